@@ -19,8 +19,10 @@ HEADER = """\
 
 ACCELERATOR_ONLY = re.compile(r"TPU|Tpu|Xla|Mkl|Infeed|Outfeed|Prelinearize|SparseCore|_Nccl")
 
-# The internal ops that saved graphs and instantiated functions hold.
-INTERNAL_OPS = {
+# Ops that saved graphs and instantiated functions hold, though the rules below would drop them.
+ALWAYS_WANTED = {
+    "HostConst",
+    "XlaCallModule",  # How JAX exports to any device.
     "_Arg",
     "_ArrayToList",
     "_FusedBatchNormEx",
@@ -52,11 +54,10 @@ def registered_ops():
 
 
 def is_wanted(name):
-    if name.startswith("_"):
-        return name in INTERNAL_OPS
-    # XlaCallModule is how JAX exports to any device, so such a model should at least import.
-    if name == "XlaCallModule":
+    if name in ALWAYS_WANTED:
         return True
+    if name.startswith("_"):
+        return False
     # Ops with no Python wrapper are TensorFlow's own test fixtures and add-ons.
     return hasattr(tf.raw_ops, name) and not ACCELERATOR_ONLY.search(name)
 
