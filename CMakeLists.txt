@@ -1,0 +1,18 @@
+# Builds the C++ core: to WebAssembly under Emscripten, and natively for the sanitized tests.
+# Sources are found by pattern. The scripts in scripts/ set up the tools and run this.
+cmake_minimum_required(VERSION 3.25)
+project(tensorloom LANGUAGES CXX)
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/protos.cmake)
+include(cmake/core.cmake)
+
+if(EMSCRIPTEN)
+  add_subdirectory(bindings)
+else()
+  include(cmake/client.cmake OPTIONAL)
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,34 @@
+# The WebAssembly module: the bindings and the core, linked quickly (dev) or well (release).
+
+file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
+if(NOT binding_sources)
+  set(binding_sources "${TENSORLOOM_GENERATED}/register_all_ops.cc")
+  set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -DRegisterAllOps=None)
+endif()
+add_library(tensorloom_bindings OBJECT ${binding_sources})
+target_link_libraries(tensorloom_bindings PUBLIC tensorloom_core)
+tensorloom_compile_options(tensorloom_bindings O2)
+
+# What JavaScript may use on the module, and pass to it.
+set(interface_options
+    -sEXPORTED_FUNCTIONS=_malloc,_free
+    -sEXPORTED_RUNTIME_METHODS=wasmMemory,HEAPU8,HEAP32,HEAPU32,HEAPF64
+    -sINCOMING_MODULE_JS_API=instantiateWasm,print,printErr)
+
+# js/ instantiates the binary on every platform, so the glue needs no code for Node.
+set(module_options
+    --no-entry -lembind -msimd128 -fwasm-exceptions -Wno-version-check
+    -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createCore -sENVIRONMENT=web,worker
+    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB
+    -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0)
+
+function(tensorloom_add_module variant)
+  add_executable(tensorloom_${variant})
+  target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_bindings)
+  target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
+  set_target_properties(tensorloom_${variant} PROPERTIES
+                        OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")
+endfunction()
+
+tensorloom_add_module(dev -O0 -sASSERTIONS=0 --profiling-funcs)
+tensorloom_add_module(release -O3 -sEMBIND_AOT)

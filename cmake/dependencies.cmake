@@ -1,0 +1,21 @@
+# The libraries that the core links. scripts/setup/sources.mjs provides their source folders.
+
+find_path(TENSORLOOM_EIGEN_INCLUDE Eigen/Core PATH_SUFFIXES eigen3 include/eigen3
+          PATHS /usr /usr/local /opt/homebrew NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+add_library(tensorloom_eigen INTERFACE)
+target_include_directories(tensorloom_eigen SYSTEM INTERFACE "${TENSORLOOM_EIGEN_INCLUDE}")
+
+if(NOT EXISTS "${TENSORLOOM_PROTOBUF_SOURCE}/src")
+  message(FATAL_ERROR "TENSORLOOM_PROTOBUF_SOURCE must name the source folder of protobuf 3.21.12. "
+                      "`npm run build` downloads it.")
+endif()
+
+# Only protobuf's list of lite sources is used: its whole project would spend longer probing the
+# compiler in each new checkout than ccache takes to supply the objects.
+file(STRINGS "${TENSORLOOM_PROTOBUF_SOURCE}/cmake/libprotobuf-lite.cmake" protobuf_sources
+     REGEX "\\.cc$")
+list(TRANSFORM protobuf_sources REPLACE "^.*}" "${TENSORLOOM_PROTOBUF_SOURCE}")
+add_library(tensorloom_protobuf STATIC ${protobuf_sources})
+target_include_directories(tensorloom_protobuf SYSTEM PUBLIC "${TENSORLOOM_PROTOBUF_SOURCE}/src")
+target_compile_options(tensorloom_protobuf PRIVATE -w)
+tensorloom_compile_options(tensorloom_protobuf Os)

@@ -1,0 +1,20 @@
+# Script: encodes the text-format OpList INPUT with PROTOC and writes it to OUTPUT as C++.
+
+execute_process(
+  COMMAND "${PROTOC}" -I. --encode=tensorflow.OpList proto/op_def.proto
+  INPUT_FILE "${INPUT}" OUTPUT_FILE "${OUTPUT}.binpb" COMMAND_ERROR_IS_FATAL ANY)
+file(READ "${OUTPUT}.binpb" hex HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+
+file(WRITE "${OUTPUT}" "// Generated from proto/op_signatures.txtpb.
+#include <string_view>
+
+namespace tensorloom {
+
+std::string_view EncodedOpSignatures() {
+  static const unsigned char kBytes[] = {${bytes}};
+  return {reinterpret_cast<const char*>(kBytes), sizeof kBytes};
+}
+
+}  // namespace tensorloom
+")

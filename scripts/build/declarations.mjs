@@ -1,0 +1,27 @@
+// Emits the package's types once, as CommonJS, which both `import` and `require` can refer to.
+import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+
+import { listFiles, writeText } from '../lib/files.mjs';
+import { distDir, root } from '../lib/paths.mjs';
+import { runNpmTool } from '../lib/process.mjs';
+import { modules } from './entries.mjs';
+
+export async function emitDeclarations() {
+  const typesDir = join(distDir, 'types');
+  rmSync(typesDir, { recursive: true, force: true });
+  await runNpmTool('tsc', ['--project', 'tsconfig.build.json']);
+  // The compiler reads declaration files but does not emit them.
+  for (const file of listFiles('js', /\.d\.ts$/)) {
+    const copy = join(typesDir, relative('js', file));
+    mkdirSync(dirname(copy), { recursive: true });
+    copyFileSync(join(root, file), copy);
+  }
+  const scope = { type: 'commonjs', imports: { '#platform': './platform/browser.js' } };
+  writeText(join(typesDir, 'package.json'), `${JSON.stringify(scope)}\n`);
+  for (const { name, source } of modules) {
+    const text = `export * from './types/${source.replace(/\.ts$/, '.js')}';\n`;
+    writeText(join(distDir, `${name}.d.cts`), text);
+    writeText(join(distDir, `${name}.d.mts`), text);
+  }
+}

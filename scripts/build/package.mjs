@@ -1,0 +1,35 @@
+// The whole build, from set-up to dist/.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { listFiles } from '../lib/files.mjs';
+import { generatedDir } from '../lib/paths.mjs';
+import { ScriptError, progress, runNode } from '../lib/process.mjs';
+import { ensureNpmPackages } from '../setup/npm-packages.mjs';
+import { ensureToolchain } from '../setup/toolchain.mjs';
+import { emitDeclarations } from './declarations.mjs';
+import { generateDescriptors } from './descriptors.mjs';
+import { modules } from './entries.mjs';
+import { buildWasm } from './wasm.mjs';
+
+/** `dev` links without optimising and emits no types; `js` keeps the last WebAssembly build. */
+export async function buildPackage({ dev = false, js = false } = {}) {
+  const start = performance.now();
+  if (js && !existsSync(join(generatedDir, 'core.js'))) {
+    throw new ScriptError('--js needs the WebAssembly of an earlier build: run once without it');
+  }
+  const toolchain = await ensureToolchain();
+  await ensureNpmPackages();
+  if (!js) await buildWasm(toolchain, { dev });
+  await generateDescriptors(toolchain);
+  if (modules.length > 0) {
+    // Imported late: in a bare clone, esbuild was installed only a moment ago.
+    const { bundle } = await import('./bundle.mjs');
+    await bundle();
+    for (const script of listFiles('scripts/generate', /\.mjs$/, { recursive: false })) {
+      await runNode(script);
+    }
+    if (!dev) await emitDeclarations();
+  }
+  progress(`built dist/ in ${((performance.now() - start) / 1000).toFixed(1)} s`);
+}

@@ -1,0 +1,85 @@
+// The pinned conda-forge environments, installed on first use into the user's cache folder.
+import { join } from 'node:path';
+
+import { cacheDir } from '../lib/paths.mjs';
+import { ScriptError, progress, run, which } from '../lib/process.mjs';
+import { installOnce, isInstalled } from './install-once.mjs';
+
+// An installed folder is never updated, so give it a new name whenever its packages change.
+// `programs` must be on PATH to do without the environment, and `needs` says so to a person.
+export const EMSCRIPTEN = {
+  folder: 'emscripten-4.0.9',
+  packages: ['emscripten=4.0.9', 'eigen=5.0.1'],
+  programs: ['emcmake', 'em++'],
+  needs: 'Emscripten 4.0.9 (with Eigen 5 installed)',
+};
+// Apart from Emscripten, whose package pins a Binaryen too old for its own optimised link.
+export const BUILD_TOOLS = {
+  folder: 'build-tools',
+  packages: ['binaryen=121', 'libprotobuf=3.21.12', 'ninja=1.13', 'cmake=3.31'],
+  programs: ['cmake', 'ninja', 'protoc'],
+  needs: 'CMake 3.25+, Ninja, protoc 3.21.12',
+};
+export const GOOGLETEST = {
+  folder: 'googletest-1.17.0',
+  packages: ['gtest=1.17.0', 'gmock=1.17.0'],
+  programs: ['clang++'],
+  needs: 'clang++ (with GoogleTest installed)',
+};
+export const CLANG_TOOLS = {
+  folder: 'clang-tools-21.1.8',
+  packages: ['clang-tools=21.1.8'],
+  programs: ['clang-format', 'clang-tidy'],
+  needs: 'clang-format 21, clang-tidy 21',
+};
+export const TENSORFLOW = {
+  folder: 'tensorflow-2.19.1',
+  packages: ['tensorflow-cpu=2.19.1', 'python=3.11'],
+  programs: ['python3'],
+  needs: 'python3 (with TensorFlow 2.19 installed)',
+};
+
+function findInstaller() {
+  // A shell that has run `conda init` or its like knows the installer only as a function.
+  const onPath = ['micromamba', 'mamba', 'conda'].map(which).find(Boolean);
+  return onPath ?? (process.env.MAMBA_EXE || process.env.CONDA_EXE);
+}
+
+function requireOnPath(environments) {
+  const missing = environments.flatMap(({ programs }) => programs).filter((name) => !which(name));
+  if (missing.length === 0) return;
+  throw new ScriptError(
+    `cannot find ${missing.join(', ')}. Do one of these, then run the command again:\n` +
+      '  - Install micromamba, mamba or conda, and the tools will be set up for you:\n' +
+      '    https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html\n' +
+      `  - Put these on PATH: ${environments.map(({ needs }) => needs).join(', ')}.`,
+  );
+}
+
+/**
+ * Returns the folder of each environment, installing those that are missing. The folders are
+ * undefined when the tools on PATH are to be used instead.
+ */
+export async function ensureEnvironments(...environments) {
+  const folders = environments.map(({ folder }) => join(cacheDir, folder));
+  const installer = findInstaller();
+  if (process.env.TENSORLOOM_TOOLS === 'path' || !(installer || folders.every(isInstalled))) {
+    requireOnPath(environments);
+    return environments.map(() => undefined);
+  }
+  for (const [index, { packages }] of environments.entries()) {
+    const folder = folders[index];
+    await installOnce(folder, () => {
+      progress(`installing ${packages.join(' ')} into ${folder} (once)`);
+      const channel = ['--override-channels', '--channel', 'conda-forge'];
+      const quiet = process.stdout.isTTY ? [] : ['--quiet'];
+      return run(installer, ['create', '--yes', '-p', folder, ...channel, ...quiet, ...packages]);
+    });
+  }
+  return folders;
+}
+
+/** How to start `program` from a folder that `ensureEnvironments` returned. */
+export function programIn(folder, program) {
+  return folder ? join(folder, 'bin', program) : program;
+}
