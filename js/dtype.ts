@@ -48,7 +48,7 @@ export type DType = keyof typeof RUNTIME_DTYPES;
 type BaseTypeName = DType | keyof typeof SIGNATURE_ONLY_DTYPES;
 
 /** Any type that an op signature or an attribute can name, such as `'qint8'` or `'int32_ref'`. */
-export type DataTypeName = BaseTypeName | `${BaseTypeName}_ref`;
+export type DataTypeName = BaseTypeName | `${BaseTypeName}_ref` | `unknown_${number}`;
 
 const runtimeNumbers = new Map<unknown, number>(Object.entries(RUNTIME_DTYPES));
 const allNumbers = new Map<unknown, number>();
@@ -86,7 +86,6 @@ export function dataTypeNumber(name: unknown): number | undefined {
 
 /** The exact name of an enum number, with `_ref` for a reference type. */
 export function dataTypeName(number: number): DataTypeName {
-  const name = names[number];
-  if (name === undefined) throw invalidArgument(`Unknown DataType number ${number}`);
-  return name;
+  // Later TensorFlows add types, and a signature that merely allows one must stay readable.
+  return names[number] ?? `unknown_${number}`;
 }

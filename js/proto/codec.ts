@@ -1,0 +1,63 @@
+// Converts the messages of proto/ between objects, bytes and text. protobuf-lite has no text format.
+
+import { create, fromBinary, toBinary, type MessageInitShape } from '@bufbuild/protobuf';
+import type { GenMessage } from '@bufbuild/protobuf/codegenv2';
+import { describeValue, invalidArgument } from '../errors.js';
+import type { MessageName, Messages } from './messages.js';
+import { schemaOf } from './schema.js';
+import { parseText } from './text-parser.js';
+import { printText } from './text-printer.js';
+
+/** A message with the given fields, and defaults for the rest. */
+export function createMessage<Name extends MessageName>(
+  name: Name,
+  fields?: MessageInitShape<GenMessage<Messages[Name]>>,
+): Messages[Name] {
+  return create(schemaOf(name), fields);
+}
+
+/** Decodes the wire format. The `bytes` fields of the result may be views of the input. */
+export function decodeMessage<Name extends MessageName>(
+  name: Name,
+  bytes: Uint8Array,
+): Messages[Name] {
+  try {
+    return fromBinary(schemaOf(name), bytes);
+  } catch (cause) {
+    throw invalidArgument(`Cannot parse binary ${name}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** Encodes a message in the wire format, unknown fields included. */
+export function encodeMessage<Name extends MessageName>(
+  name: Name,
+  message: Messages[Name],
+): Uint8Array<ArrayBuffer> {
+  return toBinary(schemaOf(name), message as never);
+}
+
+/** Parses the text format. */
+export function textToMessage<Name extends MessageName>(name: Name, text: string): Messages[Name] {
+  if (typeof text !== 'string') {
+    throw invalidArgument(`${name} text must be a string, but is ${describeValue(text)}`);
+  }
+  return parseText(schemaOf(name), text);
+}
+
+/** Prints a message as TensorFlow does. */
+export function messageToText<Name extends MessageName>(
+  name: Name,
+  message: Messages[Name],
+): string {
+  return printText(schemaOf(name), message);
+}
+
+/** Prints an encoded message as TensorFlow does. */
+export function binaryToText(name: MessageName, bytes: Uint8Array): string {
+  return messageToText(name, decodeMessage(name, bytes));
+}
+
+/** Turns the text format into the wire format. */
+export function textToBinary(name: MessageName, text: string): Uint8Array<ArrayBuffer> {
+  return encodeMessage(name, textToMessage(name, text));
+}
