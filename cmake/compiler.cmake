@@ -41,9 +41,11 @@ function(_tensorloom_precompile result)
 endfunction()
 
 # Gives a target of this project its language, warnings and optimisation `level` (O2, O3, Os).
-# Native builds are never optimised: their tests take far less time to run than to compile.
+# Natively only the O3 loops are optimised, a little: tests take less time to run than to compile.
 function(tensorloom_compile_options target level)
-  if(NOT EMSCRIPTEN)
+  if(NOT EMSCRIPTEN AND level STREQUAL "O3")
+    set(level O1)
+  elseif(NOT EMSCRIPTEN)
     set(level O0)
   endif()
   set(options -std=c++20 -${level})

@@ -19,6 +19,8 @@ async function bundleFor(platform, options) {
       bundle: true,
       platform,
       target: 'es2022',
+      // Otherwise a class that refers to itself shows up as `_Tensor`.
+      keepNames: true,
       // In place of tsconfig.json, whose `paths` would give every platform Node's code.
       tsconfigRaw: { compilerOptions: { target: 'ES2022', strict: true } },
       alias: { '#platform': `./js/platform/${platform}.ts` },
@@ -33,7 +35,10 @@ async function bundleFor(platform, options) {
 /** Returns the names that each module exports. */
 async function bundleForBrowsers() {
   const { metafile } = await bundleFor('browser', {
-    entryPoints: modules.map(({ name, source }) => ({ in: `js/${source}`, out: `${name}.browser` })),
+    entryPoints: modules.map(({ name, source }) => ({
+      in: `js/${source}`,
+      out: `${name}.browser`,
+    })),
     outdir: distDir,
     format: 'esm',
     splitting: true,
@@ -56,7 +61,9 @@ function bundleForNode() {
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
-    banner: { js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
+    banner: {
+      js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,
+    },
   });
 }
 

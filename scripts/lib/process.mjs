@@ -42,7 +42,9 @@ export function run(program, args, { quiet = false, cwd = root, env = process.en
     const stderr = [];
     child.stdout?.on('data', (chunk) => stdout.push(chunk));
     child.stderr?.on('data', (chunk) => stderr.push(chunk));
-    child.on('error', (error) => reject(new ScriptError(`cannot run ${program}: ${error.message}`)));
+    child.on('error', (error) =>
+      reject(new ScriptError(`cannot run ${program}: ${error.message}`)),
+    );
     child.on('close', (code, signal) => {
       if (code === 0) return resolve(Buffer.concat(stdout));
       const output = Buffer.concat([...stdout, ...stderr]).toString();

@@ -45,6 +45,18 @@ function findInstaller() {
   return onPath ?? (process.env.MAMBA_EXE || process.env.CONDA_EXE);
 }
 
+const folderOf = (environment) => join(cacheDir, environment.folder);
+
+function usesPath(environments) {
+  if (process.env.TENSORLOOM_TOOLS === 'path') return true;
+  return !findInstaller() && !environments.map(folderOf).every(isInstalled);
+}
+
+/** Whether the environment is installed, can be installed, or has its programs on PATH. */
+export function isAvailable(environment) {
+  return !usesPath([environment]) || environment.programs.every(which);
+}
+
 function requireOnPath(environments) {
   const missing = environments.flatMap(({ programs }) => programs).filter((name) => !which(name));
   if (missing.length === 0) return;
@@ -61,22 +73,22 @@ function requireOnPath(environments) {
  * undefined when the tools on PATH are to be used instead.
  */
 export async function ensureEnvironments(...environments) {
-  const folders = environments.map(({ folder }) => join(cacheDir, folder));
-  const installer = findInstaller();
-  if (process.env.TENSORLOOM_TOOLS === 'path' || !(installer || folders.every(isInstalled))) {
+  if (usesPath(environments)) {
     requireOnPath(environments);
     return environments.map(() => undefined);
   }
-  for (const [index, { packages }] of environments.entries()) {
-    const folder = folders[index];
+  for (const environment of environments) {
+    const { packages } = environment;
+    const folder = folderOf(environment);
     await installOnce(folder, () => {
       progress(`installing ${packages.join(' ')} into ${folder} (once)`);
       const channel = ['--override-channels', '--channel', 'conda-forge'];
       const quiet = process.stdout.isTTY ? [] : ['--quiet'];
-      return run(installer, ['create', '--yes', '-p', folder, ...channel, ...quiet, ...packages]);
+      const options = ['--yes', '--prefix', folder, ...channel, ...quiet];
+      return run(findInstaller(), ['create', ...options, ...packages]);
     });
   }
-  return folders;
+  return environments.map(folderOf);
 }
 
 /** How to start `program` from a folder that `ensureEnvironments` returned. */

@@ -28,8 +28,8 @@ async function downloadUpstream(url) {
   return Buffer.from(await response.arrayBuffer());
 }
 
-async function downloadVerified({ name, version, url, sha256, debian }) {
-  const origins = [
+function originsOf({ url, sha256, debian }) {
+  return [
     { label: url, sha256, download: () => downloadUpstream(url) },
     {
       label: `the Debian source package ${debian.package}`,
@@ -37,9 +37,13 @@ async function downloadVerified({ name, version, url, sha256, debian }) {
       download: () => downloadDebianSource(debian.package),
     },
   ];
+}
+
+/** Returns the bytes from the first of `origins` that delivers them with the pinned hash. */
+export async function downloadVerified(name, origins) {
   const failures = [];
   for (const origin of origins) {
-    progress(`downloading ${name} ${version} from ${origin.label}`);
+    progress(`downloading ${name} from ${origin.label}`);
     try {
       const archive = await origin.download();
       const actual = createHash('sha256').update(archive).digest('hex');
@@ -49,11 +53,11 @@ async function downloadVerified({ name, version, url, sha256, debian }) {
       failures.push(`${origin.label}: ${error.cause?.message ?? error.message}`);
     }
   }
-  throw new ScriptError(`cannot download ${name} ${version}:\n  ${failures.join('\n  ')}`);
+  throw new ScriptError(`cannot download ${name}:\n  ${failures.join('\n  ')}`);
 }
 
 async function install(source, folder) {
-  const bytes = await downloadVerified(source);
+  const bytes = await downloadVerified(`${source.name} ${source.version}`, originsOf(source));
   const archive = join(folder, 'download.tar');
   mkdirSync(folder);
   writeFileSync(archive, bytes);

@@ -1,0 +1,25 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+export default defineConfig(
+  globalIgnores(['build', '**/dist', 'js/generated', 'tests/fixtures']),
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+    rules: {
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { argsIgnorePattern: '^_', ignoreRestSiblings: true, ignoreUsingDeclarations: true },
+      ],
+    },
+  },
+  {
+    files: ['**/*.cjs', 'tests/commonjs/**'],
+    languageOptions: { sourceType: 'commonjs', globals: globals.jest },
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
+);

@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+// The tests import 'tensorloom' as it was last built. `npm run test:interop` sets the variable.
+const interop = process.env.TENSORLOOM_PYTHON ? ['interop'] : [];
+const folders = ['api', 'tooling', ...interop];
+
+export default defineConfig({
+  // Lowers `using` declarations, which Node 20 does not have.
+  oxc: { target: 'node20', include: /\.m?[jt]s$/, exclude: /node_modules/ },
+  test: {
+    include: folders.map((folder) => `tests/${folder}/**/*.test.{js,mjs,ts}`),
+    server: { deps: { external: [/\/dist\//] } },
+    execArgv: ['--expose-gc'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
