@@ -1,0 +1,60 @@
+// Ops that bring a tensor into a graph or pass it on unchanged.
+#include "framework/kernel_context.h"
+#include "framework/shape_context.h"
+
+namespace tensorloom {
+namespace {
+
+// A constant stored in short form is expanded while its graph is built only up to this size.
+constexpr int64_t kMaxEarlyExpansion = 1024;
+
+void ConstShape(ShapeContext& c) {
+  const TensorAttr& value = c.attrs().GetTensor("value");
+  TL_REQUIRE(value.dtype == c.output_type(0), "The value is ", value.dtype, ", but dtype is ",
+             c.output_type(0));
+  c.SetOutput(0, value.shape);
+  const int64_t size = value.shape.num_elements();
+  if (value.stored &&
+      (size <= kMaxEarlyExpansion || size == static_cast<int64_t>(value.stored.size()))) {
+    c.SetOutputValue(0, value.Expand());
+  }
+}
+
+void ConstKernel(KernelContext& c) { c.SetOutput(0, c.attrs().GetTensor("value").Expand()); }
+
+void PlaceholderShape(ShapeContext& c) { c.SetOutput(0, c.attrs().GetShape("shape")); }
+
+void PlaceholderKernel(KernelContext& c) {
+  FailInvalid("You must feed a value for placeholder tensor '", c.node_name(), "' with dtype ",
+              c.output_type(0), " and shape ", c.attrs().GetShape("shape"));
+}
+
+void PlaceholderWithDefaultShape(ShapeContext& c) {
+  const Shape& shape = c.attrs().GetShape("shape");
+  TL_REQUIRE(shape.IsCompatibleWith(c.input(0)), "The default value's shape ", c.input(0),
+             " does not fit ", shape);
+  c.SetOutput(0, shape);
+}
+
+}  // namespace
+
+void RegisterIdentityOps(OpRegistry& registry) {
+  registry.Add("Const").SetShape(ConstShape).SetKernel(ConstKernel);
+  for (const char* name : {"Placeholder", "PlaceholderV2"}) {
+    registry.Add(name).SetStaticShape(PlaceholderShape).SetKernel(PlaceholderKernel);
+  }
+  registry.Add("PlaceholderWithDefault")
+      .SetStaticShape(PlaceholderWithDefaultShape)
+      .SetKernel(ForwardKernel);
+  for (const char* name : {"Identity", "IdentityN", "Snapshot", "PreventGradient"}) {
+    registry.Add(name).SetStaticShape(UnchangedShapes).SetKernel(ForwardKernel).SetMovesValues(0);
+  }
+  registry.Add("StopGradient")
+      .SetStaticShape(UnchangedShapes)
+      .SetKernel(ForwardKernel)
+      .SetMovesValues(0)
+      .SetNotDifferentiable();
+  registry.Add("NoOp").SetStaticShape(UnknownShape).SetKernel(ForwardKernel);
+}
+
+}  // namespace tensorloom

@@ -1,0 +1,64 @@
+// Runs a graph. Each set of feeds and fetches is planned once.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "framework/environment.h"
+#include "graph/graph.h"
+
+namespace tensorloom {
+
+class Execution;
+class Planner;
+struct Plan;
+
+struct RunSpec {
+  // Any tensor may be fed, and what only it depends on is then not run.
+  std::vector<Output> feeds;
+  std::vector<Output> fetches;
+  // Nodes to run for their effects.
+  std::vector<Operation*> targets;
+};
+
+struct SessionOptions {
+  // Whether plans are rewritten for speed. Results are the same either way.
+  bool optimize = true;
+};
+
+// A RunSpec with its plan. It keeps alive all that it needs, even past its session.
+class Callable {
+ public:
+  Callable(RunSpec spec, std::shared_ptr<Planner> planner);
+
+  const RunSpec& spec() const { return spec_; }
+  // Checks the feeds, given in the spec's order, and returns a run that has not yet begun.
+  std::unique_ptr<Execution> Start(std::vector<Tensor> feeds) const;
+  // Runs to the end, and returns the fetches.
+  std::vector<Tensor> Run(std::vector<Tensor> feeds) const;
+  // The plan's steps, one to a line.
+  std::string DescribePlan() const;
+
+ private:
+  RunSpec spec_;
+  std::shared_ptr<Planner> planner_;
+  std::shared_ptr<const Plan> plan_;
+};
+
+class Session {
+ public:
+  // The graph may keep growing.
+  explicit Session(std::shared_ptr<Graph> graph, SessionOptions options = {});
+
+  // Cached. Throws UNIMPLEMENTED, listing them all, if the fetches need ops that we lack.
+  std::shared_ptr<const Callable> Prepare(const RunSpec& spec);
+
+  Graph& graph() const;
+  Environment& environment() const;
+
+ private:
+  std::shared_ptr<Planner> planner_;
+  std::map<std::vector<int>, std::shared_ptr<const Callable>> callables_;
+};
+
+}  // namespace tensorloom
