@@ -44,8 +44,9 @@ class Printer {
       } else if (field.fieldKind === 'map') {
         for (const [key, value] of [...message.get(field)].sort(byKey)) {
           this.#block(field.name, () => {
-            this.#line(`key: ${formatScalar(field.mapKey, key)}`);
-            this.#value('value', field, value);
+            // An entry is a message like any other: a zero or an empty string is left out.
+            if (key) this.#line(`key: ${formatScalar(field.mapKey, key)}`);
+            if (value) this.#value('value', field, value);
           });
         }
       } else {
