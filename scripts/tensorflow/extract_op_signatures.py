@@ -77,6 +77,15 @@ def tfjs_fused_depthwise(ops):
     return op
 
 
+def accept_older_fused_conv(op):
+    """Older graphs, many TensorFlow.js models among them, have no TArgs: args is num_args * T."""
+    args = next(arg for arg in op.input_arg if arg.name == "args")
+    args.type_list_attr, args.type_attr, args.number_attr = "", "T", "num_args"
+    types = find_attr(op, "TArgs")
+    types.minimum = 0
+    types.default_value.list.SetInParent()
+
+
 def strip_prose(op):
     op.ClearField("summary")
     op.ClearField("description")
@@ -91,6 +100,7 @@ def strip_prose(op):
 
 def main():
     ops = registered_ops()
+    accept_older_fused_conv(ops["_FusedConv2D"])
     wanted = [op for name, op in ops.items() if is_wanted(name)]
     wanted += [text_format.Parse(PRELU, op_def_pb2.OpDef()), tfjs_fused_depthwise(ops)]
     lines = []
