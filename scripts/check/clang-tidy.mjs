@@ -16,8 +16,9 @@ import { ensureToolchain } from '../setup/toolchain.mjs';
  * files that have one. They lose the precompiled header, so a missing include is an error here.
  */
 async function writeCompileCommands(folder, files, env) {
-  const output = async (...command) => (await run(...command, { env, quiet: true })).toString();
-  const flags = (await output('em++', ['-fwasm-exceptions', '-msimd128', '--cflags'])).trim();
+  const ask = async (...args) => `${await run('em++', args, { env, quiet: true })}`.trim();
+  const targetFlags = await ask('-fwasm-exceptions', '-msimd128', '--cflags');
+  const flags = `${targetFlags} -resource-dir="${await ask('-print-resource-dir')}"`;
   const wanted = new Set(files.map((file) => join(root, file)));
   const commands = JSON.parse(readFileSync(join(wasmBuildDir, 'compile_commands.json'), 'utf8'))
     .filter(({ file }) => wanted.has(file))
