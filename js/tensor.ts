@@ -1,0 +1,241 @@
+// Tensor: a value computed eagerly, or an output of a graph's node.
+
+import './disposable.js';
+
+import { checked, core } from './core/module.js';
+import { Reply, request } from './core/wire.js';
+import type { DType } from './dtype.js';
+import { AttributeError, OpError } from './errors.js';
+import type { Graph } from './graph.js';
+import type { Operation } from './operation.js';
+import { tensorFromBytes } from './tensor-encode.js';
+import {
+  readArray,
+  readBytes,
+  readData,
+  type NestedElements,
+  type TensorData,
+} from './tensor-decode.js';
+
+/** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
+export type Shape = (number | null)[] | null;
+
+/** Where a tensor's elements live. */
+export type Device = 'cpu' | 'webgpu';
+
+/** The handle of a tensor that is symbolic or disposed. */
+export const NO_HANDLE = 0;
+
+/** A shape as TensorFlow's Python API prints it: `(2, None)`, `(3,)` or `<unknown>`. */
+export function formatShape(shape: Readonly<Shape>): string {
+  if (shape === null) return '<unknown>';
+  return `(${shape.map((size) => size ?? 'None').join(', ')}${shape.length === 1 ? ',' : ''})`;
+}
+
+/**
+ * An immutable array of any rank. An eager tensor holds its elements; a symbolic one stands for an
+ * output of a graph's node, and gets its elements when a `Session` runs it.
+ *
+ * @example
+ * using x = tl.tensor([[1, 2], [3, 4]]);
+ * x.shape; // [2, 2]
+ * x.data(); // Float32Array [1, 2, 3, 4]
+ */
+export class Tensor {
+  #handle: number;
+  readonly #dtype: DType;
+  readonly #dims: number[] | undefined;
+  readonly #op: Operation | undefined;
+  readonly #index: number;
+  // What the garbage collector's finalizer will free, once there is one.
+  #finalizable: { handle: number } | undefined;
+
+  /** @internal */
+  constructor(handle: number, dtype: DType, dims?: number[], op?: Operation, index = 0) {
+    if (typeof handle !== 'number' || dtype === undefined) {
+      throw new TypeError('Make a tensor with tl.tensor(), tl.constant() or Tensor.fromBytes()');
+    }
+    this.#handle = handle;
+    this.#dtype = dtype;
+    this.#dims = dims;
+    this.#op = op;
+    this.#index = index;
+  }
+
+  /**
+   * A tensor from its little-endian bytes; for `string`, from one `Uint8Array` for each element.
+   * Without a shape, it is a vector.
+   */
+  static fromBytes(
+    bytes: Uint8Array | readonly Uint8Array[],
+    options: { dtype: DType; shape?: readonly number[] },
+  ): Tensor {
+    return tensorFromBytes(bytes, options?.dtype, options?.shape);
+  }
+
+  /** The type of the elements. */
+  get dtype(): DType {
+    this.#requireLive();
+    return this.#dtype;
+  }
+
+  /** The size of each dimension. Only a symbolic tensor's can be `null` or hold `null`. */
+  get shape(): Shape {
+    this.#requireLive();
+    if (!this.#op) return this.#dims!.slice();
+    return new Reply(this.#op.native.outputShape(this.#index)).shape();
+  }
+
+  /** The number of dimensions, or `null` if it is unknown. */
+  get rank(): number | null {
+    return this.shape?.length ?? null;
+  }
+
+  /** The number of elements, or `null` if it is unknown. */
+  get size(): number | null {
+    const shape = this.shape;
+    if (shape?.includes(0)) return 0;
+    if (shape === null || shape.includes(null)) return null;
+    return (shape as number[]).reduce((product, size) => product * size, 1);
+  }
+
+  /** Where the elements live. For the device that a node asks for, see `op.device`. */
+  get device(): Device {
+    this.#requireLive();
+    return 'cpu';
+  }
+
+  /** Whether this is an output of a graph's node, and so has no elements of its own. */
+  get isSymbolic(): boolean {
+    return this.#op !== undefined;
+  }
+
+  /** Whether this tensor, or the graph that it belongs to, has been disposed. */
+  get isDisposed(): boolean {
+    return this.#op ? this.#op.graph.isDisposed : this.#handle === NO_HANDLE;
+  }
+
+  /** The node that produces this tensor. Throws `AttributeError` for an eager tensor. */
+  get op(): Operation {
+    return this.#producer('op');
+  }
+
+  /** The graph that this tensor belongs to. Throws `AttributeError` for an eager tensor. */
+  get graph(): Graph {
+    return this.#producer('graph').graph;
+  }
+
+  /** Such as `'x:0'`. Throws `AttributeError` for an eager tensor. */
+  get name(): string {
+    return `${this.#producer('name').name}:${this.#index}`;
+  }
+
+  /** Which output of its node this is. Throws `AttributeError` for an eager tensor. */
+  get valueIndex(): number {
+    this.#producer('valueIndex');
+    return this.#index;
+  }
+
+  /** The nodes that take this tensor as an input. Throws `AttributeError` for an eager tensor. */
+  consumers(): Operation[] {
+    const op = this.#producer('consumers');
+    return op.graph.readOperations(op.native.consumers(this.#index));
+  }
+
+  /** Adds to what is known of a symbolic tensor's shape. Throws if the two disagree. */
+  setShape(shape: Readonly<Shape>): void {
+    const { native } = this.#producer('setShape');
+    request().shape(shape, 'shape');
+    checked(native.refineShape(this.#index));
+  }
+
+  /**
+   * A flat copy of the elements, in the dtype's typed array. `float16` and `bfloat16` give a
+   * `Float32Array`, `bool` a `Uint8Array`, complex types the real and imaginary parts in turn, and
+   * `string` an array of strings.
+   */
+  data(): TensorData {
+    return readData(this);
+  }
+
+  /**
+   * The elements as nested arrays, or a scalar's one element: numbers, bigints for 64-bit integers,
+   * booleans, strings, or `{ re, im }`.
+   */
+  array(): NestedElements {
+    return readArray(this);
+  }
+
+  /** Like `data()`, from any device. */
+  async read(): Promise<TensorData> {
+    return readData(this);
+  }
+
+  /** The inverse of `Tensor.fromBytes`, from any device. */
+  async readBytes(): Promise<Uint8Array | Uint8Array[]> {
+    return readBytes(this);
+  }
+
+  /** Frees the elements now. A symbolic tensor has none, and lasts as long as its graph. */
+  dispose(): void {
+    if (this.#handle === NO_HANDLE) return;
+    core()._tl_release(this.#handle);
+    // The handle may now be given to another tensor, so no copy of it may remain.
+    this.#handle = NO_HANDLE;
+    if (this.#finalizable) this.#finalizable.handle = NO_HANDLE;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** As TensorFlow prints it. */
+  toString(): string {
+    if (this.isDisposed) return 'Tensor(<disposed>)';
+    const description = `shape=${formatShape(this.shape)}, dtype=${this.#dtype}`;
+    if (!this.#op) return `Tensor(${description})`;
+    const device = this.#op.device && `, device=${this.#op.device}`;
+    const known = this.shape === null ? `dtype=${this.#dtype}` : description;
+    return `Tensor("${this.name}", ${known}${device})`;
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+
+  /**
+   * The core's number for an eager tensor. Throws for any other.
+   * @internal
+   */
+  get handle(): number {
+    if (this.#handle !== NO_HANDLE) return this.#handle;
+    this.#requireLive();
+    throw new OpError(
+      'FAILED_PRECONDITION',
+      `The symbolic tensor '${this.name}' has no value; compute it with Session.run()`,
+    );
+  }
+
+  /**
+   * Has `registry` free this tensor if it is collected without being disposed.
+   * @internal
+   */
+  finalizeWith(registry: FinalizationRegistry<{ handle: number }>): void {
+    if (this.#handle === NO_HANDLE || this.#finalizable) return;
+    this.#finalizable = { handle: this.#handle };
+    registry.register(this, this.#finalizable);
+  }
+
+  #requireLive(): void {
+    if (this.#handle !== NO_HANDLE) return;
+    if (!this.#op) throw new OpError('FAILED_PRECONDITION', 'This tensor has been disposed');
+    this.#op.graph.requireLive();
+  }
+
+  #producer(property: string): Operation {
+    this.#requireLive();
+    if (this.#op) return this.#op;
+    throw new AttributeError(`Tensor.${property} is meaningless when eager execution is enabled.`);
+  }
+}
