@@ -15,11 +15,12 @@ set(interface_options
     -sEXPORTED_RUNTIME_METHODS=wasmMemory,HEAPU8,HEAP32,HEAPU32,HEAPF64
     -sINCOMING_MODULE_JS_API=instantiateWasm,print,printErr)
 
-# js/ instantiates the binary on every platform, so the glue needs no code for Node.
+# js/ instantiates the binary on every platform, so the glue needs no code for Node. With the stack
+# first in memory, its overflow traps instead of overwriting data.
 set(module_options
     --no-entry -lembind -msimd128 -fwasm-exceptions -Wno-version-check
     -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createCore -sENVIRONMENT=web,worker
-    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB
+    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -Wl,--stack-first
     -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0)
 
 function(tensorloom_add_module variant)
