@@ -1,0 +1,101 @@
+// Chooses how to convolve, and packs image patches straight into the microkernel's panels.
+#include "compute/convolution.h"
+
+#include <algorithm>
+
+#include "compute/depthwise.h"
+#include "compute/gemm_kernel.h"
+#include "compute/tap_table.h"
+
+namespace tensorloom {
+namespace {
+
+// A matrix with a row for each output pixel, and a column for each tap and channel of one group.
+class PatchRows final : public RowSource {
+ public:
+  PatchRows(const Window& window, const TapTable& taps, const ChannelGroups& channels,
+            const float* input)
+      : taps_(taps),
+        input_(input),
+        channels_(channels.group_inputs),
+        adjacent_taps_(channels.groups == 1 && window.axes[2].dilation == 1 ? window.axes[2].taps
+                                                                            : 1) {}
+
+  void PackPanel(size_t row, size_t rows, size_t column, size_t depth,
+                 float* panel) const override {
+    static_assert(TapTable::kPixels == kPanelRows);
+    static const float kZeros[kMaxBlockDepth] = {};
+    const TapTable::Origins origins = taps_.Locate(row, rows);
+    // Away from the padding a row of taps is one run, which keeps layers of few channels in
+    // vectors.
+    const size_t run_taps = origins.interior ? adjacent_taps_ : 1;
+    const size_t run = run_taps * channels_;
+    size_t skipped = column % run;
+    for (size_t tap = column / run * run_taps; depth > 0; tap += run_taps) {
+      const size_t length = std::min(run - skipped, depth);
+      TapTable::Pointers runs;
+      taps_.Point(origins, tap, input_ + skipped, kZeros, runs);
+      InterleaveRuns<kPanelRows>(runs, length, panel);
+      panel += length * kPanelRows;
+      depth -= length;
+      skipped = 0;
+    }
+  }
+
+ private:
+  const TapTable& taps_;
+  const float* input_;
+  size_t channels_;
+  size_t adjacent_taps_;
+};
+
+// With many outputs to a group, a product for each group is faster than widening the input.
+bool IsDepthwise(const ChannelGroups& channels) {
+  return channels.groups > 1 && channels.group_inputs == 1 &&
+         channels.group_outputs < kPanelColumns;
+}
+
+bool IsPlainProduct(const Window& window, const ChannelGroups& channels) {
+  return channels.groups == 1 && window.IsPointwise();
+}
+
+void ConvolvePacked(const Window& window, const ChannelGroups& channels, const float* input,
+                    const PackedGroups& filter, const ResultMatrix& result) {
+  const size_t pixels = window.OutputPixels();
+  if (IsPlainProduct(window, channels)) {
+    return Gemm(MatrixView<float>::Dense(input, pixels, channels.inputs()), filter[0], result);
+  }
+  const TapTable taps(window, channels.inputs());
+  for (size_t group = 0; group < channels.groups; ++group) {
+    Gemm(PatchRows(window, taps, channels, input + group * channels.group_inputs), pixels,
+         filter[group], result.From(0, group * channels.group_outputs));
+  }
+}
+
+}  // namespace
+
+bool ConvolutionPacksFilter(const Window& window, const ChannelGroups& channels) {
+  if (IsPlainProduct(window, channels)) {
+    return GemmPacksRight(window.OutputPixels(), channels.inputs(), channels.outputs());
+  }
+  return !IsDepthwise(channels);
+}
+
+void Convolve(const Window& window, const ChannelGroups& channels, const float* input,
+              const float* filter, const PackedGroups* packed, const Epilogue& epilogue,
+              float* output) {
+  const ResultMatrix result = {output, channels.outputs(), epilogue};
+  const MatrixView<float> weights = channels.FilterMatrix(filter, window.Taps());
+  if (IsDepthwise(channels)) {
+    ConvolveDepthwise(window, channels.groups, channels.group_outputs, input, filter, result);
+  } else if (packed) {
+    ConvolvePacked(window, channels, input, *packed, result);
+  } else if (IsPlainProduct(window, channels)) {
+    Gemm(MatrixView<float>::Dense(input, window.OutputPixels(), channels.inputs()), weights,
+         result);
+  } else {
+    ConvolvePacked(window, channels, input, PackColumnGroups(weights, channels.groups), result);
+  }
+}
+
+}  // namespace tensorloom

@@ -1,0 +1,108 @@
+// Vector-matrix products: sums of scaled rows, or dot products when the matrix is transposed.
+#include "compute/gemv.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace tensorloom {
+namespace {
+
+using simd::F32x4;
+using simd::kLanes;
+
+// Results computed together; the chunks of a product are independent of each other.
+constexpr size_t kChunk = 1024;
+
+// sums += scales[i] * row i, for kRows rows. `sums` is padded to whole vectors.
+template <size_t kRows>
+TENSORLOOM_INLINE void AddScaledRows(const float* scales, const float* rows, size_t stride,
+                                     size_t columns, F32x4* sums) {
+  F32x4 scale[kRows];
+  TENSORLOOM_UNROLL
+  for (size_t i = 0; i < kRows; ++i) scale[i] = simd::Splat(scales[i]);
+  const auto add = [&](size_t j, auto load) {
+    F32x4 sum = sums[j / kLanes];
+    TENSORLOOM_UNROLL
+    for (size_t i = 0; i < kRows; ++i)
+      sum = simd::MulAdd(scale[i], load(rows + i * stride + j), sum);
+    sums[j / kLanes] = sum;
+  };
+  size_t j = 0;
+  for (; j + kLanes <= columns; j += kLanes)
+    add(j, [](const float* from) { return simd::Load(from); });
+  if (j < columns) add(j, [&](const float* from) { return simd::LoadPartial(from, columns - j); });
+}
+
+void SumScaledRows(const float* vector, const MatrixView<float>& matrix, F32x4* sums) {
+  constexpr size_t kRows = 4;
+  std::fill_n(sums, (matrix.columns + kLanes - 1) / kLanes, F32x4{});
+  size_t k = 0;
+  for (; k + kRows <= matrix.rows; k += kRows) {
+    AddScaledRows<kRows>(vector + k, matrix.At(k, 0), matrix.stride, matrix.columns, sums);
+  }
+  for (; k < matrix.rows; ++k) {
+    AddScaledRows<1>(vector + k, matrix.At(k, 0), matrix.stride, matrix.columns, sums);
+  }
+}
+
+void DotColumns(const float* vector, const MatrixView<float>& matrix, F32x4* sums) {
+  const size_t depth = matrix.rows;
+  for (size_t j = 0; j < matrix.columns; j += kLanes) {
+    const float* columns[kLanes];
+    TENSORLOOM_UNROLL
+    for (size_t i = 0; i < kLanes; ++i)
+      columns[i] = matrix.At(0, std::min(j + i, matrix.columns - 1));
+    F32x4 dots[kLanes] = {};
+    const auto add = [&](size_t k, auto load) {
+      const F32x4 x = load(vector + k);
+      TENSORLOOM_UNROLL
+      for (size_t i = 0; i < kLanes; ++i) dots[i] = simd::MulAdd(x, load(columns[i] + k), dots[i]);
+    };
+    size_t k = 0;
+    for (; k + kLanes <= depth; k += kLanes)
+      add(k, [](const float* from) { return simd::Load(from); });
+    if (k < depth) add(k, [&](const float* from) { return simd::LoadPartial(from, depth - k); });
+    simd::Transpose(dots[0], dots[1], dots[2], dots[3]);
+    sums[j / kLanes] = (dots[0] + dots[1]) + (dots[2] + dots[3]);
+  }
+}
+
+// Multiplies a one-row matrix by `matrix`, and hands each chunk to store(sums, count, first).
+template <typename Store>
+void MultiplyVector(const MatrixView<float>& row, const MatrixView<float>& matrix, Store store) {
+  const float* vector = row.data;
+  std::vector<float> gathered;
+  if (row.transposed && row.stride != 1) {
+    gathered.resize(row.columns);
+    for (size_t k = 0; k < row.columns; ++k) gathered[k] = *row.At(0, k);
+    vector = gathered.data();
+  }
+  F32x4 sums[kChunk / kLanes];
+  for (size_t first = 0; first < matrix.columns; first += kChunk) {
+    const size_t count = std::min(kChunk, matrix.columns - first);
+    const MatrixView<float> chunk = matrix.Block(0, first, matrix.rows, count);
+    (matrix.transposed ? DotColumns : SumScaledRows)(vector, chunk, sums);
+    store(reinterpret_cast<const float*>(sums), count, first);
+  }
+}
+
+}  // namespace
+
+void MultiplyUnpacked(const MatrixView<float>& left, const MatrixView<float>& right,
+                      const ResultMatrix& result) {
+  if (right.columns == 1) {
+    MultiplyVector(right.Transposed(), left.Transposed(),
+                   [&](const float* sums, size_t count, size_t first) {
+                     for (size_t i = 0; i < count; ++i) result.StoreRow(sums + i, 1, first + i, 0);
+                   });
+    return;
+  }
+  for (size_t row = 0; row < left.rows; ++row) {
+    MultiplyVector(left.Block(row, 0, 1, left.columns), right,
+                   [&](const float* sums, size_t count, size_t first) {
+                     result.StoreRow(sums, count, row, first);
+                   });
+  }
+}
+
+}  // namespace tensorloom
