@@ -1,0 +1,159 @@
+// Matrix products: MatMul and the versions of BatchMatMul.
+#include "compute/gemm.h"
+#include "compute/plain_products.h"
+#include "framework/kernel_context.h"
+#include "framework/shape_context.h"
+#include "ops/linalg/packed_weights.h"
+#include "tensor/cast.h"
+#include "tensor/dispatch.h"
+
+namespace tensorloom {
+namespace {
+
+// MatMul transposes an operand; BatchMatMul takes its adjoint, which also conjugates.
+struct Transposes {
+  explicit Transposes(const Attrs& attrs)
+      : conjugates(attrs.Has("adj_x")),
+        left(attrs.GetBool(conjugates ? "adj_x" : "transpose_a")),
+        right(attrs.GetBool(conjugates ? "adj_y" : "transpose_b")) {}
+
+  bool conjugates;
+  bool left;
+  bool right;
+};
+
+// The last two dimensions of the product of two stacks of matrices.
+Shape MatrixProductShape(ShapeContext& c) {
+  const Transposes& transposes = c.State<Transposes>();
+  const Shape& left = c.input(0);
+  const Shape& right = c.input(1);
+  left.RequireRankAtLeast(2, "The left operand");
+  right.RequireRankAtLeast(2, "The right operand");
+  const int64_t left_depth = left.dim(transposes.left ? -2 : -1);
+  const int64_t right_depth = right.dim(transposes.right ? -1 : -2);
+  TL_REQUIRE(left_depth == right_depth || left_depth == kUnknownDim || right_depth == kUnknownDim,
+             "Matrix size-incompatible: ", left, transposes.left ? " transposed" : "", " has ",
+             left_depth, " columns, but ", right, transposes.right ? " transposed" : "", " has ",
+             right_depth, " rows");
+  return {left.dim(transposes.left ? -1 : -2), right.dim(transposes.right ? -2 : -1)};
+}
+
+void MatMulShape(ShapeContext& c) {
+  c.InputWithRank(0, 2);
+  c.InputWithRank(1, 2);
+  c.SetOutput(0, MatrixProductShape(c));
+}
+
+void BatchMatMulShape(ShapeContext& c) {
+  const Shape matrix = MatrixProductShape(c);
+  const Shape batch =
+      MergeShapes(c.input(0).Slice(0, -2), c.input(1).Slice(0, -2), "The batch dimensions");
+  c.SetOutput(0, batch.Concat(matrix));
+}
+
+void BroadcastBatchMatMulShape(ShapeContext& c) {
+  const Shape matrix = MatrixProductShape(c);
+  c.SetOutput(0, BroadcastShapes(c.input(0).Slice(0, -2), c.input(1).Slice(0, -2)).Concat(matrix));
+}
+
+// One side of a product: a stack of matrices, none of them empty.
+struct Operand {
+  Operand(Tensor stack, bool transposed)
+      : tensor(std::move(stack)),
+        transposed(transposed),
+        rows(static_cast<size_t>(tensor.dim(transposed ? -1 : -2))),
+        columns(static_cast<size_t>(tensor.dim(transposed ? -2 : -1))) {}
+
+  bool is_single() const { return tensor.size() == rows * columns; }
+
+  // The offset of the matrix that broadcasts to matrix `index` of the result.
+  size_t OffsetFor(size_t index, const Shape& result) const {
+    size_t offset = 0;
+    size_t stride = rows * columns;
+    for (int axis = -3; axis >= -tensor.rank(); --axis) {
+      const auto size = static_cast<size_t>(tensor.dim(axis));
+      offset += index % size * stride;
+      stride *= size;
+      index /= static_cast<size_t>(result.dim(axis));
+    }
+    return offset;
+  }
+
+  template <class T>
+  MatrixView<T> Matrix(size_t offset) const {
+    return MatrixView<T>::Dense(tensor.data<T>() + offset, rows, columns, transposed);
+  }
+
+  Tensor tensor;
+  bool transposed;
+  size_t rows;
+  size_t columns;
+};
+
+Tensor Conjugate(const Tensor& tensor) {
+  Tensor conjugate = tensor.Clone();
+  Dispatch(kComplexes, tensor.dtype(), [&]<class T>() {
+    for (T& value : conjugate.mutable_values<T>()) value = std::conj(value);
+  });
+  return conjugate;
+}
+
+// BatchMatMulV3's operands may be narrower than its result.
+Operand ReadOperand(KernelContext& c, int index, bool transposed) {
+  Tensor tensor = Cast(c.input(index), c.output_type(0));
+  if (transposed && c.State<Transposes>().conjugates && IsComplex(tensor.dtype())) {
+    tensor = Conjugate(tensor);
+  }
+  return {std::move(tensor), transposed};
+}
+
+void MultiplyFloats(const MatrixView<float>& left, const MatrixView<float>& right,
+                    const Operand& right_stack, float* result) {
+  const bool is_worth_keeping =
+      right_stack.is_single() && GemmPacksRight(left.rows, left.columns, right.columns);
+  if (const auto* packed = is_worth_keeping ? PackedIfReused(right_stack.tensor, right) : nullptr) {
+    Gemm(left, packed->front(), {result, right.columns});
+  } else {
+    Gemm(left, right, {result, right.columns});
+  }
+}
+
+void MatMulKernel(KernelContext& c) {
+  if (c.input(0).empty() || c.input(1).empty()) {
+    c.AllocateZeros(0);
+    return;
+  }
+  const Transposes& transposes = c.State<Transposes>();
+  Operand left = ReadOperand(c, 0, transposes.left);
+  const Operand right = ReadOperand(c, 1, transposes.right);
+  // A stack times one matrix is a single tall product.
+  if (right.is_single() && !left.transposed) left.rows = left.tensor.size() / left.columns;
+
+  Tensor& result = c.Allocate(0);
+  const size_t matrix_size = left.rows * right.columns;
+  for (size_t index = 0; index * matrix_size < result.size(); ++index) {
+    const size_t left_offset = left.OffsetFor(index, result.shape());
+    const size_t right_offset = right.OffsetFor(index, result.shape());
+    Dispatch(kWideNumbers, result.dtype(), [&]<class Element>() {
+      using T = Wrapping<Element>;
+      T* product = result.mutable_data<T>() + index * matrix_size;
+      if constexpr (std::is_same_v<T, float>) {
+        MultiplyFloats(left.Matrix<T>(left_offset), right.Matrix<T>(right_offset), right, product);
+      } else {
+        PlainProduct(left.Matrix<T>(left_offset), right.Matrix<T>(right_offset), product);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+void RegisterMatmulOps(OpRegistry& registry) {
+  registry.Add("MatMul").SetShape(MatMulShape).SetKernel(MatMulKernel, Widen::kAll);
+  registry.Add("BatchMatMul").SetShape(BatchMatMulShape).SetKernel(MatMulKernel, Widen::kAll);
+  for (const char* name : {"BatchMatMulV2", "BatchMatMulV3"}) {
+    registry.Add(name).SetShape(BroadcastBatchMatMulShape).SetKernel(MatMulKernel, Widen::kAll);
+  }
+}
+
+}  // namespace tensorloom
