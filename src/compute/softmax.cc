@@ -1,0 +1,107 @@
+#include "compute/softmax.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/reduce_floats.h"
+#include "compute/vector_math.h"
+
+namespace tensorloom {
+namespace {
+
+using simd::F32x4;
+using simd::kLanes;
+
+// Partial sums move into a double this often, so that a long row loses no accuracy.
+constexpr size_t kSumBlock = 256;
+// With fewer classes, the lanes of a vector are four rows.
+constexpr size_t kFewClasses = 12;
+
+// Returns the sum of exp(logit - largest), and stores its terms unless `terms` is null.
+float SumExponentials(const float* logits, float largest, float* terms, size_t size) {
+  const size_t whole = size - size % kLanes;
+  double total = 0;
+  for (size_t i = 0; i < whole;) {
+    F32x4 sum = {};
+    for (const size_t end = std::min(whole, i + kSumBlock); i < end; i += kLanes) {
+      const F32x4 term = simd::ExpOfNonPositive(simd::Load(logits + i) - largest);
+      if (terms != nullptr) simd::Store(terms + i, term);
+      sum += term;
+    }
+    total += simd::SumLanes(sum);
+  }
+  if (whole < size) {
+    const F32x4 rest = simd::LoadPartial(logits + whole, size - whole, -INFINITY);
+    const F32x4 term = simd::ExpOfNonPositive(rest - largest);
+    if (terms != nullptr) simd::StorePartial(terms + whole, term, size - whole);
+    total += simd::SumLanes(term);
+  }
+  return static_cast<float>(total);
+}
+
+void SoftmaxOfRow(SoftmaxForm form, const float* logits, float* output, size_t size) {
+  const float largest = LargestNumber(logits, size);
+  if (form == SoftmaxForm::kLogarithms) {
+    const float log_sum = std::log(SumExponentials(logits, largest, nullptr, size));
+    size_t i = 0;
+    for (; i + kLanes <= size; i += kLanes) {
+      simd::Store(output + i, simd::Load(logits + i) - largest - log_sum);
+    }
+    for (; i < size; ++i) output[i] = logits[i] - largest - log_sum;
+  } else {
+    const float scale = 1 / SumExponentials(logits, largest, output, size);
+    for (size_t i = 0; i < size; ++i) output[i] *= scale;
+  }
+}
+
+void SoftmaxOfFourRows(SoftmaxForm form, const float* logits, float* output, size_t size) {
+  F32x4 columns[kFewClasses];
+  F32x4 largest = simd::Splat(-INFINITY);
+  for (size_t i = 0; i < size; ++i) {
+    columns[i] = F32x4{logits[i], logits[size + i], logits[2 * size + i], logits[3 * size + i]};
+    largest = simd::FastMax(largest, columns[i]);
+  }
+  const bool is_log = form == SoftmaxForm::kLogarithms;
+  F32x4 sum = {};
+  for (size_t i = 0; i < size; ++i) {
+    const F32x4 shifted = columns[i] - largest;
+    const F32x4 term = simd::ExpOfNonPositive(shifted);
+    columns[i] = is_log ? shifted : term;
+    sum += term;
+  }
+  if (is_log) sum = simd::Log(sum);
+  for (size_t i = 0; i < size; ++i) {
+    const F32x4 result = is_log ? columns[i] - sum : columns[i] / sum;
+    for (size_t lane = 0; lane < kLanes; ++lane) output[lane * size + i] = result[lane];
+  }
+}
+
+}  // namespace
+
+void Softmax(SoftmaxForm form, const float* logits, float* output, size_t rows, size_t classes) {
+  size_t row = 0;
+  for (; classes < kFewClasses && row + kLanes <= rows; row += kLanes) {
+    SoftmaxOfFourRows(form, logits + row * classes, output + row * classes, classes);
+  }
+  for (; row < rows; ++row) {
+    SoftmaxOfRow(form, logits + row * classes, output + row * classes, classes);
+  }
+}
+
+void Softmax(SoftmaxForm form, const double* logits, double* output, size_t rows, size_t classes) {
+  const bool is_log = form == SoftmaxForm::kLogarithms;
+  for (; rows > 0; --rows, logits += classes, output += classes) {
+    const double largest = *std::max_element(logits, logits + classes);
+    double sum = 0;
+    for (size_t i = 0; i < classes; ++i) {
+      const double shifted = logits[i] - largest;
+      const double term = std::exp(shifted);
+      output[i] = is_log ? shifted : term;
+      sum += term;
+    }
+    if (is_log) sum = std::log(sum);
+    for (size_t i = 0; i < classes; ++i) output[i] = is_log ? output[i] - sum : output[i] / sum;
+  }
+}
+
+}  // namespace tensorloom

@@ -1,0 +1,78 @@
+// ArgMax and ArgMin. The first of equal extremes wins, and a NaN never does.
+#include <algorithm>
+#include <limits>
+
+#include "compute/reduce_floats.h"
+#include "framework/kernel_context.h"
+#include "framework/shape_context.h"
+#include "tensor/cast.h"
+#include "tensor/dispatch.h"
+
+namespace tensorloom {
+namespace {
+
+// From this length, finding the extreme with vectors and then its place beats one scalar pass.
+constexpr size_t kLongRow = 16;
+
+void ArgExtremeShape(ShapeContext& c) {
+  c.RequireScalar(1);
+  const Shape& input = c.input(0);
+  if (!input.has_rank()) return;
+  const std::optional<int64_t> dimension = c.IntValue(1);
+  if (!dimension) return c.SetOutput(0, Shape::UnknownOfRank(input.rank() - 1));
+  const int axis = NormalizeAxis(*dimension, input.rank(), "dimension");
+  TL_REQUIRE(input.dim(axis) != 0, "Reduction axis ", axis, " is empty in shape ", input);
+  c.SetOutput(0, input.WithoutDim(axis));
+}
+
+template <class T>
+size_t FindExtreme(bool largest, const T* values, size_t size, size_t stride) {
+  using Limits = std::numeric_limits<T>;
+  T best = largest ? Limits::lowest() : Limits::max();
+  if constexpr (std::is_same_v<T, float>) {
+    if (stride == 1 && size >= kLongRow) {
+      const T found = largest ? LargestNumber(values, size) : SmallestNumber(values, size);
+      if (!(largest ? found > best : found < best)) return 0;
+      return std::find(values, values + size, found) - values;
+    }
+  }
+  size_t place = 0;
+  for (size_t i = 0; i < size; ++i) {
+    const T value = values[i * stride];
+    const bool is_better = largest ? value > best : value < best;
+    best = is_better ? value : best;
+    place = is_better ? i : place;
+  }
+  return place;
+}
+
+void ArgExtremeKernel(KernelContext& c) {
+  const Tensor input =
+      c.input(0).dtype() == DType::kBool ? Cast(c.input(0), DType::kInt32) : c.input(0);
+  Tensor places(DType::kInt64, c.output_shape(0));
+  if (!places.empty()) {
+    const bool largest = c.op_name() == "ArgMax";
+    const int axis = NormalizeAxis(c.input(1).ToInt("dimension"), input.rank());
+    const auto size = static_cast<size_t>(input.dim(axis));
+    const auto inner = static_cast<size_t>(input.shape().Slice(axis + 1).num_elements());
+    Dispatch(kWideReals, input.dtype(), [&]<class T>() {
+      int64_t* place = places.mutable_data<int64_t>();
+      for (size_t first = 0; first < input.size(); first += size * inner) {
+        for (size_t j = 0; j < inner; ++j) {
+          *place++ = FindExtreme(largest, input.data<T>() + first + j, size, inner);
+        }
+      }
+    });
+  }
+  c.SetOutput(0, Cast(places, c.output_type(0)));
+}
+
+}  // namespace
+
+void RegisterArgExtremeOps(OpRegistry& registry) {
+  for (const char* name : {"ArgMax", "ArgMin"}) {
+    registry.Add(name).SetShape(ArgExtremeShape).SetKernel(ArgExtremeKernel, Widen::kAll);
+  }
+}
+
+}  // namespace tensorloom
