@@ -47,6 +47,7 @@ void GatherOneBlock(const std::byte* params, const uint32_t* indices, size_t cou
 size_t FindIndexOutOfRange(std::span<const int32_t> indices, int64_t limit) {
   // A loop with no exit vectorises. Negative indices are the largest when read as unsigned.
   uint32_t largest = 0;
+#pragma clang loop interleave_count(4)
   for (const int32_t index : indices) largest = std::max(largest, static_cast<uint32_t>(index));
   if (InRange(static_cast<int32_t>(largest), limit)) return indices.size();
   return ScanForOutOfRange(indices, limit);

@@ -94,15 +94,6 @@ SliceMasks::SliceMasks(const Attrs& attrs)
              "Multiple ellipses in slice spec not allowed: ellipsis_mask is ", ellipsis);
 }
 
-bool SliceGeometry::is_contiguous() const {
-  int64_t dense_stride = 1;
-  for (int i = shape.rank() - 1; i >= 0; --i) {
-    if (shape.dims()[i] != 1 && strides[i] != dense_stride) return false;
-    dense_stride *= shape.dims()[i];
-  }
-  return true;
-}
-
 SliceGeometry ResolveSlice(const Shape& input, const SliceVector& begin, const SliceVector& end,
                            const SliceVector& strides, const SliceMasks& masks) {
   const size_t entries = strides.values.size();

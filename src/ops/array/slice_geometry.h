@@ -30,9 +30,6 @@ struct SliceVector {
 // The slice's element at `index` is the input's element number offset + index · strides.
 // Those two mean something only if everything was known and the slice is not empty.
 struct SliceGeometry {
-  // Whether the elements follow each other in the input, in order.
-  bool is_contiguous() const;
-
   Shape shape;
   int64_t offset = 0;
   // One for each axis of the slice, and 0 where that has one element.

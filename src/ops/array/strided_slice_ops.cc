@@ -1,5 +1,5 @@
 // Ops that read or replace a strided slice of a tensor.
-#include "compute/strided_copy.h"
+#include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
 
 namespace tensorloom {
@@ -8,17 +8,9 @@ namespace {
 void StridedSliceShape(ShapeContext& c) { c.SetOutput(0, SliceShape(c, c.input(0))); }
 
 void StridedSliceKernel(KernelContext& c) {
-  const Tensor& input = c.input(0);
-  if (c.output_shape(0).num_elements() == 0) {
-    c.Allocate(0);
-    return;
-  }
-  const SliceGeometry slice = ResolveSlice(c, input.shape());
-  const auto first = static_cast<size_t>(slice.offset);
-  if (slice.is_contiguous()) return c.SetOutput(0, input.View(first, slice.shape));
-  const size_t width = input.element_size();
-  StridedCopy(width, slice.shape.dims(), input.data() + first * width, slice.strides,
-              c.Allocate(0).mutable_data(), StridesOf(slice.shape));
+  const SliceGeometry slice = ResolveSlice(c, c.input(0).shape());
+  c.SetOutput(
+      0, ReadStrided(c.input(0), slice.offset, slice.shape.dims(), slice.strides, slice.shape));
 }
 
 void StridedSliceGradShape(ShapeContext& c) {
