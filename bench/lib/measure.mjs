@@ -1,0 +1,85 @@
+// Runs one workload on every library: checks that they agree, then times them in turn.
+//
+// A workload is { name, target, tolerance?, setUp }. `setUp()` makes the data, and returns
+// { expected, copyBytes?, libraries }. `libraries` maps the name of a file in ../peers to a function
+// that is given that file's adapter, and returns the ways to do the work: { name: () => values }.
+// Each way may be asynchronous. A library's time is that of its fastest way.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+const WARM_UP_MS = 150;
+const ROUND_MS = 25;
+
+/** The name under which results hold the time of a plain memory copy. */
+export const COPY = 'copy';
+
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** Milliseconds a call, over as many calls as fill `duration`. */
+async function timeCalls(run, duration) {
+  // Lets finalizers run, so that no library pays for another's garbage.
+  await nextTurn();
+  const start = performance.now();
+  let calls = 0;
+  let elapsed;
+  do {
+    const result = run();
+    if (result instanceof Promise) await result;
+    calls++;
+    elapsed = performance.now() - start;
+  } while (elapsed < duration);
+  return elapsed / calls;
+}
+
+function requireEqual(actual, expected, tolerance, who) {
+  if (actual.length !== expected.length) {
+    throw new Error(`${who} gave ${actual.length} values, not ${expected.length}`);
+  }
+  const wrong = expected.findIndex((value, i) => !(Math.abs(actual[i] - value) <= tolerance));
+  if (wrong >= 0) {
+    throw new Error(`${who} gave ${actual[wrong]} at ${wrong}, not ${expected[wrong]}`);
+  }
+}
+
+function memoryCopy(bytes) {
+  const from = new Uint8Array(bytes).fill(1);
+  const to = new Uint8Array(bytes);
+  return { library: COPY, way: 'TypedArray.set', run: () => to.set(from) };
+}
+
+/** Returns { name, target, timings }, with a { library, way, ms } for each way to do the work. */
+export async function measureWorkload({ name, target, tolerance = 0, setUp }, rounds) {
+  const { expected, copyBytes, libraries } = await setUp();
+  const contenders = [];
+  const adapters = [];
+  for (const [file, prepare] of Object.entries(libraries)) {
+    const adapter = await import(`../peers/${file}.mjs`);
+    adapters.push(adapter);
+    for (const [way, run] of Object.entries(await prepare(adapter))) {
+      contenders.push({ library: adapter.label, way, run });
+    }
+  }
+  const checkResults = async () => {
+    for (const { library, way, run } of contenders) {
+      requireEqual(await run(), expected, tolerance, `${name}: ${library} (${way})`);
+    }
+  };
+
+  await checkResults();
+  const timed = copyBytes ? [...contenders, memoryCopy(copyBytes)] : contenders;
+  for (const { run } of timed) await timeCalls(run, WARM_UP_MS);
+  const samples = timed.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (let turn = 0; turn < timed.length; turn++) {
+      const i = (round + turn) % timed.length;
+      samples[i].push(await timeCalls(timed[i].run, ROUND_MS));
+    }
+  }
+  await checkResults();
+
+  for (const adapter of adapters) await adapter.releaseResidents();
+  const timings = timed.map(({ library, way }, i) => ({ library, way, ms: median(samples[i]) }));
+  return { name, target, timings };
+}

@@ -1,0 +1,27 @@
+// jax-js on its WebAssembly backend. Without a global Worker it uses one thread.
+import { defaultDevice, init, jit, numpy as np } from '@jax-js/jax';
+
+await init('wasm');
+defaultDevice('wasm');
+
+export const label = 'jax-js';
+export { np };
+
+const residents = [];
+
+/** An array that lasts as long as the workload. Ops consume their operands, so pass its `ref`. */
+export function resident(values, shape) {
+  residents.push(np.array(values, { shape }));
+  return residents.at(-1);
+}
+
+export function releaseResidents() {
+  for (const array of residents.splice(0)) array.dispose();
+}
+
+/** Two ways to do the work: `use` is given `fn` as it is, and compiled. */
+export function eagerAndCompiled(fn, use) {
+  const compiled = jit(fn);
+  residents.push(compiled);
+  return { eager: () => use(fn), jit: () => use(compiled) };
+}

@@ -1,0 +1,78 @@
+// onnxruntime-web on its WebAssembly SIMD backend, on one thread, with every graph optimisation.
+import { createRequire } from 'node:module';
+
+import * as ort from 'onnxruntime-web';
+
+// It runs only models, so these are written with the schema that it ships but does not export.
+const { onnx } = createRequire(import.meta.url)(
+  '../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js',
+);
+
+ort.env.wasm.numThreads = 1;
+ort.env.logLevel = 'error';
+
+export const label = 'onnxruntime-web';
+
+const { FLOAT, INT32, INT64 } = onnx.TensorProto.DataType;
+const DATA_TYPES = { float32: FLOAT, int32: INT32, int64: INT64 };
+const sessions = [];
+
+/** The dtype is the typed array's. */
+export function tensor(values, shape = [values.length]) {
+  return new ort.Tensor(values, shape);
+}
+
+export function int64s(...values) {
+  return tensor(BigInt64Array.from(values, BigInt));
+}
+
+/** `attrs` holds integer attributes. */
+export function node(opType, input, output, attrs = {}) {
+  const type = onnx.AttributeProto.AttributeType.INT;
+  const attribute = Object.entries(attrs).map(([name, i]) => ({ name, type, i }));
+  return { opType, input, output: [output], attribute };
+}
+
+function encodeModel(nodes, residents, feeds) {
+  const graph = {
+    name: 'workload',
+    node: nodes,
+    initializer: Object.entries(residents).map(([name, { type, dims, data }]) => ({
+      name,
+      dims,
+      dataType: DATA_TYPES[type],
+      rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+    })),
+    input: Object.entries(feeds).map(([name, { type, dims }]) => {
+      const shape = { dim: dims.map((dimValue) => ({ dimValue })) };
+      return { name, type: { tensorType: { elemType: DATA_TYPES[type], shape } } };
+    }),
+    output: [{ name: 'y', type: { tensorType: { elemType: FLOAT } } }],
+  };
+  return onnx.ModelProto.encode({ irVersion: 8, opsetImport: [{ version: 18 }], graph }).finish();
+}
+
+/**
+ * A session over `nodes`, which end in `y`. `residents` are its initializers, and its inputs are
+ * like `feeds`.
+ */
+export async function createSession(nodes, residents, feeds) {
+  const session = await ort.InferenceSession.create(encodeModel(nodes, residents, feeds), {
+    executionProviders: ['wasm'],
+    graphOptimizationLevel: 'all',
+  });
+  // Loading the runtime defines this global, which jax-js would take for a browser's.
+  delete globalThis.Worker;
+  sessions.push(session);
+  return session;
+}
+
+/** A function that runs such a session on `feeds`, and gives the values of `y`. */
+export async function runner(nodes, residents, feeds) {
+  const session = await createSession(nodes, residents, feeds);
+  return async () => (await session.run(feeds)).y.data;
+}
+
+export async function releaseResidents() {
+  for (const session of sessions.splice(0)) await session.release();
+}

@@ -1,0 +1,24 @@
+// Tensorloom as it was last built, on one thread.
+import * as tl from '../../dist/index.mjs';
+
+await tl.init({ threads: 1 });
+
+export { OURS as label } from '../lib/report.mjs';
+export { tl };
+
+const residents = [];
+
+/** A tensor that lasts as long as the workload. */
+export function resident(values, shape) {
+  residents.push(tl.tensor(values, { shape }));
+  return residents.at(-1);
+}
+
+export function releaseResidents() {
+  for (const tensor of residents.splice(0)) tensor.dispose();
+}
+
+/** The values of the tensor that `compute` returns. Frees all that it made. */
+export function read(compute) {
+  return tl.tidy(() => compute().data());
+}

@@ -1,0 +1,33 @@
+// TensorFlow.js on its WebAssembly SIMD backend, on one thread, with its run-time checks off.
+import { setThreadsCount } from '@tensorflow/tfjs-backend-wasm';
+import * as tf from '@tensorflow/tfjs-core';
+
+tf.enableProdMode();
+setThreadsCount(1);
+if (!(await tf.setBackend('wasm'))) throw new Error("TF.js's wasm backend did not start");
+if (!tf.env().getBool('WASM_HAS_SIMD_SUPPORT')) throw new Error('TF.js is running without SIMD');
+
+export const label = 'TF.js';
+export { tf };
+
+const residents = [];
+
+/** A tensor that lasts as long as the workload. */
+export function resident(values, shape) {
+  residents.push(tf.tensor(values, shape));
+  return residents.at(-1);
+}
+
+export function releaseResidents() {
+  tf.dispose(residents.splice(0));
+}
+
+/** The values of the tensor that `compute` returns. Frees all that it made. */
+export function read(compute) {
+  // Returned through `tidy`, the values would be searched for tensors one by one.
+  let values;
+  tf.tidy(() => {
+    values = compute().dataSync();
+  });
+  return values;
+}
