@@ -1,0 +1,45 @@
+// What op functions need to know of their arguments before they choose an op.
+
+import type { NameOption } from '../dispatch.js';
+import type { DType } from '../dtype.js';
+import { describeValue, invalidArgument } from '../errors.js';
+import { isTensorLike, summarizeOperand, type Operand } from '../operand.js';
+import { constantDType } from '../plain-value.js';
+import type { Shape } from '../tensor.js';
+
+/**
+ * Returns `options`, or throws if it is no object or has a key besides `name` and `keys`. A
+ * misspelt or positional option would otherwise give a wrong result in silence.
+ */
+export function checkOptions<Options extends NameOption>(
+  caller: string,
+  options: Options,
+  ...keys: (keyof Options & string)[]
+): Options {
+  const accepted = () => `{ ${[...keys, 'name'].join(', ')} }`;
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw invalidArgument(
+      `${caller} takes its options as an object, ${accepted()}, but got ${describeValue(options)}`,
+    );
+  }
+  for (const key in options) {
+    if (key === 'name' || keys.includes(key)) continue;
+    throw invalidArgument(`${caller} has no option '${key}'; it takes ${accepted()}`);
+  }
+  return options;
+}
+
+/** The shape that an operand already shows. Ragged arrays are refused when they are converted. */
+export function shapeOf(value: Operand | undefined): Shape {
+  if (isTensorLike(value)) return value.shape;
+  if (ArrayBuffer.isView(value)) return [(value as Uint8Array).length];
+  if (!Array.isArray(value)) return [];
+  const inner = shapeOf((value as readonly Operand[])[0]);
+  return inner && [value.length, ...inner];
+}
+
+/** The dtype that operands share: a tensor's among them, or else the one `constant` would infer. */
+export function dtypeOf(...values: Operand[]): DType {
+  const summary = summarizeOperand(values);
+  return summary.tensorDType ?? constantDType(summary);
+}

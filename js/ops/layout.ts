@@ -1,0 +1,113 @@
+// Functions that reorder, crop, repeat or pad a tensor's elements.
+
+import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { Tensor } from '../tensor.js';
+import { checkOptions, shapeOf } from './arguments.js';
+import { range } from './fill.js';
+import { rank } from './shape.js';
+
+/** Options of {@link transpose}. */
+export interface TransposeOptions extends NameOption {
+  /** Axis `i` of the result is axis `perm[i]` of the input. The default reverses the axes. */
+  perm?: Operand;
+  /** Whether to conjugate complex elements too. */
+  conjugate?: boolean;
+}
+
+function reversedAxes(x: Operand): Operand {
+  const shape = shapeOf(x);
+  return shape ? shape.map((_, axis) => shape.length - 1 - axis) : reverse(range(rank(x)), [0]);
+}
+
+/**
+ * `x` with its axes in another order.
+ *
+ * @example
+ * tl.transpose([[1, 2, 3]]); // [[1], [2], [3]]
+ * tl.transpose(images, { perm: [0, 3, 1, 2] }); // channels first
+ */
+export function transpose(x: Operand, options: TransposeOptions = {}): Tensor {
+  checkOptions('transpose', options, 'perm', 'conjugate');
+  const { perm = reversedAxes(x), conjugate, name = 'transpose' } = options;
+  return runOp(conjugate ? 'ConjugateTranspose' : 'Transpose', [x, perm], undefined, name);
+}
+
+/** The permutation that undoes `perm`: `result[perm[i]] = i`. */
+export function invertPermutation(perm: Operand, options: NameOption = {}): Tensor {
+  const { name } = checkOptions('invertPermutation', options);
+  return runOp('InvertPermutation', [perm], undefined, name);
+}
+
+/** `x` with its elements in reverse order along each axis in the vector `axes`. */
+export function reverse(x: Operand, axes: Operand, options: NameOption = {}): Tensor {
+  return runOp('ReverseV2', [x, axes], undefined, checkOptions('reverse', options).name);
+}
+
+/**
+ * The block of `x` that starts at `begin` and has shape `size`, in which -1 means up to the end.
+ *
+ * @example
+ * tl.slice([[1, 2, 3], [4, 5, 6]], [0, 1], [-1, 2]); // [[2, 3], [5, 6]]
+ */
+export function slice(x: Operand, begin: Operand, size: Operand, options: NameOption = {}): Tensor {
+  return runOp('Slice', [x, begin, size], undefined, checkOptions('slice', options).name);
+}
+
+/**
+ * `x` repeated `multiples[i]` times along each axis `i`.
+ *
+ * @example
+ * tl.tile([[1, 2]], [2, 2]); // [[1, 2, 1, 2], [1, 2, 1, 2]]
+ */
+export function tile(x: Operand, multiples: Operand, options: NameOption = {}): Tensor {
+  return runOp('Tile', [x, multiples], undefined, checkOptions('tile', options).name);
+}
+
+/** `x` repeated along new leading axes, and those of size 1, until it has `shape`. */
+export function broadcastTo(x: Operand, shape: Operand, options: NameOption = {}): Tensor {
+  return runOp('BroadcastTo', [x, shape], undefined, checkOptions('broadcastTo', options).name);
+}
+
+/** Options of {@link pad}. */
+export interface PadOptions extends NameOption {
+  /** The scalar to pad with. The default is zero, `false` or the empty string. */
+  constantValues?: Operand;
+}
+
+/**
+ * `x` with a border. `paddings` has a pair for each axis: how much goes before, and how much after.
+ *
+ * @example
+ * tl.pad([[1, 2]], [[1, 0], [0, 1]]); // [[0, 0, 0], [1, 2, 0]]
+ */
+export function pad(x: Operand, paddings: Operand, options: PadOptions = {}): Tensor {
+  const { constantValues, name } = checkOptions('pad', options, 'constantValues');
+  if (constantValues === undefined) return runOp('Pad', [x, paddings], undefined, name);
+  return runOp('PadV2', [x, paddings, constantValues], undefined, name);
+}
+
+/** The option that says in which order a batch of images has its axes. */
+export interface DataFormatOption extends NameOption {
+  /** `'NHWC'`, the default, is `[batch, height, width, channels]`; `'NCHW'` has channels second. */
+  dataFormat?: 'NHWC' | 'NCHW';
+}
+
+/** Spreads each pixel's channels over a square of `blockSize` by `blockSize` pixels. */
+export function depthToSpace(
+  x: Operand,
+  blockSize: number,
+  options: DataFormatOption = {},
+): Tensor {
+  const { dataFormat, name } = checkOptions('depthToSpace', options, 'dataFormat');
+  return runOp('DepthToSpace', [x], { block_size: blockSize, data_format: dataFormat }, name);
+}
+
+/** Moves each square of `blockSize` by `blockSize` pixels into the channels of one pixel. */
+export function spaceToDepth(
+  x: Operand,
+  blockSize: number,
+  options: DataFormatOption = {},
+): Tensor {
+  const { dataFormat, name } = checkOptions('spaceToDepth', options, 'dataFormat');
+  return runOp('SpaceToDepth', [x], { block_size: blockSize, data_format: dataFormat }, name);
+}
