@@ -13,5 +13,7 @@ inline constexpr int64_t kMaxTensorBytes = 0xFFFF0000;
 inline constexpr int kMaxNodeArity = 1 << 20;
 // Function calls, conditionals and loops in progress at once.
 inline constexpr int kMaxCallDepth = 10000;
+// First-generation loops inside one another.
+inline constexpr int kMaxLoopNesting = 100;
 
 }  // namespace tensorloom

@@ -56,5 +56,7 @@ struct OpSignature {
 
 // How many tensors an argument stands for, given a node's complete attributes.
 int ArgSize(const ArgSignature& arg, const Attrs& attrs);
+// The type of one of them.
+DType ArgType(const ArgSignature& arg, const Attrs& attrs, int index);
 
 }  // namespace tensorloom

@@ -5,21 +5,13 @@
 #include <memory>
 
 #include "framework/environment.h"
-#include "graph/graph.h"
+#include "runtime/schedule.h"
 
 namespace tensorloom {
 
 class Execution;
 class Planner;
 struct Plan;
-
-struct RunSpec {
-  // Any tensor may be fed, and what only it depends on is then not run.
-  std::vector<Output> feeds;
-  std::vector<Output> fetches;
-  // Nodes to run for their effects.
-  std::vector<Operation*> targets;
-};
 
 struct SessionOptions {
   // Whether plans are rewritten for speed. Results are the same either way.

@@ -1,0 +1,57 @@
+// The functions that a graph's nodes can call.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "graph/graph.h"
+
+namespace tensorflow {
+class FunctionDef;
+class FunctionDefLibrary;
+}  // namespace tensorflow
+
+namespace tensorloom {
+
+// A function's body, with its attributes filled in.
+struct Function {
+  std::string name;
+  std::shared_ptr<Graph> body;
+  // Placeholders.
+  std::vector<Output> arguments;
+  std::vector<Output> results;
+  // Nodes that run for their effects.
+  std::vector<Operation*> control_results;
+};
+
+class FunctionLibrary {
+ public:
+  FunctionLibrary();
+  ~FunctionLibrary();
+
+  // Takes the definitions over. One whose name is already here is passed over.
+  void Add(tensorflow::FunctionDefLibrary&& library);
+  void Add(tensorflow::FunctionDef&& function);
+  const tensorflow::FunctionDefLibrary& definitions() const { return *definitions_; }
+  bool Contains(std::string_view name) const { return functions_.contains(name); }
+
+  // Bodies are imported on first use, so that functions nobody calls cost nothing. Throws NOT_FOUND.
+  const Function& Instantiate(const FunctionAttr& function);
+
+  // The entry for a node's op: a function's, if old files call it by its name; a registered one; or
+  // else one without a signature.
+  const OpEntry& ResolveOp(std::string_view name);
+
+ private:
+  struct Entry {
+    const tensorflow::FunctionDef* def;
+    std::string encoded_signature;
+    std::vector<std::pair<Attrs, std::unique_ptr<Function>>> instances;
+  };
+
+  std::unique_ptr<tensorflow::FunctionDefLibrary> definitions_;
+  std::map<std::string, std::unique_ptr<OpEntry>, std::less<>> local_ops_;
+  std::map<std::string, Entry, std::less<>> functions_;
+};
+
+}  // namespace tensorloom

@@ -1,0 +1,38 @@
+#include "graph/operation.h"
+
+#include <charconv>
+
+namespace tensorloom {
+
+const TensorInfo& Output::info() const { return op->outputs_[index]; }
+
+std::string Output::name() const { return StrCat(op->name(), ":", index); }
+
+std::vector<Operation*> Output::consumers() const {
+  std::vector<Operation*> found;
+  for (Operation* consumer : op->consumers_) {
+    const std::vector<Output>& inputs = consumer->inputs();
+    if (std::find(inputs.begin(), inputs.end(), *this) != inputs.end()) found.push_back(consumer);
+  }
+  return found;
+}
+
+Output Operation::output(int index) {
+  if (index < 0 || index >= num_outputs()) {
+    Fail(Code::kNotFound, "Node '", name_, "' has ", num_outputs(), " outputs, so no output ",
+         index);
+  }
+  return {this, index};
+}
+
+TensorName TensorName::Parse(std::string_view name) {
+  const size_t colon = name.rfind(':');
+  if (colon == std::string_view::npos) return {name};
+  int index = -1;
+  const char* const end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data() + colon + 1, end, index);
+  if (parsed.ptr != end || index < 0) return {name};
+  return {name.substr(0, colon), index};
+}
+
+}  // namespace tensorloom

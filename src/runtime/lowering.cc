@@ -1,0 +1,213 @@
+#include "runtime/lowering.h"
+
+#include <unordered_set>
+
+#include "graph/function_library.h"
+
+namespace tensorloom {
+namespace {
+
+// Past these, calls stay calls: recursion and repeated calls must not blow a plan up.
+constexpr int kMaxInlineDepth = 32;
+constexpr size_t kMaxInlinedNodes = 200000;
+
+bool HasDeadBranches(const std::vector<ScheduleItem>& items) {
+  return std::any_of(items.begin(), items.end(), [](const ScheduleItem& item) {
+    return item.operation != nullptr && FlowRoleOf(*item.operation) != FlowRole::kNone;
+  });
+}
+
+bool IsCall(const BoundOp& bound) {
+  return bound.op().name() == "PartitionedCall" || bound.op().name() == "StatefulPartitionedCall";
+}
+
+bool HasTypes(const std::vector<Output>& outputs, const DTypes& types) {
+  return std::equal(outputs.begin(), outputs.end(), types.begin(), types.end(),
+                    [](Output output, DType type) { return output.dtype() == type; });
+}
+
+StepKind KindOf(FlowRole role, const BoundOp& bound) {
+  if (role == FlowRole::kSwitch) return StepKind::kSwitch;
+  if (role == FlowRole::kMerge) return StepKind::kMerge;
+  return bound.op().control != nullptr ? StepKind::kControl : StepKind::kKernel;
+}
+
+// What all the graphs that go into one plan share.
+struct Shared {
+  Plan plan;
+  StatefulOps& stateful_ops;
+  size_t inlined_nodes = 0;
+};
+
+// Lowers one graph: the session's, or one call of a function.
+class GraphLowering {
+ public:
+  GraphLowering(Shared& shared, Graph& graph, const RunSpec& spec, std::string prefix, int depth)
+      : shared_(shared),
+        plan_(shared.plan),
+        graph_(graph),
+        spec_(spec),
+        items_(Schedule(graph, spec)),
+        has_dead_branches_(HasDeadBranches(items_)),
+        prefix_(std::move(prefix)),
+        depth_(depth) {}
+
+  std::vector<Slot> Run(const std::vector<Slot>& feeds) {
+    for (size_t i = 0; i < feeds.size(); ++i) {
+      slots_[&spec_.feeds[i].info()] = feeds[i];
+      fed_.insert(&spec_.feeds[i].info());
+    }
+    awaited_.insert(spec_.targets.begin(), spec_.targets.end());
+    for (const ScheduleItem& item : items_) {
+      if (item.operation == nullptr) continue;
+      const std::vector<Operation*>& controls = item.operation->control_inputs();
+      awaited_.insert(controls.begin(), controls.end());
+    }
+    for (const ScheduleItem& item : items_) LowerItem(item);
+    std::vector<Slot> results;
+    results.reserve(spec_.fetches.size());
+    for (const Output fetch : spec_.fetches) results.push_back(ValueOf(fetch));
+    return results;
+  }
+
+ private:
+  void LowerItem(const ScheduleItem& item) {
+    if (item.kind == ScheduleItem::Kind::kNode) {
+      LowerNode(*item.operation);
+    } else if (item.kind == ScheduleItem::Kind::kLoopStart) {
+      Step& end = open_loops_.emplace_back();
+      end.kind = StepKind::kLoopEnd;
+      end.is_required = end.is_loop_edge = true;
+      end.loop_start = static_cast<int>(plan_.steps.size());
+    } else {
+      plan_.steps.push_back(std::move(open_loops_.back()));
+      open_loops_.pop_back();
+    }
+  }
+
+  // Made on first mention, since a back edge is read before its source is lowered.
+  Slot SlotOf(Output output) {
+    const auto [at, is_new] = slots_.try_emplace(&output.info());
+    if (is_new) at->second = plan_.NewSlot();
+    return at->second;
+  }
+
+  // A reference variable is read just before each use of its value.
+  Slot ValueOf(Output output) {
+    if (fed_.contains(&output.info()) || !output.op->bound()->is_ref_output(output.index)) {
+      return SlotOf(output);
+    }
+    Step& read = plan_.steps.emplace_back();
+    read.bound = BoundOp::Bind(OpRegistry::Global().Get("ReadVariableOp"),
+                               {{"dtype", output.dtype()}}, DTypes{DType::kResource});
+    read.name = prefix_ + output.op->name();
+    read.inputs = {SlotOf(output)};
+    read.outputs = {plan_.NewSlot()};
+    return read.outputs[0];
+  }
+
+  Ref<BoundOp> BoundOf(const Operation& node) {
+    const Ref<BoundOp>& bound = node.bound();
+    if (!node.entry().is_implemented() && graph_.library()->Contains(node.type())) {
+      const FunctionAttr function{std::string(node.type()), std::make_shared<Attrs>(node.attrs())};
+      return BoundOp::Bind(OpRegistry::Global().Get("StatefulPartitionedCall"),
+                           {{"f", function}, {"Tout", bound->output_types()}}, bound->input_types());
+    }
+    if (!node.entry().signature().is_stateful) return bound;
+    Ref<BoundOp>& own = shared_.stateful_ops[&node];
+    if (!own) own = bound->Clone();
+    return own;
+  }
+
+  void LowerNode(Operation& node) {
+    const FlowRole role = FlowRoleOf(node);
+    Step step;
+    step.bound = BoundOf(node);
+    step.kind = KindOf(role, *step.bound);
+    step.name = prefix_ + node.name();
+    step.is_required = awaited_.contains(&node);
+    for (int i = 0; i < step.bound->num_inputs(); ++i) {
+      const Output input = node.inputs()[i];
+      step.inputs.push_back(step.bound->is_ref_input(i) ? SlotOf(input) : ValueOf(input));
+    }
+    if (IsCall(*step.bound) && TryInline(node, step)) return;
+    for (int i = 0; i < node.num_outputs(); ++i) {
+      const Output output = node.output(i);
+      step.outputs.push_back(fed_.contains(&output.info()) ? plan_.NewSlot() : SlotOf(output));
+    }
+    if (has_dead_branches_) TrackDeadness(node, role, step);
+    plan_.steps.push_back(std::move(step));
+  }
+
+  void TrackDeadness(const Operation& node, FlowRole role, Step& step) {
+    bool may_be_dead = role != FlowRole::kNone;
+    for (const Output input : node.inputs()) may_be_dead |= maybe_dead_.contains(input.op);
+    for (const Operation* control : node.control_inputs()) {
+      const auto source = maybe_dead_.find(control);
+      if (source == maybe_dead_.end() || role == FlowRole::kMerge) continue;
+      Step& source_step = plan_.steps[source->second];
+      if (source_step.token == kNoSlot) source_step.token = plan_.NewSlot();
+      step.guards.push_back(source_step.token);
+      may_be_dead = true;
+    }
+    if (may_be_dead) maybe_dead_.emplace(&node, plan_.steps.size());
+    step.is_loop_edge =
+        role == FlowRole::kEnter || role == FlowRole::kExit || role == FlowRole::kNextIteration;
+    step.feeds_one_iteration = role == FlowRole::kNextIteration ||
+                               (role == FlowRole::kEnter && !node.attrs().GetBool("is_constant"));
+    if (role == FlowRole::kNextIteration) open_loops_.back().inputs.push_back(step.outputs[0]);
+  }
+
+  bool TryInline(Operation& node, const Step& call) {
+    if (has_dead_branches_ || depth_ >= kMaxInlineDepth || shared_.inlined_nodes > kMaxInlinedNodes) {
+      return false;
+    }
+    const Function& function = graph_.library()->Instantiate(call.bound->attrs().GetFunction("f"));
+    // The executor reports a mismatch.
+    if (!HasTypes(function.arguments, call.bound->input_types()) ||
+        !HasTypes(function.results, call.bound->output_types())) {
+      return false;
+    }
+    const RunSpec spec{function.arguments, function.results, function.control_results};
+    GraphLowering body(shared_, *function.body, spec, call.name + "/", depth_ + 1);
+    if (body.has_dead_branches_) return false;
+    shared_.inlined_nodes += body.items_.size();
+    const std::vector<Slot> results = body.Run(call.inputs);
+    // A slot that is already there is a feed's.
+    for (int i = 0; i < node.num_outputs(); ++i) slots_.try_emplace(&node.output(i).info(), results[i]);
+    return true;
+  }
+
+  Shared& shared_;
+  Plan& plan_;
+  Graph& graph_;
+  const RunSpec& spec_;
+  const std::vector<ScheduleItem> items_;
+  const bool has_dead_branches_;
+  const std::string prefix_;
+  const int depth_;
+
+  std::unordered_map<const TensorInfo*, Slot> slots_;
+  std::unordered_set<const TensorInfo*> fed_;
+  // Targets and control inputs.
+  std::unordered_set<const Operation*> awaited_;
+  // With the index of each one's step.
+  std::unordered_map<const Operation*, size_t> maybe_dead_;
+  // The end step of each loop that has started.
+  std::vector<Step> open_loops_;
+};
+
+}  // namespace
+
+Plan Lower(Graph& graph, const RunSpec& spec, StatefulOps& stateful_ops) {
+  Shared shared{{}, stateful_ops};
+  Plan& plan = shared.plan;
+  for (const Output feed : spec.feeds) {
+    plan.arguments.push_back(plan.NewSlot());
+    plan.argument_types.push_back(feed.dtype());
+  }
+  plan.results = GraphLowering(shared, graph, spec, "", 0).Run(plan.arguments);
+  return std::move(plan);
+}
+
+}  // namespace tensorloom

@@ -1,0 +1,76 @@
+// A plan: the flat list of steps that computes some fetches, or one function.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framework/bound_op.h"
+
+namespace tensorloom {
+
+// Where a value lives while a plan runs. Constants are negative: ~slot indexes Plan::constants.
+// A slot that holds no tensor when it is read is dead: it is on the branch that a Switch left out.
+using Slot = int;
+
+inline constexpr Slot kNoSlot = INT32_MAX;
+
+inline bool IsConstant(Slot slot) { return slot < 0; }
+
+enum class StepKind : uint8_t {
+  kKernel,
+  // Calls functions, through the op's control function.
+  kControl,
+  // The rest is first-generation control flow.
+  kSwitch,
+  kMerge,
+  // Jumps back to `loop_start` if any input, the output of a NextIteration, is alive.
+  kLoopEnd,
+};
+
+struct Step {
+  StepKind kind = StepKind::kKernel;
+  // Null for kLoopEnd.
+  Ref<BoundOp> bound;
+  std::string name;
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+  // Runs even if nothing uses its outputs.
+  bool is_required = false;
+
+  // The step is dead if any of these is. They stand for control inputs that may be dead.
+  std::vector<Slot> guards;
+  // Alive after the step has run; for other steps' guards.
+  Slot token = kNoSlot;
+  // Carries values into, around or out of a loop, so passes leave it alone.
+  bool is_loop_edge = false;
+  // Its output is for the loop's next iteration to read, or its first, and no later one.
+  bool feeds_one_iteration = false;
+  int loop_start = 0;
+
+  // By input: whether this is its last use, so that the kernel may take its buffer over.
+  std::vector<bool> moves;
+  // Other slots to empty once the step is over; for kLoopEnd, once the loop is.
+  std::vector<Slot> releases;
+};
+
+struct Plan {
+  Slot NewSlot() { return num_slots++; }
+  Slot AddConstant(Tensor tensor) {
+    constants.push_back(std::move(tensor));
+    return ~static_cast<Slot>(constants.size() - 1);
+  }
+  // Removes the steps marked true, and keeps loops pointing at their first step.
+  void RemoveSteps(const std::vector<bool>& removed);
+
+  std::vector<Step> steps;
+  std::vector<Tensor> constants;
+  std::vector<Slot> arguments;
+  DTypes argument_types;
+  std::vector<Slot> results;
+  int num_slots = 0;
+};
+
+// The steps, one to a line.
+void AppendTo(std::string& out, const Plan& plan);
+
+}  // namespace tensorloom

@@ -1,0 +1,77 @@
+#include "runtime/planner.h"
+
+#include <map>
+#include <set>
+
+#include "runtime/passes/passes.h"
+
+namespace tensorloom {
+namespace {
+
+[[noreturn]] void FailUnsupported(const std::map<std::string_view, std::vector<std::string_view>>& ops) {
+  constexpr size_t kNodesListed = 3;
+  std::vector<std::string> entries;
+  for (const auto& [op, nodes] : ops) {
+    const size_t listed = std::min(nodes.size(), kNodesListed);
+    entries.push_back(StrCat(op, nodes.size() == 1 ? " (node '" : " (nodes '",
+                             StrJoin(std::span(nodes).first(listed), "', '"), "'",
+                             listed < nodes.size() ? StrCat(" and ", nodes.size() - listed, " more") : "",
+                             ")"));
+  }
+  Fail(Code::kUnimplemented, "The requested outputs need ops that are not supported: ",
+       StrJoin(entries, ", "));
+}
+
+}  // namespace
+
+Plan Planner::MakePlan(Graph& graph, const RunSpec& spec) {
+  Plan plan = Lower(graph, spec, stateful_ops_);
+  RemoveUnused(plan);
+  if (optimize_) {
+    Simplify(plan);
+    RemoveUnused(plan);
+  }
+  PlanLifetimes(plan);
+  return plan;
+}
+
+std::shared_ptr<const Plan> Planner::PlanRun(const RunSpec& spec) {
+  auto plan = std::make_shared<const Plan>(MakePlan(*graph_, spec));
+  RequireSupported(*plan);
+  return plan;
+}
+
+const Plan& Planner::PlanFunction(const FunctionAttr& function) {
+  const Function& callee = graph_->library()->Instantiate(function);
+  if (const auto found = function_plans_.find(&callee); found != function_plans_.end()) {
+    return found->second;
+  }
+  Plan plan = MakePlan(*callee.body, {callee.arguments, callee.results, callee.control_results});
+  return function_plans_.emplace(&callee, std::move(plan)).first->second;
+}
+
+void Planner::RequireSupported(const Plan& root) {
+  std::map<std::string_view, std::vector<std::string_view>> unsupported;
+  std::set<const Plan*> seen;
+  std::vector<const Plan*> pending = {&root};
+  while (!pending.empty()) {
+    const Plan& plan = *pending.back();
+    pending.pop_back();
+    for (const Step& step : plan.steps) {
+      if (step.kind == StepKind::kKernel && !step.bound->op().is_implemented()) {
+        unsupported[step.bound->op().name()].push_back(step.name);
+      }
+      if (step.kind != StepKind::kControl) continue;
+      for (const auto& [name, value] : step.bound->attrs()) {
+        if (name.starts_with('_')) continue;
+        for (const FunctionAttr& function : value.items().functions) {
+          const Plan* callee = &PlanFunction(function);
+          if (seen.insert(callee).second) pending.push_back(callee);
+        }
+      }
+    }
+  }
+  if (!unsupported.empty()) FailUnsupported(unsupported);
+}
+
+}  // namespace tensorloom

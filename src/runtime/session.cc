@@ -1,0 +1,63 @@
+#include "runtime/session.h"
+
+#include <set>
+
+#include "runtime/execution.h"
+#include "runtime/planner.h"
+
+namespace tensorloom {
+
+Callable::Callable(RunSpec spec, std::shared_ptr<Planner> planner)
+    : spec_(std::move(spec)), planner_(std::move(planner)) {
+  std::set<const TensorInfo*> fed;
+  for (const Output feed : spec_.feeds) {
+    TL_REQUIRE(fed.insert(&feed.info()).second, "Tensor '", feed.name(), "' is fed twice");
+  }
+  plan_ = planner_->PlanRun(spec_);
+}
+
+std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
+  TL_REQUIRE(feeds.size() == spec_.feeds.size(), "Expected ", spec_.feeds.size(),
+             " feeds, but got ", feeds.size());
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    const TensorInfo& expected = spec_.feeds[i].info();
+    TL_REQUIRE(feeds[i].dtype() == expected.dtype && feeds[i].shape().IsCompatibleWith(expected.shape),
+               "Cannot feed ", feeds[i].dtype(), feeds[i].shape(), " to '", spec_.feeds[i].name(),
+               "', which is ", expected.dtype, expected.shape);
+  }
+  return std::make_unique<Execution>(planner_, plan_, std::move(feeds));
+}
+
+std::vector<Tensor> Callable::Run(std::vector<Tensor> feeds) const {
+  const std::unique_ptr<Execution> execution = Start(std::move(feeds));
+  execution->Resume(INT64_MAX);
+  return execution->TakeResults();
+}
+
+std::string Callable::DescribePlan() const { return StrCat(*plan_); }
+
+Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
+    : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)) {}
+
+std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
+  std::vector<int> key;
+  for (const std::vector<Output>* outputs : {&spec.feeds, &spec.fetches}) {
+    for (const Output output : *outputs) {
+      graph().RequireOwned(output.op);
+      key.insert(key.end(), {output.op->id(), output.index});
+    }
+    key.push_back(-1);
+  }
+  for (const Operation* target : spec.targets) {
+    graph().RequireOwned(target);
+    key.push_back(target->id());
+  }
+  if (const auto found = callables_.find(key); found != callables_.end()) return found->second;
+  return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_)).first->second;
+}
+
+Graph& Session::graph() const { return planner_->graph(); }
+
+Environment& Session::environment() const { return planner_->environment(); }
+
+}  // namespace tensorloom
