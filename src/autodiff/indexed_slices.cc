@@ -17,7 +17,9 @@ Shape IndexedSlices::shape() const {
   return Shape(std::move(dims));
 }
 
-Operation* IndexedSlices::op() const { return values_.is_symbolic() ? values_.output().op : nullptr; }
+Operation* IndexedSlices::op() const {
+  return values_.is_symbolic() ? values_.output().op : nullptr;
+}
 
 Value IndexedSlices::ToDense() const {
   TL_REQUIRE(dense_shape_, "An IndexedSlices without a dense shape cannot be made dense");
@@ -28,10 +30,12 @@ Value IndexedSlices::ToDense() const {
   // ScatterNd checks all three parts against each other. UnsortedSegmentSum would ignore negative
   // indices and the trailing dimensions.
   const auto wide = [](const Value& value) {
-    return value.dtype() == DType::kInt32 ? Emit("Cast", {value}, {{"DstT", DType::kInt64}}) : value;
+    return value.dtype() == DType::kInt32 ? Emit("Cast", {value}, {{"DstT", DType::kInt64}})
+                                          : value;
   };
   const bool same_type = indices_.dtype() == dense_shape_.dtype();
-  const Value column = Emit("ExpandDims", {same_type ? indices_ : wide(indices_), Tensor::Scalar(1)});
+  const Value column =
+      Emit("ExpandDims", {same_type ? indices_ : wide(indices_), Tensor::Scalar(1)});
   return Emit("ScatterNd", {column, values_, same_type ? dense_shape_ : wide(dense_shape_)});
 }
 

@@ -43,7 +43,8 @@ Output GraphEmitter::Capture(const Value& value) {
   return value.is_symbolic() ? value.output() : graph_.AddConstant(TensorAttr::Of(value.tensor()));
 }
 
-EmitterScope::EmitterScope(Emitter& emitter) : previous_(std::exchange(current_emitter, &emitter)) {}
+EmitterScope::EmitterScope(Emitter& emitter)
+    : previous_(std::exchange(current_emitter, &emitter)) {}
 
 EmitterScope::~EmitterScope() { current_emitter = previous_; }
 

@@ -20,7 +20,8 @@ int InferListLength(const OpSignature& signature, const Attrs& attrs, int num_in
   return open_lists == 0 ? 0 : static_cast<int>(left / open_lists);
 }
 
-void InferAttrsFromInputs(const OpSignature& signature, std::span<const DType> types, Attrs& attrs) {
+void InferAttrsFromInputs(const OpSignature& signature, std::span<const DType> types,
+                          Attrs& attrs) {
   const int open_length = InferListLength(signature, attrs, static_cast<int>(types.size()));
   for (const ArgSignature& arg : signature.inputs) {
     if (!arg.number_attr.empty() && !attrs.Has(arg.number_attr)) {
@@ -58,7 +59,8 @@ void CompleteAndCheckAttrs(const OpSignature& signature, const BindOptions& opti
 DTypes TypesOf(const std::vector<ArgSignature>& args, const Attrs& attrs) {
   DTypes types;
   for (const ArgSignature& arg : args) {
-    for (int i = 0, size = ArgSize(arg, attrs); i < size; ++i) types.push_back(ArgType(arg, attrs, i));
+    for (int i = 0, size = ArgSize(arg, attrs); i < size; ++i)
+      types.push_back(ArgType(arg, attrs, i));
   }
   return types;
 }
@@ -73,7 +75,8 @@ const ArgSignature* ArgAt(const std::vector<ArgSignature>& args, const Attrs& at
 }
 
 bool IsRefAt(const std::vector<ArgSignature>& args, const Attrs& attrs, int index) {
-  return std::any_of(args.begin(), args.end(), [](const ArgSignature& arg) { return arg.is_ref; }) &&
+  return std::any_of(args.begin(), args.end(),
+                     [](const ArgSignature& arg) { return arg.is_ref; }) &&
          ArgAt(args, attrs, index)->is_ref;
 }
 

@@ -31,7 +31,8 @@ void RunWidened(const Invocation& call, std::span<Shape> output_shapes) {
   op.kernel(context);
   for (size_t i = 0; i < wide_types.size(); ++i) {
     Tensor& output = call.outputs[i];
-    if (output && output.dtype() == wide_types[i]) output = Cast(output, call.bound.output_types()[i]);
+    if (output && output.dtype() == wide_types[i])
+      output = Cast(output, call.bound.output_types()[i]);
   }
 }
 

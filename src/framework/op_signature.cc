@@ -114,7 +114,8 @@ const AttrSignature* OpSignature::FindAttr(std::string_view attr_name) const {
 }
 
 int ArgSize(const ArgSignature& arg, const Attrs& attrs) {
-  if (!arg.type_list_attr.empty()) return static_cast<int>(attrs.GetTypes(arg.type_list_attr).size());
+  if (!arg.type_list_attr.empty())
+    return static_cast<int>(attrs.GetTypes(arg.type_list_attr).size());
   if (arg.number_attr.empty()) return 1;
   const int64_t size = attrs.GetInt(arg.number_attr);
   TL_REQUIRE(size >= 0 && size <= kMaxNodeArity, "Attr '", arg.number_attr, "' is ", size,

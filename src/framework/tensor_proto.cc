@@ -43,7 +43,8 @@ Tensor ListedValues(DType dtype, const TensorProto& proto) {
     case DType::kComplex128:
       return FromRepeated(dtype, proto.dcomplex_val(), 2);
     case DType::kString: {
-      const std::vector<std::string_view> texts(proto.string_val().begin(), proto.string_val().end());
+      const std::vector<std::string_view> texts(proto.string_val().begin(),
+                                                proto.string_val().end());
       return Tensor::FromValues<std::string_view>({proto.string_val_size()}, texts);
     }
     default:

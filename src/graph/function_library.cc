@@ -70,7 +70,8 @@ void AddResults(const FunctionDef& def, const FunctionScope& scope, Function& fu
   for (int id = 0; id < body.num_operations(); ++id) {
     Operation* operation = body.operation(id);
     // Functions written before control results existed run every stateful node.
-    if (named.empty() ? operation->entry().signature().is_stateful : named.contains(operation->name())) {
+    if (named.empty() ? operation->entry().signature().is_stateful
+                      : named.contains(operation->name())) {
       function.control_results.push_back(operation);
     }
   }
@@ -138,7 +139,8 @@ const OpEntry& FunctionLibrary::ResolveOp(std::string_view name) {
   if (!entry) {
     std::string_view signature;
     if (function != functions_.end()) {
-      signature = function->second.encoded_signature = EncodeMessage(function->second.def->signature());
+      signature = function->second.encoded_signature =
+          EncodeMessage(function->second.def->signature());
     }
     entry = std::make_unique<OpEntry>(key, signature);
   }

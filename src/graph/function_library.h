@@ -35,7 +35,8 @@ class FunctionLibrary {
   const tensorflow::FunctionDefLibrary& definitions() const { return *definitions_; }
   bool Contains(std::string_view name) const { return functions_.contains(name); }
 
-  // Bodies are imported on first use, so that functions nobody calls cost nothing. Throws NOT_FOUND.
+  // Bodies are imported on first use, so that functions nobody calls cost nothing. Throws
+  // NOT_FOUND.
   const Function& Instantiate(const FunctionAttr& function);
 
   // The entry for a node's op: a function's, if old files call it by its name; a registered one; or

@@ -22,9 +22,9 @@ std::string CleanName(std::string_view given, bool is_within_scope) {
   const auto can_follow = [&](unsigned char c) {
     return can_start(c) || c == '_' || c == '-' || c == '/' || c == '>';
   };
-  TL_REQUIRE((is_within_scope || can_start(name[0])) &&
-                 std::all_of(name.begin(), name.end(), can_follow),
-             "'", given, "' is not a valid name: it must match [A-Za-z0-9.][A-Za-z0-9_.>/-]*");
+  TL_REQUIRE(
+      (is_within_scope || can_start(name[0])) && std::all_of(name.begin(), name.end(), can_follow),
+      "'", given, "' is not a valid name: it must match [A-Za-z0-9.][A-Za-z0-9_.>/-]*");
   return name;
 }
 
@@ -75,7 +75,8 @@ Operation* Graph::AddOperation(const OpEntry& op, std::span<const Output> inputs
   std::optional<UniqueName> unique;
   if (name.size() < 2 || !name.ends_with('/')) {
     // An internal op's name starts with an underscore, which a node's cannot.
-    unique = ProposeName(name.empty() ? op.name().substr(op.name().starts_with('_') ? 1 : 0) : name);
+    unique =
+        ProposeName(name.empty() ? op.name().substr(op.name().starts_with('_') ? 1 : 0) : name);
   }
   NodeSpec spec;
   spec.name = unique ? unique->name : CleanName(name.substr(0, name.size() - 1), false);

@@ -9,6 +9,7 @@ namespace tensorloom {
 std::vector<TensorInfo> UnknownOutputs(const BoundOp& bound);
 
 // Throws if the inputs cannot fit the op.
-std::vector<TensorInfo> InferOutputs(const BoundOp& bound, std::span<const TensorInfo* const> inputs);
+std::vector<TensorInfo> InferOutputs(const BoundOp& bound,
+                                     std::span<const TensorInfo* const> inputs);
 
 }  // namespace tensorloom

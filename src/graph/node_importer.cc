@@ -28,7 +28,8 @@ AttrValue Substituted(const AttrValue& value, const Attrs& function_attrs) {
   AttrValue::Items items = value.items();
   for (FunctionAttr& function : items.functions) {
     auto attrs = std::make_shared<Attrs>();
-    for (const auto& [name, inner] : *function.attrs) attrs->Set(name, Substituted(inner, function_attrs));
+    for (const auto& [name, inner] : *function.attrs)
+      attrs->Set(name, Substituted(inner, function_attrs));
     function.attrs = std::move(attrs);
   }
   return {AttrKind::kFunction, value.is_list(), std::move(items)};
@@ -167,7 +168,8 @@ class NodeImporter {
   Ref<BoundOp> Bind(const NodeDef& def, std::span<const Output> inputs, int num_outputs_used) {
     Attrs attrs = FromProto(def.attr());
     if (scope_ != nullptr) {
-      for (const auto& [name, value] : Attrs(attrs)) attrs.Set(name, Substituted(value, scope_->attrs));
+      for (const auto& [name, value] : Attrs(attrs))
+        attrs.Set(name, Substituted(value, scope_->attrs));
     } else if (def.op() == "Placeholder" && attrs.Has("shape") &&
                graph_.producer() <= kLastVersionWithoutScalarPlaceholders &&
                attrs.GetShape("shape").is_scalar()) {

@@ -111,7 +111,8 @@ class GraphLowering {
     if (!node.entry().is_implemented() && graph_.library()->Contains(node.type())) {
       const FunctionAttr function{std::string(node.type()), std::make_shared<Attrs>(node.attrs())};
       return BoundOp::Bind(OpRegistry::Global().Get("StatefulPartitionedCall"),
-                           {{"f", function}, {"Tout", bound->output_types()}}, bound->input_types());
+                           {{"f", function}, {"Tout", bound->output_types()}},
+                           bound->input_types());
     }
     if (!node.entry().signature().is_stateful) return bound;
     Ref<BoundOp>& own = shared_.stateful_ops[&node];
@@ -159,7 +160,8 @@ class GraphLowering {
   }
 
   bool TryInline(Operation& node, const Step& call) {
-    if (has_dead_branches_ || depth_ >= kMaxInlineDepth || shared_.inlined_nodes > kMaxInlinedNodes) {
+    if (has_dead_branches_ || depth_ >= kMaxInlineDepth ||
+        shared_.inlined_nodes > kMaxInlinedNodes) {
       return false;
     }
     const Function& function = graph_.library()->Instantiate(call.bound->attrs().GetFunction("f"));
@@ -174,7 +176,8 @@ class GraphLowering {
     shared_.inlined_nodes += body.items_.size();
     const std::vector<Slot> results = body.Run(call.inputs);
     // A slot that is already there is a feed's.
-    for (int i = 0; i < node.num_outputs(); ++i) slots_.try_emplace(&node.output(i).info(), results[i]);
+    for (int i = 0; i < node.num_outputs(); ++i)
+      slots_.try_emplace(&node.output(i).info(), results[i]);
     return true;
   }
 

@@ -8,18 +8,19 @@
 namespace tensorloom {
 namespace {
 
-[[noreturn]] void FailUnsupported(const std::map<std::string_view, std::vector<std::string_view>>& ops) {
+[[noreturn]] void FailUnsupported(
+    const std::map<std::string_view, std::vector<std::string_view>>& ops) {
   constexpr size_t kNodesListed = 3;
   std::vector<std::string> entries;
   for (const auto& [op, nodes] : ops) {
     const size_t listed = std::min(nodes.size(), kNodesListed);
-    entries.push_back(StrCat(op, nodes.size() == 1 ? " (node '" : " (nodes '",
-                             StrJoin(std::span(nodes).first(listed), "', '"), "'",
-                             listed < nodes.size() ? StrCat(" and ", nodes.size() - listed, " more") : "",
-                             ")"));
+    entries.push_back(
+        StrCat(op, nodes.size() == 1 ? " (node '" : " (nodes '",
+               StrJoin(std::span(nodes).first(listed), "', '"), "'",
+               listed < nodes.size() ? StrCat(" and ", nodes.size() - listed, " more") : "", ")"));
   }
-  Fail(Code::kUnimplemented, "The requested outputs need ops that are not supported: ",
-       StrJoin(entries, ", "));
+  Fail(Code::kUnimplemented,
+       "The requested outputs need ops that are not supported: ", StrJoin(entries, ", "));
 }
 
 }  // namespace

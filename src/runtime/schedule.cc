@@ -66,7 +66,8 @@ class Pruner {
 // and whatever uses one of its Exit nodes waits for its end.
 class LoopScheduler {
  public:
-  LoopScheduler(const Pruner& pruner, int num_operations) : pruner_(pruner), vertex_of_(num_operations, -1) {
+  LoopScheduler(const Pruner& pruner, int num_operations)
+      : pruner_(pruner), vertex_of_(num_operations, -1) {
     loops_.push_back({});
   }
 
@@ -131,7 +132,8 @@ class LoopScheduler {
   }
 
   int LoopNamed(int parent, const std::string& name) {
-    const auto [at, is_new] = loop_ids_.try_emplace({parent, name}, static_cast<int>(loops_.size()));
+    const auto [at, is_new] =
+        loop_ids_.try_emplace({parent, name}, static_cast<int>(loops_.size()));
     if (is_new) {
       TL_REQUIRE(loops_[parent].depth < kMaxLoopNesting, "Loops are nested more than ",
                  kMaxLoopNesting, " deep");
@@ -154,8 +156,8 @@ class LoopScheduler {
         continue;
       }
       const int from = vertex_of_[source->id()];
-      TL_REQUIRE(loop.value_or(vertices_[from].output_loop) == vertices_[from].output_loop, "Node '",
-                 node.name(), "' has inputs from different loops");
+      TL_REQUIRE(loop.value_or(vertices_[from].output_loop) == vertices_[from].output_loop,
+                 "Node '", node.name(), "' has inputs from different loops");
       loop = vertices_[from].output_loop;
       AddEdge(FlowRoleOf(*source) == FlowRole::kExit ? loops_[vertices_[from].loop].end : from, v);
     }

@@ -21,9 +21,10 @@ std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
              " feeds, but got ", feeds.size());
   for (size_t i = 0; i < feeds.size(); ++i) {
     const TensorInfo& expected = spec_.feeds[i].info();
-    TL_REQUIRE(feeds[i].dtype() == expected.dtype && feeds[i].shape().IsCompatibleWith(expected.shape),
-               "Cannot feed ", feeds[i].dtype(), feeds[i].shape(), " to '", spec_.feeds[i].name(),
-               "', which is ", expected.dtype, expected.shape);
+    TL_REQUIRE(
+        feeds[i].dtype() == expected.dtype && feeds[i].shape().IsCompatibleWith(expected.shape),
+        "Cannot feed ", feeds[i].dtype(), feeds[i].shape(), " to '", spec_.feeds[i].name(),
+        "', which is ", expected.dtype, expected.shape);
   }
   return std::make_unique<Execution>(planner_, plan_, std::move(feeds));
 }
@@ -53,7 +54,8 @@ std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
     key.push_back(target->id());
   }
   if (const auto found = callables_.find(key); found != callables_.end()) return found->second;
-  return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_)).first->second;
+  return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_))
+      .first->second;
 }
 
 Graph& Session::graph() const { return planner_->graph(); }

@@ -6,7 +6,8 @@ void RemoveUnused(Plan& plan) {
   std::vector<bool> is_used(plan.num_slots);
   std::vector<bool> constant_is_used(plan.constants.size());
   const auto use = [&](const std::vector<Slot>& slots) {
-    for (const Slot slot : slots) (IsConstant(slot) ? constant_is_used[~slot] : is_used[slot]) = true;
+    for (const Slot slot : slots)
+      (IsConstant(slot) ? constant_is_used[~slot] : is_used[slot]) = true;
   };
   use(plan.results);
   // Back edges need no second sweep: the end of a loop uses them all.

@@ -56,7 +56,8 @@ class Simplifier {
     }
     // Whatever waits for the identity waits for its inputs too.
     if (step.is_required && !step.inputs.empty()) return false;
-    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = step.inputs[i];
+    for (size_t i = 0; i < step.outputs.size(); ++i)
+      replacements_[step.outputs[i]] = step.inputs[i];
     return true;
   }
 
@@ -101,7 +102,8 @@ class Simplifier {
       return false;
     }
     for (const Tensor& output : outputs) {
-      if (!inputs.empty() && output.size_in_bytes() / 4 > input_bytes + kMaxFoldedGrowth / 4) return false;
+      if (!inputs.empty() && output.size_in_bytes() / 4 > input_bytes + kMaxFoldedGrowth / 4)
+        return false;
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
       replacements_[step.outputs[i]] = plan_.AddConstant(std::move(outputs[i]));
