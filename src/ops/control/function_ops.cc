@@ -1,0 +1,81 @@
+// Calls, conditionals and loops over library functions.
+#include "framework/control_context.h"
+#include "framework/shape_context.h"
+#include "tensor/cast.h"
+
+namespace tensorloom {
+namespace {
+
+// TensorFlow's rule: a scalar is true if it is not zero or empty, anything else if it has elements.
+bool IsTrue(const Tensor& predicate) {
+  if (predicate.rank() != 0) return !predicate.empty();
+  if (predicate.dtype() == DType::kString) return !predicate.data<std::string_view>()->empty();
+  return *Cast(predicate, DType::kBool).data<bool>();
+}
+
+Tensor TakeFirst(std::vector<Tensor>& values) {
+  Tensor first = std::move(values.front());
+  values.erase(values.begin());
+  return first;
+}
+
+void DeclaredShapes(ShapeContext& c) {
+  const std::vector<Shape>& shapes = c.attrs().GetShapes("output_shapes");
+  if (static_cast<int>(shapes.size()) != c.num_outputs()) return;
+  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, shapes[i]);
+}
+
+void CallControl(ControlContext& c) {
+  if (c.last_callee == nullptr) c.Call(c.attrs().GetFunction("f"));
+}
+
+void IfControl(ControlContext& c) {
+  if (c.last_callee != nullptr) return;
+  c.Call(c.attrs().GetFunction(IsTrue(TakeFirst(c.values)) ? "then_branch" : "else_branch"));
+}
+
+void CaseControl(ControlContext& c) {
+  if (c.last_callee != nullptr) return;
+  const std::vector<FunctionAttr>& branches = c.attrs().GetFunctions("branches");
+  const auto index = static_cast<size_t>(TakeFirst(c.values).ToInt("branch_index"));
+  // The last branch is the default.
+  c.Call(branches[std::min(index, branches.size() - 1)]);
+}
+
+void WhileShape(ShapeContext& c) {
+  DeclaredShapes(c);
+  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutputHandle(i, c.input_handle(i));
+}
+
+void WhileControl(ControlContext& c) {
+  const FunctionAttr& condition = c.attrs().GetFunction("cond");
+  if (c.last_callee != &condition) {
+    c.saved = c.values;
+    return c.Call(condition);
+  }
+  TL_REQUIRE(c.values.size() == 1, "The condition must return one value, but returns ",
+             c.values.size());
+  const bool goes_on = IsTrue(c.values[0]);
+  // The body gets the only reference to each value, so that it can update them in place.
+  c.values = std::exchange(c.saved, {});
+  if (goes_on) c.Call(c.attrs().GetFunction("body"));
+}
+
+}  // namespace
+
+void RegisterFunctionOps(OpRegistry& registry) {
+  for (const char* name : {"PartitionedCall", "StatefulPartitionedCall"}) {
+    registry.Add(name).SetStaticShape(UnknownShape).SetControl(CallControl);
+  }
+  for (const char* name : {"If", "StatelessIf"}) {
+    registry.Add(name).SetStaticShape(DeclaredShapes).SetControl(IfControl);
+  }
+  for (const char* name : {"Case", "StatelessCase"}) {
+    registry.Add(name).SetStaticShape(DeclaredShapes).SetControl(CaseControl);
+  }
+  for (const char* name : {"While", "StatelessWhile"}) {
+    registry.Add(name).SetStaticShape(WhileShape).SetControl(WhileControl);
+  }
+}
+
+}  // namespace tensorloom
