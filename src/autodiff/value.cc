@@ -40,7 +40,9 @@ Values GraphEmitter::Emit(const OpEntry& op, std::span<const Value> inputs, cons
 }
 
 Output GraphEmitter::Capture(const Value& value) {
-  return value.is_symbolic() ? value.output() : graph_.AddConstant(TensorAttr::Of(value.tensor()));
+  if (value.is_symbolic()) return value.output();
+  if (value.dtype() == DType::kResource) return graph_.CaptureVariable(value.tensor());
+  return graph_.AddConstant(TensorAttr::Of(value.tensor()));
 }
 
 EmitterScope::EmitterScope(Emitter& emitter)

@@ -60,7 +60,7 @@ class GraphEmitter : public Emitter {
   explicit GraphEmitter(Graph& graph) : graph_(graph) {}
 
   Values Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) override;
-  // An eager value becomes a constant.
+  // An eager tensor becomes a constant, and an eager variable is captured.
   Output Capture(const Value& value);
 
  private:

@@ -182,7 +182,10 @@ OpSignature FromProto(const tensorflow::OpDef& proto) {
     signature.deprecation_explanation = proto.deprecation().explanation();
   }
   signature.is_commutative = proto.is_commutative();
-  signature.is_stateful = proto.is_stateful();
+  // Ops such as AssignAdd are not marked, but act on the variable that they are given.
+  signature.is_stateful =
+      proto.is_stateful() || std::any_of(signature.inputs.begin(), signature.inputs.end(),
+                                         [](const ArgSignature& arg) { return arg.is_ref; });
   return signature;
 }
 

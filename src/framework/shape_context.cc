@@ -5,6 +5,12 @@
 
 namespace tensorloom {
 
+HandleInfo HandleInfoOf(const Tensor& handle) {
+  if (handle.dtype() != DType::kResource) return {};
+  const auto* variable = dynamic_cast<Variable*>(&handle.object<Object>("a resource"));
+  return variable != nullptr ? HandleInfo{variable->dtype(), variable->shape()} : HandleInfo{};
+}
+
 Shape ShapeContext::InputWithRank(int index, int rank) const {
   const Shape& shape = input(index);
   return shape.rank() == rank ? shape : shape.WithRank(rank, input_name(index));
@@ -58,10 +64,7 @@ Shape ShapeContext::ShapeValue(int index) const {
 }
 
 HandleInfo ShapeContext::input_handle(int index) const {
-  if (output_shapes_ == nullptr) return infos_[index]->handle;
-  if (tensors_[index].dtype() != DType::kResource) return {};
-  const auto* variable = dynamic_cast<Variable*>(&tensors_[index].object<Object>("a resource"));
-  return variable != nullptr ? HandleInfo{variable->dtype(), variable->shape()} : HandleInfo{};
+  return output_shapes_ != nullptr ? HandleInfoOf(tensors_[index]) : infos_[index]->handle;
 }
 
 void ShapeContext::SetOutput(int index, Shape shape) {

@@ -13,6 +13,9 @@ struct HandleInfo {
   Shape shape = Shape::Unknown();
 };
 
+// What an eager handle holds. This is known for variables only.
+HandleInfo HandleInfoOf(const Tensor& handle);
+
 // In a partly known integer tensor, an element that is not known.
 inline constexpr int64_t kUnknownValue = INT32_MIN + 1;
 

@@ -24,6 +24,8 @@ class Variable : public Object {
   // The same, for writing in place. After writing strings, `Seal` it.
   Tensor& Mutate(DType dtype);
   void Assign(Tensor value);
+  // Back to uninitialised, which frees the value.
+  void Clear() { value_.Reset(); }
 
  private:
   std::string name_;

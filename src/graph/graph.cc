@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "framework/variable.h"
 #include "graph/function_library.h"
 #include "graph/inference.h"
 
@@ -14,16 +15,17 @@ std::string LowerCase(std::string_view name) {
   return lower;
 }
 
+bool CanStart(unsigned char c) { return std::isalnum(c) != 0 || c == '.'; }
+bool CanFollow(unsigned char c) {
+  return CanStart(c) || c == '_' || c == '-' || c == '/' || c == '>';
+}
+
 // A name that a user gave, with its spaces replaced. Throws if TensorFlow would still refuse it.
 std::string CleanName(std::string_view given, bool is_within_scope) {
   std::string name(given);
   std::replace(name.begin(), name.end(), ' ', '_');
-  const auto can_start = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.'; };
-  const auto can_follow = [&](unsigned char c) {
-    return can_start(c) || c == '_' || c == '-' || c == '/' || c == '>';
-  };
   TL_REQUIRE(
-      (is_within_scope || can_start(name[0])) && std::all_of(name.begin(), name.end(), can_follow),
+      (is_within_scope || CanStart(name[0])) && std::all_of(name.begin(), name.end(), CanFollow),
       "'", given, "' is not a valid name: it must match [A-Za-z0-9.][A-Za-z0-9_.>/-]*");
   return name;
 }
@@ -93,7 +95,11 @@ Operation* Graph::AddOperation(const OpEntry& op, std::span<const Output> inputs
   } catch (const Error&) {
     RethrowFromNode(op.name(), spec.name);
   }
+  const bool is_ordered =
+      keeps_program_order_ && op.signature().is_stateful && op.name() != "VarHandleOp";
+  if (is_ordered && last_stateful_ != nullptr) spec.control_inputs.push_back(last_stateful_);
   Operation* operation = AddNode(std::move(spec));
+  if (is_ordered) last_stateful_ = operation;
   if (unique) Reserve(*unique);
   return operation;
 }
@@ -102,6 +108,29 @@ Output Graph::AddConstant(TensorAttr value, std::string_view name) {
   const DType dtype = value.dtype;
   const OpEntry& op = OpRegistry::Global().Get("Const");
   return AddOperation(op, {}, {{"dtype", dtype}, {"value", std::move(value)}}, name)->output(0);
+}
+
+Output Graph::CaptureVariable(const Tensor& handle) {
+  auto& variable = handle.object<Variable>("a variable");
+  if (const auto found = capture_nodes_.find(&variable); found != capture_nodes_.end()) {
+    return found->second;
+  }
+  // Outside the current scope, since the node serves every later use too.
+  std::string name = variable.name();
+  std::replace_if(name.begin(), name.end(), [](unsigned char c) { return !CanFollow(c); }, '_');
+  if (name.empty() || !CanStart(name[0])) name.insert(0, "Variable");
+  NodeScope outer = std::exchange(scope_, {});
+  const UniqueName unique = ProposeName(name);
+  scope_ = std::move(outer);
+  NodeSpec spec;
+  spec.name = unique.name;
+  spec.bound = BoundOp::Bind(
+      OpRegistry::Global().Get("VarHandleOp"),
+      {{"dtype", variable.dtype()}, {"shape", variable.shape()}, {"shared_name", unique.name}}, {});
+  const Output output = AddNode(std::move(spec))->output(0);
+  Reserve(unique);
+  captured_variables_.emplace(unique.name, &variable);
+  return capture_nodes_[&variable] = output;
 }
 
 Operation* Graph::AddNode(NodeSpec spec) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -46,6 +47,19 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Operation* AddOperation(const OpEntry& op, std::span<const Output> inputs, Attrs attrs = {},
                           std::string_view name = {});
   Output AddConstant(TensorAttr value, std::string_view name = {});
+
+  // The node that stands for an eager variable here: a VarHandleOp, added on first use, whose
+  // shared name every session of this graph resolves to that very variable.
+  Output CaptureVariable(const Tensor& handle);
+  // By shared name.
+  const std::map<std::string, Ref<Object>>& captured_variables() const {
+    return captured_variables_;
+  }
+
+  // From now on each stateful node waits for the one before it, as the statements of a program do.
+  void KeepProgramOrder() { keeps_program_order_ = true; }
+  // Running it runs them all. Null if there are none.
+  Operation* last_stateful_operation() const { return last_stateful_; }
 
   Operation* AddNode(NodeSpec spec);
   void ConnectBackEdge(Operation* merge, int input_index, Output source);
@@ -96,6 +110,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // By lower-case name: TensorFlow keeps names distinct on file systems that ignore case.
   std::unordered_map<std::string, int> name_counts_;
   NodeScope scope_;
+  std::map<std::string, Ref<Object>> captured_variables_;
+  std::unordered_map<const Object*, Output> capture_nodes_;
+  bool keeps_program_order_ = false;
+  Operation* last_stateful_ = nullptr;
   std::shared_ptr<FunctionLibrary> library_;
   int producer_ = kGraphDefVersion;
   std::string other_fields_;

@@ -1,5 +1,6 @@
 #include "runtime/eager.h"
 
+#include "autodiff/tape.h"
 #include "framework/kernel_context.h"
 
 namespace tensorloom {
@@ -88,6 +89,7 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
   Values outputs;
   outputs.reserve(bound->num_outputs());
   for (Tensor& tensor : output_tensors.span()) outputs.emplace_back(std::move(tensor));
+  Tape::RecordOnAll(bound, inputs, outputs);
   return outputs;
 }
 

@@ -54,6 +54,9 @@ std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
     key.push_back(target->id());
   }
   if (const auto found = callables_.find(key); found != callables_.end()) return found->second;
+  for (const auto& [name, variable] : graph().captured_variables()) {
+    environment().resources.try_emplace(name, variable);
+  }
   return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_))
       .first->second;
 }

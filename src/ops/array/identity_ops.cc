@@ -1,4 +1,5 @@
 // Ops that bring a tensor into a graph or pass it on unchanged.
+#include "autodiff/custom_gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -36,6 +37,10 @@ void PlaceholderWithDefaultShape(ShapeContext& c) {
   c.SetOutput(0, shape);
 }
 
+void RefuseGradient(GradientContext& c) {
+  Fail(Code::kFailedPrecondition, "The gradient is disabled: ", c.attrs().GetString("message"));
+}
+
 }  // namespace
 
 void RegisterIdentityOps(OpRegistry& registry) {
@@ -45,15 +50,19 @@ void RegisterIdentityOps(OpRegistry& registry) {
   }
   registry.Add("PlaceholderWithDefault")
       .SetStaticShape(PlaceholderWithDefaultShape)
-      .SetKernel(ForwardKernel);
-  for (const char* name : {"Identity", "IdentityN", "Snapshot", "PreventGradient"}) {
-    registry.Add(name).SetStaticShape(UnchangedShapes).SetKernel(ForwardKernel).SetMovesValues(0);
-  }
-  registry.Add("StopGradient")
-      .SetStaticShape(UnchangedShapes)
       .SetKernel(ForwardKernel)
-      .SetMovesValues(0)
-      .SetNotDifferentiable();
+      .SetGradient(PassGradient);
+  const auto add_identity = [&](const char* name) -> OpEntry& {
+    return registry.Add(name)
+        .SetStaticShape(UnchangedShapes)
+        .SetKernel(ForwardKernel)
+        .SetMovesValues(0);
+  };
+  add_identity("Identity").SetGradient(PassGradient);
+  add_identity("Snapshot").SetGradient(PassGradient);
+  add_identity("IdentityN").SetGradient(IdentityNGradient);
+  add_identity("PreventGradient").SetGradient(RefuseGradient);
+  add_identity("StopGradient").SetNotDifferentiable();
   registry.Add("NoOp").SetStaticShape(UnknownShape).SetKernel(ForwardKernel);
 }
 

@@ -1,0 +1,55 @@
+#include "autodiff/custom_gradient.h"
+
+#include "autodiff/tape.h"
+
+namespace tensorloom {
+namespace {
+
+// The state of an IdentityN whose inputs are a computation's outputs, then its inputs.
+struct CustomGradient {
+  explicit CustomGradient(const Attrs& /*attrs*/) {}
+
+  BackwardFunction backward;
+  int num_outputs = 0;
+};
+
+}  // namespace
+
+Values WithCustomGradient(const Values& outputs, const Values& inputs, BackwardFunction backward) {
+  Values all = outputs;
+  all.insert(all.end(), inputs.begin(), inputs.end());
+  Values results;
+  Ref<BoundOp> bound;
+  if (std::any_of(all.begin(), all.end(), [](const Value& value) { return value.is_symbolic(); })) {
+    results = EmitAll("IdentityN", all);
+    bound = results[0].output().op->bound();
+  } else {
+    // Not through the emitter, whose bound ops are shared between calls.
+    DTypes types;
+    for (const Value& value : all) {
+      types.push_back(value.dtype());
+      results.emplace_back(value.tensor());
+    }
+    bound = BoundOp::Bind(OpRegistry::Global().Get("IdentityN"), {}, types);
+    Tape::RecordOnAll(bound, all, results);
+  }
+  auto& custom = bound->State<CustomGradient>();
+  custom.backward = std::move(backward);
+  custom.num_outputs = static_cast<int>(outputs.size());
+  results.resize(outputs.size());
+  return results;
+}
+
+void IdentityNGradient(GradientContext& c) {
+  const auto& custom = c.State<CustomGradient>();
+  if (!custom.backward) return PassGradient(c);
+  Values upstream;
+  for (int i = 0; i < custom.num_outputs; ++i) upstream.push_back(c.upstream(i));
+  const Gradients gradients = custom.backward(upstream);
+  const int num_inputs = c.num_inputs() - custom.num_outputs;
+  TL_REQUIRE(static_cast<int>(gradients.size()) == num_inputs, "The custom gradient returned ",
+             gradients.size(), " gradients for ", num_inputs, " inputs");
+  for (int i = 0; i < num_inputs; ++i) c.Set(custom.num_outputs + i, gradients[i]);
+}
+
+}  // namespace tensorloom

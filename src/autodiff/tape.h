@@ -1,0 +1,43 @@
+// Records eager ops, so that they can be differentiated afterwards.
+#pragma once
+
+#include <unordered_set>
+
+#include "autodiff/backprop.h"
+
+namespace tensorloom {
+
+class Tape {
+ public:
+  // Unless it is persistent, a tape gives gradients once and then lets go of what it recorded.
+  explicit Tape(bool is_persistent) : is_persistent_(is_persistent) {}
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+  ~Tape();
+
+  // Any number of tapes can record at once, which is how gradients of gradients are taken.
+  void Start();
+  void Stop();
+  void Watch(const Value& value);
+
+  // Uses the current emitter.
+  Gradients Differentiate(const GradientRequest& request);
+
+  // Offers an eager op that has just run to every tape that is recording.
+  static void RecordOnAll(const Ref<BoundOp>& bound, std::span<const Value> inputs,
+                          const Values& outputs);
+  // Whether some recording tape follows one of these values.
+  static bool AnyWatches(std::span<const Value> values);
+
+ private:
+  bool Watches(std::span<const Value> values) const;
+
+  bool is_persistent_;
+  bool is_spent_ = false;
+  std::vector<OpRecord> records_;
+  // With the records, these keep alive every value whose identity is in `followed_`.
+  Values watched_;
+  std::unordered_set<const void*> followed_;
+};
+
+}  // namespace tensorloom

@@ -1,0 +1,133 @@
+// Creating, reading and assigning whole variables, of both generations.
+#include "autodiff/gradient.h"
+#include "compute/broadcast.h"
+#include "ops/math/elementwise.h"
+#include "ops/state/shared_resource.h"
+#include "ops/state/variable_access.h"
+#include "tensor/cast.h"
+
+namespace tensorloom {
+namespace {
+
+void VarHandleShape(ShapeContext& c) {
+  c.SetOutput(0, {});
+  c.SetOutputHandle(0, {c.attrs().GetType("dtype"), c.attrs().GetShape("shape")});
+}
+
+void ReferenceVariableShape(ShapeContext& c) {
+  const Shape& shape = c.attrs().GetShape("shape");
+  // The first version of the op could not tell a scalar from an unknown shape.
+  if (c.op_name() != "Variable" || !shape.is_scalar()) c.SetOutput(0, shape);
+}
+
+void VariableKernel(KernelContext& c) {
+  c.SetOutput(0, SharedResourceHandle(c, [&] {
+                std::string name = ResourceKey(c);
+                if (name.empty()) name = c.attrs().GetStringOr("debug_name", "");
+                return MakeRef<Variable>(std::move(name), c.attrs().GetType("dtype"),
+                                         c.attrs().GetShape("shape"));
+              }));
+}
+
+void ReadShape(ShapeContext& c) { c.SetOutput(0, c.input_handle(0).shape); }
+
+void ReadKernel(KernelContext& c) { c.SetOutput(0, VariableInput(c).Read(c.output_type(0))); }
+
+void IsInitializedKernel(KernelContext& c) {
+  c.SetOutput(0, Tensor::Scalar(VariableInput(c).is_initialized()));
+}
+
+void VariableShapeShape(ShapeContext& c) { c.SetOutput(0, {c.input_handle(0).shape.rank()}); }
+
+void VariableShapeKernel(KernelContext& c) {
+  const Variable& variable = VariableInput(c);
+  const Dims& dims = variable.Read(variable.dtype()).shape().dims();
+  c.SetOutput(0, Tensor::IntVector(c.output_type(0), dims));
+}
+
+void RequireVariableShape(const Shape& variable, const Shape& value) {
+  TL_REQUIRE(variable.IsCompatibleWith(value), "The variable has shape ", variable,
+             ", but the value has shape ", value);
+}
+
+void AssignShape(ShapeContext& c) {
+  if (c.attrs().GetBool("validate_shape")) RequireVariableShape(VariableInputShape(c), c.input(1));
+  if (c.num_outputs() == 1) c.SetOutput(0, c.input(1));
+}
+
+void AssignKernel(KernelContext& c) {
+  Variable& variable = VariableInput(c);
+  if (variable.is_initialized() && c.attrs().GetBool("validate_shape")) {
+    RequireVariableShape(variable.shape(), c.input(1).shape());
+  }
+  variable.Assign(c.input(1));
+  ForwardReference(c);
+}
+
+void AccumulateShape(ShapeContext& c) {
+  RequireVariableShape(VariableInputShape(c), c.input(1));
+  ForwardReferenceShape(c);
+}
+
+// In place, for the types that have a row function; the others go through a wider one.
+void Accumulate(KernelContext& c, const char* op) {
+  Variable& variable = VariableInput(c);
+  const DType dtype = c.input(1).dtype();
+  const DType wide = RowTypeFor(dtype);
+  const RowFunction row = GetRow(op, wide);
+  const Tensor operand = Cast(c.input(1), wide);
+  if (wide == dtype) {
+    Tensor& value = variable.Mutate(dtype);
+    BroadcastRows(row, {&value, &operand}, value);
+  } else {
+    Tensor result = Cast(variable.Read(dtype), wide);
+    BroadcastRows(row, {&result, &operand}, result);
+    variable.Assign(Cast(result, dtype));
+  }
+  ForwardReference(c);
+}
+
+void AssignAddKernel(KernelContext& c) { Accumulate(c, "AddV2"); }
+void AssignSubKernel(KernelContext& c) { Accumulate(c, "Sub"); }
+
+void DestroyKernel(KernelContext& c) {
+  Object& resource = c.input(0).object<Object>("a resource");
+  if (auto* variable = dynamic_cast<Variable*>(&resource)) variable->Clear();
+  std::erase_if(c.environment().resources,
+                [&](const auto& entry) { return entry.second.get() == &resource; });
+}
+
+}  // namespace
+
+void RegisterVariableOps(OpRegistry& registry) {
+  registry.Add("VarHandleOp").SetStaticShape(VarHandleShape).SetKernel(VariableKernel);
+  for (const char* name : {"Variable", "VariableV2"}) {
+    registry.Add(name).SetStaticShape(ReferenceVariableShape).SetKernel(VariableKernel);
+  }
+  registry.Add("ReadVariableOp")
+      .SetStaticShape(ReadShape)
+      .SetKernel(ReadKernel)
+      .SetGradient(PassGradient);
+  registry.Add("RefIdentity")
+      .SetStaticShape(UnchangedShape)
+      .SetKernel(ForwardKernel)
+      .SetGradient(PassGradient);
+  for (const char* name : {"VarIsInitializedOp", "IsVariableInitialized"}) {
+    registry.Add(name).SetStaticShape(ScalarShape).SetKernel(IsInitializedKernel);
+  }
+  registry.Add("VariableShape").SetStaticShape(VariableShapeShape).SetKernel(VariableShapeKernel);
+  for (const char* name : {"AssignVariableOp", "Assign"}) {
+    registry.Add(name).SetStaticShape(AssignShape).SetKernel(AssignKernel).SetNotDifferentiable();
+  }
+  for (const char* name : {"AssignAddVariableOp", "AssignAdd"}) {
+    registry.Add(name).SetShape(AccumulateShape).SetKernel(AssignAddKernel).SetNotDifferentiable();
+  }
+  for (const char* name : {"AssignSubVariableOp", "AssignSub"}) {
+    registry.Add(name).SetShape(AccumulateShape).SetKernel(AssignSubKernel).SetNotDifferentiable();
+  }
+  registry.Add("DestroyResourceOp").SetStaticShape(UnknownShape).SetKernel(DestroyKernel);
+  // Reads never copy here, so there is nothing to turn off.
+  registry.Add("DisableCopyOnRead").SetStaticShape(UnknownShape).SetKernel(ForwardKernel);
+}
+
+}  // namespace tensorloom
