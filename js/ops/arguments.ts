@@ -29,6 +29,11 @@ export function checkOptions<Options extends NameOption>(
   return options;
 }
 
+/** The name in the options of a function that takes no other. */
+export function nameOption(caller: string, options: NameOption | undefined): string | undefined {
+  return options === undefined ? undefined : checkOptions(caller, options).name;
+}
+
 /** The shape that an operand already shows. Ragged arrays are refused when they are converted. */
 export function shapeOf(value: Operand | undefined): Shape {
   if (isTensorLike(value)) return value.shape;

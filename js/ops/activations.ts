@@ -1,0 +1,101 @@
+// The activation functions of neural networks, softmax, and adding a bias.
+
+import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import { tidy } from '../lifetime.js';
+import { toTensor } from '../operand.js';
+import type { Tensor } from '../tensor.js';
+import { checkOptions, nameOption } from './arguments.js';
+import { div, sub } from './math-arithmetic.js';
+import { exp, log } from './math-functions.js';
+import { reduceMax, reduceSum } from './reductions.js';
+
+/** The options of `leakyRelu`. */
+export interface LeakyReluOptions extends NameOption {
+  /** The slope below zero. By default, 0.2. */
+  alpha?: number;
+}
+
+/** The options of `softmax` and `logSoftmax`. */
+export interface SoftmaxOptions extends NameOption {
+  /** The axis of the classes. By default, the last. */
+  axis?: number;
+}
+
+/** The options of `biasAdd`. */
+export interface BiasAddOptions extends NameOption {
+  /** Whether the channels are the last axis (`'NHWC'`, the default) or axis 1 (`'NCHW'`). */
+  dataFormat?: 'NHWC' | 'NCHW';
+}
+
+/** `max(x, 0)`. */
+export function relu(x: Operand, options?: NameOption): Tensor {
+  return runOp('Relu', [x], undefined, nameOption('relu', options));
+}
+
+/** `x`, kept between 0 and 6. */
+export function relu6(x: Operand, options?: NameOption): Tensor {
+  return runOp('Relu6', [x], undefined, nameOption('relu6', options));
+}
+
+/** `x` where it is positive, and `alpha * x` elsewhere. */
+export function leakyRelu(x: Operand, options: LeakyReluOptions = {}): Tensor {
+  const { alpha, name } = checkOptions('leakyRelu', options, 'alpha');
+  return runOp('LeakyRelu', [x], { alpha }, name);
+}
+
+/** `x` where it is positive, and `exp(x) - 1` elsewhere. */
+export function elu(x: Operand, options?: NameOption): Tensor {
+  return runOp('Elu', [x], undefined, nameOption('elu', options));
+}
+
+/** `elu`, scaled so that a layer keeps a mean of 0 and a variance of 1. */
+export function selu(x: Operand, options?: NameOption): Tensor {
+  return runOp('Selu', [x], undefined, nameOption('selu', options));
+}
+
+/** `log(1 + exp(x))`. */
+export function softplus(x: Operand, options?: NameOption): Tensor {
+  return runOp('Softplus', [x], undefined, nameOption('softplus', options));
+}
+
+/** `x / (1 + |x|)`. */
+export function softsign(x: Operand, options?: NameOption): Tensor {
+  return runOp('Softsign', [x], undefined, nameOption('softsign', options));
+}
+
+/** The logits less their largest, so that their exponentials cannot overflow. */
+function shiftLogits(logits: Operand, axis: number): Tensor {
+  const input = toTensor(logits, 'float32', 'logits');
+  return sub(input, runOp('StopGradient', [reduceMax(input, { axis, keepDims: true })]));
+}
+
+/**
+ * Probabilities in proportion to `exp(logits)`, which sum to 1 along one axis.
+ *
+ * @example
+ * tl.softmax([[0, 0], [0, Math.log(3)]]); // [[0.5, 0.5], [0.25, 0.75]]
+ */
+export function softmax(logits: Operand, options: SoftmaxOptions = {}): Tensor {
+  const { axis = -1, name } = checkOptions('softmax', options, 'axis');
+  if (axis === -1) return runOp('Softmax', [logits], undefined, name);
+  return tidy(() => {
+    const weights = exp(shiftLogits(logits, axis));
+    return div(weights, reduceSum(weights, { axis, keepDims: true }), { name });
+  });
+}
+
+/** `log(softmax(logits))`, accurate for tiny probabilities too. */
+export function logSoftmax(logits: Operand, options: SoftmaxOptions = {}): Tensor {
+  const { axis = -1, name } = checkOptions('logSoftmax', options, 'axis');
+  if (axis === -1) return runOp('LogSoftmax', [logits], undefined, name);
+  return tidy(() => {
+    const shifted = shiftLogits(logits, axis);
+    return sub(shifted, log(reduceSum(exp(shifted), { axis, keepDims: true })), { name });
+  });
+}
+
+/** Adds the vector `bias` along the channel axis of `value`. */
+export function biasAdd(value: Operand, bias: Operand, options: BiasAddOptions = {}): Tensor {
+  const { dataFormat, name } = checkOptions('biasAdd', options, 'dataFormat');
+  return runOp('BiasAdd', [value, bias], { data_format: dataFormat }, name);
+}

@@ -1,0 +1,115 @@
+// Functions of one tensor, element by element.
+
+import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { DType } from '../dtype.js';
+import type { Tensor } from '../tensor.js';
+import { checkOptions, dtypeOf, nameOption } from './arguments.js';
+
+/** The options of `cast`. */
+export interface CastOptions extends NameOption {
+  /** Whether a narrower float type drops the extra digits instead of rounding. */
+  truncate?: boolean;
+}
+
+/**
+ * `x` as another dtype. Floats become integers by rounding toward zero, integers that do not fit
+ * wrap around, and complex numbers become real by losing their imaginary part.
+ *
+ * @example
+ * tl.cast([1.8, -1.8], 'int32'); // [1, -1]
+ */
+export function cast(x: Operand, dtype: DType, options: CastOptions = {}): Tensor {
+  const { truncate, name } = checkOptions('cast', options, 'truncate');
+  // Whole numbers start as integers, since float32 would round the large ones.
+  return runOp('Cast', [x], { SrcT: dtypeOf(x), DstT: dtype, Truncate: truncate }, name);
+}
+
+/** `-x`. */
+export function negative(x: Operand, options?: NameOption): Tensor {
+  return runOp('Neg', [x], undefined, nameOption('negative', options));
+}
+
+/** The absolute value. */
+export function abs(x: Operand, options?: NameOption): Tensor {
+  return runOp('Abs', [x], undefined, nameOption('abs', options));
+}
+
+/** -1, 0 or 1, as `x` is negative, zero or positive; for a complex number, `x / |x|`. */
+export function sign(x: Operand, options?: NameOption): Tensor {
+  return runOp('Sign', [x], undefined, nameOption('sign', options));
+}
+
+/** Rounds down. */
+export function floor(x: Operand, options?: NameOption): Tensor {
+  return runOp('Floor', [x], undefined, nameOption('floor', options));
+}
+
+/** Rounds up. */
+export function ceil(x: Operand, options?: NameOption): Tensor {
+  return runOp('Ceil', [x], undefined, nameOption('ceil', options));
+}
+
+/** Rounds to the nearest whole number, and halves to the even one, unlike `Math.round`. */
+export function round(x: Operand, options?: NameOption): Tensor {
+  return runOp('Round', [x], undefined, nameOption('round', options));
+}
+
+/** `x * x`. */
+export function square(x: Operand, options?: NameOption): Tensor {
+  return runOp('Square', [x], undefined, nameOption('square', options));
+}
+
+/** `1 / x`. */
+export function reciprocal(x: Operand, options?: NameOption): Tensor {
+  return runOp('Reciprocal', [x], undefined, nameOption('reciprocal', options));
+}
+
+/** The square root. */
+export function sqrt(x: Operand, options?: NameOption): Tensor {
+  return runOp('Sqrt', [x], undefined, nameOption('sqrt', options));
+}
+
+/** `1 / sqrt(x)`. */
+export function rsqrt(x: Operand, options?: NameOption): Tensor {
+  return runOp('Rsqrt', [x], undefined, nameOption('rsqrt', options));
+}
+
+/** e to the power of `x`. */
+export function exp(x: Operand, options?: NameOption): Tensor {
+  return runOp('Exp', [x], undefined, nameOption('exp', options));
+}
+
+/** `exp(x) - 1`, accurate for small `x` too. */
+export function expm1(x: Operand, options?: NameOption): Tensor {
+  return runOp('Expm1', [x], undefined, nameOption('expm1', options));
+}
+
+/** The natural logarithm. */
+export function log(x: Operand, options?: NameOption): Tensor {
+  return runOp('Log', [x], undefined, nameOption('log', options));
+}
+
+/** `log(1 + x)`, accurate for small `x` too. */
+export function log1p(x: Operand, options?: NameOption): Tensor {
+  return runOp('Log1p', [x], undefined, nameOption('log1p', options));
+}
+
+/** The hyperbolic tangent. */
+export function tanh(x: Operand, options?: NameOption): Tensor {
+  return runOp('Tanh', [x], undefined, nameOption('tanh', options));
+}
+
+/** `1 / (1 + exp(-x))`. */
+export function sigmoid(x: Operand, options?: NameOption): Tensor {
+  return runOp('Sigmoid', [x], undefined, nameOption('sigmoid', options));
+}
+
+/** The Gauss error function. */
+export function erf(x: Operand, options?: NameOption): Tensor {
+  return runOp('Erf', [x], undefined, nameOption('erf', options));
+}
+
+/** `1 - erf(x)`, accurate for large `x` too. */
+export function erfc(x: Operand, options?: NameOption): Tensor {
+  return runOp('Erfc', [x], undefined, nameOption('erfc', options));
+}
