@@ -59,7 +59,7 @@ export function dispatch(
   const temporaries: Tensor[] = [];
   try {
     const tensors = convertInputs(signature, inputs, attrs, temporaries);
-    const allAttrs = signature.withListLengths(inputs, attrs);
+    const allAttrs = signature.withListLengths(inputs, tensors, attrs);
     if (!graph) return compute(signature, tensors, allAttrs);
     return addNode(graph, signature, tensors, signature.inputNames(inputs), allAttrs, name);
   } finally {

@@ -1,6 +1,6 @@
 // The one place where something that stands for a tensor becomes one.
 
-import { requireUsable, runOp } from './dispatch.js';
+import { runOp } from './dispatch.js';
 import type { DType } from './dtype.js';
 import { IndexedSlices } from './indexed-slices.js';
 import { constantDType, summarize, type PlainValue, type Summary } from './plain-value.js';
@@ -38,10 +38,7 @@ function holdsTensor(value: unknown): value is readonly Operand[] {
  */
 export function toTensor(value: Operand, dtype: DType | undefined, what: string): Tensor {
   if (value instanceof Tensor) return value;
-  if (value instanceof IndexedSlices) {
-    requireUsable(value.values, what);
-    return value.toDense();
-  }
+  if (value instanceof IndexedSlices) return value.toDense();
   if (holdsTensor(value)) return runOp('Pack', [value], undefined, 'packed');
   return tensorFromPlain(value, dtype ?? constantDType(summarizeOperand(value)), undefined, what);
 }

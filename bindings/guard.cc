@@ -1,0 +1,34 @@
+#include "guard.h"
+
+#include <emscripten.h>
+
+#include <cstring>
+
+#include "base/error.h"
+
+// clang-format off
+EM_JS(void, tl_host_fail, (int code, const char* message, size_t length), {
+  Module["host"].fail(code, message >>> 0, length);
+})
+// clang-format on
+
+namespace tensorloom::bindings {
+namespace {
+
+void Report(Code code, const char* message) {
+  tl_host_fail(static_cast<int>(code), message, std::strlen(message));
+}
+
+}  // namespace
+
+void ReportCurrentError() noexcept {
+  try {
+    const Error error = CurrentError();
+    Report(error.code(), error.what());
+  } catch (...) {
+    // Even the message did not fit.
+    Report(Code::kResourceExhausted, "Out of memory");
+  }
+}
+
+}  // namespace tensorloom::bindings

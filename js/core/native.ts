@@ -1,0 +1,96 @@
+// The WebAssembly module's interface. bindings/ says what each request and reply holds.
+
+/** Where a reply starts in the module's memory. */
+export type ReplyAddress = number;
+
+interface Deletable {
+  delete(): void;
+}
+
+export interface NativeGraph extends Deletable {
+  address(): number;
+  numOperations(): number;
+  operationAt(id: number): NativeOperation;
+  operationId(name: string): number;
+  tensorNamed(name: string): ReplyAddress;
+  addOperation(callSite: number): ReplyAddress;
+  addConstant(name: string): ReplyAddress;
+  newNameScope(name: string): string;
+  setScope(prefix: string, device: string): void;
+  graphDef(): ReplyAddress;
+}
+
+/** Owned by its graph. */
+export interface NativeOperation {
+  name(): string;
+  type(): string;
+  device(): string;
+  numOutputs(): number;
+  outputType(index: number): number;
+  outputShape(index: number): ReplyAddress;
+  refineShape(index: number): void;
+  consumers(index: number): ReplyAddress;
+  inputs(): ReplyAddress;
+  controlInputs(): ReplyAddress;
+  attr(name: string): ReplyAddress;
+  nodeDef(): ReplyAddress;
+}
+
+export interface NativeIndexedSlices extends Deletable {
+  shape(): ReplyAddress;
+  computeDense(): ReplyAddress;
+  addDense(graph: NativeGraph): ReplyAddress;
+}
+
+export interface NativeSession extends Deletable {
+  prepare(): NativePreparedRun;
+}
+
+export interface NativePreparedRun extends Deletable {
+  run(): ReplyAddress;
+  start(): NativePendingRun;
+}
+
+export interface NativePendingRun extends Deletable {
+  resume(maxSteps: number): boolean;
+  takeResults(): ReplyAddress;
+}
+
+/** What the module calls. None of it may throw, since that would unwind C++ frames. */
+export interface Host {
+  fail(code: number, message: number, length: number): void;
+  runKernel?(context: number, reply: ReplyAddress): number;
+  inferShapes?(context: number, reply: ReplyAddress): number;
+}
+
+export interface Core {
+  host: Host;
+  // Replaced whenever memory grows, so never kept across a call.
+  readonly HEAPU8: Uint8Array<ArrayBuffer>;
+  readonly HEAPF64: Float64Array<ArrayBuffer>;
+
+  readonly Graph: { create(): NativeGraph; fromGraphDef(): NativeGraph };
+  readonly IndexedSlices: { create(): NativeIndexedSlices };
+  readonly Session: { create(graph: NativeGraph, optimize: boolean): NativeSession };
+
+  _tl_resize_request(words: number): number;
+
+  _tl_allocate(): ReplyAddress;
+  _tl_from_strings(): ReplyAddress;
+  _tl_fill(scalar: number): ReplyAddress;
+  _tl_cast(handle: number, dtype: number): ReplyAddress;
+  _tl_elements(handle: number): number;
+  _tl_strings(handle: number): ReplyAddress;
+  _tl_release(handle: number): void;
+  _tl_memory(): ReplyAddress;
+
+  _tl_find_op(): ReplyAddress;
+  _tl_list_ops(): ReplyAddress;
+  _tl_new_call_site(): number;
+  _tl_release_call_site(callSite: number): void;
+  _tl_compute(callSite: number): ReplyAddress;
+
+  _tl_register_op(hasShapeFunction: boolean): void;
+  _tl_set_outputs(context: number): void;
+  _tl_set_output_shapes(context: number): void;
+}

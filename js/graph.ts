@@ -1,0 +1,209 @@
+// Graph: a dataflow graph, which ops are added to while it is the default.
+
+import './disposable.js';
+
+import { checked, core } from './core/module.js';
+import type { NativeGraph, ReplyAddress } from './core/native.js';
+import { Reply, request } from './core/wire.js';
+import { describeValue, invalidArgument, OpError } from './errors.js';
+import { withDefaultGraph } from './mode.js';
+import { expectType } from './op-def-fields.js';
+import { Operation } from './operation.js';
+import { binaryToText, textToBinary } from './proto/codec.js';
+import type { Tensor } from './tensor.js';
+import { viewBytes } from './typed-arrays.js';
+
+/** Where new nodes go. */
+interface NodeScope {
+  readonly prefix: string;
+  readonly device: string;
+  readonly controlInputs: readonly Operation[];
+}
+
+const graphsByAddress = new Map<number, WeakRef<Graph>>();
+
+/**
+ * The graph that the core knows by that address.
+ * @internal
+ */
+export function graphAt(address: number): Graph {
+  return graphsByAddress.get(address)?.deref() ?? refuseDisposed();
+}
+
+function refuseDisposed(): never {
+  throw new OpError('FAILED_PRECONDITION', 'This graph has been disposed');
+}
+
+/**
+ * A dataflow graph. Build it inside `asDefault`, or import it; run it with a `Session`.
+ *
+ * @example
+ * const graph = new tl.Graph();
+ * const y = graph.asDefault(() => tl.square(tl.placeholder('float32', { name: 'x' })));
+ * new tl.Session(graph).run(y, { x: [1, 2] }).array(); // [1, 4]
+ */
+export class Graph {
+  #native: NativeGraph | undefined;
+  readonly #address: number;
+  // By id. Each is made when first asked for.
+  readonly #operations = new Map<number, Operation>();
+  readonly #tensorsByName = new Map<string, Tensor>();
+  #scope: NodeScope = { prefix: '', device: '', controlInputs: [] };
+
+  /** An empty graph. */
+  constructor();
+  /** @internal */
+  constructor(native: NativeGraph);
+  constructor(native?: NativeGraph) {
+    this.#native = native ?? checked(core().Graph.create());
+    this.#address = this.#native.address();
+    graphsByAddress.set(this.#address, new WeakRef(this));
+  }
+
+  /** Imports a GraphDef, from its binary form or from its text form as a string. */
+  static fromGraphDef(graphDef: Uint8Array | ArrayBuffer | string): Graph {
+    const bytes =
+      typeof graphDef === 'string' ? textToBinary('GraphDef', graphDef) : viewBytes(graphDef);
+    if (!bytes) {
+      throw invalidArgument(`A GraphDef must be bytes or text, but is ${describeValue(graphDef)}`);
+    }
+    request().bytes(bytes);
+    return new Graph(checked(core().Graph.fromGraphDef()));
+  }
+
+  /** Calls `fn` with ops adding nodes to this graph, and returns its result. It cannot `await`. */
+  asDefault<T>(fn: () => T): T {
+    this.requireLive();
+    if (typeof fn !== 'function') {
+      throw invalidArgument(`asDefault() needs a function, but was given ${describeValue(fn)}`);
+    }
+    return withDefaultGraph(this, fn);
+  }
+
+  /** Every node, in the order they were added. */
+  get operations(): Operation[] {
+    return Array.from({ length: this.native.numOperations() }, (_, id) => this.operationAt(id));
+  }
+
+  /** The node with that name. Throws `NOT_FOUND`. */
+  operation(name: string): Operation {
+    expectType(name, 'string', "A node's name");
+    return this.operationAt(checked(this.native.operationId(name)));
+  }
+
+  /** The output with that name, such as `'x:0'`, or `'x'` for the first. Throws `NOT_FOUND`. */
+  tensor(name: string): Tensor {
+    const { native } = this;
+    let tensor = this.#tensorsByName.get(name);
+    if (tensor) return tensor;
+    tensor = new Reply(native.tensorNamed(expectType(name, 'string', "A tensor's name"))).tensor();
+    this.#tensorsByName.set(name, tensor);
+    return tensor;
+  }
+
+  /** The binary GraphDef, which TensorFlow can import. */
+  toGraphDef(): Uint8Array {
+    return new Reply(this.native.graphDef()).bytes();
+  }
+
+  /** The GraphDef in text form. */
+  toString(): string {
+    return binaryToText('GraphDef', this.toGraphDef());
+  }
+
+  /** Whether `dispose()` has been called. */
+  get isDisposed(): boolean {
+    return this.#native === undefined;
+  }
+
+  /** Ends the use of the graph and its tensors. Its memory is freed along with its sessions. */
+  dispose(): void {
+    if (!this.#native) return;
+    graphsByAddress.delete(this.#address);
+    this.#native.delete();
+    this.#native = undefined;
+    this.#operations.clear();
+    this.#tensorsByName.clear();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal */
+  get native(): NativeGraph {
+    return this.#native ?? refuseDisposed();
+  }
+
+  /** @internal */
+  get address(): number {
+    this.requireLive();
+    return this.#address;
+  }
+
+  /** @internal */
+  get controlInputs(): readonly Operation[] {
+    return this.#scope.controlInputs;
+  }
+
+  /** @internal */
+  requireLive(): void {
+    if (!this.#native) refuseDisposed();
+  }
+
+  /** @internal */
+  operationAt(id: number): Operation {
+    let operation = this.#operations.get(id);
+    if (!operation) this.#operations.set(id, (operation = new Operation(this, id)));
+    return operation;
+  }
+
+  /** @internal */
+  readOperations(address: ReplyAddress): Operation[] {
+    const reply = new Reply(address);
+    return reply.list(() => this.operationAt(reply.number()));
+  }
+
+  /**
+   * Adds a `Const` with an eager tensor's value or, given `fillShape`, with a scalar's throughout.
+   * @internal
+   */
+  addConstant(value: Tensor, name = '', fillShape: number[] | null = null): Tensor {
+    const { native } = this;
+    request().tensor(value).shape(fillShape, 'shape');
+    return new Reply(native.addConstant(name)).tensor();
+  }
+
+  /**
+   * What stands for `tensor` in this graph: itself if it is symbolic, or else a new node.
+   * @internal
+   */
+  capture(tensor: Tensor, name: string): Tensor {
+    return tensor.isSymbolic ? tensor : this.addConstant(tensor, name);
+  }
+
+  /**
+   * Reserves a unique name scope within the current one, and returns its prefix.
+   * @internal
+   */
+  newNameScope(name: string): string {
+    return checked(this.native.newNameScope(name));
+  }
+
+  /** @internal */
+  withScope<T>(changes: Partial<NodeScope>, fn: () => T): T {
+    const outer = this.#scope;
+    this.#setScope({ ...outer, ...changes });
+    try {
+      return fn();
+    } finally {
+      if (!this.isDisposed) this.#setScope(outer);
+    }
+  }
+
+  #setScope(scope: NodeScope): void {
+    request().operations(scope.controlInputs);
+    checked(this.native.setScope(scope.prefix, scope.device));
+    this.#scope = scope;
+  }
+}

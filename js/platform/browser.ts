@@ -1,0 +1,21 @@
+// What differs between platforms, for browsers and workers. node.ts exports the same names.
+
+export { fetchWasm as compileWasm } from './fetch-wasm.js';
+
+export function defaultWasmUrl(): string {
+  // Bundlers recognise exactly this form, and then copy the file.
+  return new URL('./tensorloom.wasm', import.meta.url).href;
+}
+
+/** Resolves once the event loop has had a turn. */
+export function nextTask(): Promise<void> {
+  // A timer would wait 4 ms, or a second in a hidden tab.
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}

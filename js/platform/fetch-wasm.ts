@@ -1,0 +1,10 @@
+// Downloads and compiles WebAssembly.
+
+export async function fetchWasm(url: string): Promise<WebAssembly.Module> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`the server answered with status ${response.status}`);
+  // Compiling during the download is refused unless the server gives exactly this type.
+  return response.headers.get('content-type') === 'application/wasm'
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}

@@ -1,0 +1,23 @@
+// What differs between platforms, for Node. browser.ts exports the same names.
+
+import { readFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+import { fetchWasm } from './fetch-wasm.js';
+
+export function defaultWasmUrl(): string {
+  return new URL('./tensorloom.wasm', import.meta.url).href;
+}
+
+/** `location` is a URL or a path. */
+export async function compileWasm(location: string): Promise<WebAssembly.Module> {
+  if (/^(https?|data|blob):/i.test(location)) return fetchWasm(location);
+  const path = location.startsWith('file:') ? fileURLToPath(location) : location;
+  return WebAssembly.compile(await readFile(path));
+}
+
+/** Resolves once the event loop has had a turn. */
+export function nextTask(): Promise<void> {
+  return setImmediate();
+}

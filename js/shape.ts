@@ -1,0 +1,39 @@
+// Checks the shapes that users give.
+
+import { describeValue, invalidArgument } from './errors.js';
+import { isTypedArray } from './typed-arrays.js';
+
+/** TensorFlow's limit. */
+export const MAX_RANK = 254;
+
+/** `shape` as an array of sizes. If unknown sizes are allowed, `null` and -1 both give -1. */
+export function checkShape(shape: unknown, what: string, { allowUnknown = false } = {}): number[] {
+  if (!Array.isArray(shape) && !isTypedArray(shape)) {
+    throw invalidArgument(`${what} must be an array of sizes, but is ${describeValue(shape)}`);
+  }
+  if (shape.length > MAX_RANK) {
+    throw invalidArgument(`${what} has ${shape.length} dimensions; the limit is ${MAX_RANK}`);
+  }
+  const dims: number[] = [];
+  for (const item of shape as Iterable<unknown>) {
+    const size = typeof item === 'bigint' ? Number(item) : item === null ? -1 : (item as number);
+    if (!Number.isSafeInteger(size) || size < (allowUnknown ? -1 : 0)) {
+      throw invalidArgument(
+        `${what}: dimension ${dims.length} must be a whole number, at least 0` +
+          `${allowUnknown ? ', or null' : ''}, but is ${describeValue(item)}`,
+      );
+    }
+    dims.push(size);
+  }
+  return dims;
+}
+
+/** The number of elements in a tensor of that shape. */
+export function countElements(dims: readonly number[]): number {
+  let count = 1;
+  for (const size of dims) {
+    if (size === 0) return 0;
+    count *= size;
+  }
+  return count;
+}
