@@ -4,7 +4,7 @@ import type { NameOption } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { describeValue, invalidArgument } from '../errors.js';
 import { isTensorLike, summarizeOperand, type Operand } from '../operand.js';
-import { constantDType } from '../plain-value.js';
+import { tensorDType } from '../plain-value.js';
 import type { Shape } from '../tensor.js';
 
 /**
@@ -43,8 +43,8 @@ export function shapeOf(value: Operand | undefined): Shape {
   return inner && [value.length, ...inner];
 }
 
-/** The dtype that operands share: a tensor's among them, or else the one `constant` would infer. */
+/** The dtype that operands share: a tensor's among them, or else the one `tensor` would infer. */
 export function dtypeOf(...values: Operand[]): DType {
   const summary = summarizeOperand(values);
-  return summary.tensorDType ?? constantDType(summary);
+  return summary.tensorDType ?? tensorDType(summary);
 }

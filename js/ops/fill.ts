@@ -1,17 +1,12 @@
 // Functions that make a tensor from a few numbers.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { isTensorLike } from '../operand.js';
+import { ones, zeros, type DTypeOptions } from '../creation.js';
+import { runOp, type Operand } from '../dispatch.js';
+import { isTensorLike, summarizeOperand } from '../operand.js';
+import { constantDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
 import { checkOptions, dtypeOf } from './arguments.js';
 import { shape } from './shape.js';
-
-/** Options of the functions that make a tensor of a chosen dtype. */
-export interface FillOptions extends NameOption {
-  /** The result's dtype. Each function says what the default is. */
-  dtype?: DType;
-}
 
 /**
  * A tensor of shape `dims` whose every element is the scalar `value`, by default of its dtype.
@@ -19,42 +14,36 @@ export interface FillOptions extends NameOption {
  * @example
  * tl.fill([2, 3], 9); // [[9, 9, 9], [9, 9, 9]]
  */
-export function fill(dims: Operand, value: Operand, options: FillOptions = {}): Tensor {
+export function fill(dims: Operand, value: Operand, options: DTypeOptions = {}): Tensor {
   const { dtype, name } = checkOptions('fill', options, 'dtype');
   return runOp('Fill', [dims, value], { T: dtype }, name);
 }
 
-/** Zero or one as a plain value of `dtype`. The zero of strings is the empty string. */
-function unit(value: 0 | 1, dtype: DType): Operand {
-  if (dtype === 'bool') return value === 1;
-  return dtype === 'string' && value === 0 ? '' : value;
-}
-
-function fillLike(x: Operand, value: 0 | 1, { dtype, name }: FillOptions): Tensor {
+function fillLike(x: Operand, value: 0 | 1, { dtype, name }: DTypeOptions): Tensor {
   name ??= value === 0 ? 'zeros_like' : 'ones_like';
   if (dtype === undefined || dtype === dtypeOf(x)) {
     return runOp(value === 0 ? 'ZerosLike' : 'OnesLike', [x], undefined, name);
   }
   const dims = shape(x);
   try {
-    return fill(dims, unit(value, dtype), { dtype, name });
+    return (value === 0 ? zeros : ones)(dims, { dtype, name });
   } finally {
     if (!dims.isSymbolic) dims.dispose();
   }
 }
 
 /** Zeros in the shape of `x`, and by default in its dtype. */
-export function zerosLike(x: Operand, options: FillOptions = {}): Tensor {
+export function zerosLike(x: Operand, options: DTypeOptions = {}): Tensor {
   return fillLike(x, 0, checkOptions('zerosLike', options, 'dtype'));
 }
 
 /** Ones in the shape of `x`, and by default in its dtype. */
-export function onesLike(x: Operand, options: FillOptions = {}): Tensor {
+export function onesLike(x: Operand, options: DTypeOptions = {}): Tensor {
   return fillLike(x, 1, checkOptions('onesLike', options, 'dtype'));
 }
 
 /** Options of {@link range}. */
-export interface RangeOptions extends FillOptions {
+export interface RangeOptions extends DTypeOptions {
   /** The step, which may be negative. The default is 1. */
   delta?: Operand;
 }
@@ -80,7 +69,9 @@ export function range(
   }
   const { delta = 1, dtype, name = 'range' } = checkOptions('range', options, 'delta', 'dtype');
   const inputs = [first, second as Operand, delta];
-  return runOp('Range', inputs, { Tidx: dtype ?? dtypeOf(...inputs) }, name);
+  const summary = summarizeOperand(inputs);
+  const Tidx = dtype ?? summary.tensorDType ?? constantDType(summary);
+  return runOp('Range', inputs, { Tidx }, name);
 }
 
 /**
@@ -94,15 +85,14 @@ export function linspace(
   start: Operand,
   stop: Operand,
   num: Operand,
-  options: FillOptions = {},
+  options: DTypeOptions = {},
 ): Tensor {
   const { dtype, name = 'linspace' } = checkOptions('linspace', options, 'dtype');
-  const T = dtype ?? [start, stop].find(isTensorLike)?.dtype ?? 'float32';
-  return runOp('LinSpace', [start, stop, num], { T }, name);
+  return runOp('LinSpace', [start, stop, num], { T: dtype }, name);
 }
 
 /** Options of {@link oneHot}. */
-export interface OneHotOptions extends FillOptions {
+export interface OneHotOptions extends DTypeOptions {
   /** The value at each index. The default is 1, or `true`. */
   onValue?: Operand;
   /** The value elsewhere. The default is 0, or `false`. */
@@ -113,7 +103,7 @@ export interface OneHotOptions extends FillOptions {
 
 /**
  * Turns each index into a vector of length `depth` that is on at that index only; one outside
- * `[0, depth)` is off everywhere. The dtype is that of the values given, or else `float32`.
+ * `[0, depth)` is off everywhere. Plain numbers give `float32`.
  *
  * @example
  * tl.oneHot([2, 0], 3); // [[0, 0, 1], [1, 0, 0]]
@@ -122,7 +112,7 @@ export function oneHot(indices: Operand, depth: Operand, options: OneHotOptions 
   checkOptions('oneHot', options, 'onValue', 'offValue', 'axis', 'dtype');
   const { onValue, offValue, axis, dtype, name = 'one_hot' } = options;
   const given = [onValue, offValue].filter((value) => value !== undefined);
-  const T = dtype ?? (given.length > 0 ? dtypeOf(...given) : 'float32');
-  const inputs = [indices, depth, onValue ?? unit(1, T), offValue ?? unit(0, T)];
+  const T = dtype ?? dtypeOf(...given);
+  const inputs = [indices, depth, onValue ?? 1, offValue ?? (T === 'string' ? '' : 0)];
   return runOp('OneHot', inputs, { T, axis }, name);
 }
