@@ -1,0 +1,55 @@
+// Picking slices by index, and summing them by index.
+
+import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { Tensor } from '../tensor.js';
+
+/** The options of `gather`. */
+export interface GatherOptions extends NameOption {
+  /** The dimension of `params` that the indices pick from. By default, `batchDims`. */
+  axis?: Operand;
+  /** How many leading dimensions `params` and `indices` share. By default, 0. */
+  batchDims?: number;
+}
+
+/**
+ * The slices of `params` at `indices` along one axis. The result has the shape
+ * `params.shape[:axis] + indices.shape[batchDims:] + params.shape[axis + 1:]`. An index that is
+ * negative or too large is an error.
+ *
+ * @example
+ * const x = tl.tensor([[1, 2], [3, 4]]);
+ * tl.gather(x, [1, 1, 0]); // [[3, 4], [3, 4], [1, 2]]
+ * tl.gather(x, 0, { axis: 1 }); // [1, 3]
+ * tl.gather(x, [1, 0], { batchDims: 1 }); // [2, 3]
+ */
+export function gather(params: Operand, indices: Operand, options: GatherOptions = {}): Tensor {
+  const { batchDims, axis = batchDims ?? 0, name } = options;
+  return runOp('GatherV2', [params, indices, axis], { batch_dims: batchDims }, name);
+}
+
+/**
+ * The slices of `params` whose coordinates lie along the last dimension of `indices`. The result
+ * has the shape `indices.shape[:-1] + params.shape[indices.shape[-1]:]`.
+ *
+ * @example
+ * tl.gatherNd([[1, 2], [3, 4]], [[0, 1], [1, 0]]); // [2, 3]
+ */
+export function gatherNd(params: Operand, indices: Operand, options: NameOption = {}): Tensor {
+  return runOp('GatherNd', [params, indices], undefined, options.name);
+}
+
+/**
+ * Slice `i` of the result is the sum of the slices of `data` whose segment id is `i`. Those with a
+ * negative id are left out.
+ *
+ * @example
+ * tl.unsortedSegmentSum([1, 2, 3], [2, 0, 2], 3); // [2, 0, 4]
+ */
+export function unsortedSegmentSum(
+  data: Operand,
+  segmentIds: Operand,
+  numSegments: Operand,
+  options: NameOption = {},
+): Tensor {
+  return runOp('UnsortedSegmentSum', [data, segmentIds, numSegments], undefined, options.name);
+}

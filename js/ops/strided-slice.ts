@@ -1,0 +1,73 @@
+// Reading and replacing strided slices.
+
+import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import { parseSlice, type SliceMasks } from '../slice-spec.js';
+import type { Tensor } from '../tensor.js';
+
+/** The masks as the attributes of the strided slice ops. */
+export function maskAttrs(masks: SliceMasks) {
+  return {
+    begin_mask: masks.beginMask,
+    end_mask: masks.endMask,
+    ellipsis_mask: masks.ellipsisMask,
+    new_axis_mask: masks.newAxisMask,
+    shrink_axis_mask: masks.shrinkAxisMask,
+  };
+}
+
+/**
+ * The elements from `begin` up to but not including `end`, in steps of `strides`, along each
+ * dimension. Negative positions count from the end. `x.slice()` says the same in NumPy's notation.
+ *
+ * @example
+ * tl.stridedSlice([0, 1, 2, 3, 4], [1], [5], [2]); // [1, 3]
+ * tl.stridedSlice([0, 1, 2], [0], [0], [-1], { beginMask: 1, endMask: 1 }); // [2, 1, 0]
+ */
+export function stridedSlice(
+  x: Operand,
+  begin: Operand,
+  end: Operand,
+  strides: Operand,
+  options: SliceMasks & NameOption = {},
+): Tensor {
+  return runOp('StridedSlice', [x, begin, end, strides], maskAttrs(options), options.name);
+}
+
+/** The options of `tensorStridedSliceUpdate`. */
+export interface SliceUpdateOptions extends SliceMasks, NameOption {
+  /** Broadcasts the value to the slice, where otherwise it must have exactly the slice's shape. */
+  broadcast?: boolean;
+}
+
+/**
+ * A tensor like `x`, with `value` in place of the elements that `stridedSlice` would select. `x`
+ * itself does not change.
+ *
+ * @example
+ * tl.tensorStridedSliceUpdate([0, 1, 2, 3], [0], [4], [2], [8, 9]); // [8, 1, 9, 3]
+ * tl.tensorStridedSliceUpdate([0, 1, 2, 3], [0], [4], [2], 7, { broadcast: true }); // [7, 1, 7, 3]
+ */
+export function tensorStridedSliceUpdate(
+  x: Operand,
+  begin: Operand,
+  end: Operand,
+  strides: Operand,
+  value: Operand,
+  options: SliceUpdateOptions = {},
+): Tensor {
+  const attrs = { ...maskAttrs(options), _exact_shape: options.broadcast ? undefined : true };
+  return runOp('TensorStridedSliceUpdate', [x, begin, end, strides, value], attrs, options.name);
+}
+
+/** `Tensor.slice`. Nodes are named as TensorFlow names those of `x[...]`. */
+export function sliceByText(x: Operand, text: string, name = 'strided_slice'): Tensor {
+  const spec = parseSlice(text);
+  return runOp('StridedSlice', [x, spec.begin, spec.end, spec.strides], maskAttrs(spec), name);
+}
+
+/** `Tensor.withSlice`. */
+export function updateByText(x: Operand, text: string, value: Operand, name?: string): Tensor {
+  const spec = parseSlice(text);
+  const inputs = [x, spec.begin, spec.end, spec.strides, value];
+  return runOp('TensorStridedSliceUpdate', inputs, maskAttrs(spec), name);
+}
