@@ -1,10 +1,6 @@
 # The WebAssembly module: the bindings and the core, linked quickly (dev) or well (release).
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
-if(NOT binding_sources)
-  set(binding_sources "${TENSORLOOM_GENERATED}/register_all_ops.cc")
-  set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -DRegisterAllOps=None)
-endif()
 add_library(tensorloom_bindings OBJECT ${binding_sources})
 target_link_libraries(tensorloom_bindings PUBLIC tensorloom_core)
 tensorloom_compile_options(tensorloom_bindings O2)

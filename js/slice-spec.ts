@@ -103,3 +103,14 @@ function compile(text: string): SliceSpec {
     ...masks,
   });
 }
+
+/** The masks as the attributes of the strided slice ops. */
+export function maskAttrs(masks: SliceMasks) {
+  return {
+    begin_mask: masks.beginMask,
+    end_mask: masks.endMask,
+    ellipsis_mask: masks.ellipsisMask,
+    new_axis_mask: masks.newAxisMask,
+    shrink_axis_mask: masks.shrinkAxisMask,
+  };
+}

@@ -2,9 +2,10 @@
 
 import { checked, core } from './core/module.js';
 import { Reply } from './core/wire.js';
-import { dtypeToEnum } from './dtype.js';
+import { dtypeToEnum, isDType } from './dtype.js';
 import { OpError } from './errors.js';
 import type { Element } from './plain-value.js';
+import type { Elements } from './print/eager-tensor.js';
 import type { Tensor } from './tensor.js';
 import { isHalf, layoutOf, viewBytes, type TypedArray } from './typed-arrays.js';
 
@@ -51,6 +52,14 @@ export function readData(tensor: Tensor): TensorData {
   } finally {
     wide.dispose();
   }
+}
+
+/** The elements for printing, in place where they can be. Absent for a resource or a variant. */
+export function viewElements(tensor: Tensor): Elements | undefined {
+  const { dtype } = tensor;
+  if (!isDType(dtype)) return undefined;
+  if (dtype === 'string') return readStrings(tensor);
+  return isHalf(dtype) ? (readData(tensor) as Float32Array) : viewItems(tensor);
 }
 
 function elementReader(tensor: Tensor): (index: number) => Element {

@@ -4,15 +4,19 @@ import './disposable.js';
 
 import { checked, core } from './core/module.js';
 import { Reply, request } from './core/wire.js';
+import { runOp, type NameOption, type Operand } from './dispatch.js';
 import type { DType } from './dtype.js';
 import { AttributeError, OpError } from './errors.js';
 import type { Graph } from './graph.js';
 import type { Operation } from './operation.js';
+import { formatEagerTensor } from './print/eager-tensor.js';
+import { maskAttrs, parseSlice } from './slice-spec.js';
 import { tensorFromBytes } from './tensor-encode.js';
 import {
   readArray,
   readBytes,
   readData,
+  viewElements,
   type NestedElements,
   type TensorData,
 } from './tensor-decode.js';
@@ -176,6 +180,30 @@ export class Tensor {
     return readBytes(this);
   }
 
+  /**
+   * The part that a NumPy-style slice picks.
+   *
+   * @example
+   * x.slice('1:, ::-1, ..., newaxis');
+   */
+  slice(slice: string, options?: NameOption): Tensor {
+    const spec = parseSlice(slice);
+    const inputs = [this, spec.begin, spec.end, spec.strides];
+    return runOp('StridedSlice', inputs, maskAttrs(spec), options?.name ?? 'strided_slice');
+  }
+
+  /**
+   * A tensor like this one, with `value` broadcast into a NumPy-style slice of it.
+   *
+   * @example
+   * x.withSlice(':2, :2', 1);
+   */
+  withSlice(slice: string, value: Operand, options?: NameOption): Tensor {
+    const spec = parseSlice(slice);
+    const inputs = [this, spec.begin, spec.end, spec.strides, value];
+    return runOp('TensorStridedSliceUpdate', inputs, maskAttrs(spec), options?.name);
+  }
+
   /** Frees the elements now. A symbolic tensor has none, and lasts as long as its graph. */
   dispose(): void {
     if (this.#handle === NO_HANDLE) return;
@@ -192,8 +220,8 @@ export class Tensor {
   /** As TensorFlow prints it. */
   toString(): string {
     if (this.isDisposed) return 'Tensor(<disposed>)';
+    if (!this.#op) return formatEagerTensor(this.#dtype, this.#dims!, viewElements(this));
     const description = `shape=${formatShape(this.shape)}, dtype=${this.#dtype}`;
-    if (!this.#op) return `Tensor(${description})`;
     const device = this.#op.device && `, device=${this.#op.device}`;
     const known = this.shape === null ? `dtype=${this.#dtype}` : description;
     return `Tensor("${this.name}", ${known}${device})`;

@@ -1,19 +1,8 @@
 // Reading and replacing strided slices.
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { parseSlice, type SliceMasks } from '../slice-spec.js';
+import { maskAttrs, type SliceMasks } from '../slice-spec.js';
 import type { Tensor } from '../tensor.js';
-
-/** The masks as the attributes of the strided slice ops. */
-export function maskAttrs(masks: SliceMasks) {
-  return {
-    begin_mask: masks.beginMask,
-    end_mask: masks.endMask,
-    ellipsis_mask: masks.ellipsisMask,
-    new_axis_mask: masks.newAxisMask,
-    shrink_axis_mask: masks.shrinkAxisMask,
-  };
-}
 
 /**
  * The elements from `begin` up to but not including `end`, in steps of `strides`, along each
@@ -57,17 +46,4 @@ export function tensorStridedSliceUpdate(
 ): Tensor {
   const attrs = { ...maskAttrs(options), _exact_shape: options.broadcast ? undefined : true };
   return runOp('TensorStridedSliceUpdate', [x, begin, end, strides, value], attrs, options.name);
-}
-
-/** `Tensor.slice`. Nodes are named as TensorFlow names those of `x[...]`. */
-export function sliceByText(x: Operand, text: string, name = 'strided_slice'): Tensor {
-  const spec = parseSlice(text);
-  return runOp('StridedSlice', [x, spec.begin, spec.end, spec.strides], maskAttrs(spec), name);
-}
-
-/** `Tensor.withSlice`. */
-export function updateByText(x: Operand, text: string, value: Operand, name?: string): Tensor {
-  const spec = parseSlice(text);
-  const inputs = [x, spec.begin, spec.end, spec.strides, value];
-  return runOp('TensorStridedSliceUpdate', inputs, maskAttrs(spec), name);
 }

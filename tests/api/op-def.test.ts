@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { OpDef } from '../../js/op-def.js';
+import { OpDef } from 'tensorloom';
 
 const signatures = readFileSync(new URL('../../proto/op_signatures.txtpb', import.meta.url), 'utf8')
   .split('\n')

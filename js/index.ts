@@ -1,0 +1,51 @@
+// The public API. Whatever is exported here must keep working in every later release.
+
+export { init, type InitOptions } from './init.js';
+export { AttributeError, OpError, type ErrorCode } from './errors.js';
+
+export type { DataTypeName, DType } from './dtype.js';
+export type { Operand } from './operand.js';
+export type { Complex, PlainValue } from './plain-value.js';
+export type { NestedElements, TensorData } from './tensor-decode.js';
+export { Tensor, type Device, type Shape } from './tensor.js';
+export { IndexedSlices } from './indexed-slices.js';
+export { dispose, keep, memory, tidy, type MemoryInfo } from './lifetime.js';
+export * from './creation.js';
+
+export { Graph } from './graph.js';
+export { Operation, type NodeDef } from './operation.js';
+export { Session, type SessionOptions } from './session.js';
+export type { Feeds, Fetches } from './run-arguments.js';
+export { controlDependencies, device, nameScope } from './scopes.js';
+export {
+  defaultGraph,
+  disableEagerExecution,
+  enableEagerExecution,
+  executingEagerly,
+} from './mode.js';
+
+export { OpDef } from './op-def.js';
+export type { OpDefBuilder } from './op-def-builder.js';
+export type { ArgDef, ArgDefInit, AttrDef, AttrDefInit, OpDeprecation } from './op-def-fields.js';
+export type { PlainAttr } from './proto/attr-value.js';
+export { listOps, opDef } from './op-signature.js';
+export { registerOp, type KernelAttrs, type OpImplementation } from './register-op.js';
+export { rawOps } from './raw-ops.js';
+
+export type { SliceMasks } from './slice-spec.js';
+export type { NameOption } from './dispatch.js';
+export * from './ops/activations.js';
+export * from './ops/convolution.js';
+export * from './ops/fill.js';
+export * from './ops/gather.js';
+export * from './ops/join-split.js';
+export * from './ops/layout.js';
+export * from './ops/math-arithmetic.js';
+export * from './ops/math-functions.js';
+export * from './ops/math-logic.js';
+export * from './ops/matmul.js';
+export * from './ops/reductions.js';
+export * from './ops/scatter.js';
+export * from './ops/shape.js';
+export * from './ops/strided-slice.js';
+export * from './ops/unique.js';
