@@ -52,12 +52,15 @@ function cacheKey(op: string, attrs: OpAttrs): string | undefined {
   return key;
 }
 
+// No OpDef lists an attribute that starts with `_`, and TensorFlow passes over them.
+const isInternalFlag = (name: string, value: unknown) => name.startsWith('_') && value === true;
+
 function createCallSite(signature: Signature, attrs: OpAttrs, isCached: boolean): CallSite {
   const encoded: [name: string, value: Tensor | Uint8Array][] = [];
   try {
     for (const [name, value] of Object.entries(attrs)) {
       if (value === undefined) continue;
-      const { type } = signature.attr(name);
+      const type = isInternalFlag(name, value) ? 'bool' : signature.attr(name).type;
       const what = `Attribute '${name}' of ${signature.name}`;
       if (type === 'tensor' && !isMessage(value)) {
         encoded.push([name, toTensor(value as Operand, undefined, what)]);

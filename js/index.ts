@@ -32,7 +32,7 @@ export { listOps, opDef } from './op-signature.js';
 export { registerOp, type KernelAttrs, type OpImplementation } from './register-op.js';
 export { rawOps } from './raw-ops.js';
 
-export type { SliceMasks } from './slice-spec.js';
+export { parseSlice, type SliceMasks, type SliceSpec } from './slice-spec.js';
 export type { NameOption } from './dispatch.js';
 export * from './ops/activations.js';
 export * from './ops/convolution.js';

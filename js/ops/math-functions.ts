@@ -2,8 +2,10 @@
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { DType } from '../dtype.js';
+import { summarizeOperand } from '../operand.js';
+import { constantDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
-import { checkOptions, dtypeOf, nameOption } from './arguments.js';
+import { checkOptions, nameOption } from './arguments.js';
 
 /** The options of `cast`. */
 export interface CastOptions extends NameOption {
@@ -21,7 +23,9 @@ export interface CastOptions extends NameOption {
 export function cast(x: Operand, dtype: DType, options: CastOptions = {}): Tensor {
   const { truncate, name } = checkOptions('cast', options, 'truncate');
   // Whole numbers start as integers, since float32 would round the large ones.
-  return runOp('Cast', [x], { SrcT: dtypeOf(x), DstT: dtype, Truncate: truncate }, name);
+  const summary = summarizeOperand(x);
+  const source = summary.tensorDType ?? constantDType(summary);
+  return runOp('Cast', [x], { SrcT: source, DstT: dtype, Truncate: truncate }, name);
 }
 
 /** `-x`. */

@@ -32,6 +32,11 @@ using simd::kLanes;
 
 inline constexpr size_t kStep = 2 * kLanes;
 
+// Where `long` has 32 bits, the compiler makes a comparison's lanes of that type and not of `int`.
+template <class Vector>
+inline constexpr bool kIsMask =
+    std::is_same_v<Vector, I32x4> || std::is_same_v<Vector, decltype(F32x4{} < F32x4{})>;
+
 // Reads an input of 4-byte elements, `kStep` at a time. A scalar is read from copies of itself, so
 // that one loop serves every mix of scalars and rows.
 struct Cursor {
@@ -82,7 +87,7 @@ template <class Op, class Vector, size_t... kInput>
   row_loops::Cursor from[] = {{inputs[kInput], sizeof...(kInput) > 1, copies[kInput]}...};
   const auto apply = [](auto... lanes) { return Op()(std::bit_cast<Vector>(lanes)...); };
   using Result = decltype(apply(simd::Load(from[kInput].at)...));
-  using Output = std::conditional_t<std::is_same_v<Result, simd::I32x4>, bool, float>;
+  using Output = std::conditional_t<row_loops::kIsMask<Result>, bool, float>;
   auto* to = static_cast<Output*>(output);
 #pragma clang loop unroll(disable)
   for (const Output* end = to + size / kStep * kStep; to != end; to += kStep) {

@@ -194,7 +194,7 @@ test('a conjugate transpose that moves nothing leaves its input alone', async ()
 
 test('reshapes, leading slices and leading splits copy nothing', () => {
   const x = tl.fill([64, 64], 1.5);
-  const before = tl.memory().bytes;
+  const before = tl.memory().numBytes;
   const views = [
     tl.reshape(x, [-1]),
     tl.squeeze(tl.expandDims(x, 1)),
@@ -202,6 +202,6 @@ test('reshapes, leading slices and leading splits copy nothing', () => {
     tl.concat([x, tl.slice(x, [0, 0], [64, 0])], 1),
     ...tl.split(x, 2),
   ];
-  expect(tl.memory().bytes - before).toBeLessThan(256);
+  expect(tl.memory().numBytes - before).toBeLessThan(256);
   expect(views.map((view) => view.size)).toEqual([4096, 4096, 2560, 4096, 2048, 2048]);
 });

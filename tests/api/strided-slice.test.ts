@@ -49,9 +49,9 @@ describe('stridedSlice', () => {
 
   test('a contiguous slice shares memory with its input, and outlives it', () => {
     const x = matrix();
-    const before = tl.memory().bytes;
+    const before = tl.memory().numBytes;
     const row = x.slice('1');
-    expect(tl.memory().bytes).toBeLessThanOrEqual(before);
+    expect(tl.memory().numBytes).toBeLessThanOrEqual(before);
     x.dispose();
     expect(row.array()).toEqual([3, 4, 5]);
   });
