@@ -4,15 +4,27 @@ import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import { tidy } from '../lifetime.js';
 import { toTensor } from '../operand.js';
 import type { Tensor } from '../tensor.js';
-import { checkOptions, nameOption } from './arguments.js';
-import { div, sub } from './math-arithmetic.js';
-import { exp, log } from './math-functions.js';
+import { checkOptions, floatOperand, nameOption } from './arguments.js';
+import { add, div, mul, sub } from './math-arithmetic.js';
+import { erfc, exp, log, negative, sigmoid, square, tanh } from './math-functions.js';
 import { reduceMax, reduceSum } from './reductions.js';
 
 /** The options of `leakyRelu`. */
 export interface LeakyReluOptions extends NameOption {
   /** The slope below zero. By default, 0.2. */
   alpha?: number;
+}
+
+/** The options of `gelu`. */
+export interface GeluOptions extends NameOption {
+  /** Whether to use the approximation by `tanh`, as GPT-2 and the first BERT do. */
+  approximate?: boolean;
+}
+
+/** The options of `silu`. */
+export interface SiluOptions extends NameOption {
+  /** The factor on `x` inside the sigmoid. By default, 1. */
+  beta?: Operand;
 }
 
 /** The options of `softmax` and `logSoftmax`. */
@@ -61,6 +73,33 @@ export function softplus(x: Operand, options?: NameOption): Tensor {
 /** `x / (1 + |x|)`. */
 export function softsign(x: Operand, options?: NameOption): Tensor {
   return runOp('Softsign', [x], undefined, nameOption('softsign', options));
+}
+
+/** `x` times the probability that a standard normal value is below it. */
+export function gelu(x: Operand, options: GeluOptions = {}): Tensor {
+  const { approximate, name } = checkOptions('gelu', options, 'approximate');
+  return tidy(() => {
+    const input = floatOperand(x, 'x');
+    if (!approximate) return mul(mul(input, 0.5), erfc(mul(input, -Math.SQRT1_2)), { name });
+    const scale = Math.sqrt(2 / Math.PI);
+    const cubic = mul(input, add(mul(square(input), 0.044715 * scale), scale));
+    return mul(mul(input, 0.5), add(tanh(cubic), 1), { name });
+  });
+}
+
+/** `x * sigmoid(beta * x)`, also known as swish. */
+export function silu(x: Operand, options: SiluOptions = {}): Tensor {
+  const { beta, name } = checkOptions('silu', options, 'beta');
+  return tidy(() => {
+    const input = floatOperand(x, 'x');
+    return mul(input, sigmoid(beta === undefined ? input : mul(input, beta)), { name });
+  });
+}
+
+/** `log(sigmoid(x))`, accurate for very negative `x` too. */
+export function logSigmoid(x: Operand, options?: NameOption): Tensor {
+  const name = nameOption('logSigmoid', options);
+  return tidy(() => negative(softplus(negative(floatOperand(x, 'x'))), { name }));
 }
 
 /** The logits less their largest, so that their exponentials cannot overflow. */

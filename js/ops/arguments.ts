@@ -3,9 +3,9 @@
 import type { NameOption } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { describeValue, invalidArgument } from '../errors.js';
-import { isTensorLike, summarizeOperand, type Operand } from '../operand.js';
+import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../operand.js';
 import { tensorDType } from '../plain-value.js';
-import type { Shape } from '../tensor.js';
+import type { Shape, Tensor } from '../tensor.js';
 
 /**
  * Returns `options`, or throws if it is no object or has a key besides `name` and `keys`. A
@@ -47,4 +47,9 @@ export function shapeOf(value: Operand | undefined): Shape {
 export function dtypeOf(...values: Operand[]): DType {
   const summary = summarizeOperand(values);
   return summary.tensorDType ?? tensorDType(summary);
+}
+
+/** An operand as a tensor. A plain value takes the dtype of a tensor among `others`, or float32. */
+export function floatOperand(value: Operand, what: string, ...others: Operand[]): Tensor {
+  return toTensor(value, summarizeOperand([value, others]).tensorDType ?? 'float32', what);
 }

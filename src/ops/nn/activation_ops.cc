@@ -1,4 +1,5 @@
 // Activation functions, and the ops that compute their gradients.
+#include "autodiff/gradient.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "tensor/cast.h"
@@ -33,43 +34,112 @@ void LeakyReluGradKernel(KernelContext& c) {
   RunRows(c, RowFor(rows, alpha.dtype()), {&c.input(0), &c.input(1), &alpha});
 }
 
+// Applies the op that is named as this one, with "Grad" added.
+Value EmitGradientOp(GradientContext& c, const Value& at) {
+  return Emit(StrCat(c.op_name(), "Grad"), {c.upstream(), at}, c.attrs().Pick({"alpha"}));
+}
+
+void GradientFromInput(GradientContext& c) { c.Set(0, EmitGradientOp(c, c.input(0))); }
+
+void GradientFromOutput(GradientContext& c) { c.Set(0, EmitGradientOp(c, c.output())); }
+
+// Every gradient op is linear in its first input, the gradient.
+void SetLinearGradient(GradientContext& c) {
+  if (!c.needs(0)) return;
+  c.Set(0, Emit(c.op_name(), {c.upstream(), c.input(1)}, c.attrs().Pick({"alpha"})));
+}
+
+void RectifierGradGradient(GradientContext& c) {
+  SetLinearGradient(c);
+  if (c.needs(1)) c.Set(1, ZerosLike(c.input(1)));
+}
+
+void ExponentialUnitGradGradient(GradientContext& c) {
+  SetLinearGradient(c);
+  if (!c.needs(1)) return;
+  const Value zero = ScalarLike(c.input(1), 0);
+  c.Set(1, Emit("SelectV2", {Emit("Less", {c.input(1), zero}), c.upstream() * c.input(0), zero}));
+}
+
+void SoftplusGradGradient(GradientContext& c) {
+  SetLinearGradient(c);
+  if (c.needs(1)) c.Set(1, Emit("SoftplusGrad", {c.upstream() * c.output(), -c.input(1)}));
+}
+
+void SoftsignGradGradient(GradientContext& c) {
+  SetLinearGradient(c);
+  if (!c.needs(1)) return;
+  const Value& x = c.input(1);
+  c.Set(1, c.upstream() * c.output() * (Emit("Sign", {x}) * -2) / (Emit("Abs", {x}) + 1));
+}
+
+void PreluGradient(GradientContext& c) {
+  const Value& x = c.input(0);
+  const Value& alpha = c.input(1);
+  const Value& dy = c.upstream();
+  const Value zero = ScalarLike(x, 0);
+  if (c.needs(0)) {
+    c.Set(0, Unbroadcast(Emit("SelectV2", {Emit("Greater", {x, zero}), dy, dy * alpha}), x));
+  }
+  if (c.needs(1)) c.Set(1, Unbroadcast(dy * Emit("Minimum", {x, zero}), alpha));
+}
+
 void RegisterRectifiers(OpRegistry& registry) {
-  AddUnary(registry, "Relu", kWideReals, []<class T>(T x) { return x <= 0 ? T{} : x; });
-  AddPairwise(registry, "ReluGrad", kWideReals, [](auto dy, auto x) { return Gate(dy, x > 0); });
-  AddUnary(registry, "Relu6", kWideReals,
-           []<class T>(T x) { return x <= 0 ? T{} : (x > 6 ? Constant<T>(6) : x); });
-  AddPairwise(registry, "Relu6Grad", kWideReals,
-              [](auto dy, auto x) { return Gate(dy, x > 0 && x < 6); });
-  AddBinary(registry, "Prelu", kFloats, [](auto x, auto alpha) { return x > 0 ? x : x * alpha; });
-  registry.Add("LeakyRelu").SetShape(UnchangedShape).SetKernel(LeakyReluKernel, Widen::kHalves);
+  AddUnary(registry, "Relu", kWideReals, []<class T>(T x) {
+    return x <= 0 ? T{} : x;
+  }).SetGradient(GradientFromOutput);
+  AddPairwise(registry, "ReluGrad", kWideReals, [](auto dy, auto x) {
+    return Gate(dy, x > 0);
+  }).SetGradient(RectifierGradGradient);
+  AddUnary(registry, "Relu6", kWideReals, []<class T>(T x) {
+    return x <= 0 ? T{} : (x > 6 ? Constant<T>(6) : x);
+  }).SetGradient(GradientFromOutput);
+  AddPairwise(registry, "Relu6Grad", kWideReals, [](auto dy, auto x) {
+    return Gate(dy, x > 0 && x < 6);
+  }).SetGradient(RectifierGradGradient);
+  AddBinary(registry, "Prelu", kFloats, [](auto x, auto alpha) {
+    return x > 0 ? x : x * alpha;
+  }).SetGradient(PreluGradient);
+  registry.Add("LeakyRelu")
+      .SetShape(UnchangedShape)
+      .SetKernel(LeakyReluKernel, Widen::kHalves)
+      .SetGradient(GradientFromInput);
   registry.Add("LeakyReluGrad")
       .SetShape(MatchingShape)
-      .SetKernel(LeakyReluGradKernel, Widen::kHalves);
+      .SetKernel(LeakyReluGradKernel, Widen::kHalves)
+      .SetGradient(RectifierGradGradient);
 }
 
 // Their gradient ops take the activation's output, where the others take its input.
 void RegisterExponentialUnits(OpRegistry& registry) {
-  AddUnary(registry, "Elu", kFloats, [](auto x) { return x < 0 ? math::Expm1(x) : x; });
-  AddPairwise(registry, "EluGrad", kFloats,
-              [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
+  AddUnary(registry, "Elu", kFloats, [](auto x) {
+    return x < 0 ? math::Expm1(x) : x;
+  }).SetGradient(GradientFromOutput);
+  AddPairwise(registry, "EluGrad", kFloats, [](auto dy, auto y) {
+    return y < 0 ? dy * (y + 1) : dy;
+  }).SetGradient(ExponentialUnitGradGradient);
   AddUnary(registry, "Selu", kFloats, []<class T>(T x) {
     return x < 0 ? Constant<T>(kSeluScaledAlpha) * math::Expm1(x) : Constant<T>(kSeluScale) * x;
-  });
+  }).SetGradient(GradientFromOutput);
   AddPairwise(registry, "SeluGrad", kFloats, []<class T>(T dy, T y) {
     return dy * (y < 0 ? y + Constant<T>(kSeluScaledAlpha) : Constant<T>(kSeluScale));
-  });
+  }).SetGradient(ExponentialUnitGradGradient);
 }
 
 void RegisterSoftUnits(OpRegistry& registry) {
-  AddUnary(registry, "Softplus", kFloats,
-           []<class T>(T x) { return (x > 0 ? x : T{}) + math::Log1p(math::Exp(-math::Abs(x))); });
-  AddPairwise(registry, "SoftplusGrad", kFloats,
-              [](auto dy, auto x) { return dy * math::Sigmoid(x); });
-  AddUnary(registry, "Softsign", kFloats, [](auto x) { return x / (math::Abs(x) + 1); });
+  AddUnary(registry, "Softplus", kFloats, []<class T>(T x) {
+    return (x > 0 ? x : T{}) + math::Log1p(math::Exp(-math::Abs(x)));
+  }).SetGradient(GradientFromInput);
+  AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
+    return dy * math::Sigmoid(x);
+  }).SetGradient(SoftplusGradGradient);
+  AddUnary(registry, "Softsign", kFloats, [](auto x) {
+    return x / (math::Abs(x) + 1);
+  }).SetGradient(GradientFromInput);
   AddPairwise(registry, "SoftsignGrad", kFloats, [](auto dy, auto x) {
     const auto divisor = math::Abs(x) + 1;
     return dy / (divisor * divisor);
-  });
+  }).SetGradient(SoftsignGradGradient);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Adds a vector along the channel axis, and sums a gradient back onto it.
+#include "autodiff/gradient.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
 
@@ -39,13 +40,28 @@ void BiasAddGradKernel(KernelContext& c) {
   c.SetOutput(0, Reduce(Reduction::kSum, gradient, axes, c.output_shape(0)));
 }
 
+void BiasAddGradient(GradientContext& c) {
+  if (c.needs(0)) c.Set(0, c.upstream());
+  if (c.needs(1)) c.Set(1, Emit("BiasAddGrad", {c.upstream()}, c.attrs().Pick({"data_format"})));
+}
+
+void BiasAddGradGradient(GradientContext& c) {
+  c.Set(0, Emit("BiasAdd", {ZerosLike(c.input(0)), c.upstream()}, c.attrs().Pick({"data_format"})));
+}
+
 }  // namespace
 
 void RegisterBiasOps(OpRegistry& registry) {
   for (const char* name : {"BiasAdd", "BiasAddV1"}) {
-    registry.Add(name).SetShape(BiasAddShape).SetKernel(BiasAddKernel, Widen::kAll);
+    registry.Add(name)
+        .SetShape(BiasAddShape)
+        .SetKernel(BiasAddKernel, Widen::kAll)
+        .SetGradient(BiasAddGradient);
   }
-  registry.Add("BiasAddGrad").SetShape(BiasAddGradShape).SetKernel(BiasAddGradKernel, Widen::kAll);
+  registry.Add("BiasAddGrad")
+      .SetShape(BiasAddGradShape)
+      .SetKernel(BiasAddGradKernel, Widen::kAll)
+      .SetGradient(BiasAddGradGradient);
 }
 
 }  // namespace tensorloom

@@ -1,0 +1,44 @@
+// Runs the row functions of registered ops over whole tensors.
+#include "ops/nn/tensor_math.h"
+
+#include "compute/broadcast.h"
+#include "compute/strided_copy.h"
+#include "ops/array/strided_read.h"
+#include "ops/math/elementwise.h"
+#include "tensor/cast.h"
+
+namespace tensorloom {
+
+Tensor Apply(std::string_view op, const Tensor& x) {
+  Tensor result(x.dtype(), x.shape());
+  BroadcastRows(GetRow(op, x.dtype()), {&x}, result);
+  return result;
+}
+
+Tensor Apply(std::string_view op, const Tensor& x, const Tensor& y) {
+  Tensor result(x.dtype(), BroadcastShapes(x.shape(), y.shape()));
+  BroadcastRows(GetRow(op, x.dtype()), {&x, &y}, result);
+  return result;
+}
+
+Tensor Apply(std::string_view op, const Tensor& x, double y) {
+  return Apply(op, x, Cast(Tensor::Scalar(y), x.dtype()));
+}
+
+void ApplyInPlace(std::string_view op, Tensor& x) { BroadcastRows(GetRow(op, x.dtype()), {&x}, x); }
+
+void ApplyInPlace(std::string_view op, Tensor& x, const Tensor& y) {
+  BroadcastRows(GetRow(op, x.dtype()), {&x, &y}, x);
+}
+
+void ApplyInPlace(std::string_view op, Tensor& x, double y) {
+  ApplyInPlace(op, x, Cast(Tensor::Scalar(y), x.dtype()));
+}
+
+Tensor Broadcasted(const Tensor& tensor, const Shape& shape) {
+  if (tensor.shape() == shape) return tensor;
+  return ReadStrided(tensor, 0, shape.dims(), BroadcastStrides(tensor.shape(), shape.rank()),
+                     shape);
+}
+
+}  // namespace tensorloom

@@ -1,0 +1,24 @@
+// Whole-tensor arithmetic for kernels that are a few element-wise steps, on the loops of the
+// registered ops.
+#pragma once
+
+#include <string_view>
+
+#include "tensor/tensor.h"
+
+namespace tensorloom {
+
+// What the element-wise op of that name gives for tensors of one dtype.
+Tensor Apply(std::string_view op, const Tensor& x);
+Tensor Apply(std::string_view op, const Tensor& x, const Tensor& y);
+Tensor Apply(std::string_view op, const Tensor& x, double y);
+
+// The same, written over `x`, to whose shape `y` must broadcast.
+void ApplyInPlace(std::string_view op, Tensor& x);
+void ApplyInPlace(std::string_view op, Tensor& x, const Tensor& y);
+void ApplyInPlace(std::string_view op, Tensor& x, double y);
+
+// `tensor` itself if it has that shape, to which it must broadcast.
+Tensor Broadcasted(const Tensor& tensor, const Shape& shape);
+
+}  // namespace tensorloom
