@@ -48,6 +48,7 @@ export class Graph {
   // By id. Each is made when first asked for.
   readonly #operations = new Map<number, Operation>();
   readonly #tensorsByName = new Map<string, Tensor>();
+  readonly #pinned = new WeakMap<Tensor, Tensor>();
   #scope: NodeScope = { prefix: '', device: '', controlInputs: [] };
 
   /** An empty graph. */
@@ -179,7 +180,21 @@ export class Graph {
    * @internal
    */
   capture(tensor: Tensor, name: string): Tensor {
-    return tensor.isSymbolic ? tensor : this.addConstant(tensor, name);
+    if (tensor.isSymbolic) return tensor;
+    if (tensor.dtype !== 'resource') return this.#pinned.get(tensor) ?? this.addConstant(tensor, name);
+    request().tensor(tensor);
+    return new Reply(core()._tl_capture(this.address)).tensor();
+  }
+
+  /**
+   * Like `capture`, and has the result serve every later use of `tensor`, so that it can be a source
+   * of gradients.
+   * @internal
+   */
+  pin(tensor: Tensor): Tensor {
+    const captured = this.capture(tensor, 'captured');
+    if (!tensor.isSymbolic) this.#pinned.set(tensor, captured);
+    return captured;
   }
 
   /**

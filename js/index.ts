@@ -32,6 +32,11 @@ export { listOps, opDef } from './op-signature.js';
 export { registerOp, type KernelAttrs, type OpImplementation } from './register-op.js';
 export { rawOps } from './raw-ops.js';
 
+export { Variable, variable, type VariableOptions } from './training/variable.js';
+export { GradientTape, type GradientTapeOptions } from './training/gradient-tape.js';
+export type { Gradient, GradientSource } from './training/gradient-wire.js';
+export { gradients, valueAndGrads, type GradientsOptions } from './training/gradients.js';
+
 export { parseSlice, type SliceMasks, type SliceSpec } from './slice-spec.js';
 export type { NameOption } from './dispatch.js';
 export * from './ops/activations.js';

@@ -6,16 +6,17 @@ import { IndexedSlices } from './indexed-slices.js';
 import { constantDType, summarize, type PlainValue, type Summary } from './plain-value.js';
 import { tensorFromPlain } from './tensor-encode.js';
 import { Tensor } from './tensor.js';
+import { Variable } from './training/variable.js';
 
 /** An object that has a dtype and a shape of its own, and that ops accept as a tensor. */
-export type TensorLike = Tensor | IndexedSlices;
+export type TensorLike = Tensor | IndexedSlices | Variable;
 
 /** What an op accepts for a tensor. Arrays that hold tensors are stacked. */
 export type Operand = TensorLike | PlainValue | readonly Operand[];
 
 /** Whether `value` has a dtype of its own, where a plain value takes the one that is needed. */
 export function isTensorLike(value: unknown): value is TensorLike {
-  return value instanceof Tensor || value instanceof IndexedSlices;
+  return value instanceof Tensor || value instanceof IndexedSlices || value instanceof Variable;
 }
 
 /** What is in an operand, as far as choosing a dtype goes. */
@@ -38,6 +39,7 @@ function holdsTensor(value: unknown): value is readonly Operand[] {
  */
 export function toTensor(value: Operand, dtype: DType | undefined, what: string): Tensor {
   if (value instanceof Tensor) return value;
+  if (value instanceof Variable) return value.read();
   if (value instanceof IndexedSlices) return value.toDense();
   if (holdsTensor(value)) return runOp('Pack', [value], undefined, 'packed');
   return tensorFromPlain(value, dtype ?? constantDType(summarizeOperand(value)), undefined, what);

@@ -90,6 +90,15 @@ export interface Core {
   _tl_release_call_site(callSite: number): void;
   _tl_compute(callSite: number): ReplyAddress;
 
+  _tl_capture(graph: number): ReplyAddress;
+  _tl_describe_variable(handle: number): ReplyAddress;
+  _tl_new_tape(isPersistent: boolean, graph: number): number;
+  _tl_delete_tape(tape: number): void;
+  _tl_set_recording(tape: number, isRecording: boolean): void;
+  _tl_watch(tape: number): void;
+  _tl_tape_gradients(tape: number): ReplyAddress;
+  _tl_add_gradients(graph: number): ReplyAddress;
+
   _tl_register_op(hasShapeFunction: boolean): void;
   _tl_set_outputs(context: number): void;
   _tl_set_output_shapes(context: number): void;

@@ -2,6 +2,7 @@
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { Tensor } from '../tensor.js';
+import { Variable } from '../training/variable.js';
 
 /** The options of `gather`. */
 export interface GatherOptions extends NameOption {
@@ -9,6 +10,12 @@ export interface GatherOptions extends NameOption {
   axis?: Operand;
   /** How many leading dimensions `params` and `indices` share. By default, 0. */
   batchDims?: number;
+}
+
+/** Whether `axis` is the first after the batch dimensions, the one that ResourceGather takes. */
+function isLeadingAxis(axis: Operand, batchDims: number, params: Variable): boolean {
+  if (typeof axis !== 'number' || batchDims < 0) return false;
+  return axis === batchDims || (axis < 0 && axis + (params.rank ?? 0) === batchDims);
 }
 
 /**
@@ -24,6 +31,10 @@ export interface GatherOptions extends NameOption {
  */
 export function gather(params: Operand, indices: Operand, options: GatherOptions = {}): Tensor {
   const { batchDims, axis = batchDims ?? 0, name } = options;
+  if (params instanceof Variable && isLeadingAxis(axis, batchDims ?? 0, params)) {
+    const attrs = { dtype: params.dtype, batch_dims: batchDims };
+    return runOp('ResourceGather', [params.resource(), indices], attrs, name);
+  }
   return runOp('GatherV2', [params, indices, axis], { batch_dims: batchDims }, name);
 }
 

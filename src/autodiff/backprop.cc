@@ -92,7 +92,10 @@ class Backpropagation {
 
   void Visit(const OpRecord& record) {
     Gradients upstream;
-    for (const Value& output : record.outputs) upstream.push_back(TotalFor(output));
+    upstream.reserve(record.outputs.size());
+    for (const Value& output : record.outputs) {
+      upstream.push_back(IsEagerResource(output) ? Gradient() : TotalFor(output));
+    }
     if (std::none_of(upstream.begin(), upstream.end(),
                      [](const Gradient& gradient) { return static_cast<bool>(gradient); })) {
       return;
@@ -103,8 +106,9 @@ class Backpropagation {
     const Value& first = record.outputs[0];
     const std::string node =
         first.is_symbolic() ? StrCat(" (node '", first.output().op->name(), "')") : "";
-    if (op.gradient == nullptr)
+    if (op.gradient == nullptr) {
       Fail(Code::kUnimplemented, "Op ", op.name(), node, " has no gradient");
+    }
     try {
       GradientContext context(record, std::move(upstream), needed);
       op.gradient(context);
@@ -129,7 +133,11 @@ class Backpropagation {
 std::vector<OpRecord> RecordsLeadingTo(Graph& graph, const Values& targets) {
   std::vector<bool> is_reached(graph.num_operations());
   std::vector<Operation*> pending;
-  for (const Value& target : targets) pending.push_back(target.output().op);
+  for (const Value& target : targets) {
+    if (!target.is_symbolic()) continue;
+    graph.RequireOwned(target.output().op);
+    pending.push_back(target.output().op);
+  }
   while (!pending.empty()) {
     const Operation* node = pending.back();
     pending.pop_back();
@@ -140,10 +148,7 @@ std::vector<OpRecord> RecordsLeadingTo(Graph& graph, const Values& targets) {
   std::vector<OpRecord> records;
   for (int id = 0; id < static_cast<int>(is_reached.size()); ++id) {
     if (!is_reached[id]) continue;
-    Operation& node = *graph.operation(id);
-    OpRecord& record = records.emplace_back(node.bound());
-    record.inputs.assign(node.inputs().begin(), node.inputs().end());
-    for (int i = 0; i < node.num_outputs(); ++i) record.outputs.emplace_back(node.output(i));
+    records.push_back(RecordOf(*graph.operation(id)));
   }
   return records;
 }
@@ -163,11 +168,22 @@ Gradient InGraph(GraphEmitter& emitter, const Gradient& gradient) {
 
 bool CarriesGradient(DType dtype) { return IsFloat(dtype) || IsComplex(dtype) || IsHandle(dtype); }
 
+bool IsEagerResource(const Value& value) {
+  return !value.is_symbolic() && value.tensor().dtype() == DType::kResource;
+}
+
+OpRecord RecordOf(Operation& node) {
+  OpRecord record{node.bound(), {node.inputs().begin(), node.inputs().end()}, {}};
+  for (int i = 0; i < node.num_outputs(); ++i) record.outputs.emplace_back(node.output(i));
+  return record;
+}
+
 Gradients Backpropagate(std::span<const OpRecord> records, const GradientRequest& request) {
   return Backpropagation(request).Run(records);
 }
 
-Gradients AddGradients(Graph& graph, GradientRequest request, std::string_view scope) {
+Gradients AddGradients(Graph& graph, std::span<const OpRecord> records, GradientRequest request,
+                       std::string_view scope) {
   GraphEmitter emitter(graph);
   const EmitterScope emitting(emitter);
   for (Values* values : {&request.targets, &request.sources}) {
@@ -182,9 +198,14 @@ Gradients AddGradients(Graph& graph, GradientRequest request, std::string_view s
     std::string outer;
   };
   const PrefixScope restore{graph, std::exchange(graph.scope().prefix, graph.NewNameScope(scope))};
-  Gradients gradients = Backpropagate(RecordsLeadingTo(graph, request.targets), request);
+  Gradients gradients = Backpropagate(records, request);
   for (Gradient& gradient : gradients) gradient = InGraph(emitter, gradient);
   return gradients;
+}
+
+Gradients AddGradients(Graph& graph, GradientRequest request, std::string_view scope) {
+  const std::vector<OpRecord> records = RecordsLeadingTo(graph, request.targets);
+  return AddGradients(graph, records, std::move(request), scope);
 }
 
 }  // namespace tensorloom

@@ -3,23 +3,36 @@
 namespace tensorloom {
 namespace {
 
-std::vector<Tape*> recording;
+std::vector<Tape*> eager_tapes;
+
+bool IsFollowed(const Value& output) {
+  return CarriesGradient(output.dtype()) && !IsEagerResource(output);
+}
 
 }  // namespace
 
-Tape::~Tape() { Stop(); }
+Tape::~Tape() { std::erase(eager_tapes, this); }
 
 void Tape::Start() {
   if (is_spent_) Fail(Code::kFailedPrecondition, "This tape has already given its gradients");
-  if (std::find(recording.begin(), recording.end(), this) == recording.end()) {
-    recording.push_back(this);
+  if (is_recording_) return;
+  if (graph_) {
+    next_node_ = graph_->num_operations();
+  } else {
+    eager_tapes.push_back(this);
   }
+  is_recording_ = true;
 }
 
-void Tape::Stop() { std::erase(recording, this); }
+void Tape::Stop() {
+  RecordNewNodes();
+  is_recording_ = false;
+  std::erase(eager_tapes, this);
+}
 
 void Tape::Watch(const Value& value) {
-  if (followed_.insert(value.identity()).second) watched_.push_back(value);
+  RecordNewNodes();
+  if (!is_spent_ && followed_.insert(value.identity()).second) watched_.push_back(value);
 }
 
 bool Tape::Watches(std::span<const Value> values) const {
@@ -28,24 +41,32 @@ bool Tape::Watches(std::span<const Value> values) const {
 }
 
 bool Tape::AnyWatches(std::span<const Value> values) {
-  return std::any_of(recording.begin(), recording.end(),
+  return std::any_of(eager_tapes.begin(), eager_tapes.end(),
                      [&](const Tape* tape) { return tape->Watches(values); });
+}
+
+void Tape::Record(const Ref<BoundOp>& bound, std::span<const Value> inputs, const Values& outputs) {
+  if (!bound->op().is_differentiable || std::none_of(outputs.begin(), outputs.end(), IsFollowed) ||
+      !Watches(inputs)) {
+    return;
+  }
+  records_.push_back({bound, {inputs.begin(), inputs.end()}, outputs});
+  for (const Value& output : outputs) {
+    if (IsFollowed(output)) followed_.insert(output.identity());
+  }
+}
+
+void Tape::RecordNewNodes() {
+  if (!graph_ || !is_recording_) return;
+  for (; next_node_ < graph_->num_operations(); ++next_node_) {
+    const OpRecord node = RecordOf(*graph_->operation(next_node_));
+    Record(node.bound, node.inputs, node.outputs);
+  }
 }
 
 void Tape::RecordOnAll(const Ref<BoundOp>& bound, std::span<const Value> inputs,
                        const Values& outputs) {
-  if (recording.empty() || !bound->op().is_differentiable ||
-      std::none_of(outputs.begin(), outputs.end(),
-                   [](const Value& output) { return CarriesGradient(output.dtype()); })) {
-    return;
-  }
-  for (Tape* tape : recording) {
-    if (!tape->Watches(inputs)) continue;
-    tape->records_.push_back({bound, {inputs.begin(), inputs.end()}, outputs});
-    for (const Value& output : outputs) {
-      if (CarriesGradient(output.dtype())) tape->followed_.insert(output.identity());
-    }
-  }
+  for (Tape* tape : eager_tapes) tape->Record(bound, inputs, outputs);
 }
 
 Gradients Tape::Differentiate(const GradientRequest& request) {
@@ -53,13 +74,28 @@ Gradients Tape::Differentiate(const GradientRequest& request) {
     Fail(Code::kFailedPrecondition,
          "This tape has already given its gradients. Make it persistent to ask more than once");
   }
-  // A copy, because a tape that is still recording grows meanwhile.
-  if (is_persistent_) return Backpropagate(std::vector(records_), request);
-  Stop();
-  is_spent_ = true;
-  followed_.clear();
-  watched_.clear();
-  return Backpropagate(std::exchange(records_, {}), request);
+  RecordNewNodes();
+  std::vector<bool> is_followed;
+  for (const Value& source : request.sources) is_followed.push_back(Watches({&source, 1}));
+  // A persistent tape's are copied, because one that is still recording grows meanwhile.
+  const std::vector<OpRecord> records = is_persistent_ ? records_ : std::exchange(records_, {});
+  if (!is_persistent_) {
+    Stop();
+    is_spent_ = true;
+    followed_.clear();
+    watched_.clear();
+  }
+  // A source that was not watched could have only a part of its gradient, so it gets none.
+  GradientRequest followed{request.targets, request.upstream, {}};
+  for (size_t i = 0; i < is_followed.size(); ++i) {
+    if (is_followed[i]) followed.sources.push_back(request.sources[i]);
+  }
+  Gradients gradients =
+      graph_ ? AddGradients(*graph_, records, followed) : Backpropagate(records, followed);
+  for (size_t i = 0; i < is_followed.size(); ++i) {
+    if (!is_followed[i]) gradients.emplace(gradients.begin() + static_cast<ptrdiff_t>(i));
+  }
+  return gradients;
 }
 
 }  // namespace tensorloom

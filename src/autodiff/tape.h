@@ -1,4 +1,4 @@
-// Records eager ops, so that they can be differentiated afterwards.
+// Records ops, so that they can be differentiated afterwards.
 #pragma once
 
 #include <unordered_set>
@@ -10,7 +10,9 @@ namespace tensorloom {
 class Tape {
  public:
   // Unless it is persistent, a tape gives gradients once and then lets go of what it recorded.
-  explicit Tape(bool is_persistent) : is_persistent_(is_persistent) {}
+  // Given a graph, it records the nodes added to that, in place of eager ops.
+  explicit Tape(bool is_persistent, std::shared_ptr<Graph> graph = nullptr)
+      : is_persistent_(is_persistent), graph_(std::move(graph)) {}
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
   ~Tape();
@@ -20,20 +22,25 @@ class Tape {
   void Stop();
   void Watch(const Value& value);
 
-  // Uses the current emitter.
+  // An eager tape uses the current emitter.
   Gradients Differentiate(const GradientRequest& request);
 
   // Offers an eager op that has just run to every tape that is recording.
   static void RecordOnAll(const Ref<BoundOp>& bound, std::span<const Value> inputs,
                           const Values& outputs);
-  // Whether some recording tape follows one of these values.
+  // Whether some recording eager tape follows one of these values.
   static bool AnyWatches(std::span<const Value> values);
 
  private:
   bool Watches(std::span<const Value> values) const;
+  void Record(const Ref<BoundOp>& bound, std::span<const Value> inputs, const Values& outputs);
+  void RecordNewNodes();
 
   bool is_persistent_;
+  bool is_recording_ = false;
   bool is_spent_ = false;
+  std::shared_ptr<Graph> graph_;
+  int next_node_ = 0;
   std::vector<OpRecord> records_;
   // With the records, these keep alive every value whose identity is in `followed_`.
   Values watched_;

@@ -26,6 +26,10 @@ const Tensor* Value::constant() const {
 
 const void* Value::identity() const {
   if (is_symbolic()) return &output().info();
+  // All handles to a variable are the same source of gradients, wherever they came from.
+  if (tensor().dtype() == DType::kResource && tensor().size() == 1) {
+    if (const void* resource = *tensor().data<Object*>()) return resource;
+  }
   return state_.get();
 }
 
