@@ -1,6 +1,7 @@
 #include "framework/attr_proto.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/stubs/logging.h>
 
 #include "framework/op_signature.h"
 #include "proto/attr_value.pb.h"
@@ -86,6 +87,8 @@ AttrSignature FromProto(const tensorflow::OpDef::AttrDef& def) {
 void DecodeMessage(std::string_view bytes, google::protobuf::MessageLite& message,
                    std::string_view what) {
   TL_REQUIRE(bytes.size() <= INT32_MAX, "A ", what, " cannot be larger than 2 GB");
+  // Protobuf would also print what it dislikes.
+  const google::protobuf::LogSilencer silencer;
   TL_REQUIRE(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())), "These ",
              bytes.size(), " bytes are not a valid ", what,
              ": they are cut off, damaged or of another format");

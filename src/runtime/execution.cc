@@ -75,8 +75,8 @@ void Execution::Return() {
   results.reserve(frame.plan->results.size());
   for (const Slot slot : frame.plan->results) {
     results.push_back(IsConstant(slot) ? frame.plan->constants[~slot] : frame.slots[slot]);
-    TL_REQUIRE(results.back(), "Result ", results.size() - 1,
-               " has no value: it is inside a loop, or on a branch that was not taken");
+    TL_REQUIRE(results.back(), "Tensor '", frame.plan->result_names[results.size() - 1],
+               "' has no value: it is inside a loop, or on a branch that was not taken");
   }
   frames_.pop_back();
   (frames_.empty() ? results_ : frames_.back().control->values) = std::move(results);

@@ -210,6 +210,7 @@ Plan Lower(Graph& graph, const RunSpec& spec, StatefulOps& stateful_ops) {
     plan.argument_types.push_back(feed.dtype());
   }
   plan.results = GraphLowering(shared, graph, spec, "", 0).Run(plan.arguments);
+  for (const Output fetch : spec.fetches) plan.result_names.push_back(fetch.name());
   return std::move(plan);
 }
 

@@ -67,6 +67,8 @@ struct Plan {
   std::vector<Slot> arguments;
   DTypes argument_types;
   std::vector<Slot> results;
+  // For errors.
+  std::vector<std::string> result_names;
   int num_slots = 0;
 };
 
