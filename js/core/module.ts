@@ -21,7 +21,8 @@ export function adoptCore(module: Core): void {
       failure = { code, message: new TextDecoder().decode(bytes) };
     },
   };
-  loaded = module;
+  // Engines keep an object with so many properties as a hash table, unless it is a prototype.
+  loaded = Object.create(module) as Core;
 }
 
 /** Notes what a user's callback threw, to be the `cause` of the failure that has its `message`. */

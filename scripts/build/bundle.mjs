@@ -12,21 +12,28 @@ import { modules, programs } from './entries.mjs';
 
 const NODE_BUNDLE = 'node-bundle.cjs';
 
+// esbuild calls a class that refers to itself `_Graph`. Its `keepNames` would undo that, but also
+// names every closure as it is made, which costs more than a small op.
+function restoreClassNames(code) {
+  return code.replace(/\b(\w+) = class _\1\b[^{\n]*\{/g, "$& static name = '$1';");
+}
+
 async function bundleFor(platform, options) {
   try {
-    return await build({
+    const result = await build({
       absWorkingDir: root,
       bundle: true,
       platform,
       target: 'es2022',
-      // Otherwise a class that refers to itself shows up as `_Tensor`.
-      keepNames: true,
+      write: false,
       // In place of tsconfig.json, whose `paths` would give every platform Node's code.
       tsconfigRaw: { compilerOptions: { target: 'ES2022', strict: true } },
       alias: { '#platform': `./js/platform/${platform}.ts` },
       logLevel: 'warning',
       ...options,
     });
+    for (const { path, text } of result.outputFiles) writeText(path, restoreClassNames(text));
+    return result;
   } catch (error) {
     throw error.errors ? new ScriptError(`bundling for ${platform} failed`) : error;
   }
