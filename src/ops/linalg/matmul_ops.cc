@@ -4,6 +4,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/linalg/packed_weights.h"
+#include "ops/math/gradient_rules.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -90,7 +91,7 @@ struct Operand {
   size_t columns;
 };
 
-Tensor Conjugate(const Tensor& tensor) {
+Tensor Conjugated(const Tensor& tensor) {
   Tensor conjugate = tensor.Clone();
   Dispatch(kComplexes, tensor.dtype(), [&]<class T>() {
     for (T& value : conjugate.mutable_values<T>()) value = std::conj(value);
@@ -102,7 +103,7 @@ Tensor Conjugate(const Tensor& tensor) {
 Operand ReadOperand(KernelContext& c, int index, bool transposed) {
   Tensor tensor = Cast(c.input(index), c.output_type(0));
   if (transposed && c.State<Transposes>().conjugates && IsComplex(tensor.dtype())) {
-    tensor = Conjugate(tensor);
+    tensor = Conjugated(tensor);
   }
   return {std::move(tensor), transposed};
 }
@@ -146,13 +147,69 @@ void MatMulKernel(KernelContext& c) {
   }
 }
 
+// The gradient of operand `index`, before any broadcast is undone. `other` is the other operand,
+// conjugated unless the product's own flags do that.
+Value OperandGradient(GradientContext& c, int index, const Value& other) {
+  const Transposes& flips = c.State<Transposes>();
+  const auto product = [&](const Value& a, bool flip_a, const Value& b, bool flip_b) {
+    if (flips.conjugates)
+      return Emit("BatchMatMulV2", {a, b}, {{"adj_x", flip_a}, {"adj_y", flip_b}});
+    return Emit("MatMul", {a, b}, {{"transpose_a", flip_a}, {"transpose_b", flip_b}});
+  };
+  const Value& g = c.upstream();
+  if (index == 0) {
+    return flips.left ? product(other, flips.right, g, true)
+                      : product(g, false, other, !flips.right);
+  }
+  return flips.right ? product(g, true, other, flips.left) : product(other, !flips.left, g, false);
+}
+
+void MatMulGradient(GradientContext& c) {
+  for (const int i : {0, 1}) {
+    if (c.needs(i)) c.Set(i, OperandGradient(c, i, Conjugate(c.input(1 - i))));
+  }
+}
+
+// A matrix that multiplies a whole stack gets its gradient from one deep product, with no stack of
+// products to sum. Absent if the right operand is not known to be such a matrix.
+Value SharedMatrixGradient(GradientContext& c, const Value& stack) {
+  const Transposes& flips = c.State<Transposes>();
+  const Shape& matrix = c.input(1).shape();
+  if (flips.left || matrix.rank() != 2 || matrix.num_elements() <= 0) return {};
+  const Value x = Reshape(stack, IntVector({-1, matrix.dim(flips.right ? 1 : 0)}));
+  const Value g = Reshape(c.upstream(), IntVector({-1, matrix.dim(flips.right ? 0 : 1)}));
+  return Emit("BatchMatMulV2", {flips.right ? g : x, flips.right ? x : g}, {{"adj_x", true}});
+}
+
+void BatchMatMulGradient(GradientContext& c) {
+  for (const int i : {0, 1}) {
+    if (!c.needs(i)) continue;
+    const Value other = CastTo(c.input(1 - i), c.output().dtype());
+    Value gradient = i == 1 ? SharedMatrixGradient(c, other) : Value();
+    if (!gradient) {
+      gradient = Unbroadcast(OperandGradient(c, i, other), c.input(i),
+                             other.shape().Slice(0, -2).Concat({1, 1}));
+    }
+    c.Set(i, CastTo(gradient, c.input(i).dtype()));
+  }
+}
+
 }  // namespace
 
 void RegisterMatmulOps(OpRegistry& registry) {
-  registry.Add("MatMul").SetShape(MatMulShape).SetKernel(MatMulKernel, Widen::kAll);
-  registry.Add("BatchMatMul").SetShape(BatchMatMulShape).SetKernel(MatMulKernel, Widen::kAll);
+  registry.Add("MatMul")
+      .SetShape(MatMulShape)
+      .SetKernel(MatMulKernel, Widen::kAll)
+      .SetGradient(MatMulGradient);
+  registry.Add("BatchMatMul")
+      .SetShape(BatchMatMulShape)
+      .SetKernel(MatMulKernel, Widen::kAll)
+      .SetGradient(BatchMatMulGradient);
   for (const char* name : {"BatchMatMulV2", "BatchMatMulV3"}) {
-    registry.Add(name).SetShape(BroadcastBatchMatMulShape).SetKernel(MatMulKernel, Widen::kAll);
+    registry.Add(name)
+        .SetShape(BroadcastBatchMatMulShape)
+        .SetKernel(MatMulKernel, Widen::kAll)
+        .SetGradient(BatchMatMulGradient);
   }
 }
 

@@ -71,7 +71,10 @@ void ArgExtremeKernel(KernelContext& c) {
 
 void RegisterArgExtremeOps(OpRegistry& registry) {
   for (const char* name : {"ArgMax", "ArgMin"}) {
-    registry.Add(name).SetShape(ArgExtremeShape).SetKernel(ArgExtremeKernel, Widen::kAll);
+    registry.Add(name)
+        .SetShape(ArgExtremeShape)
+        .SetKernel(ArgExtremeKernel, Widen::kAll)
+        .SetNotDifferentiable();
   }
 }
 

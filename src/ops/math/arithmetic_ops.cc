@@ -2,6 +2,7 @@
 #include "compute/broadcast.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/gradient_rules.h"
 
 namespace tensorloom {
 namespace {
@@ -81,26 +82,129 @@ void ClipByValueShape(ShapeContext& c) {
   c.SetOutput(0, c.input(0));
 }
 
+void AddGradient(GradientContext& c) {
+  for (const int i : {0, 1}) {
+    if (c.needs(i)) SetUnbroadcast(c, i, c.raw_upstream());
+  }
+}
+
+void AddNGradient(GradientContext& c) {
+  for (int i = 0; i < c.num_inputs(); ++i) c.Set(i, c.raw_upstream());
+}
+
+// Input 0 gets `gradient`, and input 1 its negative.
+void SetOpposite(GradientContext& c, const Gradient& gradient) {
+  if (c.needs(0)) SetUnbroadcast(c, 0, gradient);
+  if (c.needs(1)) c.Set(1, UnbroadcastInput(c, 1, gradient).Map([](const Value& g) { return -g; }));
+}
+
+// Input `scalar` scales the other, so only the rows that have a gradient matter.
+void SparseScalingGradient(GradientContext& c, int scalar) {
+  const int scaled = 1 - scalar;
+  if (c.needs(scaled)) {
+    const Value factor = Conjugate(c.input(scalar));
+    c.Set(scaled, c.raw_upstream().Map([&](const Value& g) { return g * factor; }));
+  }
+  if (c.needs(scalar)) {
+    const IndexedSlices& slices = c.raw_upstream().sparse();
+    const Value rows = Emit("GatherV2", {c.input(scaled), slices.indices(), IntScalar(0)});
+    c.Set(scalar, Unbroadcast(slices.values() * Conjugate(rows), c.input(scalar)));
+  }
+}
+
+void MulGradient(GradientContext& c) {
+  for (const int i : {0, 1}) {
+    if (c.raw_upstream().is_sparse() && c.input(i).shape().is_scalar()) {
+      return SparseScalingGradient(c, i);
+    }
+  }
+  for (const int i : {0, 1}) {
+    if (c.needs(i)) SetUnbroadcast(c, i, c.upstream() * Conjugate(c.input(1 - i)));
+  }
+}
+
+void MulNoNanGradient(GradientContext& c) {
+  if (c.needs(0)) SetUnbroadcast(c, 0, Emit("MulNoNan", {c.upstream(), c.input(1)}));
+  if (c.needs(1)) SetUnbroadcast(c, 1, Emit("MulNoNan", {c.input(0), c.upstream()}));
+}
+
+void SquaredDifferenceGradient(GradientContext& c) {
+  const Value difference = c.input(0) - c.input(1);
+  SetOpposite(c, c.upstream() * 2 * difference);
+}
+
+void PowGradient(GradientContext& c) {
+  const Value base = Conjugate(c.input(0));
+  if (c.needs(0)) {
+    const Value exponent = Conjugate(c.input(1));
+    const Value lower = Emit("Pow", {base, exponent - 1});
+    SetUnbroadcast(c, 0, c.upstream() * exponent * lower);
+  }
+  if (c.needs(1)) {
+    // A base that has no logarithm gives the exponent a gradient of zero.
+    const Value has_log =
+        Emit(IsComplex(base.dtype()) ? "NotEqual" : "Greater", {base, ScalarLike(base, 0)});
+    const Value log = Emit("Log", {Emit("SelectV2", {has_log, base, ScalarLike(base, 1)})});
+    SetUnbroadcast(c, 1, c.upstream() * Conjugate(c.output()) * log);
+  }
+}
+
+// For Maximum and Minimum. In a tie the first input gets it all.
+void ChoiceGradient(GradientContext& c) {
+  const Value is_first = Emit(c.op_name() == "Maximum" ? "GreaterEqual" : "LessEqual", c.inputs());
+  for (const int i : {0, 1}) {
+    if (c.needs(i)) SetUnbroadcast(c, i, Masked(c.upstream(), is_first, i == 0));
+  }
+}
+
+void ClipByValueGradient(GradientContext& c) {
+  const Value is_low = Emit("Less", {c.input(0), c.input(1)});
+  const Value is_high = Emit("Greater", {c.input(0), c.input(2)});
+  if (c.needs(0)) c.Set(0, Masked(c.upstream(), Emit("LogicalOr", {is_low, is_high}), false));
+  if (c.needs(1)) SetUnbroadcast(c, 1, Masked(c.upstream(), is_low));
+  if (c.needs(2)) SetUnbroadcast(c, 2, Masked(c.upstream(), is_high));
+}
+
 }  // namespace
 
 void RegisterArithmeticOps(OpRegistry& registry) {
   const auto add = [](auto x, auto y) { return x + y; };
-  AddBinary(registry, "Add", kNumbers, add).SetKernel(AddKernel, Widen::kAll);
-  AddBinary(registry, "AddV2", kNumbers, add);
-  registry.Add("AddN").SetShape(MatchingShape).SetKernel(AddNKernel, Widen::kAll);
-  AddBinary(registry, "Sub", kNumbers, [](auto x, auto y) { return x - y; });
-  AddBinary(registry, "Mul", kNumbers, [](auto x, auto y) { return x * y; });
-  AddBinary(registry, "MulNoNan", kInexact,
-            []<class T>(T x, T y) { return y == T{} ? T{} : x * y; });
-  AddUnary(registry, "Square", kNumbers, [](auto x) { return x * x; });
-  AddBinary(registry, "SquaredDifference", kNumbers,
-            [](auto x, auto y) { return math::Conj(x - y) * (x - y); });
-  AddBinary(registry, "Pow", kInexact + kIndices, [](auto x, auto y) { return Power(x, y); });
-  AddBinary(registry, "Maximum", kWideReals, [](auto x, auto y) { return math::Max(x, y); });
-  AddBinary(registry, "Minimum", kWideReals, [](auto x, auto y) { return math::Min(x, y); });
+  AddBinary(registry, "Add", kNumbers, add)
+      .SetKernel(AddKernel, Widen::kAll)
+      .SetGradient(AddGradient);
+  AddBinary(registry, "AddV2", kNumbers, add).SetGradient(AddGradient);
+  registry.Add("AddN")
+      .SetShape(MatchingShape)
+      .SetKernel(AddNKernel, Widen::kAll)
+      .SetGradient(AddNGradient);
+  AddBinary(registry, "Sub", kNumbers, [](auto x, auto y) {
+    return x - y;
+  }).SetGradient([](GradientContext& c) { SetOpposite(c, c.raw_upstream()); });
+  AddBinary(registry, "Mul", kNumbers, [](auto x, auto y) {
+    return x * y;
+  }).SetGradient(MulGradient);
+  AddBinary(registry, "MulNoNan", kInexact, []<class T>(T x, T y) {
+    return y == T{} ? T{} : x * y;
+  }).SetGradient(MulNoNanGradient);
+  AddUnary(registry, "Square", kNumbers, [](auto x) {
+    return x * x;
+  }).SetGradient([](GradientContext& c) { ChainByFactor(c, c.input(0) * 2); });
+  AddBinary(registry, "SquaredDifference", kNumbers, [](auto x, auto y) {
+    return math::Conj(x - y) * (x - y);
+  }).SetGradient(SquaredDifferenceGradient);
+  AddBinary(registry, "Pow", kInexact + kIndices, [](auto x, auto y) {
+    return Power(x, y);
+  }).SetGradient(PowGradient);
+  AddBinary(registry, "Maximum", kWideReals, [](auto x, auto y) {
+    return math::Max(x, y);
+  }).SetGradient(ChoiceGradient);
+  AddBinary(registry, "Minimum", kWideReals, [](auto x, auto y) {
+    return math::Min(x, y);
+  }).SetGradient(ChoiceGradient);
   AddElementwise(
       registry, "ClipByValue", ClipByValueShape,
-      MakeRows<3>(kWideNumbers, [](auto x, auto low, auto high) { return Clip(x, low, high); }));
+      MakeRows<3>(kWideNumbers, [](auto x, auto low, auto high) { return Clip(x, low, high); }))
+      .SetGradient(ClipByValueGradient);
 }
 
 }  // namespace tensorloom

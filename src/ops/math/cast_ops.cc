@@ -1,4 +1,5 @@
 // The Cast op.
+#include "autodiff/gradient.h"
 #include "base/limits.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -64,10 +65,14 @@ void CastShape(ShapeContext& c) {
                    is_partial);
 }
 
+void CastGradient(GradientContext& c) {
+  c.Set(0, c.raw_upstream().Map([&](const Value& g) { return CastTo(g, c.input(0).dtype()); }));
+}
+
 }  // namespace
 
 void RegisterCastOps(OpRegistry& registry) {
-  registry.Add("Cast").SetStaticShape(CastShape).SetKernel(CastKernel);
+  registry.Add("Cast").SetStaticShape(CastShape).SetKernel(CastKernel).SetGradient(CastGradient);
 }
 
 }  // namespace tensorloom

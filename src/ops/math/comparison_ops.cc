@@ -38,7 +38,8 @@ template <class Op>
 void AddEquality(OpRegistry& registry, const char* name, Op op) {
   AddBinary(registry, name, kInexact + kWrapping + kBools + kStrings, op)
       .SetShape(EqualityShape)
-      .SetKernel(EqualityKernel, Widen::kAll);
+      .SetKernel(EqualityKernel, Widen::kAll)
+      .SetNotDifferentiable();
 }
 
 }  // namespace
@@ -46,20 +47,34 @@ void AddEquality(OpRegistry& registry, const char* name, Op op) {
 void RegisterComparisonOps(OpRegistry& registry) {
   AddEquality(registry, "Equal", [](auto x, auto y) { return x == y; });
   AddEquality(registry, "NotEqual", [](auto x, auto y) { return x != y; });
-  AddBinary(registry, "Less", kWideReals, [](auto x, auto y) { return x < y; });
-  AddBinary(registry, "LessEqual", kWideReals, [](auto x, auto y) { return x <= y; });
-  AddBinary(registry, "Greater", kWideReals, [](auto x, auto y) { return x > y; });
-  AddBinary(registry, "GreaterEqual", kWideReals, [](auto x, auto y) { return x >= y; });
+  AddBinary(registry, "Less", kWideReals, [](auto x, auto y) {
+    return x < y;
+  }).SetNotDifferentiable();
+  AddBinary(registry, "LessEqual", kWideReals, [](auto x, auto y) {
+    return x <= y;
+  }).SetNotDifferentiable();
+  AddBinary(registry, "Greater", kWideReals, [](auto x, auto y) {
+    return x > y;
+  }).SetNotDifferentiable();
+  AddBinary(registry, "GreaterEqual", kWideReals, [](auto x, auto y) {
+    return x >= y;
+  }).SetNotDifferentiable();
 
-  AddUnary(registry, "IsNan", kFloats, [](auto x) { return x != x; });
-  AddUnary(registry, "IsInf", kFloats,
-           []<class T>(T x) { return math::Abs(x) == math::Constant<T>(kInfinity); });
-  AddUnary(registry, "IsFinite", kFloats,
-           []<class T>(T x) { return math::Abs(x) < math::Constant<T>(kInfinity); });
+  AddUnary(registry, "IsNan", kFloats, [](auto x) { return x != x; }).SetNotDifferentiable();
+  AddUnary(registry, "IsInf", kFloats, []<class T>(T x) {
+    return math::Abs(x) == math::Constant<T>(kInfinity);
+  }).SetNotDifferentiable();
+  AddUnary(registry, "IsFinite", kFloats, []<class T>(T x) {
+    return math::Abs(x) < math::Constant<T>(kInfinity);
+  }).SetNotDifferentiable();
 
-  AddBinary(registry, "LogicalAnd", kBools, [](bool x, bool y) { return x && y; });
-  AddBinary(registry, "LogicalOr", kBools, [](bool x, bool y) { return x || y; });
-  AddUnary(registry, "LogicalNot", kBools, [](bool x) { return !x; });
+  AddBinary(registry, "LogicalAnd", kBools, [](bool x, bool y) {
+    return x && y;
+  }).SetNotDifferentiable();
+  AddBinary(registry, "LogicalOr", kBools, [](bool x, bool y) {
+    return x || y;
+  }).SetNotDifferentiable();
+  AddUnary(registry, "LogicalNot", kBools, [](bool x) { return !x; }).SetNotDifferentiable();
 }
 
 }  // namespace tensorloom

@@ -2,6 +2,7 @@
 #include "compute/broadcast.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/reduction_gradients.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -103,15 +104,18 @@ void RegisterReductionOps(OpRegistry& registry) {
   const auto add = [&](const char* name, KernelFunction kernel) -> OpEntry& {
     return registry.Add(name).SetShape(ReductionShape).SetKernel(kernel, Widen::kHalves);
   };
-  add("Sum", ReductionKernel<Reduction::kSum>);
-  add("Prod", ReductionKernel<Reduction::kProduct>);
-  add("Max", ReductionKernel<Reduction::kMax>);
-  add("Min", ReductionKernel<Reduction::kMin>);
-  add("Any", ReductionKernel<Reduction::kMax>);
-  add("All", ReductionKernel<Reduction::kMin>);
-  add("Mean", MeanKernel);
-  add("EuclideanNorm", EuclideanNormKernel);
-  registry.Add("L2Loss").SetShape(ScalarShape).SetKernel(L2LossKernel, Widen::kHalves);
+  add("Sum", ReductionKernel<Reduction::kSum>).SetGradient(SumGradient);
+  add("Prod", ReductionKernel<Reduction::kProduct>).SetGradient(ProdGradient);
+  add("Max", ReductionKernel<Reduction::kMax>).SetGradient(ExtremeGradient);
+  add("Min", ReductionKernel<Reduction::kMin>).SetGradient(ExtremeGradient);
+  add("Any", ReductionKernel<Reduction::kMax>).SetNotDifferentiable();
+  add("All", ReductionKernel<Reduction::kMin>).SetNotDifferentiable();
+  add("Mean", MeanKernel).SetGradient(MeanGradient);
+  add("EuclideanNorm", EuclideanNormKernel).SetGradient(EuclideanNormGradient);
+  registry.Add("L2Loss")
+      .SetShape(ScalarShape)
+      .SetKernel(L2LossKernel, Widen::kHalves)
+      .SetGradient([](GradientContext& c) { c.Set(0, c.input(0) * c.upstream()); });
 }
 
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 // Signs, magnitudes and rounding to whole numbers.
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/gradient_rules.h"
 
 namespace tensorloom {
 namespace {
@@ -34,16 +35,34 @@ T RoundHalfToEven(T x) {
   }
 }
 
+void NegGradient(GradientContext& c) {
+  c.Set(0, c.raw_upstream().Map([](const Value& g) { return -g; }));
+}
+
+void AbsGradient(GradientContext& c) { ChainByFactor(c, Emit("Sign", c.inputs())); }
+
+void SignGradient(GradientContext& c) { c.Set(0, ZerosLike(c.input(0))); }
+
 }  // namespace
 
 void RegisterRoundingOps(OpRegistry& registry) {
-  AddUnary(registry, "Neg", kInexact + kWrapping, [](auto x) { return -x; });
-  AddUnary(registry, "Abs", kWideReals, [](auto x) { return Magnitude(x); });
-  AddUnary(registry, "Sign", kInexact + kIndices, [](auto x) { return Sign(x); });
-  AddUnary(registry, "Floor", kFloats, [](auto x) { return math::Floor(x); });
-  AddUnary(registry, "Ceil", kFloats, [](auto x) { return math::Ceil(x); });
+  AddUnary(registry, "Neg", kInexact + kWrapping, [](auto x) {
+    return -x;
+  }).SetGradient(NegGradient);
+  AddUnary(registry, "Abs", kWideReals, [](auto x) {
+    return Magnitude(x);
+  }).SetGradient(AbsGradient);
+  AddUnary(registry, "Sign", kInexact + kIndices, [](auto x) {
+    return Sign(x);
+  }).SetGradient(SignGradient);
+  AddUnary(registry, "Floor", kFloats, [](auto x) {
+    return math::Floor(x);
+  }).SetNotDifferentiable();
+  AddUnary(registry, "Ceil", kFloats, [](auto x) { return math::Ceil(x); }).SetNotDifferentiable();
   for (const char* name : {"Round", "Rint"}) {
-    AddUnary(registry, name, kFloats + kIndices, [](auto x) { return RoundHalfToEven(x); });
+    AddUnary(registry, name, kFloats + kIndices, [](auto x) {
+      return RoundHalfToEven(x);
+    }).SetNotDifferentiable();
   }
 }
 

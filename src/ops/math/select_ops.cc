@@ -1,5 +1,6 @@
 // Ops that take each element from one of two tensors, as a condition says.
 #include "ops/math/elementwise.h"
+#include "ops/math/gradient_rules.h"
 
 namespace tensorloom {
 namespace {
@@ -82,11 +83,26 @@ void SelectV2Shape(ShapeContext& c) {
 
 void SelectV2Kernel(KernelContext& c) { RunSelect(c, c.input(0)); }
 
+void SelectGradient(GradientContext& c) {
+  const Value zeros = ZerosLike(c.output());
+  if (c.needs(1)) c.Set(1, Emit("Select", {c.input(0), c.upstream(), zeros}));
+  if (c.needs(2)) c.Set(2, Emit("Select", {c.input(0), zeros, c.upstream()}));
+}
+
+void SelectV2Gradient(GradientContext& c) {
+  for (const int i : {1, 2}) {
+    if (c.needs(i)) SetUnbroadcast(c, i, Masked(c.upstream(), c.input(0), i == 1));
+  }
+}
+
 }  // namespace
 
 void RegisterSelectOps(OpRegistry& registry) {
-  registry.Add("Select").SetShape(SelectShape).SetKernel(SelectKernel);
-  registry.Add("SelectV2").SetShape(SelectV2Shape).SetKernel(SelectV2Kernel);
+  registry.Add("Select").SetShape(SelectShape).SetKernel(SelectKernel).SetGradient(SelectGradient);
+  registry.Add("SelectV2")
+      .SetShape(SelectV2Shape)
+      .SetKernel(SelectV2Kernel)
+      .SetGradient(SelectV2Gradient);
 }
 
 }  // namespace tensorloom
