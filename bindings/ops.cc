@@ -1,6 +1,7 @@
 // Reading the registry, and running an eager op in one plain call.
 #include <emscripten.h>
 
+#include "base/inline_array.h"
 #include "call_site.h"
 #include "framework/attr_proto.h"
 #include "runtime/eager.h"
@@ -53,8 +54,10 @@ extern "C" EMSCRIPTEN_KEEPALIVE void tl_release_call_site(const CallSite* site) 
 extern "C" EMSCRIPTEN_KEEPALIVE Address tl_compute(Address call_site) {
   return Guard([&] {
     const Ref<CallSite> site = CallSite::At(call_site);
-    const Values outputs =
-        EagerRuntime::Global().Emit(site->op, Request().ReadValues(), site->attrs);
+    Request request;
+    InlineArray<Value, 4> inputs(request.ReadInt());
+    for (Value& input : inputs.span()) input = request.ReadValue();
+    const Values outputs = EagerRuntime::Global().Emit(site->op, inputs.span(), site->attrs);
     return Reply().WriteValues(outputs).address();
   });
 }

@@ -56,6 +56,7 @@ export function dispatch(
   name: string | undefined,
 ): Tensor[] | Operation {
   const graph = graphBeingBuilt();
+  if (!graph && signature.fitsAsGiven(inputs)) return compute(signature, inputs, attrs);
   const temporaries: Tensor[] = [];
   try {
     const tensors = convertInputs(signature, inputs, attrs, temporaries);
@@ -82,11 +83,15 @@ export function requireName(name: unknown): void {
   throw invalidArgument(`A name must be a string, but is ${describeValue(name)}`);
 }
 
-function compute(signature: Signature, inputs: Tensor[], attrs: OpAttrs | undefined): Tensor[] {
-  for (const input of inputs) requireUsable(input, signature.name);
+function compute(
+  signature: Signature,
+  inputs: readonly Tensor[],
+  attrs: OpAttrs | undefined,
+): Tensor[] {
+  for (let i = 0; i < inputs.length; i++) requireUsable(inputs[i], signature.name);
   const site = acquireCallSite(signature, attrs);
   try {
-    request().tensors(inputs);
+    request().eagerTensors(inputs);
     return new Reply(core()._tl_compute(site.address)).tensors();
   } finally {
     releaseIfUncached(site);

@@ -3,14 +3,26 @@
 import type { OpAttrs } from './call-site.js';
 import { isDType, type DataTypeName, type DType } from './dtype.js';
 import { describeValue, invalidArgument } from './errors.js';
-import type { ArgDef } from './op-def-fields.js';
+import type { ArgDef, AttrDef } from './op-def-fields.js';
 import { lengthAttrOf, type Signature } from './op-signature.js';
 import { isTensorLike, summarizeOperand, toTensor, type Operand } from './operand.js';
 import { chooseDType, tensorDType, type Summary } from './plain-value.js';
-import { Tensor } from './tensor.js';
+import type { Tensor } from './tensor.js';
 
 /** One input of an OpDef: an operand, or an array of them where the op takes a list. */
 export type OpInput = Operand | readonly Operand[];
+
+// Choosing costs more than a small op, and plain numbers leave only a few cases.
+const choices = new WeakMap<AttrDef, Partial<Record<Summary['numbers'], DType>>>();
+
+function choiceFor(attr: AttrDef, summary: Summary): DType {
+  const defaultType = attr.defaultValue as DataTypeName | undefined;
+  const allowed = attr.allowedValues as DataTypeName[] | undefined;
+  if (summary.naturalDType) return chooseDType(summary, defaultType, allowed);
+  let known = choices.get(attr);
+  if (!known) choices.set(attr, (known = {}));
+  return (known[summary.numbers] ??= chooseDType(summary, defaultType, allowed));
+}
 
 /** The dtype of a type attribute that was not given: a tensor's, or else one that suits them all. */
 function inferTypeAttr(signature: Signature, inputs: readonly OpInput[], name: string): DType {
@@ -24,12 +36,25 @@ function inferTypeAttr(signature: Signature, inputs: readonly OpInput[], name: s
     if (args[i].typeAttr === name) summarizeOperand(inputs[i], summary);
   }
   if (summary.tensorDType) return summary.tensorDType;
-  const { defaultValue, allowedValues } = signature.attr(name);
-  return chooseDType(
-    summary,
-    defaultValue as DataTypeName | undefined,
-    allowedValues as DataTypeName[] | undefined,
-  );
+  return choiceFor(signature.attr(name), summary);
+}
+
+/** The dtype of every tensor of an input that is not a list of mixed types. */
+function argDType(
+  signature: Signature,
+  inputs: readonly OpInput[],
+  attrs: OpAttrs | undefined,
+  arg: ArgDef,
+): DType | undefined {
+  const given = arg.type ?? attrs?.[arg.typeAttr];
+  if (isDType(given)) return given;
+  return arg.typeAttr ? inferTypeAttr(signature, inputs, arg.typeAttr) : undefined;
+}
+
+/** The dtype of one item of a list of mixed types. */
+function listedDType(types: unknown, position: number, operand: Operand): DType {
+  const given = (types as unknown[] | undefined)?.[position];
+  return isDType(given) ? given : tensorDType(summarizeOperand(operand));
 }
 
 /** The tensors for `inputs`, with lists flattened. Those made here are added to `temporaries`. */
@@ -43,34 +68,23 @@ export function convertInputs(
   if (inputs.length !== args.length) {
     throw invalidArgument(`${signature.name} takes ${args.length} inputs, not ${inputs.length}`);
   }
-  if (signature.numListInputs === 0 && inputs.every((input) => input instanceof Tensor)) {
-    return inputs as Tensor[];
-  }
-
-  const inferred = new Map<string, DType>();
-  const dtypeFor = (arg: ArgDef, operand: Operand, position: number): DType => {
-    const listed = attrs?.[arg.typeListAttr] as unknown[] | undefined;
-    const given = arg.type ?? attrs?.[arg.typeAttr] ?? listed?.[position];
-    if (isDType(given)) return given;
-    if (!arg.typeAttr) return tensorDType(summarizeOperand(operand));
-    const dtype = inferred.get(arg.typeAttr) ?? inferTypeAttr(signature, inputs, arg.typeAttr);
-    inferred.set(arg.typeAttr, dtype);
-    return dtype;
-  };
-
   const tensors: Tensor[] = [];
   for (let index = 0; index < args.length; index++) {
     const arg = args[index];
     const input = inputs[index];
-    const what = `Input '${arg.name}' of ${signature.name}`;
+    const what = signature.inputLabels[index];
     if (input === undefined || input === null) throw invalidArgument(`${what} is missing`);
     const operands = lengthAttrOf(arg) ? input : [input];
     if (!Array.isArray(operands)) {
       throw invalidArgument(`${what} must be an array of tensors, but is ${describeValue(input)}`);
     }
+    let dtype: DType | undefined;
     for (let position = 0; position < operands.length; position++) {
       const operand: Operand = operands[position];
-      const dtype = isTensorLike(operand) ? undefined : dtypeFor(arg, operand, position);
+      if (!isTensorLike(operand)) {
+        if (arg.typeListAttr) dtype = listedDType(attrs?.[arg.typeListAttr], position, operand);
+        else dtype ??= argDType(signature, inputs, attrs, arg);
+      }
       const tensor = toTensor(operand, dtype, what);
       if (tensor !== operand) temporaries.push(tensor);
       tensors.push(tensor);

@@ -7,7 +7,7 @@ import { describeValue, invalidArgument, OpError } from './errors.js';
 import type { ArgDef, AttrDef } from './op-def-fields.js';
 import { OpDef } from './op-def.js';
 import type { OpInput } from './op-inputs.js';
-import type { Tensor } from './tensor.js';
+import { Tensor } from './tensor.js';
 
 /** The attribute that gives a list's length, or `''` if the arg is one tensor. */
 export function lengthAttrOf(arg: ArgDef): string {
@@ -19,12 +19,22 @@ export class Signature {
   readonly numListInputs: number;
   /** For calls that give no attributes. */
   plainCallSite: CallSite | undefined;
+  /** How errors refer to each input. */
+  readonly inputLabels: string[];
   readonly #attrs: Map<string, AttrDef>;
 
   constructor(readonly def: OpDef) {
     this.name = def.name;
     this.numListInputs = def.inputArg.filter(lengthAttrOf).length;
+    this.inputLabels = def.inputArg.map((arg) => `Input '${arg.name}' of ${def.name}`);
     this.#attrs = new Map(def.attr.map((attr) => [attr.name, attr]));
+  }
+
+  /** Whether there is one tensor for each input, so that nothing has to be converted. */
+  fitsAsGiven(inputs: readonly OpInput[]): inputs is readonly Tensor[] {
+    if (this.numListInputs > 0 || inputs.length !== this.inputLabels.length) return false;
+    for (let i = 0; i < inputs.length; i++) if (!(inputs[i] instanceof Tensor)) return false;
+    return true;
   }
 
   /** Throws if the op has no such attribute. */

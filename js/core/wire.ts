@@ -13,6 +13,7 @@ import { checked, core } from './module.js';
 import type { ReplyAddress } from './native.js';
 
 const WORD_BYTES = 8;
+const MAX_INT32 = 2 ** 31 - 1;
 const MIN_REQUEST_WORDS = 1 << 10;
 // A request buffer that has grown beyond this is not kept for the next request.
 const MAX_IDLE_REQUEST_WORDS = 1 << 16;
@@ -73,6 +74,18 @@ class Request {
     return this;
   }
 
+  /** `tensors`, made quick for those that are known not to be symbolic. */
+  eagerTensors(tensors: readonly Tensor[]): this {
+    let at = this.#claim(1 + 2 * tensors.length);
+    const words = core().HEAPF64;
+    words[at++] = tensors.length;
+    for (let i = 0; i < tensors.length; i++) {
+      words[at++] = 0;
+      words[at++] = tensors[i].handle;
+    }
+    return this;
+  }
+
   /** The caller has checked that they belong to the graph in question. */
   operations(operations: readonly Operation[]): this {
     this.number(operations.length);
@@ -112,8 +125,13 @@ export class Reply {
     return core().HEAPF64[this.#next++];
   }
 
+  /** A number that fits in 32 bits, which engines then store without a box. */
+  int(): number {
+    return this.number() | 0;
+  }
+
   dtype(): DType {
-    return dtypeFromEnum(this.number());
+    return dtypeFromEnum(this.int());
   }
 
   bytes(): Uint8Array<ArrayBuffer> {
@@ -135,12 +153,14 @@ export class Reply {
   }
 
   shape(): Shape {
-    const rank = this.number();
+    const rank = this.int();
     if (rank < 0) return null;
     const dims = new Array<number | null>(rank);
     for (let axis = 0; axis < rank; axis++) {
       const size = this.number();
-      dims[axis] = size < 0 ? null : size;
+      // An array of small integers is quicker to make than one of doubles.
+      if (size > MAX_INT32) dims[axis] = size;
+      else dims[axis] = size < 0 ? null : size | 0;
     }
     return dims;
   }
@@ -149,7 +169,7 @@ export class Reply {
   optionalTensor(): Tensor | null {
     const graph = this.number();
     if (graph !== 0) return graphAt(graph).operationAt(this.number()).outputAt(this.number());
-    const handle = this.number();
+    const handle = this.int();
     if (handle === NO_HANDLE) return null;
     return track(new Tensor(handle, this.dtype(), this.shape() as number[]));
   }
@@ -159,7 +179,9 @@ export class Reply {
   }
 
   tensors(): Tensor[] {
-    const tensors = new Array<Tensor>(this.number());
+    const count = this.int();
+    if (count === 1) return [this.tensor()];
+    const tensors = new Array<Tensor>(count);
     for (let i = 0; i < tensors.length; i++) tensors[i] = this.tensor();
     return tensors;
   }

@@ -1,27 +1,13 @@
 #include "runtime/eager.h"
 
 #include "autodiff/tape.h"
+#include "base/inline_array.h"
 #include "framework/kernel_context.h"
 
 namespace tensorloom {
 namespace {
 
 constexpr size_t kMaxCachedOps = 4096;
-
-// Tensors for one call, off the heap when there are few.
-class TensorArray {
- public:
-  explicit TensorArray(size_t size) : size_(size) {
-    if (size > kInline) many_.resize(size);
-  }
-  std::span<Tensor> span() { return size_ > kInline ? std::span(many_) : std::span(few_, size_); }
-
- private:
-  static constexpr size_t kInline = 2;
-  size_t size_;
-  Tensor few_[kInline];
-  std::vector<Tensor> many_;
-};
 
 bool HoldsTensor(const Attrs& attrs) {
   return std::any_of(attrs.begin(), attrs.end(), [](const Attrs::Entry& entry) {
@@ -75,7 +61,7 @@ Ref<BoundOp> EagerRuntime::Bind(const OpEntry& op, const Attrs& attrs, const DTy
 }
 
 Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) {
-  TensorArray input_tensors(inputs.size());
+  InlineArray<Tensor, 5> input_tensors(inputs.size());
   DTypes input_types;
   for (size_t i = 0; i < inputs.size(); ++i) {
     TL_REQUIRE(!inputs[i].is_symbolic(), "Op ", op.name(), " runs eagerly, but its input '",
@@ -84,7 +70,7 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
     input_types.push_back(inputs[i].tensor().dtype());
   }
   const Ref<BoundOp> bound = Bind(op, attrs, input_types);
-  TensorArray output_tensors(bound->num_outputs());
+  InlineArray<Tensor, 2> output_tensors(bound->num_outputs());
   RunKernel({*bound, "", environment_, input_tensors.span(), output_tensors.span()});
   Values outputs;
   outputs.reserve(bound->num_outputs());

@@ -14,6 +14,19 @@ constexpr size_t kAlignment = 16;
 
 MemoryUsage usage;
 
+// Aligns by hand, which is several times quicker than aligned_alloc. The byte before the result
+// says how far it is from the start of the block.
+std::byte* AllocateAligned(size_t size) {
+  const size_t padded = (size / kAlignment + 2) * kAlignment;
+  auto* block = padded > size ? static_cast<std::byte*>(std::malloc(padded)) : nullptr;
+  if (block == nullptr) return nullptr;
+  const size_t gap = kAlignment - reinterpret_cast<uintptr_t>(block) % kAlignment;
+  block[gap - 1] = static_cast<std::byte>(gap);
+  return block + gap;
+}
+
+void FreeAligned(std::byte* data) { std::free(data - static_cast<size_t>(data[-1])); }
+
 }  // namespace
 
 struct Buffer::Referents {
@@ -25,10 +38,7 @@ struct Buffer::Referents {
 const MemoryUsage& BufferMemoryUsage() { return usage; }
 
 Buffer::Buffer(DType dtype, size_t size_in_bytes)
-    : data_(static_cast<std::byte*>(
-          std::aligned_alloc(kAlignment, (size_in_bytes / kAlignment + 1) * kAlignment))),
-      size_in_bytes_(size_in_bytes),
-      dtype_(dtype) {
+    : data_(AllocateAligned(size_in_bytes)), size_in_bytes_(size_in_bytes), dtype_(dtype) {
   if (data_ == nullptr) {
     Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes,
          " bytes while tensors hold ", usage.bytes);
@@ -42,7 +52,7 @@ Buffer::Buffer(DType dtype, size_t size_in_bytes)
 Buffer::~Buffer() {
   --usage.buffers;
   usage.bytes -= size_in_bytes_;
-  std::free(data_);
+  FreeAligned(data_);
 }
 
 Buffer::Referents& Buffer::referents() {
