@@ -1,6 +1,7 @@
 // Ops that stop a run when a shape or value is not what the program expects.
 #include <cmath>
 
+#include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "tensor/cast.h"
@@ -31,6 +32,12 @@ void CheckNumericsKernel(KernelContext& c) {
              has_infinity ? "Inf" : "", has_infinity && has_nan ? " and " : "",
              has_nan ? "NaN" : "", " values");
   c.SetOutput(0, input);
+}
+
+void CheckNumericsGradient(GradientContext& c) {
+  const Attrs attrs{{"message", "In the gradient: " + c.attrs().GetString("message")}};
+  c.Set(0, c.raw_upstream().Map(
+               [&](const Value& values) { return Emit(c.op_name(), {values}, attrs); }));
 }
 
 std::string ElementText(const Tensor& element) {
@@ -70,8 +77,15 @@ void AssertKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterCheckOps(OpRegistry& registry) {
-  registry.Add("EnsureShape").SetShape(EnsureShapeShape).SetKernel(ForwardKernel).SetMovesValues(0);
-  registry.Add("CheckNumerics").SetStaticShape(UnchangedShape).SetKernel(CheckNumericsKernel);
+  registry.Add("EnsureShape")
+      .SetShape(EnsureShapeShape)
+      .SetKernel(ForwardKernel)
+      .SetMovesValues(0)
+      .SetGradient(PassGradient);
+  registry.Add("CheckNumerics")
+      .SetStaticShape(UnchangedShape)
+      .SetKernel(CheckNumericsKernel)
+      .SetGradient(CheckNumericsGradient);
   registry.Add("Assert").SetShape(AssertShape).SetKernel(AssertKernel);
 }
 

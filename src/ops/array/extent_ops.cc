@@ -4,6 +4,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
+#include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "tensor/dispatch.h"
 
@@ -41,6 +42,14 @@ void SliceKernel(KernelContext& c) {
   c.SetOutput(0, ReadStrided(input, first, shape.dims(), strides, shape));
 }
 
+void SliceGradient(GradientContext& c) {
+  const Value before = FoldCast(c.input(1));
+  const Value end = Fold("AddV2", {before, ShapeOf(c.output())});
+  const Value after = Fold("Sub", {ShapeOf(c.input(0)), end});
+  const Value paddings = Fold("Pack", {before, after}, {{"axis", 1}});
+  c.Set(0, Emit("Pad", {c.upstream(), paddings}));
+}
+
 void TileShape(ShapeContext& c) {
   const int rank = RankFromPerAxisVector(c, 1);
   if (rank < 0) return;
@@ -70,6 +79,12 @@ void TileKernel(KernelContext& c) {
   c.SetOutput(0, ReadStrided(input, 0, dims, strides, c.output_shape(0)));
 }
 
+void TileGradient(GradientContext& c) {
+  const Value pairs = Fold("Pack", {FoldCast(c.input(1)), ShapeOf(c.input(0))}, {{"axis", 1}});
+  const Value copies = Reshape(c.upstream(), Fold("Reshape", {pairs, IntVector({-1})}));
+  c.Set(0, ReduceSum(copies, Fold("Mul", {RangeTo(RankOf(c.input(0))), IntScalar(2)})));
+}
+
 void BroadcastToShape(ShapeContext& c) {
   c.InputWithRank(1, 1);
   const Shape& input = c.input(0);
@@ -93,6 +108,8 @@ void BroadcastToKernel(KernelContext& c) {
   const Dims strides = BroadcastStrides(input.shape(), shape.rank());
   c.SetOutput(0, ReadStrided(input, 0, shape.dims(), strides, shape));
 }
+
+void BroadcastToGradient(GradientContext& c) { c.Set(0, Unbroadcast(c.upstream(), c.input(0))); }
 
 void PadShape(ShapeContext& c) {
   if (c.num_inputs() == 3) c.RequireScalar(2);
@@ -140,17 +157,39 @@ void PadKernel(KernelContext& c) {
   StridedCopy(width, block, input.data(), StridesOf(input.shape()), corner, strides);
 }
 
+void PadGradient(GradientContext& c) {
+  const Value& x = c.input(0);
+  if (c.needs(0)) {
+    const Value before = Fold("GatherV2", {FoldCast(c.input(1)), IntScalar(0), IntScalar(1)});
+    c.Set(0, Emit("Slice", {c.upstream(), before, ShapeOf(x)}));
+  }
+  if (c.num_inputs() == 3 && c.needs(2)) {
+    const Value border = Emit("PadV2", {ZerosLike(x), c.input(1), ScalarLike(x, 1)});
+    c.Set(2, SumAll(c.upstream() * border));
+  }
+}
+
 }  // namespace
 
 void RegisterExtentOps(OpRegistry& registry) {
-  registry.Add("Slice").SetShape(SliceShape).SetKernel(SliceKernel).SetMovesValues(2);
-  registry.Add("Tile").SetShape(TileShape).SetKernel(TileKernel).SetMovesValues(1);
+  registry.Add("Slice")
+      .SetShape(SliceShape)
+      .SetKernel(SliceKernel)
+      .SetMovesValues(2)
+      .SetGradient(SliceGradient);
+  registry.Add("Tile")
+      .SetShape(TileShape)
+      .SetKernel(TileKernel)
+      .SetMovesValues(1)
+      .SetGradient(TileGradient);
   registry.Add("BroadcastTo")
       .SetShape(BroadcastToShape)
       .SetKernel(BroadcastToKernel)
-      .SetMovesValues(1);
-  registry.Add("Pad").SetShape(PadShape).SetKernel(PadKernel).SetMovesValues(1);
-  registry.Add("PadV2").SetShape(PadShape).SetKernel(PadKernel);
+      .SetMovesValues(1)
+      .SetGradient(BroadcastToGradient);
+  registry.Add("Pad").SetShape(PadShape).SetKernel(PadKernel).SetMovesValues(1).SetGradient(
+      PadGradient);
+  registry.Add("PadV2").SetShape(PadShape).SetKernel(PadKernel).SetGradient(PadGradient);
 }
 
 }  // namespace tensorloom

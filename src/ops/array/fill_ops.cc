@@ -6,6 +6,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
+#include "ops/array/shape_arithmetic.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -38,6 +39,8 @@ void FillShape(ShapeContext& c) {
 }
 
 void FillKernel(KernelContext& c) { FillWith(c.Allocate(0), c.input(1)); }
+
+void FillGradient(GradientContext& c) { c.Set(1, ReshapeLike(SumAll(c.upstream()), c.input(1))); }
 
 void ZerosLikeKernel(KernelContext& c) {
   if (IsHandle(c.output_type(0))) {
@@ -182,7 +185,7 @@ void OneHotKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterFillOps(OpRegistry& registry) {
-  registry.Add("Fill").SetShape(FillShape).SetKernel(FillKernel);
+  registry.Add("Fill").SetShape(FillShape).SetKernel(FillKernel).SetGradient(FillGradient);
   registry.Add("ZerosLike")
       .SetShape(UnchangedShape)
       .SetKernel(ZerosLikeKernel)

@@ -4,6 +4,8 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/gather.h"
+#include "ops/array/gather_gradient.h"
+#include "ops/state/variable_access.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -14,6 +16,8 @@ void GatherShape(ShapeContext& c) {
 }
 
 void GatherKernel(KernelContext& c) { GatherInto(c.input(0), c.input(1), 0, 0, c.Allocate(0)); }
+
+void GatherGradient(GradientContext& c) { SetGatherGradient(c); }
 
 void GatherV2Shape(ShapeContext& c) {
   c.RequireScalar(2);
@@ -26,9 +30,11 @@ void GatherV2Kernel(KernelContext& c) {
              c.Allocate(0));
 }
 
+void GatherV2Gradient(GradientContext& c) { SetGatherGradient(c, c.input(2)); }
+
 struct GatherNdOptions {
   explicit GatherNdOptions(const Attrs& attrs) {
-    const std::string& policy = attrs.GetString("bad_indices_policy");
+    const std::string_view policy = attrs.GetStringOr("bad_indices_policy", "");
     ignores_bad_indices = policy == "IGNORE";
     TL_REQUIRE(ignores_bad_indices || policy.empty() || policy == "DEFAULT" || policy == "ERROR",
                "bad_indices_policy must be DEFAULT, ERROR or IGNORE, but is '", policy, "'");
@@ -39,7 +45,7 @@ struct GatherNdOptions {
 
 void GatherNdShape(ShapeContext& c) {
   c.State<GatherNdOptions>();
-  const Shape& params = c.input(0);
+  const Shape params = c.op_name() == "GatherNd" ? c.input(0) : VariableInputShape(c);
   const Shape& indices = c.input(1);
   params.RequireRankAtLeast(1, "params");
   indices.RequireRankAtLeast(1, "indices");
@@ -66,8 +72,7 @@ void NumberSlices(const Index* tuple, const Dims& dims, size_t depth, std::span<
   }
 }
 
-void GatherNdKernel(KernelContext& c) {
-  const Tensor& params = c.input(0);
+void GatherNdFrom(const Tensor& params, KernelContext& c) {
   const Tensor& indices = c.input(1);
   Tensor& result = c.Allocate(0);
   const Shape tuples = indices.shape().WithoutDim(-1);
@@ -103,12 +108,34 @@ void GatherNdKernel(KernelContext& c) {
   }
 }
 
+void GatherNdKernel(KernelContext& c) { GatherNdFrom(c.input(0), c); }
+
+void ResourceGatherNdKernel(KernelContext& c) {
+  GatherNdFrom(VariableInput(c).Read(c.output_type(0)), c);
+}
+
 }  // namespace
 
 void RegisterGatherOps(OpRegistry& registry) {
-  registry.Add("Gather").SetShape(GatherShape).SetKernel(GatherKernel).SetMovesValues(1);
-  registry.Add("GatherV2").SetShape(GatherV2Shape).SetKernel(GatherV2Kernel).SetMovesValues(2);
-  registry.Add("GatherNd").SetShape(GatherNdShape).SetKernel(GatherNdKernel).SetMovesValues(1);
+  registry.Add("Gather")
+      .SetShape(GatherShape)
+      .SetKernel(GatherKernel)
+      .SetMovesValues(1)
+      .SetGradient(GatherGradient);
+  registry.Add("GatherV2")
+      .SetShape(GatherV2Shape)
+      .SetKernel(GatherV2Kernel)
+      .SetMovesValues(2)
+      .SetGradient(GatherV2Gradient);
+  registry.Add("GatherNd")
+      .SetShape(GatherNdShape)
+      .SetKernel(GatherNdKernel)
+      .SetMovesValues(1)
+      .SetGradient(GatherNdGradient);
+  registry.Add("ResourceGatherNd")
+      .SetShape(GatherNdShape)
+      .SetKernel(ResourceGatherNdKernel)
+      .SetGradient(GatherNdGradient);
 }
 
 }  // namespace tensorloom

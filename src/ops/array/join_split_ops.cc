@@ -3,6 +3,7 @@
 #include "compute/strided_copy.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/array/concat_gradient.h"
 #include "ops/array/known_ints.h"
 
 namespace tensorloom {
@@ -63,6 +64,12 @@ void PackShape(ShapeContext& c) {
 
 void PackKernel(KernelContext& c) { Join(c, c.inputs(), c.attrs().GetInt("axis")); }
 
+void PackGradient(GradientContext& c) {
+  const Values pieces = EmitAll("Unpack", {c.upstream()},
+                                {{"num", c.num_inputs()}, {"axis", c.attrs().GetInt("axis")}});
+  for (int i = 0; i < c.num_inputs(); ++i) c.Set(i, pieces[i]);
+}
+
 void UnpackShape(ShapeContext& c) {
   const Shape& value = c.input(0);
   if (!value.has_rank()) return;
@@ -73,6 +80,16 @@ void UnpackShape(ShapeContext& c) {
 }
 
 void UnpackKernel(KernelContext& c) { Cut(c, c.input(0), c.attrs().GetInt("axis")); }
+
+Values AllUpstream(GradientContext& c) {
+  Values gradients;
+  for (int i = 0; i < c.num_outputs(); ++i) gradients.push_back(c.upstream(i));
+  return gradients;
+}
+
+void UnpackGradient(GradientContext& c) {
+  c.Set(0, Emit("Pack", AllUpstream(c), c.attrs().Pick({"axis"})));
+}
 
 // The values are all inputs but the axis, which is the first or the last.
 void InferConcat(ShapeContext& c, int axis_input) {
@@ -168,15 +185,41 @@ void SplitVShape(ShapeContext& c) {
 
 void SplitVKernel(KernelContext& c) { Cut(c, c.input(0), c.input(2).ToInt("split_dim")); }
 
+Gradient Rejoined(GradientContext& c, const Value& axis) {
+  if (c.num_outputs() == 1) return c.raw_upstream();
+  Values inputs = AllUpstream(c);
+  inputs.push_back(axis);
+  return Emit("ConcatV2", inputs);
+}
+
+void SplitGradient(GradientContext& c) { c.Set(1, Rejoined(c, c.input(0))); }
+void SplitVGradient(GradientContext& c) { c.Set(0, Rejoined(c, c.input(2))); }
+
 }  // namespace
 
 void RegisterJoinSplitOps(OpRegistry& registry) {
-  registry.Add("Pack").SetShape(PackShape).SetKernel(PackKernel).SetMovesValues(0);
-  registry.Add("Unpack").SetShape(UnpackShape).SetKernel(UnpackKernel).SetMovesValues(0);
-  registry.Add("Concat").SetShape(ConcatShape).SetKernel(ConcatKernel);
-  registry.Add("ConcatV2").SetShape(ConcatV2Shape).SetKernel(ConcatV2Kernel).SetMovesValues(1);
-  registry.Add("Split").SetShape(SplitShape).SetKernel(SplitKernel);
-  registry.Add("SplitV").SetShape(SplitVShape).SetKernel(SplitVKernel).SetMovesValues(2);
+  registry.Add("Pack")
+      .SetShape(PackShape)
+      .SetKernel(PackKernel)
+      .SetMovesValues(0)
+      .SetGradient(PackGradient);
+  registry.Add("Unpack")
+      .SetShape(UnpackShape)
+      .SetKernel(UnpackKernel)
+      .SetMovesValues(0)
+      .SetGradient(UnpackGradient);
+  registry.Add("Concat").SetShape(ConcatShape).SetKernel(ConcatKernel).SetGradient(ConcatGradient);
+  registry.Add("ConcatV2")
+      .SetShape(ConcatV2Shape)
+      .SetKernel(ConcatV2Kernel)
+      .SetMovesValues(1)
+      .SetGradient(ConcatGradient);
+  registry.Add("Split").SetShape(SplitShape).SetKernel(SplitKernel).SetGradient(SplitGradient);
+  registry.Add("SplitV")
+      .SetShape(SplitVShape)
+      .SetKernel(SplitVKernel)
+      .SetMovesValues(2)
+      .SetGradient(SplitVGradient);
 }
 
 }  // namespace tensorloom

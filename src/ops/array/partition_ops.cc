@@ -5,6 +5,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/scatter.h"
+#include "ops/array/shape_arithmetic.h"
 
 namespace tensorloom {
 namespace {
@@ -51,6 +52,17 @@ void DynamicPartitionKernel(KernelContext& c) {
   }
 }
 
+// Deals out the slices' positions in the same way, and stitches the gradients back by them.
+void DynamicPartitionGradient(GradientContext& c) {
+  const Value& partitions = c.input(1);
+  const Value positions =
+      ReshapeLike(Emit("Range", {IntScalar(0), SizeOf(partitions), IntScalar(1)}), partitions);
+  Values inputs =
+      EmitAll("DynamicPartition", {positions, partitions}, c.attrs().Pick({"num_partitions"}));
+  for (int i = 0; i < c.num_outputs(); ++i) inputs.push_back(c.upstream(i));
+  c.Set(0, ReshapeLike(Emit("DynamicStitch", inputs), c.input(0)));
+}
+
 void DynamicStitchShape(ShapeContext& c) {
   const int count = c.num_inputs() / 2;
   Shape slice = Shape::Unknown();
@@ -78,14 +90,26 @@ void DynamicStitchKernel(KernelContext& c) {
   }
 }
 
+// As in TensorFlow, a slice that a later one overwrote gets the gradient too.
+void DynamicStitchGradient(GradientContext& c) {
+  const int count = c.num_inputs() / 2;
+  for (int i = 0; i < count; ++i) {
+    if (c.needs(count + i)) c.Set(count + i, GatherRows(c.upstream(), c.input(i)));
+  }
+}
+
 }  // namespace
 
 void RegisterPartitionOps(OpRegistry& registry) {
   registry.Add("DynamicPartition")
       .SetShape(DynamicPartitionShape)
-      .SetKernel(DynamicPartitionKernel);
+      .SetKernel(DynamicPartitionKernel)
+      .SetGradient(DynamicPartitionGradient);
   for (const char* name : {"DynamicStitch", "ParallelDynamicStitch"}) {
-    registry.Add(name).SetShape(DynamicStitchShape).SetKernel(DynamicStitchKernel);
+    registry.Add(name)
+        .SetShape(DynamicStitchShape)
+        .SetKernel(DynamicStitchKernel)
+        .SetGradient(DynamicStitchGradient);
   }
 }
 

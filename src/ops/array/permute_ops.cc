@@ -3,6 +3,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
+#include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "tensor/dispatch.h"
 
@@ -51,6 +52,13 @@ void ConjugateTransposeKernel(KernelContext& c) {
   c.SetOutput(0, std::move(output));
 }
 
+void TransposeGradient(GradientContext& c) {
+  // The remainder turns negative axes into their positive names.
+  const Value perm = Fold("FloorMod", {FoldCast(c.input(1)), SizeOf(c.input(1))});
+  const Value inverse = Fold("InvertPermutation", {perm});
+  c.Set(0, Emit(c.op_name(), {c.upstream(), inverse}));
+}
+
 void InvertPermutationShape(ShapeContext& c) { c.SetOutput(0, c.InputWithRank(0, 1)); }
 
 void InvertPermutationKernel(KernelContext& c) {
@@ -90,6 +98,10 @@ void ReverseKernel(KernelContext& c) {
     strides[axis] = -strides[axis];
   }
   c.SetOutput(0, ReadStrided(input, first, input.shape().dims(), strides, input.shape()));
+}
+
+void ReverseGradient(GradientContext& c) {
+  c.Set(0, Emit(c.op_name(), {c.upstream(), c.input(1)}));
 }
 
 // The attributes of DepthToSpace and SpaceToDepth.
@@ -170,18 +182,40 @@ void SpaceToDepthKernel(KernelContext& c) {
   }
 }
 
+void BlockGradient(GradientContext& c) {
+  c.Set(0, Emit(c.op_name() == "DepthToSpace" ? "SpaceToDepth" : "DepthToSpace", {c.upstream()},
+                c.attrs().Pick({"block_size", "data_format"})));
+}
+
 }  // namespace
 
 void RegisterPermuteOps(OpRegistry& registry) {
-  registry.Add("Transpose").SetShape(TransposeShape).SetKernel(TransposeKernel).SetMovesValues(1);
-  registry.Add("ConjugateTranspose").SetShape(TransposeShape).SetKernel(ConjugateTransposeKernel);
+  registry.Add("Transpose")
+      .SetShape(TransposeShape)
+      .SetKernel(TransposeKernel)
+      .SetMovesValues(1)
+      .SetGradient(TransposeGradient);
+  registry.Add("ConjugateTranspose")
+      .SetShape(TransposeShape)
+      .SetKernel(ConjugateTransposeKernel)
+      .SetGradient(TransposeGradient);
   registry.Add("InvertPermutation")
       .SetShape(InvertPermutationShape)
       .SetKernel(InvertPermutationKernel)
       .SetNotDifferentiable();
-  registry.Add("ReverseV2").SetShape(ReverseShape).SetKernel(ReverseKernel).SetMovesValues(1);
-  registry.Add("DepthToSpace").SetShape(DepthToSpaceShape).SetKernel(DepthToSpaceKernel);
-  registry.Add("SpaceToDepth").SetShape(SpaceToDepthShape).SetKernel(SpaceToDepthKernel);
+  registry.Add("ReverseV2")
+      .SetShape(ReverseShape)
+      .SetKernel(ReverseKernel)
+      .SetMovesValues(1)
+      .SetGradient(ReverseGradient);
+  registry.Add("DepthToSpace")
+      .SetShape(DepthToSpaceShape)
+      .SetKernel(DepthToSpaceKernel)
+      .SetGradient(BlockGradient);
+  registry.Add("SpaceToDepth")
+      .SetShape(SpaceToDepthShape)
+      .SetKernel(SpaceToDepthKernel)
+      .SetGradient(BlockGradient);
 }
 
 }  // namespace tensorloom

@@ -1,4 +1,5 @@
 // Ops that view the same elements in another shape.
+#include "autodiff/gradient.h"
 #include "base/checked_math.h"
 #include "base/limits.h"
 #include "framework/kernel_context.h"
@@ -94,9 +95,21 @@ void SqueezeShape(ShapeContext& c) {
 }  // namespace
 
 void RegisterReshapeOps(OpRegistry& registry) {
-  registry.Add("Reshape").SetShape(ReshapeShape).SetKernel(ReshapeKernel).SetMovesValues(1);
-  registry.Add("ExpandDims").SetShape(ExpandDimsShape).SetKernel(ReshapeKernel).SetMovesValues(1);
-  registry.Add("Squeeze").SetShape(SqueezeShape).SetKernel(ReshapeKernel).SetMovesValues(0);
+  registry.Add("Reshape")
+      .SetShape(ReshapeShape)
+      .SetKernel(ReshapeKernel)
+      .SetMovesValues(1)
+      .SetGradient(ReshapeGradient);
+  registry.Add("ExpandDims")
+      .SetShape(ExpandDimsShape)
+      .SetKernel(ReshapeKernel)
+      .SetMovesValues(1)
+      .SetGradient(ReshapeGradient);
+  registry.Add("Squeeze")
+      .SetShape(SqueezeShape)
+      .SetKernel(ReshapeKernel)
+      .SetMovesValues(0)
+      .SetGradient(ReshapeGradient);
 }
 
 }  // namespace tensorloom

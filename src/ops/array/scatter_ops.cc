@@ -1,4 +1,5 @@
 // Ops that write slices into a tensor at given indices.
+#include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/scatter.h"
@@ -34,19 +35,60 @@ void TensorScatterKernel(KernelContext& c) {
   TensorScatter(c, kMode);
 }
 
+// Applies a gather or scatter op that treats bad indices as the forward op did.
+Value EmitIndexed(const GradientContext& c, std::string_view op,
+                  std::initializer_list<Value> inputs) {
+  return Emit(op, inputs, c.attrs().Pick({"bad_indices_policy"}));
+}
+
+void ScatterNdGradient(GradientContext& c) {
+  c.Set(1, EmitIndexed(c, "GatherNd", {c.upstream(), c.input(0)}));
+}
+
+// As in TensorFlow, an update that a later one overwrote gets the gradient too.
+void UpdateGradient(GradientContext& c) {
+  if (c.needs(2)) c.Set(2, EmitIndexed(c, "GatherNd", {c.upstream(), c.input(1)}));
+  if (!c.needs(0)) return;
+  c.Set(0,
+        EmitIndexed(c, "TensorScatterUpdate", {c.upstream(), c.input(1), ZerosLike(c.input(2))}));
+}
+
+void AccumulateGradient(GradientContext& c) {
+  c.Set(0, c.raw_upstream());
+  if (!c.needs(2)) return;
+  const Value picked = EmitIndexed(c, "GatherNd", {c.upstream(), c.input(1)});
+  c.Set(2, c.op_name() == "TensorScatterSub" ? -picked : picked);
+}
+
+// Values that tie for the result share its gradient equally.
+void ExtremeGradient(GradientContext& c) {
+  const Value& indices = c.input(1);
+  const DType dtype = c.output().dtype();
+  const Value kept = CastTo(Emit("Equal", {c.input(0), c.output()}), dtype);
+  const Value results = EmitIndexed(c, "GatherNd", {c.output(), indices});
+  const Value won = CastTo(Emit("Equal", {c.input(2), results}), dtype);
+  const Value ties = EmitIndexed(c, "TensorScatterAdd", {kept, indices, won});
+  const Value share = c.upstream() / ties;
+  if (c.needs(0)) c.Set(0, share * kept);
+  if (c.needs(2)) c.Set(2, EmitIndexed(c, "GatherNd", {share, indices}) * won);
+}
+
 }  // namespace
 
 void RegisterScatterOps(OpRegistry& registry) {
   using enum ScatterMode;
-  registry.Add("ScatterNd").SetShape(ScatterNdShape).SetKernel(ScatterNdKernel);
-  const auto add = [&](std::string_view name, KernelFunction kernel) {
-    registry.Add(name).SetShape(TensorScatterShape).SetKernel(kernel);
+  registry.Add("ScatterNd")
+      .SetShape(ScatterNdShape)
+      .SetKernel(ScatterNdKernel)
+      .SetGradient(ScatterNdGradient);
+  const auto add = [&](std::string_view name, KernelFunction kernel, GradientFunction gradient) {
+    registry.Add(name).SetShape(TensorScatterShape).SetKernel(kernel).SetGradient(gradient);
   };
-  add("TensorScatterUpdate", TensorScatterKernel<kUpdate>);
-  add("TensorScatterAdd", TensorScatterKernel<kAdd>);
-  add("TensorScatterSub", TensorScatterKernel<kSub>);
-  add("TensorScatterMin", TensorScatterKernel<kMin>);
-  add("TensorScatterMax", TensorScatterKernel<kMax>);
+  add("TensorScatterUpdate", TensorScatterKernel<kUpdate>, UpdateGradient);
+  add("TensorScatterAdd", TensorScatterKernel<kAdd>, AccumulateGradient);
+  add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient);
+  add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient);
+  add("TensorScatterMax", TensorScatterKernel<kMax>, ExtremeGradient);
 }
 
 }  // namespace tensorloom

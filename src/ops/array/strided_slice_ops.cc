@@ -1,4 +1,5 @@
 // Ops that read or replace a strided slice of a tensor.
+#include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
 
@@ -45,17 +46,62 @@ void UpdateKernel(KernelContext& c) {
   AssignSlice(slice, c.input(4), replaces_all ? c.AllocateOver(0, {0}) : c.AllocateFrom(0, 0));
 }
 
+// Applies `op` to `first`, then the forward op's own slice, then `last` if it is given.
+Value EmitOnSameSlice(const GradientContext& c, std::string_view op, const Value& first,
+                      const Value& last = {}) {
+  Values inputs{first};
+  for (int i = 1; i <= 3; ++i) {
+    inputs.push_back(IsIndex(c.input(i).dtype()) ? c.input(i) : FoldCast(c.input(i)));
+  }
+  if (last) inputs.push_back(last);
+  return Emit(op, inputs,
+              c.attrs().Pick({"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask",
+                              "shrink_axis_mask"}));
+}
+
+void StridedSliceGradient(GradientContext& c) {
+  const DType index_type = c.input(1).dtype() == DType::kInt64 ? DType::kInt64 : DType::kInt32;
+  const Value shape = FoldCast(ShapeOf(c.input(0)), index_type);
+  c.Set(0, EmitOnSameSlice(c, "StridedSliceGrad", shape, c.upstream()));
+}
+
+void StridedSliceGradGradient(GradientContext& c) {
+  c.Set(4, EmitOnSameSlice(c, "StridedSlice", c.upstream()));
+}
+
+Value AssignedValueGradient(GradientContext& c) {
+  const Value& value = c.input(4);
+  Value slice = EmitOnSameSlice(c, "StridedSlice", c.upstream());
+  if (slice.shape().num_elements() == 0) return ZerosLike(value);
+  if (value.rank() < 0 || value.rank() > slice.rank()) {
+    // The value may have surplus leading axes of size 1.
+    slice = Reshape(slice, Fold("BroadcastArgs", {ShapeOf(slice), ShapeOf(value)}));
+  }
+  return Unbroadcast(slice, value);
+}
+
+void UpdateGradient(GradientContext& c) {
+  if (c.needs(4)) c.Set(4, AssignedValueGradient(c));
+  if (c.needs(0))
+    c.Set(0, EmitOnSameSlice(c, c.op_name(), c.upstream(), ScalarLike(c.input(0), 0)));
+}
+
 }  // namespace
 
 void RegisterStridedSliceOps(OpRegistry& registry) {
   registry.Add("StridedSlice")
       .SetShape(StridedSliceShape)
       .SetKernel(StridedSliceKernel)
-      .SetMovesValues(3);
+      .SetMovesValues(3)
+      .SetGradient(StridedSliceGradient);
   registry.Add("StridedSliceGrad")
       .SetShape(StridedSliceGradShape)
-      .SetKernel(StridedSliceGradKernel);
-  registry.Add("TensorStridedSliceUpdate").SetShape(UpdateShape).SetKernel(UpdateKernel);
+      .SetKernel(StridedSliceGradKernel)
+      .SetGradient(StridedSliceGradGradient);
+  registry.Add("TensorStridedSliceUpdate")
+      .SetShape(UpdateShape)
+      .SetKernel(UpdateKernel)
+      .SetGradient(UpdateGradient);
 }
 
 }  // namespace tensorloom

@@ -3,6 +3,7 @@
 #include "compute/simd.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/segment/segment_gradients.h"
 #include "ops/segment/segment_reducers.h"
 #include "tensor/cast.h"
 
@@ -74,13 +75,17 @@ void UnsortedSegmentKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterUnsortedSegmentOps(OpRegistry& registry) {
-  const auto add = [&](std::string_view name, KernelFunction kernel) {
-    registry.Add(name).SetShape(UnsortedSegmentShape).SetKernel(kernel);
+  const auto add = [&](const char* reduction, KernelFunction kernel, GradientFunction gradient) {
+    // The V2 form of a sorted reduction only adds a promise that its ids are in order.
+    for (const std::string& name :
+         {StrCat("UnsortedSegment", reduction), StrCat("Segment", reduction, "V2")}) {
+      registry.Add(name).SetShape(UnsortedSegmentShape).SetKernel(kernel).SetGradient(gradient);
+    }
   };
-  add("UnsortedSegmentSum", UnsortedSegmentKernel<segment::Sum>);
-  add("UnsortedSegmentProd", UnsortedSegmentKernel<segment::Prod>);
-  add("UnsortedSegmentMin", UnsortedSegmentKernel<segment::Min>);
-  add("UnsortedSegmentMax", UnsortedSegmentKernel<segment::Max>);
+  add("Sum", UnsortedSegmentKernel<segment::Sum>, SegmentSumGradient);
+  add("Prod", UnsortedSegmentKernel<segment::Prod>, SegmentProdGradient);
+  add("Min", UnsortedSegmentKernel<segment::Min>, SegmentExtremeGradient);
+  add("Max", UnsortedSegmentKernel<segment::Max>, SegmentExtremeGradient);
 }
 
 }  // namespace tensorloom

@@ -2,6 +2,7 @@
 // index is checked before anything is written.
 #include "compute/broadcast.h"
 #include "ops/array/gather.h"
+#include "ops/array/gather_gradient.h"
 #include "ops/array/scatter.h"
 #include "ops/array/strided_slice.h"
 #include "ops/math/elementwise.h"
@@ -28,6 +29,8 @@ void ResourceGatherKernel(KernelContext& c) {
   const int64_t axis = GatherAxis(c.attrs(), c.input(1).rank());
   GatherInto(table, c.input(1), axis, axis, c.Allocate(0));
 }
+
+void ResourceGatherGradient(GradientContext& c) { SetGatherGradient(c); }
 
 // The shape of the updates, unless they are one scalar for all.
 Shape RowUpdatesShape(const Shape& variable, const Shape& indices) {
@@ -140,7 +143,10 @@ void AddScatters(OpRegistry& registry, const char* mode) {
 }  // namespace
 
 void RegisterVariableSliceOps(OpRegistry& registry) {
-  registry.Add("ResourceGather").SetShape(ResourceGatherShape).SetKernel(ResourceGatherKernel);
+  registry.Add("ResourceGather")
+      .SetShape(ResourceGatherShape)
+      .SetKernel(ResourceGatherKernel)
+      .SetGradient(ResourceGatherGradient);
   AddScatters<ScatterMode::kUpdate>(registry, "Update");
   AddScatters<ScatterMode::kAdd>(registry, "Add");
   AddScatters<ScatterMode::kSub>(registry, "Sub");
