@@ -1,4 +1,6 @@
-// Ops that stop a run when a shape or value is not what the program expects.
+// Ops that stop a run when a shape or value is not what the program expects, or that print it.
+#include <unistd.h>
+
 #include <cmath>
 
 #include "autodiff/gradient.h"
@@ -63,7 +65,7 @@ std::string Summarize(const Tensor& tensor, int64_t limit) {
   return shown < tensor.size() ? text + "..." : text;
 }
 
-void AssertShape(ShapeContext& c) { c.RequireScalar(0); }
+void ScalarInputShape(ShapeContext& c) { c.RequireScalar(0); }
 
 void AssertKernel(KernelContext& c) {
   if (c.input(0).scalar<bool>("condition")) return;
@@ -74,6 +76,39 @@ void AssertKernel(KernelContext& c) {
   FailInvalid(message);
 }
 
+void WriteText(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written <= 0) return;
+    text.remove_prefix(static_cast<size_t>(written));
+  }
+}
+
+struct PrintBudget {
+  explicit PrintBudget(const Attrs& attrs) : left(attrs.GetInt("first_n")) {}
+
+  // Negative if there is no limit.
+  int64_t left;
+};
+
+void PrintKernel(KernelContext& c) {
+  ForwardKernel(c);
+  int64_t& left = c.State<PrintBudget>().left;
+  if (left == 0) return;
+  if (left > 0) --left;
+  std::string message = c.attrs().GetString("message");
+  for (const Tensor& data : c.inputs().subspan(1)) {
+    message += StrCat("[", Summarize(data, c.attrs().GetInt("summarize")), "]");
+  }
+  WriteText(STDERR_FILENO, message + "\n");
+}
+
+// Every stream but stdout, a log or a file included, stands for stderr.
+void PrintV2Kernel(KernelContext& c) {
+  WriteText(c.attrs().GetString("output_stream") == "stdout" ? STDOUT_FILENO : STDERR_FILENO,
+            StrCat(c.input(0).scalar<std::string_view>("input"), c.attrs().GetString("end")));
+}
+
 }  // namespace
 
 void RegisterCheckOps(OpRegistry& registry) {
@@ -82,11 +117,18 @@ void RegisterCheckOps(OpRegistry& registry) {
       .SetKernel(ForwardKernel)
       .SetMovesValues(0)
       .SetGradient(PassGradient);
-  registry.Add("CheckNumerics")
+  for (const char* name : {"CheckNumerics", "CheckNumericsV2"}) {
+    registry.Add(name)
+        .SetStaticShape(UnchangedShape)
+        .SetKernel(CheckNumericsKernel)
+        .SetGradient(CheckNumericsGradient);
+  }
+  registry.Add("Assert").SetShape(ScalarInputShape).SetKernel(AssertKernel);
+  registry.Add("Print")
       .SetStaticShape(UnchangedShape)
-      .SetKernel(CheckNumericsKernel)
-      .SetGradient(CheckNumericsGradient);
-  registry.Add("Assert").SetShape(AssertShape).SetKernel(AssertKernel);
+      .SetKernel(PrintKernel)
+      .SetGradient(PassGradient);
+  registry.Add("PrintV2").SetShape(ScalarInputShape).SetKernel(PrintV2Kernel);
 }
 
 }  // namespace tensorloom

@@ -113,17 +113,11 @@ void BroadcastToGradient(GradientContext& c) { c.Set(0, Unbroadcast(c.upstream()
 
 void PadShape(ShapeContext& c) {
   if (c.num_inputs() == 3) c.RequireScalar(2);
-  const Shape& input = c.input(0);
-  TL_REQUIRE(c.input(1).IsCompatibleWith({input.rank(), 2}),
-             "paddings must have two amounts for each axis of shape ", input, ", but has shape ",
-             c.input(1));
-  const Shape ranked = input.has_rank() ? input : Shape::UnknownOfRank(c.input(1).dim(0));
+  const Shape ranked = PaddedInputShape(c);
   if (!ranked.has_rank()) return;
   const KnownInts paddings(c, 1);
   Dims dims = ranked.dims();
   for (size_t i = 0; i < 2 * dims.size(); ++i) {
-    TL_REQUIRE(paddings[i].value_or(0) >= 0, "paddings[", i / 2, ",", i % 2, "] = ", *paddings[i],
-               " must not be negative");
     dims[i / 2] = AddDims(dims[i / 2], paddings[i].value_or(kUnknownDim));
   }
   c.SetOutput(0, Shape(std::move(dims)));

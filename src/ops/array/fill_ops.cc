@@ -42,6 +42,14 @@ void FillKernel(KernelContext& c) { FillWith(c.Allocate(0), c.input(1)); }
 
 void FillGradient(GradientContext& c) { c.Set(1, ReshapeLike(SumAll(c.upstream()), c.input(1))); }
 
+void EmptyShape(ShapeContext& c) {
+  c.InputWithRank(0, 1);
+  c.SetOutput(0, c.ShapeValue(0));
+}
+
+// Zeros even without the attribute `init`, so that no run can see what another left in memory.
+void EmptyKernel(KernelContext& c) { c.AllocateZeros(0); }
+
 void ZerosLikeKernel(KernelContext& c) {
   if (IsHandle(c.output_type(0))) {
     Fail(Code::kUnimplemented, "A tensor of dtype ", c.output_type(0), " has no zeros");
@@ -203,6 +211,7 @@ void RegisterFillOps(OpRegistry& registry) {
       .SetKernel(LinSpaceKernel, Widen::kHalves)
       .SetNotDifferentiable();
   registry.Add("OneHot").SetShape(OneHotShape).SetKernel(OneHotKernel).SetNotDifferentiable();
+  registry.Add("Empty").SetShape(EmptyShape).SetKernel(EmptyKernel).SetNotDifferentiable();
 }
 
 }  // namespace tensorloom

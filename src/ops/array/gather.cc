@@ -69,6 +69,16 @@ Tensor CheckIndices(const Tensor& indices, int64_t limit) {
   return words;
 }
 
+Tensor TakeRows(const Tensor& tensor, std::span<const uint32_t> rows) {
+  Tensor result(tensor.dtype(), tensor.shape().WithDim(0, static_cast<int64_t>(rows.size())));
+  if (result.empty()) return result;
+  GatherSlices({.limit = static_cast<size_t>(tensor.dim(0)),
+                .count = rows.size(),
+                .slice_bytes = result.size_in_bytes() / rows.size()},
+               tensor.data(), rows.data(), result.mutable_data());
+  return result;
+}
+
 void GatherInto(const Tensor& params, const Tensor& indices, int64_t axis, int64_t batch_dims,
                 Tensor& result) {
   const Tensor checked = CheckIndices(indices, params.dim(static_cast<int>(axis)));

@@ -20,6 +20,9 @@ GatherLayout LayOutGather(const Shape& params, const Shape& indices, int64_t axi
 // The integer `indices` as a tensor that reads as uint32. Throws unless all are in [0, limit).
 Tensor CheckIndices(const Tensor& indices, int64_t limit);
 
+// The slices of `tensor` at `rows` along its first axis, all of which must exist.
+Tensor TakeRows(const Tensor& tensor, std::span<const uint32_t> rows);
+
 // Fills `result`, which has the shape that GatherResultShape gave. Checks the indices.
 void GatherInto(const Tensor& params, const Tensor& indices, int64_t axis, int64_t batch_dims,
                 Tensor& result);

@@ -59,7 +59,8 @@ void RegisterIdentityOps(OpRegistry& registry) {
         .SetMovesValues(0);
   };
   add_identity("Identity").SetGradient(PassGradient);
-  add_identity("Snapshot").SetGradient(PassGradient);
+  for (const char* name : {"Snapshot", "DeepCopy", "GuaranteeConst"})
+    add_identity(name).SetGradient(PassGradient);
   add_identity("IdentityN").SetGradient(IdentityNGradient);
   add_identity("PreventGradient").SetGradient(RefuseGradient);
   add_identity("StopGradient").SetNotDifferentiable();

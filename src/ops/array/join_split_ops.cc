@@ -130,6 +130,18 @@ void ConcatV2Kernel(KernelContext& c) {
   Join(c, c.inputs().first(c.num_inputs() - 1), c.inputs().back().ToInt("axis"));
 }
 
+void ParallelConcatShape(ShapeContext& c) {
+  const Shape& whole = c.attrs().GetShape("shape");
+  whole.RequireRankAtLeast(1, "shape");
+  MergeDims(whole.dim(0), c.num_inputs(), "The first size in shape and the number of values");
+  Shape part = whole.has_rank() ? whole.WithDim(0, 1) : c.input(0).WithDim(0, 1);
+  for (int i = 0; i < c.num_inputs(); ++i)
+    part = MergeShapes(part, c.input(i), "Each value and one row");
+  c.SetOutput(0, part.WithDim(0, c.num_inputs()));
+}
+
+void ParallelConcatKernel(KernelContext& c) { Join(c, c.inputs(), 0); }
+
 // The axis along which `value` is split. If that is unknown, gives the outputs just their rank.
 std::optional<int> SplitAxis(ShapeContext& c, const Shape& value, int axis_input) {
   const std::optional<int64_t> axis = c.IntValue(axis_input);
@@ -220,6 +232,7 @@ void RegisterJoinSplitOps(OpRegistry& registry) {
       .SetKernel(SplitVKernel)
       .SetMovesValues(2)
       .SetGradient(SplitVGradient);
+  registry.Add("ParallelConcat").SetShape(ParallelConcatShape).SetKernel(ParallelConcatKernel);
 }
 
 }  // namespace tensorloom

@@ -38,4 +38,19 @@ inline int RankFromPerAxisVector(const ShapeContext& c, int index) {
   return shape.rank();
 }
 
+// The shape of input 0, where input 1 has a pair of paddings for each of its axes. Throws if that
+// has another shape or a negative amount.
+inline Shape PaddedInputShape(const ShapeContext& c) {
+  const Shape& input = c.input(0);
+  TL_REQUIRE(c.input(1).IsCompatibleWith({input.rank(), 2}),
+             "paddings must have two amounts for each axis of shape ", input, ", but has shape ",
+             c.input(1));
+  const KnownInts paddings(c, 1);
+  for (int i = 0; i < paddings.size(); ++i) {
+    TL_REQUIRE(paddings[i].value_or(0) >= 0, "paddings[", i / 2, ",", i % 2, "] = ", *paddings[i],
+               " must not be negative");
+  }
+  return input.has_rank() ? input : Shape::UnknownOfRank(c.input(1).dim(0));
+}
+
 }  // namespace tensorloom

@@ -87,17 +87,33 @@ void ReverseShape(ShapeContext& c) {
   }
 }
 
-void ReverseKernel(KernelContext& c) {
+void ReverseAxes(KernelContext& c, const Dims& axes) {
   const Tensor& input = c.input(0);
   if (input.size() <= 1) return ForwardKernel(c);
   Dims strides = StridesOf(input.shape());
   int64_t first = 0;
-  for (const int64_t given : c.input(1).ToInts()) {
+  for (const int64_t given : axes) {
     const int axis = NormalizeAxis(given, input.rank());
     first += (input.dim(axis) - 1) * strides[axis];
     strides[axis] = -strides[axis];
   }
   c.SetOutput(0, ReadStrided(input, first, input.shape().dims(), strides, input.shape()));
+}
+
+void ReverseKernel(KernelContext& c) { ReverseAxes(c, c.input(1).ToInts()); }
+
+// The first version of the op has a flag for each axis.
+void ReverseFlaggedShape(ShapeContext& c) {
+  if (!c.input(0).is_scalar()) RankFromPerAxisVector(c, 1);
+  c.SetOutput(0, c.input(0));
+}
+
+void ReverseFlaggedKernel(KernelContext& c) {
+  Dims axes;
+  for (int axis = 0; axis < c.input(0).rank(); ++axis) {
+    if (c.input(1).data<bool>()[axis]) axes.push_back(axis);
+  }
+  ReverseAxes(c, axes);
 }
 
 void ReverseGradient(GradientContext& c) {
@@ -203,6 +219,10 @@ void RegisterPermuteOps(OpRegistry& registry) {
       .SetShape(InvertPermutationShape)
       .SetKernel(InvertPermutationKernel)
       .SetNotDifferentiable();
+  registry.Add("Reverse")
+      .SetShape(ReverseFlaggedShape)
+      .SetKernel(ReverseFlaggedKernel)
+      .SetGradient(ReverseGradient);
   registry.Add("ReverseV2")
       .SetShape(ReverseShape)
       .SetKernel(ReverseKernel)

@@ -92,6 +92,23 @@ void SqueezeShape(ShapeContext& c) {
   c.SetOutput(0, Shape(std::move(dims)));
 }
 
+// A wider element becomes a last axis of narrower ones, and the other way round.
+void BitcastShape(ShapeContext& c) {
+  const Shape& input = c.input(0);
+  const auto from = static_cast<int64_t>(SizeOf(c.input_type(0)));
+  const auto to = static_cast<int64_t>(SizeOf(c.output_type(0)));
+  if (from == 0 || to == 0) return;
+  if (from >= to) return c.SetOutput(0, from == to ? input : input.Concat({from / to}));
+  TL_REQUIRE(!input.is_scalar() && (input.dim(-1) == to / from || input.dim(-1) == kUnknownDim),
+             "To read ", c.input_type(0), " as ", c.output_type(0),
+             ", the last axis must have size ", to / from, ", but the shape is ", input);
+  c.SetOutput(0, input.WithoutDim(-1));
+}
+
+void BitcastKernel(KernelContext& c) {
+  c.SetOutput(0, c.input(0).Reinterpreted(c.output_type(0), c.output_shape(0)));
+}
+
 }  // namespace
 
 void RegisterReshapeOps(OpRegistry& registry) {
@@ -110,6 +127,7 @@ void RegisterReshapeOps(OpRegistry& registry) {
       .SetKernel(ReshapeKernel)
       .SetMovesValues(0)
       .SetGradient(ReshapeGradient);
+  registry.Add("Bitcast").SetShape(BitcastShape).SetKernel(BitcastKernel);
 }
 
 }  // namespace tensorloom

@@ -35,6 +35,26 @@ void TensorScatterKernel(KernelContext& c) {
   TensorScatter(c, kMode);
 }
 
+void InplaceShape(ShapeContext& c) {
+  const Shape& x = c.input(0);
+  x.RequireRankAtLeast(1, "x");
+  MergeShapes(x.WithDim(0, c.InputWithRank(1, 1).dim(0)), c.input(2), "v and the rows of x at i");
+  c.SetOutput(0, x);
+}
+
+// Row numbers wrap around. Despite its name, the op changes x only if nothing else can see that.
+template <ScatterMode kMode>
+void InplaceKernel(KernelContext& c) {
+  Tensor& output = c.AllocateFrom(0, 0);
+  if (output.empty()) return;
+  const int64_t count = output.dim(0);
+  std::vector<uint32_t> rows;
+  for (const int32_t row : c.input(1).values<int32_t>()) {
+    rows.push_back(static_cast<uint32_t>((row % count + count) % count));
+  }
+  ScatterRows(kMode, rows, c.input(2), output);
+}
+
 // Applies a gather or scatter op that treats bad indices as the forward op did.
 Value EmitIndexed(const GradientContext& c, std::string_view op,
                   std::initializer_list<Value> inputs) {
@@ -89,6 +109,9 @@ void RegisterScatterOps(OpRegistry& registry) {
   add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient);
   add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient);
   add("TensorScatterMax", TensorScatterKernel<kMax>, ExtremeGradient);
+  registry.Add("InplaceUpdate").SetShape(InplaceShape).SetKernel(InplaceKernel<kUpdate>);
+  registry.Add("InplaceAdd").SetShape(InplaceShape).SetKernel(InplaceKernel<kAdd>);
+  registry.Add("InplaceSub").SetShape(InplaceShape).SetKernel(InplaceKernel<kSub>);
 }
 
 }  // namespace tensorloom

@@ -1,9 +1,11 @@
-// Ops that find the distinct elements of a vector, or the distinct slices along an axis.
+// Ops that find the distinct elements of a vector, or the distinct slices along an axis, or the
+// elements that another vector lacks.
 #include <bit>
 
 #include "compute/gather.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/array/gather.h"
 #include "ops/array/strided_read.h"
 #include "tensor/cast.h"
 
@@ -134,12 +136,38 @@ void UniqueKernel(KernelContext& c) {
   }
 }
 
+void ListDiffShape(ShapeContext& c) {
+  for (int i = 0; i < 2; ++i) {
+    c.InputWithRank(i, 1);
+    c.SetOutput(i, {kUnknownDim});
+  }
+}
+
+// Groups y and x as one list. An element of x is kept if its group does not begin in y.
+void ListDiffKernel(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Tensor& y = c.input(1);
+  Tensor both(x.dtype(), {x.dim(0) + y.dim(0)});
+  std::copy_n(x.data(), x.size_in_bytes(),
+              std::copy_n(y.data(), y.size_in_bytes(), both.mutable_data()));
+  std::vector<uint32_t> groups(both.size());
+  const std::vector<uint32_t> firsts = GroupRows(both, groups);
+  std::vector<uint32_t> kept;
+  for (uint32_t i = 0; i < x.size(); ++i) {
+    if (firsts[groups[y.size() + i]] >= y.size()) kept.push_back(i);
+  }
+  c.SetOutput(0, TakeRows(x, kept));
+  c.SetOutput(1, Cast(Tensor::FromValues<uint32_t>({static_cast<int64_t>(kept.size())}, kept),
+                      c.output_type(1)));
+}
+
 }  // namespace
 
 void RegisterUniqueOps(OpRegistry& registry) {
   for (const char* name : {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
     registry.Add(name).SetShape(UniqueShape).SetKernel(UniqueKernel);
   }
+  registry.Add("ListDiff").SetShape(ListDiffShape).SetKernel(ListDiffKernel);
 }
 
 }  // namespace tensorloom
