@@ -38,7 +38,7 @@ export async function downloadDebianSource(packageName) {
     writeSourceLists(folder);
     // Third-party repositories without sources make the update fail; `source` has the last word.
     await apt('update').catch(() => {});
-    await apt('source', '--download-only', '--only-source', packageName);
+    await apt('source', '--download-only', '--tar-only', '--only-source', packageName);
     const tarball = readdirSync(folder).find((name) => /\.orig\.tar\.[a-z0-9]+$/.test(name));
     if (!tarball) throw new Error('it has no original tarball');
     return readFileSync(join(folder, tarball));
