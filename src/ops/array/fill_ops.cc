@@ -7,6 +7,7 @@
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
 #include "ops/array/shape_arithmetic.h"
+#include "ops/list/variant.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -51,6 +52,7 @@ void EmptyShape(ShapeContext& c) {
 void EmptyKernel(KernelContext& c) { c.AllocateZeros(0); }
 
 void ZerosLikeKernel(KernelContext& c) {
+  if (c.output_type(0) == DType::kVariant) return c.SetOutput(0, ZerosLikeTensor(c.input(0)));
   if (IsHandle(c.output_type(0))) {
     Fail(Code::kUnimplemented, "A tensor of dtype ", c.output_type(0), " has no zeros");
   }

@@ -233,6 +233,7 @@ void ConcatKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterTensorListOps(OpRegistry& registry) {
+  SetListGradients(registry);
   // What a list holds is known to shape functions only while a graph is built, so most kernels
   // check for themselves.
   const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel) {
@@ -259,7 +260,6 @@ void RegisterTensorListOps(OpRegistry& registry) {
   registry.Add("TensorListScatterIntoExistingList")
       .SetShape(ScatterIntoShape)
       .SetKernel(ScatterIntoKernel);
-  SetListGradients(registry);
 }
 
 }  // namespace tensorloom

@@ -18,10 +18,15 @@ Variant* VariantAt(const Tensor& tensor, size_t index) {
   return variant;
 }
 
+// Returns false, having done nothing, unless `sum` alone holds its one object.
+bool AddInPlace(const Tensor& sum, const Tensor& term) {
+  if (sum.size() != 1 || !OwnsItsObject(sum)) return false;
+  if (const Variant* other = VariantAt(term, 0)) VariantAt(sum, 0)->Add(*other);
+  return true;
+}
+
 void AddVariantsInto(Tensor& sum, const Tensor& term) {
-  if (sum.size() == 1 && OwnsItsObject(sum) && VariantAt(term, 0) != nullptr) {
-    return VariantAt(sum, 0)->Add(*VariantAt(term, 0));
-  }
+  if (AddInPlace(sum, term)) return;
   Tensor result(DType::kVariant, sum.shape());
   for (size_t i = 0; i < sum.size(); ++i) {
     Ref<Variant> total(VariantAt(sum, i));
@@ -81,6 +86,14 @@ void AddInto(Tensor& sum, const Tensor& term) {
   Tensor result = is_writable ? left : Tensor(wide, sum.shape());
   BroadcastRows(add, {&left, &right}, result);
   sum = Cast(result, dtype);
+}
+
+Tensor SumVariants(std::span<const Tensor> terms) {
+  size_t added = 1;
+  while (added < terms.size() && AddInPlace(terms[0], terms[added])) ++added;
+  Tensor sum = terms[0];
+  for (const Tensor& term : terms.subspan(added)) AddVariantsInto(sum, term);
+  return sum;
 }
 
 }  // namespace tensorloom

@@ -27,5 +27,7 @@ bool OwnsItsObject(const Tensor& handle);
 Tensor ZerosLikeTensor(const Tensor& tensor);
 // In place if nothing else holds `sum`. A variant that points to nothing counts as zero.
 void AddInto(Tensor& sum, const Tensor& term);
+// Adds up a kernel's variant inputs, into one of them if nothing else holds it.
+Tensor SumVariants(std::span<const Tensor> terms);
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Sums, products, powers and extremes of tensors, element by element.
 #include "compute/broadcast.h"
+#include "ops/list/variant.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/gradient_rules.h"
@@ -32,6 +33,7 @@ void AddKernel(KernelContext& c) {
 
 void AddNKernel(KernelContext& c) {
   if (c.num_inputs() == 1) return c.SetOutput(0, c.input(0));
+  if (c.output_type(0) == DType::kVariant) return c.SetOutput(0, SumVariants(c.inputs()));
   const RowFunction add = GetRow("AddV2", c.output_type(0));
   Tensor& sum = c.AllocateOver(0, {0, 1});
   BroadcastRows(add, {&c.input(0), &c.input(1)}, sum);
