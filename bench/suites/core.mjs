@@ -93,7 +93,9 @@ function setUpStridedSlice() {
   return { expected, copyBytes: expected.byteLength, libraries };
 }
 
-function setUpRowUpdate() {
+// Updating one input again reuses the last result's memory (see docs/memory.md), which beats a copy.
+// Taking `inputs` of them in turn makes Tensorloom copy all of it, as the peers always do.
+function setUpRowUpdate(inputs) {
   const [height, width] = [2048, 512];
   const [first, count, shown] = [1000, 16, 1003];
   const shape = [height, width];
@@ -104,8 +106,10 @@ function setUpRowUpdate() {
   const expected = rows.slice((shown - first) * width, (shown - first + 1) * width);
   const libraries = {
     tensorloom({ tl, resident, read }) {
-      const x = resident(values, shape);
+      const xs = Array.from({ length: inputs }, () => resident(values, shape));
+      let calls = 0;
       const update = () => {
+        const x = xs[calls++ % inputs];
         const value = tl.tensor(rows, { shape: rowsShape });
         return tl.tensorStridedSliceUpdate(x, [first], [first + count], [1], value);
       };
@@ -210,6 +214,7 @@ export default [
     count: 1024,
   }),
   { name: 'Slice [::2, ::2] of [1024, 1024]', target: 1.5, setUp: setUpStridedSlice },
-  { name: 'Replace 16 rows of [2048, 512], read one', target: 3, setUp: setUpRowUpdate },
+  { name: 'Replace 16 rows of [2048, 512], read one', target: 3, setUp: () => setUpRowUpdate(1) },
+  { name: 'Replace 16 rows, with no memory to reuse', setUp: () => setUpRowUpdate(2) },
   { name: '100 chained eager adds of 4 floats', target: 4, setUp: setUpChainedAdds },
 ];

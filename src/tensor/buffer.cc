@@ -1,31 +1,16 @@
 #include "tensor/buffer.h"
 
-#include <cstdlib>
 #include <forward_list>
 #include <string>
 #include <vector>
 
 #include "base/checked_math.h"
+#include "tensor/blocks.h"
 
 namespace tensorloom {
 namespace {
 
-constexpr size_t kAlignment = 16;
-
 MemoryUsage usage;
-
-// Aligns by hand, which is several times quicker than aligned_alloc. The byte before the result
-// says how far it is from the start of the block.
-std::byte* AllocateAligned(size_t size) {
-  const size_t padded = (size / kAlignment + 2) * kAlignment;
-  auto* block = padded > size ? static_cast<std::byte*>(std::malloc(padded)) : nullptr;
-  if (block == nullptr) return nullptr;
-  const size_t gap = kAlignment - reinterpret_cast<uintptr_t>(block) % kAlignment;
-  block[gap - 1] = static_cast<std::byte>(gap);
-  return block + gap;
-}
-
-void FreeAligned(std::byte* data) { std::free(data - static_cast<size_t>(data[-1])); }
 
 }  // namespace
 
@@ -38,7 +23,7 @@ struct Buffer::Referents {
 const MemoryUsage& BufferMemoryUsage() { return usage; }
 
 Buffer::Buffer(DType dtype, size_t size_in_bytes)
-    : data_(AllocateAligned(size_in_bytes)), size_in_bytes_(size_in_bytes), dtype_(dtype) {
+    : data_(AllocateBlock(size_in_bytes)), size_in_bytes_(size_in_bytes), dtype_(dtype) {
   if (data_ == nullptr) {
     Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes,
          " bytes while tensors hold ", usage.bytes);
@@ -52,7 +37,7 @@ Buffer::Buffer(DType dtype, size_t size_in_bytes)
 Buffer::~Buffer() {
   --usage.buffers;
   usage.bytes -= size_in_bytes_;
-  FreeAligned(data_);
+  FreeBlock(data_);
 }
 
 Buffer::Referents& Buffer::referents() {
