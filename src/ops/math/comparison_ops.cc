@@ -42,11 +42,25 @@ void AddEquality(OpRegistry& registry, const char* name, Op op) {
       .SetNotDifferentiable();
 }
 
+void ApproximateEqualKernel(KernelContext& c) {
+  const float tolerance = c.attrs().GetFloat("tolerance");
+  const std::span<bool> results = c.Allocate(0).mutable_values<bool>();
+  Dispatch(kFloats, c.input(0).dtype(), [&]<class T>() {
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = std::abs(c.input(0).data<T>()[i] - c.input(1).data<T>()[i]) <= tolerance;
+    }
+  });
+}
+
 }  // namespace
 
 void RegisterComparisonOps(OpRegistry& registry) {
   AddEquality(registry, "Equal", [](auto x, auto y) { return x == y; });
   AddEquality(registry, "NotEqual", [](auto x, auto y) { return x != y; });
+  registry.Add("ApproximateEqual")
+      .SetShape(MatchingShape)
+      .SetKernel(ApproximateEqualKernel, Widen::kHalves)
+      .SetNotDifferentiable();
   AddBinary(registry, "Less", kWideReals, [](auto x, auto y) {
     return x < y;
   }).SetNotDifferentiable();

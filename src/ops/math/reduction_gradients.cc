@@ -63,15 +63,26 @@ Value ProductOfOthers(const Value& x, const Value& axis) {
   return before * Emit("Cumprod", {x, axis}, {{"exclusive", true}, {"reverse", true}});
 }
 
-// The same along all the reduced axes, which are brought to the front and merged.
+// The reduced axes, and then the others.
+Value ReducedAxesFirst(const GradientContext& c) {
+  if (std::optional<Dims> order = KnownAxes(c)) {
+    for (int axis = 0; axis < c.input(0).rank(); ++axis) {
+      if (std::find(order->begin(), order->end(), axis) == order->end()) order->push_back(axis);
+    }
+    return IntVector(*order);
+  }
+  const Value axes = AxisVector(c);
+  const Value all = Emit("Range", {IntScalar(0), RankOf(c.input(0)), IntScalar(1)});
+  return ConcatVectors({axes, Emit("ListDiff", {all, axes})});
+}
+
+// The product of the others along all the reduced axes, which are brought to the front and merged.
 Value ProductOfOthers(const GradientContext& c) {
   const Value& x = c.input(0);
   if (c.input(1).shape().num_elements() == 1) {
     return ProductOfOthers(x, Reshape(c.input(1), IntVector({})));
   }
-  const Value axes = AxisVector(c);
-  const Value all = Emit("Range", {IntScalar(0), RankOf(x), IntScalar(1)});
-  const Value order = ConcatVectors({axes, Emit("ListDiff", {all, axes})});
+  const Value order = ReducedAxesFirst(c);
   const Value moved = Emit("Transpose", {x, order});
   const Value matrix = Reshape(moved, Emit("Pack", {TermCount(c), SizeOf(c.output())}));
   return Emit("Transpose", {ReshapeLike(ProductOfOthers(matrix, IntScalar(0)), moved),
