@@ -7,6 +7,7 @@ import type { DType } from './dtype.js';
 import { invalidArgument, OpError } from './errors.js';
 import { executingEagerly, graphBeingBuilt } from './mode.js';
 import { summarizeOperand, toTensor, type Operand } from './operand.js';
+import { checkOptions } from './ops/arguments.js';
 import { constantDType, tensorDType, type PlainValue, type Summary } from './plain-value.js';
 import { checkShape } from './shape.js';
 import { tensorFromBytes, tensorFromPlain } from './tensor-encode.js';
@@ -30,11 +31,6 @@ export interface DTypeOptions extends NameOption {
 interface Content {
   value: Tensor;
   fillShape: number[] | null;
-}
-
-function requireOptions(options: unknown, caller: string): void {
-  if (typeof options === 'object' && options && !Array.isArray(options)) return;
-  throw invalidArgument(`${caller}() takes its options in an object, as in { dtype: 'int32' }`);
 }
 
 function toContent(data: unknown, options: TensorOptions, infer: (of: Summary) => DType): Content {
@@ -69,7 +65,7 @@ function toEager({ value, fillShape }: Content): Tensor {
  * tl.tensor(new Int32Array(6), { shape: [2, 3] });
  */
 export function tensor(data: PlainValue, options: TensorOptions = {}): Tensor {
-  requireOptions(options, 'tensor');
+  checkOptions<TensorOptions & NameOption>('tensor', options, 'shape', 'dtype');
   return toEager(toContent(data, options, tensorDType));
 }
 
@@ -78,7 +74,7 @@ export function tensor(data: PlainValue, options: TensorOptions = {}): Tensor {
  * adds a `Const` node.
  */
 export function constant(data: PlainValue, options: TensorOptions & NameOption = {}): Tensor {
-  requireOptions(options, 'constant');
+  checkOptions('constant', options, 'shape', 'dtype');
   requireName(options.name);
   const graph = graphBeingBuilt();
   const content = toContent(data, options, constantDType);
@@ -95,7 +91,7 @@ export function constant(data: PlainValue, options: TensorOptions & NameOption =
  * as a `constant`. Throws if a tensor does not have the `dtype` given.
  */
 export function convertToTensor(value: Operand, options: DTypeOptions = {}): Tensor {
-  requireOptions(options, 'convertToTensor');
+  checkOptions('convertToTensor', options, 'dtype');
   const ownDType = summarizeOperand(value).tensorDType;
   if (!ownDType) return constant(value as PlainValue, options);
   if (options.dtype !== undefined && options.dtype !== ownDType) {
@@ -113,14 +109,14 @@ function filled(shape: Operand, element: PlainValue, dtype: DType, name: string)
 
 /** A tensor of zeros, `float32` by default. In a graph, it is one small `Const`. */
 export function zeros(shape: Operand, options: DTypeOptions = {}): Tensor {
-  requireOptions(options, 'zeros');
+  checkOptions('zeros', options, 'dtype');
   const { dtype = 'float32', name = 'zeros' } = options;
   return filled(shape, dtype === 'string' ? '' : 0, dtype, name);
 }
 
 /** A tensor of ones, `float32` by default. In a graph, it is one small `Const`. */
 export function ones(shape: Operand, options: DTypeOptions = {}): Tensor {
-  requireOptions(options, 'ones');
+  checkOptions('ones', options, 'dtype');
   const { dtype = 'float32', name = 'ones' } = options;
   return filled(shape, 1, dtype, name);
 }
@@ -136,7 +132,7 @@ export function placeholder(
   dtype: DType,
   options: { shape?: Readonly<Shape> } & NameOption = {},
 ): Tensor {
-  requireOptions(options, 'placeholder');
+  checkOptions('placeholder', options, 'shape');
   if (executingEagerly()) {
     throw new OpError(
       'FAILED_PRECONDITION',

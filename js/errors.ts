@@ -55,6 +55,12 @@ export function invalidArgument(message: string, options?: ErrorOptions): OpErro
   return new OpError('INVALID_ARGUMENT', message, options);
 }
 
+/** Throws unless `fn`, the callback given to `caller`, is a function. */
+export function requireFunction(fn: unknown, caller: string): void {
+  if (typeof fn === 'function') return;
+  throw invalidArgument(`${caller}() needs a function, but was given ${describeValue(fn)}`);
+}
+
 /** A short description of a user's value, for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.slice(0, 80));

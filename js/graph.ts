@@ -5,7 +5,7 @@ import './disposable.js';
 import { checked, core } from './core/module.js';
 import type { NativeGraph, ReplyAddress } from './core/native.js';
 import { Reply, request } from './core/wire.js';
-import { describeValue, invalidArgument, OpError } from './errors.js';
+import { describeValue, invalidArgument, OpError, requireFunction } from './errors.js';
 import { withDefaultGraph } from './mode.js';
 import { expectType } from './op-def-fields.js';
 import { Operation } from './operation.js';
@@ -56,6 +56,9 @@ export class Graph {
   /** @internal */
   constructor(native: NativeGraph);
   constructor(native?: NativeGraph) {
+    if (native !== undefined && typeof native?.address !== 'function') {
+      throw invalidArgument('new Graph() takes no argument; import one with Graph.fromGraphDef()');
+    }
     this.#native = native ?? checked(core().Graph.create());
     this.#address = this.#native.address();
     graphsByAddress.set(this.#address, new WeakRef(this));
@@ -75,9 +78,7 @@ export class Graph {
   /** Calls `fn` with ops adding nodes to this graph, and returns its result. It cannot `await`. */
   asDefault<T>(fn: () => T): T {
     this.requireLive();
-    if (typeof fn !== 'function') {
-      throw invalidArgument(`asDefault() needs a function, but was given ${describeValue(fn)}`);
-    }
+    requireFunction(fn, 'asDefault');
     return withDefaultGraph(this, fn);
   }
 
@@ -181,7 +182,8 @@ export class Graph {
    */
   capture(tensor: Tensor, name: string): Tensor {
     if (tensor.isSymbolic) return tensor;
-    if (tensor.dtype !== 'resource') return this.#pinned.get(tensor) ?? this.addConstant(tensor, name);
+    if (tensor.dtype !== 'resource')
+      return this.#pinned.get(tensor) ?? this.addConstant(tensor, name);
     request().tensor(tensor);
     return new Reply(core()._tl_capture(this.address)).tensor();
   }

@@ -2,7 +2,7 @@
 
 import { core } from './core/module.js';
 import { Reply } from './core/wire.js';
-import { describeValue, invalidArgument } from './errors.js';
+import { invalidArgument, requireFunction } from './errors.js';
 import { IndexedSlices } from './indexed-slices.js';
 import { NO_HANDLE, Tensor } from './tensor.js';
 
@@ -93,9 +93,7 @@ function isMapOrSet(value: object): value is Set<unknown> {
  * const y = tl.tidy(() => tl.add(tl.square(x), 1)); // The square is freed.
  */
 export function tidy<T>(fn: () => T): T {
-  if (typeof fn !== 'function') {
-    throw invalidArgument(`tidy() needs a function, but was given ${describeValue(fn)}`);
-  }
+  requireFunction(fn, 'tidy');
   const outer = scope;
   const inner: Scope = { tensors: [], sweepAt: SWEEP_LENGTH };
   let returned: Set<Tensor> | undefined;

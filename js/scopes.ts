@@ -1,6 +1,6 @@
 // Scopes that apply to the nodes made within them. In eager mode they only call their function.
 
-import { describeValue, invalidArgument } from './errors.js';
+import { describeValue, invalidArgument, requireFunction } from './errors.js';
 import type { Graph } from './graph.js';
 import { IndexedSlices } from './indexed-slices.js';
 import { graphBeingBuilt } from './mode.js';
@@ -17,6 +17,7 @@ import { Tensor } from './tensor.js';
  */
 export function nameScope<T>(name: string, fn: () => T): T {
   expectType(name, 'string', 'A name scope');
+  requireFunction(fn, 'nameScope');
   const graph = graphBeingBuilt();
   return graph ? graph.withScope({ prefix: graph.newNameScope(name) }, fn) : fn();
 }
@@ -27,6 +28,7 @@ export function nameScope<T>(name: string, fn: () => T): T {
  */
 export function device<T>(name: string, fn: () => T): T {
   expectType(name, 'string', 'A device');
+  requireFunction(fn, 'device');
   const graph = graphBeingBuilt();
   return graph ? graph.withScope({ device: name }, fn) : fn();
 }
@@ -55,6 +57,7 @@ export function controlDependencies<T>(
   if (inputs !== null && !Array.isArray(inputs)) {
     throw invalidArgument(`Control inputs must be an array, but are ${describeValue(inputs)}`);
   }
+  requireFunction(fn, 'controlDependencies');
   const graph = graphBeingBuilt();
   if (!graph) return fn();
   const added = inputs?.flatMap((item) => toControlInputs(item, graph));

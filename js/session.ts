@@ -54,6 +54,9 @@ export class Session {
     if (!(graph instanceof Graph)) {
       throw invalidArgument(`A session needs a Graph, but was given ${describeValue(graph)}`);
     }
+    if (typeof options !== 'object' || options === null) {
+      throw invalidArgument(`A session's options must be an object, not ${describeValue(options)}`);
+    }
     requireDevice(options.device ?? 'cpu');
     this.graph = graph;
     this.#native = native ?? checked(core().Session.create(graph.native, options.optimize ?? true));

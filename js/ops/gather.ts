@@ -3,6 +3,7 @@
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { Tensor } from '../tensor.js';
 import { Variable } from '../training/variable.js';
+import { checkOptions, nameOption } from './arguments.js';
 
 /** The options of `gather`. */
 export interface GatherOptions extends NameOption {
@@ -30,6 +31,7 @@ function isLeadingAxis(axis: Operand, batchDims: number, params: Variable): bool
  * tl.gather(x, [1, 0], { batchDims: 1 }); // [2, 3]
  */
 export function gather(params: Operand, indices: Operand, options: GatherOptions = {}): Tensor {
+  checkOptions('gather', options, 'axis', 'batchDims');
   const { batchDims, axis = batchDims ?? 0, name } = options;
   if (params instanceof Variable && isLeadingAxis(axis, batchDims ?? 0, params)) {
     const attrs = { dtype: params.dtype, batch_dims: batchDims };
@@ -46,7 +48,7 @@ export function gather(params: Operand, indices: Operand, options: GatherOptions
  * tl.gatherNd([[1, 2], [3, 4]], [[0, 1], [1, 0]]); // [2, 3]
  */
 export function gatherNd(params: Operand, indices: Operand, options: NameOption = {}): Tensor {
-  return runOp('GatherNd', [params, indices], undefined, options.name);
+  return runOp('GatherNd', [params, indices], undefined, nameOption('gatherNd', options));
 }
 
 /**
@@ -62,5 +64,6 @@ export function unsortedSegmentSum(
   numSegments: Operand,
   options: NameOption = {},
 ): Tensor {
-  return runOp('UnsortedSegmentSum', [data, segmentIds, numSegments], undefined, options.name);
+  const name = nameOption('unsortedSegmentSum', options);
+  return runOp('UnsortedSegmentSum', [data, segmentIds, numSegments], undefined, name);
 }

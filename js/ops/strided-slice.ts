@@ -3,6 +3,9 @@
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import { maskAttrs, type SliceMasks } from '../slice-spec.js';
 import type { Tensor } from '../tensor.js';
+import { checkOptions } from './arguments.js';
+
+const MASKS = ['beginMask', 'endMask', 'ellipsisMask', 'newAxisMask', 'shrinkAxisMask'] as const;
 
 /**
  * The elements from `begin` up to but not including `end`, in steps of `strides`, along each
@@ -19,6 +22,7 @@ export function stridedSlice(
   strides: Operand,
   options: SliceMasks & NameOption = {},
 ): Tensor {
+  checkOptions('stridedSlice', options, ...MASKS);
   return runOp('StridedSlice', [x, begin, end, strides], maskAttrs(options), options.name);
 }
 
@@ -44,6 +48,7 @@ export function tensorStridedSliceUpdate(
   value: Operand,
   options: SliceUpdateOptions = {},
 ): Tensor {
+  checkOptions('tensorStridedSliceUpdate', options, ...MASKS, 'broadcast');
   const attrs = { ...maskAttrs(options), _exact_shape: options.broadcast ? undefined : true };
   return runOp('TensorStridedSliceUpdate', [x, begin, end, strides, value], attrs, options.name);
 }
