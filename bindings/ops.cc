@@ -50,6 +50,10 @@ extern "C" EMSCRIPTEN_KEEPALIVE CallSite* tl_new_call_site() {
 
 extern "C" EMSCRIPTEN_KEEPALIVE void tl_release_call_site(const CallSite* site) { site->Release(); }
 
+extern "C" EMSCRIPTEN_KEEPALIVE void tl_restart_random_ops() {
+  EagerRuntime::Global().RestartRandomOps();
+}
+
 // Request: the inputs. Reply: the outputs.
 extern "C" EMSCRIPTEN_KEEPALIVE Address tl_compute(Address call_site) {
   return Guard([&] {

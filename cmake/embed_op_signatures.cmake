@@ -1,12 +1,13 @@
-# Script: encodes the text-format OpList INPUT with PROTOC and writes it to OUTPUT as C++.
+# Script: encodes the text-format OpLists INPUT with PROTOC and writes them to OUTPUT as C++.
 
 execute_process(
+  COMMAND "${CMAKE_COMMAND}" -E cat ${INPUT}
   COMMAND "${PROTOC}" -I. --encode=tensorflow.OpList proto/op_def.proto
-  INPUT_FILE "${INPUT}" OUTPUT_FILE "${OUTPUT}.binpb" COMMAND_ERROR_IS_FATAL ANY)
+  OUTPUT_FILE "${OUTPUT}.binpb" COMMAND_ERROR_IS_FATAL ANY)
 file(READ "${OUTPUT}.binpb" hex HEX)
 string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
 
-file(WRITE "${OUTPUT}" "// Generated from proto/op_signatures.txtpb.
+file(WRITE "${OUTPUT}" "// Generated from proto/*op_signatures.txtpb.
 #include <string_view>
 
 namespace tensorloom {

@@ -29,7 +29,7 @@ target_link_libraries(tensorloom_protos PUBLIC tensorloom_protobuf)
 target_compile_options(tensorloom_protos PRIVATE -w)
 tensorloom_compile_options(tensorloom_protos Os)
 
-file(GLOB signatures CONFIGURE_DEPENDS proto/op_signatures.txtpb)
+file(GLOB signatures CONFIGURE_DEPENDS proto/*op_signatures.txtpb)
 if(signatures)
   set(embed_script "${CMAKE_CURRENT_LIST_DIR}/embed_op_signatures.cmake")
   set(embedded "${TENSORLOOM_GENERATED}/op_signatures.cc")
@@ -37,7 +37,7 @@ if(signatures)
     OUTPUT "${embedded}"
     COMMAND "${CMAKE_COMMAND}" "-DPROTOC=${TENSORLOOM_PROTOC}" "-DINPUT=${signatures}"
             "-DOUTPUT=${embedded}" -P "${embed_script}"
-    DEPENDS "${signatures}" "${embed_script}" ${proto_paths}
+    DEPENDS ${signatures} "${embed_script}" ${proto_paths}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMENT "Encoding op signatures"
     VERBATIM)

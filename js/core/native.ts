@@ -89,6 +89,7 @@ export interface Core {
   _tl_new_call_site(): number;
   _tl_release_call_site(callSite: number): void;
   _tl_compute(callSite: number): ReplyAddress;
+  _tl_restart_random_ops(): void;
 
   _tl_capture(graph: number): ReplyAddress;
   _tl_describe_variable(handle: number): ReplyAddress;

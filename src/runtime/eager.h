@@ -15,6 +15,9 @@ class EagerRuntime : public Emitter {
   // Kernels may call back in.
   Values Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) override;
 
+  // Seeded random ops start their sequences again.
+  void RestartRandomOps() { bound_ops_.clear(); }
+
   Environment& environment() { return environment_; }
 
  private:
