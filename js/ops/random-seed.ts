@@ -1,0 +1,64 @@
+// The seeds of random ops, from the global seed and each call's own.
+
+import { core } from '../core/module.js';
+import { applyOp, type NameOption, type OpAttrs, type Operand } from '../dispatch.js';
+import { describeValue, invalidArgument } from '../errors.js';
+import { executingEagerly } from '../mode.js';
+import { isTensorLike } from '../operand.js';
+import type { Tensor } from '../tensor.js';
+
+/** The options that every stateful random function takes. */
+export interface SeedOptions extends NameOption {
+  /** Makes the sequence of results repeatable. Each call continues it, until `setSeed`. */
+  seed?: number;
+}
+
+// TensorFlow's own values, so that equal seeds give equal numbers.
+const DEFAULT_GLOBAL_SEED = 87654321;
+const SEED_MODULUS = 2 ** 31 - 1;
+
+let globalSeed: number | undefined;
+let numStreams = 0;
+// The core keeps one generator for each kind of eager call, so each kind needs a seed of its own.
+const eagerStreams = new Map<string, number>();
+
+/** `seed` in [0, 2^31 - 1). Throws unless it is a whole number. */
+export function reduceSeed(seed: number): number {
+  if (Number.isSafeInteger(seed)) return ((seed % SEED_MODULUS) + SEED_MODULUS) % SEED_MODULUS;
+  throw invalidArgument(`A seed must be a whole number, but is ${describeValue(seed)}`);
+}
+
+/**
+ * Makes eager random functions, and the nodes made from now on, repeatable, and starts their
+ * sequences again. `null` goes back to unpredictable ones.
+ */
+export function setSeed(seed: number | null): void {
+  globalSeed = seed === null ? undefined : reduceSeed(seed);
+  numStreams = 0;
+  eagerStreams.clear();
+  core()._tl_restart_random_ops();
+}
+
+function automaticSeed(type: string, inputs: Operand[], attrs: OpAttrs): number {
+  if (!executingEagerly()) return numStreams++;
+  const dtypes = inputs.map((input) => (isTensorLike(input) ? input.dtype : ''));
+  const kind = [type, dtypes, Object.values(attrs)].join(' ');
+  if (!eagerStreams.has(kind)) eagerStreams.set(kind, numStreams++);
+  // Beyond the seeds that callers can give.
+  return SEED_MODULUS + 1 + eagerStreams.get(kind)!;
+}
+
+/** Applies an op that has the attributes `seed` and `seed2`. */
+export function applySeeded(
+  type: string,
+  inputs: Operand[],
+  attrs: OpAttrs,
+  { seed: own, name }: SeedOptions,
+): Tensor[] {
+  if (own === undefined && globalSeed === undefined) return applyOp(type, inputs, attrs, name);
+  const seed = globalSeed ?? DEFAULT_GLOBAL_SEED;
+  const second = own === undefined ? automaticSeed(type, inputs, attrs) : reduceSeed(own);
+  // Two zeros would ask the op for an unpredictable sequence.
+  const seed2 = seed === 0 && second === 0 ? SEED_MODULUS : second;
+  return applyOp(type, inputs, { ...attrs, seed, seed2 }, name);
+}
