@@ -36,6 +36,12 @@ export { Variable, variable, type VariableOptions } from './training/variable.js
 export { GradientTape, type GradientTapeOptions } from './training/gradient-tape.js';
 export type { Gradient, GradientSource } from './training/gradient-wire.js';
 export { gradients, valueAndGrads, type GradientsOptions } from './training/gradients.js';
+export * from './training/clipping.js';
+export * as initializers from './training/initializers.js';
+export * as optimizers from './training/optimizers.js';
+export * as random from './ops/random.js';
+export * from './ops/dropout.js';
+export * from './ops/sampled-losses.js';
 
 export { parseSlice, type SliceMasks, type SliceSpec } from './slice-spec.js';
 export type { NameOption } from './dispatch.js';
