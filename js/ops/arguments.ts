@@ -11,7 +11,7 @@ import type { Shape, Tensor } from '../tensor.js';
  * Returns `options`, or throws if it is no object or has a key besides `name` and `keys`. A
  * misspelt or positional option would otherwise give a wrong result in silence.
  */
-export function checkOptions<Options extends NameOption>(
+export function checkOptions<Options extends object>(
   caller: string,
   options: Options,
   ...keys: (keyof Options & string)[]

@@ -4,7 +4,7 @@ import type { Operand } from '../dispatch.js';
 import { invalidArgument } from '../errors.js';
 import { toTensor } from '../operand.js';
 import { formatShape, type Tensor } from '../tensor.js';
-import { cast } from './math-arithmetic.js';
+import { cast } from './math-functions.js';
 import { expandDims } from './shape.js';
 
 /** `classes` as an `int64` matrix of `[batch, numTrue]`. Call it inside a `tidy`. */

@@ -13,8 +13,8 @@ import { softmaxCrossEntropyWithLogits, sigmoidCrossEntropyWithLogits } from './
 import { fill, zerosLike } from './fill.js';
 import { gather } from './gather.js';
 import { concat } from './join-split.js';
-import { add, cast, mul, sub } from './math-arithmetic.js';
-import { log } from './math-functions.js';
+import { add, mul, sub } from './math-arithmetic.js';
+import { cast, log } from './math-functions.js';
 import { equal, where } from './math-logic.js';
 import { matmul } from './matmul.js';
 import type { SeedOptions } from './random-seed.js';

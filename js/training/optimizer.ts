@@ -12,7 +12,8 @@ import type { Operation } from '../operation.js';
 import { checkOptions } from '../ops/arguments.js';
 import { fill } from '../ops/fill.js';
 import { gather } from '../ops/gather.js';
-import { cast, clipByValue, mul } from '../ops/math-arithmetic.js';
+import { clipByValue, mul } from '../ops/math-arithmetic.js';
+import { cast } from '../ops/math-functions.js';
 import { expandDims } from '../ops/shape.js';
 import { nameScope } from '../scopes.js';
 import type { Tensor } from '../tensor.js';
@@ -196,7 +197,7 @@ export abstract class Optimizer {
     let prefix = `${this.name}/${owner.name}`;
     for (let n = 1; this.#slotPrefixes.has(prefix); n++) prefix = `${this.name}/${owner.name}_${n}`;
     const slots = this.#initialSlots.map(([slot, value]) => {
-      const initial = () => fill(owner.shape, value, { dtype: owner.dtype });
+      const initial = () => fill(owner.shape as number[], value, { dtype: owner.dtype });
       return newVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
     });
     this.#slotPrefixes.add(prefix);
@@ -243,7 +244,7 @@ export abstract class Optimizer {
 
   #densifyUnlessLazy(gradient: DenseOrSparse, variable: Variable): DenseOrSparse {
     if (this.#options.lazy !== false || !(gradient instanceof IndexedSlices)) return gradient;
-    return runOp('ScatterNd', [expandDims(gradient.indices, 1), gradient.values, variable.shape]);
+    return runOp('ScatterNd', [expandDims(gradient.indices, 1), gradient.values, variable.shape as number[]]);
   }
 
   #decay(step: Step, gradient: DenseOrSparse, variable: Variable): void {

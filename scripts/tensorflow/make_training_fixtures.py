@@ -102,7 +102,7 @@ def optimizer_ops():
             args, variables = dict(attrs), []
             for i, arg in enumerate(definition.input_arg):
                 if arg.type == tf.resource.as_datatype_enum:
-                    variables.append(tf.Variable(wave([3, 5], i) + 3 * i))
+                    variables.append(tf.Variable(wave([3, 5], i) + i**4))
                     args[arg.name] = variables[-1].handle
                 elif arg.name == "indices":
                     args[arg.name] = [2, 0, 2]

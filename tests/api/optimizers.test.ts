@@ -25,7 +25,7 @@ describe('optimizer ops', () => {
     tl.opDef(op).inputArg.forEach(({ name, type }, i) => {
       if (type === 'resource') {
         const resource = (args[name] = tl.rawOps.VarHandleOp({ dtype, shape: [3, 5] }));
-        tl.rawOps.AssignVariableOp({ resource, value: tl.add(wave([3, 5], i, dtype), 3 * i) });
+        tl.rawOps.AssignVariableOp({ resource, value: tl.add(wave([3, 5], i, dtype), i ** 4) });
         reads.push(() => tl.rawOps.ReadVariableOp({ resource, dtype }));
       } else if (name === 'indices') args[name] = indices;
       else args[name] = /grad|delta/.test(name) ? wave([3, 5], i, dtype) : 1 / (i + 1);

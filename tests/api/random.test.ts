@@ -99,7 +99,7 @@ describe('functions', () => {
   });
 
   test.each<[() => unknown, RegExp]>([
-    [() => tl.random.uniform([-1]), /negative/],
+    [() => tl.random.uniform([-1]), /must be >= 0/],
     [() => tl.random.uniform([2], { dtype: 'int32' }), /need a maxval/],
     [() => tl.random.uniform([2], { dtype: 'int32', minval: 3, maxval: 3 }), /3 >= 3/],
     [() => tl.random.normal([2], { seed: 0.5 }), /whole number/],

@@ -40,8 +40,8 @@ void MultinomialKernel(KernelContext& c) {
     const auto rows = static_cast<size_t>(logits.dim(0));
     const size_t classes = logits.size() / rows;
     const size_t samples = output.size() / rows;
-    const uint64_t reserved_per_row =
-        CeilDiv<uint64_t>(samples, 4) * (logits.dtype() == DType::kFloat64 ? 8 : 4);
+    // Two words for each sample, whose number is rounded up to a multiple of four.
+    const uint64_t reserved_per_row = CeilDiv<uint64_t>(samples, 4) * 8;
     RandomStream stream(GeneratorFor(c, 2, rows * reserved_per_row * kBlocksReservedPerValue));
     auto* chosen = output.mutable_data<int32_t>();
     for (size_t row = 0; row < rows; ++row) {
