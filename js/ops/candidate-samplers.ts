@@ -32,7 +32,12 @@ function sample(type: string, classes: Operand, attrs: OpAttrs, options: Sampler
   return tidy((): SampledValues => {
     const { matrix, numTrue } = classMatrix(classes, 'trueClasses');
     const all = { ...attrs, num_true: numTrue, unique: options.unique ?? true };
-    const [sampledCandidates, trueExpectedCount, sampledExpectedCount] = applySeeded(type, [matrix], all, options);
+    const [sampledCandidates, trueExpectedCount, sampledExpectedCount] = applySeeded(
+      type,
+      [matrix],
+      all,
+      options,
+    );
     return { sampledCandidates, trueExpectedCount, sampledExpectedCount };
   });
 }

@@ -85,7 +85,12 @@ export function uniform(shape: Operand, options: UniformOptions & SeedOptions = 
   return tidy(() => toInterval(draw('RandomUniform', [shape], { dtype }, own), options));
 }
 
-function drawNormal(caller: string, type: string, shape: Operand, options: NormalOptions & SeedOptions) {
+function drawNormal(
+  caller: string,
+  type: string,
+  shape: Operand,
+  options: NormalOptions & SeedOptions,
+) {
   const { dtype = 'float32', mean, stddev } = checkOptions(caller, options, ...NORMAL_KEYS, 'seed');
   const own = forDraw(options, mean, stddev);
   return tidy(() => toMoments(draw(type, [shape], { dtype }, own), options));
@@ -119,7 +124,11 @@ export function shuffle(value: Operand, options: SeedOptions = {}): Tensor {
 }
 
 /** Like `uniform`, from a `seed` of two integers. */
-export function statelessUniform(shape: Operand, seed: Operand, options: UniformOptions = {}): Tensor {
+export function statelessUniform(
+  shape: Operand,
+  seed: Operand,
+  options: UniformOptions = {},
+): Tensor {
   checkOptions('statelessUniform', options, ...UNIFORM_KEYS);
   const { dtype = 'float32', minval, maxval } = options;
   if (isInteger(dtype)) {
@@ -138,7 +147,11 @@ function computeNormal(caller: string, type: string, inputs: Operand[], options:
 }
 
 /** Like `normal`, from a `seed` of two integers. */
-export function statelessNormal(shape: Operand, seed: Operand, options: NormalOptions = {}): Tensor {
+export function statelessNormal(
+  shape: Operand,
+  seed: Operand,
+  options: NormalOptions = {},
+): Tensor {
   return computeNormal('statelessNormal', 'StatelessRandomNormal', [shape, seed], options);
 }
 

@@ -50,7 +50,10 @@ function drawByRank(weights: Operand, labels: Tensor, count: number, seed?: numb
   throw invalidArgument('To sample classes, the number of rows of the weights must be known');
 }
 
-function sampledLogits([weights, biases, labels, inputs, sampled]: Arguments, options: SampledLossOptions) {
+function sampledLogits(
+  [weights, biases, labels, inputs, sampled]: Arguments,
+  options: SampledLossOptions,
+) {
   const { matrix: classes, numTrue } = classMatrix(labels, 'labels');
   const x = floatOperand(inputs, 'inputs', weights);
   const values =
@@ -96,7 +99,10 @@ export function nceLoss(
 ): Tensor {
   const { name } = checkOptions('nceLoss', options, ...KEYS);
   return tidy(() => {
-    const { positive, negative, targets } = sampledLogits([weights, biases, labels, inputs, sampled], options);
+    const { positive, negative, targets } = sampledLogits(
+      [weights, biases, labels, inputs, sampled],
+      options,
+    );
     const missed = reduceSum(sigmoidCrossEntropyWithLogits(targets, positive), { axis: 1 });
     return add(missed, reduceSum(softplus(negative), { axis: 1 }), { name });
   });
@@ -114,12 +120,19 @@ export function sampledSoftmaxLoss(
   sampled: number | SampledValues,
   options: SampledLossOptions = {},
 ): Tensor {
-  const { removeAccidentalHits = true, name } = checkOptions('sampledSoftmaxLoss', options, ...KEYS);
+  const { removeAccidentalHits = true, name } = checkOptions(
+    'sampledSoftmaxLoss',
+    options,
+    ...KEYS,
+  );
   return tidy(() => {
-    const { positive, negative, targets } = sampledLogits([weights, biases, labels, inputs, sampled], {
-      ...options,
-      removeAccidentalHits,
-    });
+    const { positive, negative, targets } = sampledLogits(
+      [weights, biases, labels, inputs, sampled],
+      {
+        ...options,
+        removeAccidentalHits,
+      },
+    );
     const probabilities = concat([targets, zerosLike(negative)], 1);
     return softmaxCrossEntropyWithLogits(probabilities, concat([positive, negative], 1), { name });
   });

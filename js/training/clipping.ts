@@ -33,7 +33,9 @@ function prepareAll(caller: string, list: readonly (Operand | null)[]): Gradient
 
 function limitFor(norm: Tensor, clipNorm: Operand): Tensor {
   if (typeof clipNorm === 'number') requireSettings('a positive number', { clipNorm });
-  return isTensorLike(clipNorm) ? cast(clipNorm, norm.dtype) : floatOperand(clipNorm, 'clipNorm', norm);
+  return isTensorLike(clipNorm)
+    ? cast(clipNorm, norm.dtype)
+    : floatOperand(clipNorm, 'clipNorm', norm);
 }
 
 /** Half types would overflow in a sum of squares. */
@@ -72,10 +74,22 @@ export function clipByGlobalNorm(
 }
 
 /** `x`, scaled down if need be so that its Euclidean norm is at most `clipNorm`. */
-export function clipByNorm(x: IndexedSlices, clipNorm: Operand, options?: ClipByNormOptions): IndexedSlices;
+export function clipByNorm(
+  x: IndexedSlices,
+  clipNorm: Operand,
+  options?: ClipByNormOptions,
+): IndexedSlices;
 export function clipByNorm(x: Tensor, clipNorm: Operand, options?: ClipByNormOptions): Tensor;
-export function clipByNorm(x: Operand, clipNorm: Operand, options?: ClipByNormOptions): DenseOrSparse;
-export function clipByNorm(x: Operand, clipNorm: Operand, options: ClipByNormOptions = {}): DenseOrSparse {
+export function clipByNorm(
+  x: Operand,
+  clipNorm: Operand,
+  options?: ClipByNormOptions,
+): DenseOrSparse;
+export function clipByNorm(
+  x: Operand,
+  clipNorm: Operand,
+  options: ClipByNormOptions = {},
+): DenseOrSparse {
   const { axes, name } = checkOptions('clipByNorm', options, 'axes');
   const clip = (values: Tensor) => {
     const squares = reduceSum(square(widen(values)), { axis: axes, keepDims: true });

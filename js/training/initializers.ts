@@ -92,13 +92,21 @@ export function randomUniform(options: RandomUniformOptions = {}): Initializer {
 
 /** Normally distributed values. */
 export function randomNormal(options: RandomNormalOptions = {}): Initializer {
-  const { mean = 0, stddev = 0.05, seed } = checkOptions('randomNormal', options, 'mean', 'stddev', 'seed');
+  const {
+    mean = 0,
+    stddev = 0.05,
+    seed,
+  } = checkOptions('randomNormal', options, 'mean', 'stddev', 'seed');
   return drawing('untruncatedNormal', seed, () => ({ mean, stddev }));
 }
 
 /** Normally distributed values within two standard deviations of the mean. */
 export function truncatedNormal(options: RandomNormalOptions = {}): Initializer {
-  const { mean = 0, stddev = 0.05, seed } = checkOptions('truncatedNormal', options, 'mean', 'stddev', 'seed');
+  const {
+    mean = 0,
+    stddev = 0.05,
+    seed,
+  } = checkOptions('truncatedNormal', options, 'mean', 'stddev', 'seed');
   return drawing('truncatedNormal', seed, () => ({ mean, stddev }));
 }
 
@@ -115,7 +123,10 @@ export function varianceScaling(options: VarianceScalingOptions = {}): Initializ
   checkOptions('varianceScaling', options, 'scale', 'mode', 'distribution', 'seed');
   const { scale = 1, mode = 'fanIn', distribution = 'truncatedNormal', seed } = options;
   requireSettings('a positive number', { scale });
-  for (const [value, choices] of [[mode, fansOf([])], [distribution, DISTRIBUTIONS]] as const) {
+  for (const [value, choices] of [
+    [mode, fansOf([])],
+    [distribution, DISTRIBUTIONS],
+  ] as const) {
     if (Object.hasOwn(choices, value)) continue;
     throw invalidArgument(`'${value}' is not one of ${Object.keys(choices).join(', ')}`);
   }

@@ -108,7 +108,13 @@ export class Step {
    * Applies `ResourceApply<rule>` or its sparse form, whose inputs are `before`, the gradient and
    * `behind`.
    */
-  apply(rule: string, before: Operand[], gradient: DenseOrSparse, behind: Operand[] = [], attrs?: OpAttrs): void {
+  apply(
+    rule: string,
+    before: Operand[],
+    gradient: DenseOrSparse,
+    behind: Operand[] = [],
+    attrs?: OpAttrs,
+  ): void {
     const isSparse = gradient instanceof IndexedSlices;
     const parts = isSparse ? [gradient.values, gradient.indices] : [gradient];
     const type = `Resource${isSparse ? 'Sparse' : ''}Apply${rule}`;

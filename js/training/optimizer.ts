@@ -53,11 +53,15 @@ const KEYS = ['learningRate', 'weightDecay', 'lazy', ...CLIP_KEYS] as const;
 
 function requireVariables(variables: readonly Variable[], caller: string): void {
   if (!Array.isArray(variables)) {
-    throw invalidArgument(`${caller} needs an array of variables, but was given ${describeValue(variables)}`);
+    throw invalidArgument(
+      `${caller} needs an array of variables, but was given ${describeValue(variables)}`,
+    );
   }
   for (const each of variables) {
     if (!(each instanceof Variable)) {
-      throw invalidArgument(`${caller} can only change a variable, but was given ${describeValue(each)}`);
+      throw invalidArgument(
+        `${caller} can only change a variable, but was given ${describeValue(each)}`,
+      );
     }
     if (!each.dtype.includes('float')) {
       throw invalidArgument(`${caller} needs floats, but variable '${each.name}' is ${each.dtype}`);
@@ -158,7 +162,10 @@ export abstract class Optimizer {
     requireVariables(variables, 'minimize()');
     return tidy(() => {
       const { value, grads } = valueAndGrads(loss, variables);
-      const step = this.#takeStep(grads.map((gradient, i) => [gradient, variables[i]]), value);
+      const step = this.#takeStep(
+        grads.map((gradient, i) => [gradient, variables[i]]),
+        value,
+      );
       return value.isSymbolic ? step.after(() => runOp('Identity', [value])) : value;
     });
   }
@@ -191,7 +198,12 @@ export abstract class Optimizer {
    * Writes one variable's update. A sparse gradient has no repeated index.
    * @internal
    */
-  protected abstract update(step: Step, gradient: DenseOrSparse, variable: Variable, slots: Variable[]): void;
+  protected abstract update(
+    step: Step,
+    gradient: DenseOrSparse,
+    variable: Variable,
+    slots: Variable[],
+  ): void;
 
   #addSlots(owner: Variable): void {
     let prefix = `${this.name}/${owner.name}`;
@@ -217,9 +229,9 @@ export abstract class Optimizer {
     if (pairs.length === 0) throw invalidArgument('There is no gradient for any of the variables');
     const run = () => {
       const step = new Step(this.iterations, this.#currentRate());
-      const gradients = this.#clip(pairs.map(([given, variable]) => step.check(given!, variable))).map(
-        (gradient, i) => this.#densifyUnlessLazy(gradient, pairs[i][1]),
-      );
+      const gradients = this.#clip(
+        pairs.map(([given, variable]) => step.check(given!, variable)),
+      ).map((gradient, i) => this.#densifyUnlessLazy(gradient, pairs[i][1]));
       for (const needed of loss ? [loss, ...gradients] : gradients) step.require(needed);
       // Throws now if one of them has been disposed.
       for (const [, each] of pairs) for (const slot of this.#slots.get(each) ?? []) slot.resource();
@@ -235,7 +247,8 @@ export abstract class Optimizer {
 
   #clip(gradients: DenseOrSparse[]): DenseOrSparse[] {
     const { clipNorm, clipValue, globalClipNorm } = this.#options;
-    if (globalClipNorm) return clipByGlobalNorm(gradients, globalClipNorm).clipped as DenseOrSparse[];
+    if (globalClipNorm)
+      return clipByGlobalNorm(gradients, globalClipNorm).clipped as DenseOrSparse[];
     if (clipNorm) return gradients.map((gradient) => clipByNorm(gradient, clipNorm));
     if (!clipValue) return gradients;
     const clip = (values: Tensor) => clipByValue(values, -clipValue, clipValue);
@@ -244,7 +257,11 @@ export abstract class Optimizer {
 
   #densifyUnlessLazy(gradient: DenseOrSparse, variable: Variable): DenseOrSparse {
     if (this.#options.lazy !== false || !(gradient instanceof IndexedSlices)) return gradient;
-    return runOp('ScatterNd', [expandDims(gradient.indices, 1), gradient.values, variable.shape as number[]]);
+    return runOp('ScatterNd', [
+      expandDims(gradient.indices, 1),
+      gradient.values,
+      variable.shape as number[],
+    ]);
   }
 
   #decay(step: Step, gradient: DenseOrSparse, variable: Variable): void {

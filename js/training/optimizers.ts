@@ -36,7 +36,12 @@ export class SGD extends Optimizer {
   readonly #nesterov: boolean;
 
   constructor(options: SGDOptions = {}) {
-    const { momentum = 0, nesterov } = Optimizer.checkOptions('SGD', options, 'momentum', 'nesterov');
+    const { momentum = 0, nesterov } = Optimizer.checkOptions(
+      'SGD',
+      options,
+      'momentum',
+      'nesterov',
+    );
     requireSettings('in [0, 1]', { momentum });
     super(options, { name: 'SGD', learningRate: 0.01 }, momentum ? { momentum: 0 } : {});
     this.#momentum = momentum;
@@ -44,7 +49,12 @@ export class SGD extends Optimizer {
   }
 
   /** @internal */
-  protected update(step: Step, gradient: DenseOrSparse, variable: Variable, slots: Variable[]): void {
+  protected update(
+    step: Step,
+    gradient: DenseOrSparse,
+    variable: Variable,
+    slots: Variable[],
+  ): void {
     const rate = step.learningRate(variable.dtype);
     if (this.#momentum) {
       const attrs = { use_nesterov: this.#nesterov };
@@ -52,7 +62,12 @@ export class SGD extends Optimizer {
     } else if (!(gradient instanceof IndexedSlices)) {
       step.apply('GradientDescent', [variable, rate], gradient);
     } else if (executingEagerly()) {
-      step.write('_ResourceSparseApplyGradientDescent', [variable, rate, gradient.values, gradient.indices]);
+      step.write('_ResourceSparseApplyGradientDescent', [
+        variable,
+        rate,
+        gradient.values,
+        gradient.indices,
+      ]);
     } else {
       step.write('ResourceScatterSub', [variable, gradient.indices, mul(gradient.values, rate)]);
     }
@@ -79,7 +94,12 @@ export class Adagrad extends Optimizer {
   }
 
   /** @internal */
-  protected update(step: Step, gradient: DenseOrSparse, variable: Variable, slots: Variable[]): void {
+  protected update(
+    step: Step,
+    gradient: DenseOrSparse,
+    variable: Variable,
+    slots: Variable[],
+  ): void {
     step.apply('Adagrad', [variable, ...slots, step.learningRate(variable.dtype)], gradient);
   }
 }
@@ -113,7 +133,12 @@ export class RMSProp extends Optimizer {
   }
 
   /** @internal */
-  protected update(step: Step, gradient: DenseOrSparse, variable: Variable, slots: Variable[]): void {
+  protected update(
+    step: Step,
+    gradient: DenseOrSparse,
+    variable: Variable,
+    slots: Variable[],
+  ): void {
     const rate = step.learningRate(variable.dtype);
     step.apply(this.#rule, [variable, ...slots, rate, ...this.#settings], gradient);
   }
@@ -154,13 +179,22 @@ export class Adam extends Optimizer {
   protected static readonly defaults = { name: 'adam', learningRate: 0.001, weightDecay: 0 };
 
   /** @internal */
-  protected update(step: Step, gradient: DenseOrSparse, variable: Variable, slots: Variable[]): void {
+  protected update(
+    step: Step,
+    gradient: DenseOrSparse,
+    variable: Variable,
+    slots: Variable[],
+  ): void {
     const scalars = this.#scalars(step, variable.dtype);
     const inputs = [variable, ...slots, ...scalars];
     if (!(gradient instanceof IndexedSlices)) {
       step.apply(this.#rule, inputs, gradient);
     } else if (executingEagerly()) {
-      step.write(`_ResourceSparseApply${this.#rule}`, [...inputs, gradient.values, gradient.indices]);
+      step.write(`_ResourceSparseApply${this.#rule}`, [
+        ...inputs,
+        gradient.values,
+        gradient.indices,
+      ]);
     } else {
       addSparseAdamNodes(step, gradient, variable, slots, scalars);
     }
@@ -170,9 +204,11 @@ export class Adam extends Optimizer {
   #scalars(step: Step, dtype: DType): Tensor[] {
     // A half type cannot count far.
     const countType = dtype === 'float64' ? dtype : 'float32';
-    const powers = this.#settings.slice(0, 2).map((beta) =>
-      step.shared(`power of ${beta}`, dtype, () => cast(pow(beta, step.count(countType)), dtype)),
-    );
+    const powers = this.#settings
+      .slice(0, 2)
+      .map((beta) =>
+        step.shared(`power of ${beta}`, dtype, () => cast(pow(beta, step.count(countType)), dtype)),
+      );
     const settings = this.#settings.map((value) =>
       step.shared(`${value}`, dtype, () => toTensor(value, dtype, 'A setting')),
     );
@@ -202,5 +238,9 @@ function addSparseAdamNodes(
 /** `Adam` with a `weightDecay` of 0.004 by default. */
 export class AdamW extends Adam {
   /** @internal */
-  protected static override readonly defaults = { ...Adam.defaults, name: 'adamw', weightDecay: 0.004 };
+  protected static override readonly defaults = {
+    ...Adam.defaults,
+    name: 'adamw',
+    weightDecay: 0.004,
+  };
 }

@@ -80,7 +80,9 @@ export function inverseTimeDecay(
 ): BuiltInSchedule {
   const { staircase } = checkOptions('inverseTimeDecay', options, 'staircase');
   checkDecay(initialRate, decaySteps, { decayRate });
-  return schedule((step) => div(initialRate, add(mul(periods(step, decaySteps, staircase), decayRate), 1)));
+  return schedule((step) =>
+    div(initialRate, add(mul(periods(step, decaySteps, staircase), decayRate), 1)),
+  );
 }
 
 /** Goes from `initialRate` to `endLearningRate` over `decaySteps`, and stays there. */
@@ -125,7 +127,11 @@ export function piecewiseConstantDecay(
   boundaries: readonly number[],
   values: readonly number[],
 ): BuiltInSchedule {
-  if (!Array.isArray(boundaries) || !Array.isArray(values) || values.length !== boundaries.length + 1) {
+  if (
+    !Array.isArray(boundaries) ||
+    !Array.isArray(values) ||
+    values.length !== boundaries.length + 1
+  ) {
     throw invalidArgument('piecewiseConstantDecay needs one more value than it has boundaries');
   }
   if (boundaries.some((boundary, i) => i > 0 && !(boundary >= boundaries[i - 1]))) {

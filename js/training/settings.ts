@@ -11,7 +11,10 @@ const RANGES = {
 };
 
 /** Throws, naming the setting, unless each of `settings` is a finite number in `range`. */
-export function requireSettings(range: keyof typeof RANGES, settings: Record<string, unknown>): void {
+export function requireSettings(
+  range: keyof typeof RANGES,
+  settings: Record<string, unknown>,
+): void {
   for (const [name, value] of Object.entries(settings)) {
     if (typeof value === 'number' && Number.isFinite(value) && RANGES[range](value)) continue;
     throw invalidArgument(`${name} must be ${range}, but is ${describeValue(value)}`);

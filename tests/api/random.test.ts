@@ -22,7 +22,8 @@ function expectOutputs(op: string, outputs: tl.Tensor[], expected: RandomCase['r
     const values = expected[i] as number[];
     if (output.dtype.includes('int')) expect(actual.map(String)).toEqual(values);
     // The last bit of a sine or a logarithm depends on the C library.
-    else if (/Normal|Sampler/.test(op)) expectNear(output, values, output.dtype === 'float64' ? 1e-15 : 3e-7);
+    else if (/Normal|Sampler/.test(op))
+      expectNear(output, values, output.dtype === 'float64' ? 1e-15 : 3e-7);
     else expect(actual).toEqual(output.dtype === 'float64' ? values : values.map(Math.fround));
   });
 }
@@ -122,11 +123,14 @@ test.each(readCases<{ name: 'heNormal'; values: number[] }>('initializers'))(
 describe('sampled losses', () => {
   type Case = { name: 'nceLoss'; labels: number[][]; options: object; loss: number[] };
 
-  test.each(readCases<Case>('sampled-losses'))('$name, case %#', ({ name, labels, options, loss }) => {
-    tl.random.setSeed(1);
-    const parts = [wave([9, 4], 0), wave([9], 1), labels, wave([3, 4], 2)] as const;
-    expectNear(tl[name](...parts, 5, { ...options, seed: 2 }), loss);
-  });
+  test.each(readCases<Case>('sampled-losses'))(
+    '$name, case %#',
+    ({ name, labels, options, loss }) => {
+      tl.random.setSeed(1);
+      const parts = [wave([9, 4], 0), wave([9], 1), labels, wave([3, 4], 2)] as const;
+      expectNear(tl[name](...parts, 5, { ...options, seed: 2 }), loss);
+    },
+  );
 
   test.each(['nceLoss', 'sampledSoftmaxLoss'] as const)('%s has sparse gradients', (name) => {
     const variables = [tl.variable(wave([900, 4], 0)), tl.variable(wave([900], 1))];

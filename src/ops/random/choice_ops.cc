@@ -81,7 +81,10 @@ void ShuffleKernel(KernelContext& c) {
 
 void RegisterChoiceOps(OpRegistry& registry) {
   for (const char* name : {"Multinomial", "StatelessMultinomial"}) {
-    registry.Add(name).SetShape(MultinomialShape).SetKernel(MultinomialKernel).SetNotDifferentiable();
+    registry.Add(name)
+        .SetShape(MultinomialShape)
+        .SetKernel(MultinomialKernel)
+        .SetNotDifferentiable();
   }
   for (const char* name : {"RandomShuffle", "StatelessShuffle"}) {
     registry.Add(name).SetShape(ShuffleShape).SetKernel(ShuffleKernel);

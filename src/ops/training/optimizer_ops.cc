@@ -204,7 +204,9 @@ template <class Rule>
 void AddRule(OpRegistry& registry, const char* name) {
   AddForms(
       registry, name, [](ShapeContext& c) { CheckInputs(c, Rule::kVariables); },
-      [](KernelContext& c) { Apply(c, Rule::kVariables, UpdateFloats<Rule>, UpdateDoubles<Rule>); });
+      [](KernelContext& c) {
+        Apply(c, Rule::kVariables, UpdateFloats<Rule>, UpdateDoubles<Rule>);
+      });
 }
 
 }  // namespace

@@ -32,10 +32,11 @@ struct Rule {
   static constexpr size_t kScalars = kNumScalars;
 };
 
-#define TENSORLOOM_STEP                                                                       \
-  template <class V>                                                                          \
-  static TENSORLOOM_INLINE void Step(std::array<V, kVariables>& s,                            \
-                                     const std::array<V, kScalars>& h, V g, [[maybe_unused]] bool flag)
+#define TENSORLOOM_STEP                                                     \
+  template <class V>                                                        \
+  static TENSORLOOM_INLINE void Step(std::array<V, kVariables>& s,          \
+                                     const std::array<V, kScalars>& h, V g, \
+                                     [[maybe_unused]] bool flag)
 
 struct GradientDescent : Rule<1, 1> {
   TENSORLOOM_STEP { s[0] -= g * h[0]; }
