@@ -20,6 +20,9 @@ struct ChannelGroups {
   size_t inputs() const { return groups * group_inputs; }
   size_t outputs() const { return groups * group_outputs; }
 
+  // Whether it is depthwise, with one output for each input.
+  bool IsOneToOne() const { return groups > 1 && group_inputs == 1 && group_outputs == 1; }
+
   MatrixView<float> FilterMatrix(const float* filter, size_t taps) const {
     return MatrixView<float>::Dense(filter, taps * group_inputs, outputs());
   }

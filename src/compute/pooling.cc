@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "compute/codegen.h"
+#include "compute/plain_products.h"
 
 namespace tensorloom {
 namespace {
 
 using simd::F32x4;
 using simd::kLanes;
-
-// The offsets, in elements, of the input pixels under one window.
-using Offsets = std::span<const size_t>;
 
 struct Maximum {
   template <typename T>
@@ -52,7 +50,7 @@ struct Average {
 
 // Reduces channels from `channel` on, kVectors vectors at a time, and returns the first one left.
 template <typename Reducer, size_t kVectors>
-TENSORLOOM_INLINE size_t ReduceVectors(Offsets offsets, size_t channel, size_t channels,
+TENSORLOOM_INLINE size_t ReduceVectors(PixelOffsets offsets, size_t channel, size_t channels,
                                        const float* input, float* output) {
   const F32x4 start = SplatOnce(&Reducer::template kStart<float>);
   const F32x4 count = simd::Splat(static_cast<float>(offsets.size()));
@@ -75,10 +73,7 @@ TENSORLOOM_INLINE size_t ReduceVectors(Offsets offsets, size_t channel, size_t c
 }
 
 template <typename Reducer, typename T>
-void ReducePixel(Offsets offsets, size_t channels, const void* untyped_input, void* untyped_output,
-                 size_t pixel) {
-  const T* input = static_cast<const T*>(untyped_input);
-  T* output = static_cast<T*>(untyped_output) + pixel * channels;
+void ReducePixel(PixelOffsets offsets, size_t channels, const T* input, T* output) {
   size_t channel = 0;
   if constexpr (std::is_same_v<T, float>) {
     channel = ReduceVectors<Reducer, 4>(offsets, channel, channels, input, output);
@@ -92,9 +87,38 @@ void ReducePixel(Offsets offsets, size_t channels, const void* untyped_input, vo
   }
 }
 
-// The walk over windows knows no element type, so that all types share one copy of it.
-void Pool(const Window& window, size_t channels, const void* input, void* output,
-          void (*reduce)(Offsets, size_t, const void*, void*, size_t)) {
+template <typename T>
+void FindMaxima(PixelOffsets offsets, size_t channels, const T* input, uint32_t* places) {
+  size_t channel = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    for (; channel + kLanes <= channels; channel += kLanes) {
+      F32x4 best = simd::Load(input + offsets[0] + channel);
+      simd::I32x4 place = simd::Splat(static_cast<int32_t>(offsets[0]));
+#pragma clang loop unroll(disable)
+      for (const size_t offset : offsets.subspan(1)) {
+        const F32x4 x = simd::Load(input + offset + channel);
+        place = simd::Select(x > best, simd::Splat(static_cast<int32_t>(offset)), place);
+        best = simd::FastMax(best, x);
+      }
+      simd::Store(reinterpret_cast<int32_t*>(places + channel),
+                  place + simd::I32x4{0, 1, 2, 3} + static_cast<int32_t>(channel));
+    }
+  }
+  for (; channel < channels; ++channel) {
+    size_t place = offsets[0];
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (const size_t offset : offsets) {
+      if (input[offset + channel] > input[place + channel]) place = offset;
+    }
+    places[channel] = static_cast<uint32_t>(place + channel);
+  }
+}
+
+}  // namespace
+
+// The walk knows no element type, so that all types share one copy of it.
+void ForEachWindow(const Window& window, size_t channels,
+                   const std::function<void(size_t, PixelOffsets)>& visit) {
   size_t most_taps = 1;
   for (const WindowAxis& axis : window.axes) most_taps *= std::min(axis.taps, axis.input);
   std::vector<size_t> offsets(most_taps);
@@ -103,20 +127,37 @@ void Pool(const Window& window, size_t channels, const void* input, void* output
   for (size_t pixel = 0; pixel < pixels; ++pixel, cursor.Next()) {
     size_t* end = offsets.data();
     cursor.ForEachTap([&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
-    reduce({offsets.data(), end}, channels, input, output, pixel);
+    visit(pixel * channels, {offsets.data(), end});
   }
 }
 
-}  // namespace
-
 template <typename T>
 void MaxPool(const Window& window, size_t channels, const T* input, T* output) {
-  Pool(window, channels, input, output, ReducePixel<Maximum, T>);
+  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+    ReducePixel<Maximum>(offsets, channels, input, output + first);
+  });
 }
 
 template <typename T>
 void AveragePool(const Window& window, size_t channels, const T* input, T* output) {
-  Pool(window, channels, input, output, ReducePixel<Average, T>);
+  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+    ReducePixel<Average>(offsets, channels, input, output + first);
+  });
+}
+
+template <typename T>
+void ArgMaxPool(const Window& window, size_t channels, const T* input, uint32_t* places) {
+  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+    if (!offsets.empty()) FindMaxima(offsets, channels, input, places + first);
+  });
+}
+
+template <typename T>
+void SpreadAverages(const Window& window, size_t channels, const T* upstream, T* input) {
+  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+    const T share = 1 / static_cast<T>(offsets.size());
+    for (const size_t offset : offsets) AddScaled(share, upstream + first, channels, input + offset);
+  });
 }
 
 template void MaxPool(const Window&, size_t, const float*, float*);
@@ -127,5 +168,9 @@ template void MaxPool(const Window&, size_t, const uint32_t*, uint32_t*);
 template void MaxPool(const Window&, size_t, const uint64_t*, uint64_t*);
 template void AveragePool(const Window&, size_t, const float*, float*);
 template void AveragePool(const Window&, size_t, const double*, double*);
+template void ArgMaxPool(const Window&, size_t, const float*, uint32_t*);
+template void ArgMaxPool(const Window&, size_t, const double*, uint32_t*);
+template void SpreadAverages(const Window&, size_t, const float*, float*);
+template void SpreadAverages(const Window&, size_t, const double*, double*);
 
 }  // namespace tensorloom

@@ -90,19 +90,31 @@ class WindowCursor {
     return ((image_ * axes_[0].input + z) * axes_[1].input + y) * axes_[2].input + x;
   }
 
-  // Calls visit(tap, input_pixel) for each tap of the current window that is in the input.
+  // Calls visit(tap, input_pixel, count) for the taps of each row of the current window that are in
+  // the input, with the first of them.
   template <typename Visit>
-  void ForEachTap(Visit visit) const {
+  void ForEachRow(Visit visit) const {
     const auto& [depth, height, width] = axes_;
     const int z = Origin(0), y = Origin(1), x = Origin(2);
     const WindowAxis::TapRange planes = depth.Clip(z), rows = height.Clip(y), row = width.Clip(x);
+    if (row.begin == row.end) return;
     for (int i = planes.begin; i < planes.end; ++i) {
       for (int j = rows.begin; j < rows.end; ++j) {
-        const size_t tap = (static_cast<size_t>(i) * height.taps + j) * width.taps;
-        const size_t pixel = InputPixel(z + i * depth.dilation, y + j * height.dilation, x);
-        for (int k = row.begin; k < row.end; ++k) visit(tap + k, pixel + k * width.dilation);
+        visit((static_cast<size_t>(i) * height.taps + j) * width.taps + row.begin,
+              InputPixel(z + i * depth.dilation, y + j * height.dilation,
+                         x + row.begin * width.dilation),
+              static_cast<size_t>(row.end - row.begin));
       }
     }
+  }
+
+  // Calls visit(tap, input_pixel) for each tap of the current window that is in the input.
+  template <typename Visit>
+  void ForEachTap(Visit visit) const {
+    const size_t step = axes_[2].dilation;
+    ForEachRow([&](size_t tap, size_t pixel, size_t count) {
+      for (size_t k = 0; k < count; ++k) visit(tap + k, pixel + k * step);
+    });
   }
 
  private:

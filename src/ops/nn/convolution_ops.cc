@@ -1,107 +1,221 @@
-// Convolution of images and volumes: ordinary, grouped and depthwise.
-#include "compute/convolution.h"
+// Convolution of images and volumes, whether ordinary, grouped, depthwise or fused, and the ops
+// that compute its gradients.
+#include "autodiff/gradient.h"
+#include "base/checked_math.h"
+#include "base/limits.h"
+#include "compute/convolution_gradients.h"
 #include "compute/plain_products.h"
-#include "framework/kernel_context.h"
-#include "framework/shape_context.h"
-#include "ops/linalg/packed_weights.h"
-#include "ops/nn/window_geometry.h"
+#include "ops/nn/convolution_geometry.h"
+#include "ops/nn/fusion.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
 namespace {
 
-struct ConvolutionGeometry : WindowGeometry {
-  explicit ConvolutionGeometry(const Attrs& attrs)
-      : WindowGeometry(attrs, attrs.GetInts("strides")) {
-    const Dims& all = attrs.GetInts("strides");
-    TL_REQUIRE(all[format.channel_axis()] == 1, "strides must be 1 for the channels, but is ", all);
-  }
+struct Convolution : ConvolutionGeometry {
+  explicit Convolution(const Attrs& attrs) : ConvolutionGeometry(attrs), fused(attrs) {}
+
+  FusedOps fused;
 };
 
-// A filter is [spatial..., inputs, outputs], or if depthwise, [spatial..., channels, multiplier].
-Dims TapsOf(const Shape& filter) { return filter.Slice(0, -2).dims(); }
-
 void ConvolutionShape(ShapeContext& c) {
-  const auto& geometry = c.State<ConvolutionGeometry>();
-  const Shape input = c.InputWithRank(0, geometry.format.rank());
-  const Shape filter = c.InputWithRank(1, geometry.format.rank());
-  const int64_t inputs = input.dim(geometry.format.channel_axis());
-  const int64_t group_inputs = filter.dim(-2);
-  const int64_t outputs = filter.dim(-1);
-  TL_REQUIRE(group_inputs != 0, "The filter ", filter, " must have at least one input channel");
-  if (inputs > 0 && group_inputs != kUnknownDim) {
-    TL_REQUIRE(inputs % group_inputs == 0, "The input's ", inputs,
-               " channels are not a multiple of the ", group_inputs, " that the filter ", filter,
-               " takes");
-    const int64_t groups = inputs / group_inputs;
-    TL_REQUIRE(outputs == kUnknownDim || outputs % groups == 0, "The filter's ", outputs,
-               " output channels do not divide into ", groups, " groups");
+  const auto& convolution = c.State<Convolution>();
+  const int rank = convolution.format.rank();
+  const Shape result = convolution.ResultShape(FilterKindOf(c.op_name()), c.InputWithRank(0, rank),
+                                               c.InputWithRank(1, rank));
+  convolution.fused.CheckOperands(c, result, convolution.format.channel_axis());
+  c.SetOutput(0, result);
+}
+
+void ConvolutionKernel(KernelContext& c) {
+  const auto& convolution = c.State<Convolution>();
+  const int axis = convolution.format.channel_axis();
+  const FusedOps::Split split = c.input(0).empty() || c.input(1).empty()
+                                    ? FusedOps::Split()
+                                    : convolution.fused.SplitForEpilogue(c, axis);
+  Tensor result = convolution.Convolve(FilterKindOf(c.op_name()), c.input(0), c.input(1),
+                                       c.output_shape(0), split.epilogue);
+  convolution.fused.Finish(c, split, axis, result);
+  c.SetOutput(0, std::move(result));
+}
+
+// The gradient ops take the input, the filter and the output's gradient, but in the place of the
+// operand whose gradient they compute, only its sizes.
+void CheckUpstream(ShapeContext& c, const Shape& input, const Shape& filter) {
+  const Shape result =
+      c.State<ConvolutionGeometry>().ResultShape(FilterKindOf(c.op_name()), input, filter);
+  TL_REQUIRE(c.input(2).IsCompatibleWith(result), "out_backprop must have the shape ", result,
+             " of a convolution of ", input, " with ", filter, ", but is ", c.input(2));
+}
+
+void BackpropInputShape(ShapeContext& c) {
+  const ImageFormat& format = c.State<ConvolutionGeometry>().format;
+  c.InputWithRank(0, 1);
+  const Shape filter = c.InputWithRank(1, format.rank());
+  const int64_t batch = c.InputWithRank(2, format.rank()).dim(0);
+  Shape input = c.ShapeValue(0);
+  if (input.rank() == 2 && c.op_name() == "Conv2DBackpropInput") {
+    input = input.WithNewDim(0, batch).WithNewDim(format.channel_axis(), filter.dim(-2));
   }
-  const Dims taps = TapsOf(filter);
-  for (const int64_t size : taps)
-    TL_REQUIRE(size != 0, "The filter ", filter, " has an empty window");
-  c.SetOutput(0, geometry.OutputShape(input, taps, outputs));
+  input = input.WithRank(format.rank(), "The shape in input_sizes");
+  CheckUpstream(c, input, filter);
+  c.SetOutput(0, input.dim(0) == kUnknownDim ? input.WithDim(0, batch) : input);
 }
 
-void DepthwiseShape(ShapeContext& c) {
-  const auto& geometry = c.State<ConvolutionGeometry>();
-  const Shape input = c.InputWithRank(0, geometry.format.rank());
-  const Shape filter = c.InputWithRank(1, geometry.format.rank());
-  const int64_t channels = MergeDims(input.dim(geometry.format.channel_axis()), filter.dim(-2),
-                                     "The channels of the input and the filter");
-  c.SetOutput(0,
-              geometry.OutputShape(input, TapsOf(filter), MultiplyDims(channels, filter.dim(-1))));
+void BackpropFilterShape(ShapeContext& c) {
+  const int rank = c.State<ConvolutionGeometry>().format.rank();
+  c.InputWithRank(1, 1);
+  const Shape filter = c.ShapeValue(1).WithRank(rank, "The shape in filter_sizes");
+  CheckUpstream(c, c.InputWithRank(0, rank), filter);
+  c.SetOutput(0, filter);
 }
 
-void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
-                    const Tensor& filter, Tensor& output) {
-  const float* weights = filter.data<float>();
-  const PackedGroups* packed =
-      ConvolutionPacksFilter(window, channels)
-          ? PackedIfReused(filter, channels.FilterMatrix(weights, window.Taps()), channels.groups)
-          : nullptr;
-  Convolve(window, channels, input.data<float>(), weights, packed, {},
-           output.mutable_data<float>());
-}
-
-// A depthwise filter lies in memory as the filter of a convolution with one input to a group.
-void ConvolveGroups(KernelContext& c, int64_t group_inputs) {
+void BackpropInputKernel(KernelContext& c) {
+  const Shape& input = c.output_shape(0);
   const Tensor& filter = c.input(1);
-  if (c.input(0).empty() || filter.empty() || c.output_shape(0).num_elements() == 0) {
+  if (input.num_elements() == 0 || filter.empty() || c.input(2).empty()) {
     c.AllocateZeros(0);
     return;
   }
   const auto& geometry = c.State<ConvolutionGeometry>();
-  const Window window = geometry.Resolve(c.input(0).shape(), TapsOf(filter.shape()));
-  const Tensor input = geometry.format.ToChannelsLast(c.input(0));
-  Tensor output(input.dtype(), geometry.format.ToChannelsLast(c.output_shape(0)));
-  const int64_t groups = input.dim(-1) / group_inputs;
-  const ChannelGroups channels = {static_cast<size_t>(groups), static_cast<size_t>(group_inputs),
-                                  static_cast<size_t>(output.dim(-1) / groups)};
-  Dispatch(kFloats + Types<int32_t>(), input.dtype(), [&]<class Element>() {
+  Tensor result(filter.dtype(), geometry.format.ToChannelsLast(input));
+  const Tensor upstream = geometry.format.ToChannelsLast(c.input(2));
+  const Window window = geometry.WindowOf(input, filter.shape());
+  const ChannelGroups channels =
+      geometry.ChannelsOf(FilterKindOf(c.op_name()), input, filter.shape());
+  Dispatch(kFloats + Types<int32_t>(), filter.dtype(), [&]<class Element>() {
     using T = Wrapping<Element>;
-    if constexpr (std::is_same_v<T, float>) {
-      ConvolveFloats(window, channels, input, filter, output);
-    } else {
-      PlainConvolve(window, channels, input.data<T>(), filter.data<T>(), output.mutable_data<T>());
-    }
+    ConvolveBackToInput(window, channels, filter.data<T>(), upstream.data<T>(),
+                        result.mutable_data<T>());
   });
-  c.SetOutput(0, geometry.format.FromChannelsLast(output));
+  c.SetOutput(0, geometry.format.FromChannelsLast(result));
 }
 
-void ConvolutionKernel(KernelContext& c) { ConvolveGroups(c, c.input(1).dim(-2)); }
+void BackpropFilterKernel(KernelContext& c) {
+  const Shape& input = c.input(0).shape();
+  const Shape& filter = c.output_shape(0);
+  if (c.input(0).empty() || filter.num_elements() == 0 || c.input(2).empty()) {
+    c.AllocateZeros(0);
+    return;
+  }
+  const auto& geometry = c.State<ConvolutionGeometry>();
+  Tensor& result = c.Allocate(0);
+  const Tensor images = geometry.format.ToChannelsLast(c.input(0));
+  const Tensor upstream = geometry.format.ToChannelsLast(c.input(2));
+  const Window window = geometry.WindowOf(input, filter);
+  const ChannelGroups channels = geometry.ChannelsOf(FilterKindOf(c.op_name()), input, filter);
+  Dispatch(kFloats, result.dtype(), [&]<class T>() {
+    ConvolveBackToFilter(window, channels, images.data<T>(), upstream.data<T>(),
+                         result.mutable_data<T>());
+  });
+}
 
-void DepthwiseKernel(KernelContext& c) { ConvolveGroups(c, 1); }
+// A convolution and its two gradient ops are each other's gradients.
+struct Family {
+  const char* forward;
+  const char* to_input;
+  const char* to_filter;
+};
+
+constexpr Family kFamilies[] = {
+    {"Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"},
+    {"Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"},
+    {"DepthwiseConv2dNative", "DepthwiseConv2dNativeBackpropInput",
+     "DepthwiseConv2dNativeBackpropFilter"},
+};
+
+class FamilyEmitter {
+ public:
+  explicit FamilyEmitter(const GradientContext& c)
+      : attrs_(c.attrs().Pick(
+            {"strides", "padding", "explicit_paddings", "data_format", "dilations"})) {
+    while (!c.op_name().starts_with(family_->forward)) ++family_;
+  }
+
+  Value Forward(const Value& input, const Value& filter) const {
+    return Emit(family_->forward, {input, filter}, attrs_);
+  }
+  Value ToInput(const Value& input, const Value& filter, const Value& upstream) const {
+    return Emit(family_->to_input, {ShapeOf(input), filter, upstream}, attrs_);
+  }
+  Value ToFilter(const Value& input, const Value& filter, const Value& upstream) const {
+    return Emit(family_->to_filter, {input, ShapeOf(filter), upstream}, attrs_);
+  }
+
+ private:
+  Attrs attrs_;
+  const Family* family_ = kFamilies;
+};
+
+void ConvolutionGradient(GradientContext& c) {
+  const FamilyEmitter emit(c);
+  if (c.needs(0)) c.Set(0, emit.ToInput(c.input(0), c.input(1), c.upstream()));
+  if (c.needs(1)) c.Set(1, emit.ToFilter(c.input(0), c.input(1), c.upstream()));
+}
+
+void BackpropInputGradient(GradientContext& c) {
+  const FamilyEmitter emit(c);
+  if (c.needs(1)) c.Set(1, emit.ToFilter(c.upstream(), c.input(1), c.input(2)));
+  if (c.needs(2)) c.Set(2, emit.Forward(c.upstream(), c.input(1)));
+}
+
+void BackpropFilterGradient(GradientContext& c) {
+  const FamilyEmitter emit(c);
+  if (c.needs(0)) c.Set(0, emit.ToInput(c.input(0), c.upstream(), c.input(2)));
+  if (c.needs(2)) c.Set(2, emit.Forward(c.input(0), c.upstream()));
+}
+
+// `Conv` has any number of batch dimensions, and says how many groups it has.
+int BatchDims(const OpContext& c) { return static_cast<int>(c.attrs().GetInt("batch_dims")); }
+
+Shape WithOneBatch(const Shape& shape, int batch_dims) {
+  return shape.Slice(batch_dims).WithNewDim(0, shape.Slice(0, batch_dims).num_elements());
+}
+
+void ConvShape(ShapeContext& c) {
+  const auto& geometry = c.State<ConvolutionGeometry>();
+  TL_REQUIRE(InRange(c.attrs().GetInt("batch_dims"), kMaxRank), "batch_dims must be in [0, ",
+             kMaxRank, "), but is ", c.attrs().GetInt("batch_dims"));
+  const Shape input = c.InputWithRank(0, geometry.format.rank() - 1 + BatchDims(c));
+  const Shape filter = c.InputWithRank(1, geometry.format.rank());
+  const Shape images = WithOneBatch(input, BatchDims(c));
+  const int64_t groups = c.attrs().GetInt("groups");
+  TL_REQUIRE(groups > 0, "groups must be positive, but is ", groups);
+  MergeDims(images.dim(geometry.format.channel_axis()), MultiplyDims(groups, filter.dim(-2)),
+            "The channels of the input and of all groups of the filter");
+  const Shape result = geometry.ResultShape(FilterKind::kGrouped, images, filter);
+  c.SetOutput(0, input.Slice(0, BatchDims(c)).Concat(result.Slice(1)));
+}
+
+void ConvKernel(KernelContext& c) {
+  const Tensor images = c.input(0).Reshaped(WithOneBatch(c.input(0).shape(), BatchDims(c)));
+  const Tensor result = c.State<ConvolutionGeometry>().Convolve(
+      FilterKind::kGrouped, images, c.input(1), WithOneBatch(c.output_shape(0), BatchDims(c)));
+  c.SetOutput(0, result.Reshaped(c.output_shape(0)));
+}
 
 }  // namespace
 
 void RegisterConvolutionOps(OpRegistry& registry) {
-  for (const char* name : {"Conv2D", "Conv3D"}) {
+  for (const Family& family : kFamilies) {
+    registry.Add(family.forward)
+        .SetShape(ConvolutionShape)
+        .SetKernel(ConvolutionKernel, Widen::kHalves)
+        .SetGradient(ConvolutionGradient);
+    registry.Add(family.to_input)
+        .SetShape(BackpropInputShape)
+        .SetKernel(BackpropInputKernel, Widen::kHalves)
+        .SetGradient(BackpropInputGradient);
+    registry.Add(family.to_filter)
+        .SetShape(BackpropFilterShape)
+        .SetKernel(BackpropFilterKernel, Widen::kHalves)
+        .SetGradient(BackpropFilterGradient);
+  }
+  for (const char* name :
+       {"_FusedConv2D", "_FusedDepthwiseConv2dNative", "FusedDepthwiseConv2dNative"}) {
     registry.Add(name).SetShape(ConvolutionShape).SetKernel(ConvolutionKernel, Widen::kHalves);
   }
-  registry.Add("DepthwiseConv2dNative")
-      .SetShape(DepthwiseShape)
-      .SetKernel(DepthwiseKernel, Widen::kHalves);
+  registry.Add("Conv").SetShape(ConvShape).SetKernel(ConvKernel, Widen::kHalves);
 }
 
 }  // namespace tensorloom

@@ -1,82 +1,254 @@
-// Max and average pooling of images and volumes.
+// Max and average pooling of images and volumes, and the ops that compute their gradients.
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+
+#include "base/checked_math.h"
+#include "compute/plain_products.h"
 #include "compute/pooling.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/nn/pool_geometry.h"
+#include "ops/nn/pool_gradients.h"
+#include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
 namespace {
 
+// The V2 ops take `ksize` and `strides` as their last two inputs.
+bool HasWindowInputs(const OpContext& c) { return c.op_name().ends_with("V2"); }
+
+PoolGeometry GeometryOf(const KernelContext& c) {
+  if (!HasWindowInputs(c)) return c.State<PoolGeometry>();
+  return {c.attrs(), c.input(c.num_inputs() - 2).ToInts(), c.input(c.num_inputs() - 1).ToInts()};
+}
+
+Shape PooledShape(ShapeContext& c, const PoolGeometry& geometry, const Shape& input) {
+  TL_REQUIRE(!geometry.pools_channels() || c.op_name() == "MaxPool" || c.op_name() == "MaxPoolV2",
+             "ksize must be 1 for the channels, but is ", geometry.channel_taps);
+  return geometry.OutputShape(input.WithRank(geometry.window.format.rank(), "The input"));
+}
+
+Shape PooledShape(ShapeContext& c, const Shape& input) {
+  if (!HasWindowInputs(c)) return PooledShape(c, c.State<PoolGeometry>(), input);
+  const int first = c.num_inputs() - 2;
+  c.InputWithRank(first, 1);
+  c.InputWithRank(first + 1, 1);
+  const std::optional<Dims> ksize = c.IntValues(first);
+  const std::optional<Dims> strides = c.IntValues(first + 1);
+  if (ksize && strides) return PooledShape(c, PoolGeometry(c.attrs(), *ksize, *strides), input);
+  return Shape::UnknownOfRank(4).WithDim(0, input.WithRank(4, "The input").dim(0));
+}
+
+void RequireShape(ShapeContext& c, int index, const Shape& expected) {
+  TL_REQUIRE(c.input(index).IsCompatibleWith(expected), c.input_name(index), " must have shape ",
+             expected, ", but is ", c.input(index));
+}
+
 void PoolShape(ShapeContext& c) {
-  const auto& geometry = c.State<PoolGeometry>();
-  c.SetOutput(0, geometry.OutputShape(c.InputWithRank(0, geometry.window.format.rank())));
+  const Shape pooled = PooledShape(c, c.input(0));
+  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, pooled);
 }
 
-// For the ops that TensorFlow does not let pool over channels.
-void SpatialPoolShape(ShapeContext& c) {
-  TL_REQUIRE(!c.State<PoolGeometry>().pools_channels(), "ksize must be 1 for the channels, but is ",
-             c.attrs().GetInts("ksize"));
-  PoolShape(c);
+void MaxPoolGradShape(ShapeContext& c) {
+  const Shape pooled = PooledShape(c, c.input(0));
+  RequireShape(c, 1, pooled);
+  RequireShape(c, 2, pooled);
+  c.SetOutput(0, c.InputWithRank(0, pooled.rank()));
 }
 
-void MaxPoolV2Shape(ShapeContext& c) {
-  const int rank = ImageFormat(c.attrs()).rank();
-  const Shape input = c.InputWithRank(0, rank);
-  c.InputWithRank(1, 1);
-  c.InputWithRank(2, 1);
-  const std::optional<Dims> ksize = c.IntValues(1);
-  const std::optional<Dims> strides = c.IntValues(2);
-  c.SetOutput(0, ksize && strides ? PoolGeometry(c.attrs(), *ksize, *strides).OutputShape(input)
-                                  : Shape::UnknownOfRank(rank).WithDim(0, input.dim(0)));
+void MaxPoolGradGradShape(ShapeContext& c) {
+  const Shape pooled = PooledShape(c, c.input(0));
+  RequireShape(c, 1, pooled);
+  RequireShape(c, 2, c.input(0));
+  c.SetOutput(0, pooled);
 }
 
-// Pools a channels-last tensor.
-using PoolFunction = void (*)(const Window& window, size_t channels, const Tensor& input,
-                              Tensor& output);
-
-void TakeMaxima(const Window& window, size_t channels, const Tensor& input, Tensor& output) {
-  Dispatch(kWideReals, input.dtype(), [&]<class T>() {
-    MaxPool(window, channels, input.data<T>(), output.mutable_data<T>());
-  });
+void AvgPoolGradShape(ShapeContext& c) {
+  c.InputWithRank(0, 1);
+  const Shape input = c.ShapeValue(0);
+  const Shape pooled = PooledShape(c, input);
+  RequireShape(c, 1, pooled);
+  c.SetOutput(0, input.WithRank(pooled.rank(), "The input"));
 }
 
-void TakeAverages(const Window& window, size_t channels, const Tensor& input, Tensor& output) {
-  Dispatch(kFloats, input.dtype(), [&]<class T>() {
-    AveragePool(window, channels, input.data<T>(), output.mutable_data<T>());
-  });
-}
+// One run of a pooling op or of a gradient op, with the channels last in all its tensors.
+struct PoolRun {
+  Window window;
+  size_t channels;
+  Tensor inputs[3];
+  Tensor output;
+};
 
-void RunPool(KernelContext& c, const PoolGeometry& geometry, PoolFunction pool) {
-  if (c.output_shape(0).num_elements() == 0) {
-    c.Allocate(0);
+// `input` is the shape of the tensor that is pooled. The output starts as zeros if `accumulates`.
+void RunPool(KernelContext& c, const Shape& input, bool accumulates, void (*compute)(PoolRun&)) {
+  const PoolGeometry geometry = GeometryOf(c);
+  if (input.num_elements() == 0 || geometry.OutputShape(input).num_elements() == 0) {
+    c.AllocateZeros(0);
     return;
   }
   const ImageFormat& format = geometry.window.format;
-  const Tensor input = format.ToChannelsLast(c.input(0));
-  Tensor output(input.dtype(), format.ToChannelsLast(c.output_shape(0)));
-  const size_t channels = geometry.pools_channels() ? 1 : static_cast<size_t>(input.dim(-1));
-  pool(geometry.Resolve(c.input(0).shape()), channels, input, output);
-  c.SetOutput(0, format.FromChannelsLast(output));
+  const DType dtype = c.output_type(0);
+  const Shape shape = format.ToChannelsLast(c.output_shape(0));
+  PoolRun run;
+  run.output = accumulates ? Tensor::Zeros(dtype, shape) : Tensor(dtype, shape);
+  run.window = geometry.Resolve(input);
+  run.channels = geometry.pools_channels() ? 1 : static_cast<size_t>(shape.dim(-1));
+  for (int i = 0; i < std::min(c.num_inputs(), 3); ++i) {
+    if (c.input(i).rank() == format.rank()) run.inputs[i] = format.ToChannelsLast(c.input(i));
+  }
+  compute(run);
+  c.SetOutput(0, format.FromChannelsLast(run.output));
 }
 
-void MaxPoolKernel(KernelContext& c) { RunPool(c, c.State<PoolGeometry>(), TakeMaxima); }
-
-void MaxPoolV2Kernel(KernelContext& c) {
-  RunPool(c, PoolGeometry(c.attrs(), c.input(1).ToInts(), c.input(2).ToInts()), TakeMaxima);
+void MaxPoolKernel(KernelContext& c) {
+  RunPool(c, c.input(0).shape(), false, [](PoolRun& run) {
+    Dispatch(kWideReals, run.output.dtype(), [&]<class T>() {
+      MaxPool(run.window, run.channels, run.inputs[0].data<T>(), run.output.mutable_data<T>());
+    });
+  });
 }
 
-void AvgPoolKernel(KernelContext& c) { RunPool(c, c.State<PoolGeometry>(), TakeAverages); }
+void AvgPoolKernel(KernelContext& c) {
+  RunPool(c, c.input(0).shape(), false, [](PoolRun& run) {
+    Dispatch(kFloats, run.output.dtype(), [&]<class T>() {
+      AveragePool(run.window, run.channels, run.inputs[0].data<T>(), run.output.mutable_data<T>());
+    });
+  });
+}
+
+void AvgPoolGradKernel(KernelContext& c) {
+  RunPool(c, c.output_shape(0), true, [](PoolRun& run) {
+    Dispatch(kFloats, run.output.dtype(), [&]<class T>() {
+      SpreadAverages(run.window, run.channels, run.inputs[1].data<T>(),
+                     run.output.mutable_data<T>());
+    });
+  });
+}
+
+// Integers are rare in the ops that look for maxima, and share the code of float64.
+Tensor AsFloats(const Tensor& tensor) {
+  return IsFloat(tensor.dtype()) ? tensor : Cast(tensor, DType::kFloat64);
+}
+
+std::vector<uint32_t> FindMaxima(const Window& window, size_t channels, const Tensor& input) {
+  const Tensor floats = AsFloats(input);
+  std::vector<uint32_t> places(window.OutputPixels() * channels);
+  Dispatch(kFloats, floats.dtype(),
+           [&]<class T>() { ArgMaxPool(window, channels, floats.data<T>(), places.data()); });
+  return places;
+}
+
+void AddAtPlaces(const Tensor& values, std::span<const uint32_t> places, Tensor& output) {
+  Dispatch(kWideReals, output.dtype(), [&]<class Element>() {
+    using T = Wrapping<Element>;
+    const T* from = values.data<T>();
+    T* to = output.mutable_data<T>();
+    for (const uint32_t place : places) to[place] += *from++;
+  });
+}
+
+void MaxPoolGradKernel(KernelContext& c) {
+  RunPool(c, c.input(0).shape(), true, [](PoolRun& run) {
+    AddAtPlaces(run.inputs[2], FindMaxima(run.window, run.channels, run.inputs[0]), run.output);
+  });
+}
+
+// TensorFlow's gradient of a volume goes to every element that is close to the maximum.
+void MaxPool3DGradKernel(KernelContext& c) {
+  RunPool(c, c.input(0).shape(), true, [](PoolRun& run) {
+    constexpr float kCloseness = 1e-5F;
+    const float* input = run.inputs[0].data<float>();
+    float* output = run.output.mutable_data<float>();
+    const size_t channels = run.channels;
+    ForEachWindow(run.window, channels, [&](size_t first, PixelOffsets offsets) {
+      const float* maxima = run.inputs[1].data<float>() + first;
+      const float* upstream = run.inputs[2].data<float>() + first;
+      for (const size_t offset : offsets) {
+        for (size_t i = 0; i < channels; ++i) {
+          if (std::abs(input[offset + i] - maxima[i]) < kCloseness) output[offset + i] += upstream[i];
+        }
+      }
+    });
+  });
+}
+
+// Reads `grad` at the first element of each window that equals the given maximum.
+void MaxPoolGradGradKernel(KernelContext& c) {
+  RunPool(c, c.input(0).shape(), true, [](PoolRun& run) {
+    const Tensor input = Cast(run.inputs[0], DType::kFloat64);
+    const Tensor maxima = Cast(run.inputs[1], DType::kFloat64);
+    const size_t width = run.output.element_size();
+    ForEachWindow(run.window, run.channels, [&](size_t first, PixelOffsets offsets) {
+      for (size_t i = 0; i < run.channels; ++i) {
+        for (const size_t offset : offsets) {
+          if (input.data<double>()[offset + i] != maxima.data<double>()[first + i]) continue;
+          std::memcpy(run.output.mutable_data() + (first + i) * width,
+                      run.inputs[2].data() + (offset + i) * width, width);
+          break;
+        }
+      }
+    });
+  });
+}
+
+// The elements that indices count through: those of one image, or of the whole batch.
+size_t IndexPeriod(const KernelContext& c) {
+  const Tensor& input = c.input(0);
+  if (c.attrs().GetBool("include_batch_in_index")) return input.size();
+  return input.size() / static_cast<size_t>(input.dim(0));
+}
+
+void MaxPoolWithArgmaxKernel(KernelContext& c) {
+  MaxPoolKernel(c);
+  Tensor indices(DType::kInt64, c.output_shape(1));
+  if (!indices.empty()) {
+    const Tensor& input = c.input(0);
+    const size_t period = IndexPeriod(c);
+    int64_t* index = indices.mutable_data<int64_t>();
+    for (const uint32_t place : FindMaxima(GeometryOf(c).Resolve(input.shape()),
+                                           static_cast<size_t>(input.dim(-1)), input)) {
+      *index++ = place % period;
+    }
+  }
+  c.SetOutput(1, Cast(indices, c.output_type(1)));
+}
+
+void MaxPoolGradWithArgmaxKernel(KernelContext& c) {
+  Tensor& output = c.AllocateZeros(0);
+  if (c.input(2).empty()) return;
+  const Dims indices = c.input(2).ToInts();
+  const size_t period = IndexPeriod(c);
+  const size_t per_period = indices.size() / (output.size() / period);
+  std::vector<uint32_t> places(indices.size());
+  for (size_t i = 0; i < places.size(); ++i) {
+    TL_REQUIRE(InRange(indices[i], period), "argmax holds ", indices[i], ", which is not in [0, ",
+               period, ")");
+    places[i] = static_cast<uint32_t>(i / per_period * period + indices[i]);
+  }
+  AddAtPlaces(c.input(1), places, output);
+}
 
 }  // namespace
 
 void RegisterPoolingOps(OpRegistry& registry) {
-  registry.Add("MaxPool").SetShape(PoolShape).SetKernel(MaxPoolKernel, Widen::kAll);
-  registry.Add("MaxPoolV2").SetShape(MaxPoolV2Shape).SetKernel(MaxPoolV2Kernel, Widen::kAll);
-  registry.Add("MaxPool3D").SetShape(SpatialPoolShape).SetKernel(MaxPoolKernel, Widen::kHalves);
-  for (const char* name : {"AvgPool", "AvgPool3D"}) {
-    registry.Add(name).SetShape(SpatialPoolShape).SetKernel(AvgPoolKernel, Widen::kHalves);
-  }
+  const auto add = [&](std::initializer_list<const char*> names, ShapeFunction shape,
+                       KernelFunction kernel, GradientFunction gradient) {
+    for (const char* name : names) {
+      registry.Add(name).SetShape(shape).SetKernel(kernel, Widen::kAll).SetGradient(gradient);
+    }
+  };
+  add({"MaxPool", "MaxPoolV2", "MaxPool3D"}, PoolShape, MaxPoolKernel, MaxPoolGradient);
+  add({"MaxPoolGrad", "MaxPoolGradV2"}, MaxPoolGradShape, MaxPoolGradKernel, MaxPoolGradGradient);
+  add({"MaxPool3DGrad"}, MaxPoolGradShape, MaxPool3DGradKernel, MaxPoolGradGradient);
+  add({"MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad"}, MaxPoolGradGradShape,
+      MaxPoolGradGradKernel, MaxPoolGradGradient);
+  add({"MaxPoolWithArgmax"}, PoolShape, MaxPoolWithArgmaxKernel, MaxPoolWithArgmaxGradient);
+  add({"MaxPoolGradWithArgmax"}, MaxPoolGradShape, MaxPoolGradWithArgmaxKernel, nullptr);
+  add({"AvgPool", "AvgPool3D"}, PoolShape, AvgPoolKernel, AvgPoolGradient);
+  add({"AvgPoolGrad", "AvgPool3DGrad"}, AvgPoolGradShape, AvgPoolGradKernel, AvgPoolGradGradient);
 }
 
 }  // namespace tensorloom

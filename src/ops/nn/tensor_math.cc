@@ -4,6 +4,7 @@
 #include "compute/broadcast.h"
 #include "compute/strided_copy.h"
 #include "ops/array/strided_read.h"
+#include "ops/linalg/packed_weights.h"
 #include "ops/math/elementwise.h"
 #include "tensor/cast.h"
 
@@ -39,6 +40,24 @@ Tensor Broadcasted(const Tensor& tensor, const Shape& shape) {
   if (tensor.shape() == shape) return tensor;
   return ReadStrided(tensor, 0, shape.dims(), BroadcastStrides(tensor.shape(), shape.rank()),
                      shape);
+}
+
+void MultiplyByWeights(const Tensor& left, bool transpose_left, const Tensor& weights,
+                       bool transpose_weights, const Epilogue& epilogue, Tensor& result) {
+  if (result.empty()) return;
+  const auto rows = static_cast<size_t>(result.dim(0));
+  const auto columns = static_cast<size_t>(result.dim(1));
+  const size_t depth = left.size() / rows;
+  const auto a = MatrixView<float>::Dense(left.data<float>(), rows, depth, transpose_left);
+  const auto b = MatrixView<float>::Dense(weights.data<float>(), depth, columns, transpose_weights);
+  const ResultMatrix product = {result.mutable_data<float>(), columns, epilogue};
+  const PackedGroups* packed =
+      GemmPacksRight(rows, depth, columns) ? PackedIfReused(weights, b) : nullptr;
+  if (packed != nullptr) {
+    Gemm(a, packed->front(), product);
+  } else {
+    Gemm(a, b, product);
+  }
 }
 
 }  // namespace tensorloom

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "compute/epilogue.h"
 #include "tensor/tensor.h"
 
 namespace tensorloom {
@@ -20,5 +21,9 @@ void ApplyInPlace(std::string_view op, Tensor& x, double y);
 
 // `tensor` itself if it has that shape, to which it must broadcast.
 Tensor Broadcasted(const Tensor& tensor, const Shape& shape);
+
+// Writes the product of two float32 matrices. The right one stays packed if it is used again.
+void MultiplyByWeights(const Tensor& left, bool transpose_left, const Tensor& weights,
+                       bool transpose_weights, const Epilogue& epilogue, Tensor& result);
 
 }  // namespace tensorloom

@@ -64,7 +64,15 @@ int64_t OutputSize(const WindowGeometry& geometry, int i, int64_t input, int64_t
 }  // namespace
 
 ImageFormat::ImageFormat(const Attrs& attrs) {
-  const std::string& name = attrs.GetString("data_format");
+  const std::string_view name = attrs.GetStringOr("data_format", "NHWC");
+  if (name.starts_with("CHANNELS_")) {
+    const Dims& strides = attrs.GetInts("strides");
+    TL_REQUIRE(strides.size() >= 3 && strides.size() <= 5,
+               "strides must have 3, 4 or 5 entries, but is ", strides);
+    channels_first_ = name == "CHANNELS_FIRST";
+    rank_ = static_cast<int>(strides.size());
+    return;
+  }
   channels_first_ = name == "NCHW" || name == "NCDHW";
   if (!channels_first_ && name != "NHWC" && name != "NDHWC") {
     Fail(Code::kUnimplemented, "The data_format ", name, " is not supported");
@@ -104,11 +112,11 @@ WindowGeometry::WindowGeometry(const Attrs& attrs, const Dims& all_strides)
       dilations(strides.size(), 1),
       pad_before(strides.size(), 0),
       pad_after(strides.size(), 0) {
-  if (attrs.Has("dilations")) {
-    const Dims& all = attrs.GetInts("dilations");
-    dilations = format.SpatialEntries(all, "dilations");
-    TL_REQUIRE(all[format.channel_axis()] == 1, "dilations must be 1 for the channels, but is ",
-               all);
+  for (const char* name : {"dilations", "rates"}) {
+    if (!attrs.Has(name) || attrs.GetInts(name).empty()) continue;
+    const Dims& all = attrs.GetInts(name);
+    dilations = format.SpatialEntries(all, name);
+    TL_REQUIRE(all[format.channel_axis()] == 1, name, " must be 1 for the channels, but is ", all);
   }
   if (padding == Padding::kExplicit) {
     ReadExplicitPaddings(attrs.GetInts("explicit_paddings"), *this);

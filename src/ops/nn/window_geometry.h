@@ -10,7 +10,8 @@
 
 namespace tensorloom {
 
-// The `data_format` attribute: NHWC, NCHW, NDHWC or NCDHW.
+// The `data_format` attribute: NHWC, NCHW, NDHWC or NCDHW, or `Conv`'s CHANNELS_FIRST or
+// CHANNELS_LAST. An op without it has NHWC.
 class ImageFormat {
  public:
   explicit ImageFormat(const Attrs& attrs);
@@ -38,7 +39,8 @@ enum class Padding : uint8_t { kValid, kSame, kExplicit };
 
 // Lists have an entry for each spatial axis. `taps`, the window's size, is such a list too.
 struct WindowGeometry {
-  // Reads `data_format`, `padding`, and if the op has them, `dilations` and `explicit_paddings`.
+  // Reads `data_format`, `padding`, and if the op has them, `dilations` (or `rates`) and
+  // `explicit_paddings`.
   WindowGeometry(const Attrs& attrs, const Dims& all_strides);
 
   // The shape, in this format, of the output for an input of the format's rank. Any size, in
