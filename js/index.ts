@@ -24,6 +24,13 @@ export {
   executingEagerly,
 } from './mode.js';
 
+export type { FileDestination, FileSource } from './files/locate.js';
+export type { LoadProgress } from './files/transfer.js';
+export { loadModel, type LoadModelOptions } from './model/load-model.js';
+export { Model, type ModelInputs } from './model/model.js';
+export type { RunOptions } from './model/model-call.js';
+export type { Signature, SignatureTensor } from './model/signature.js';
+
 export { OpDef } from './op-def.js';
 export type { OpDefBuilder } from './op-def-builder.js';
 export type { ArgDef, ArgDefInit, AttrDef, AttrDefInit, OpDeprecation } from './op-def-fields.js';

@@ -56,6 +56,19 @@ export interface NativePendingRun extends Deletable {
   takeResults(): ReplyAddress;
 }
 
+export interface NativeBundleReader extends Deletable {
+  entries(): ReplyAddress;
+  shardSizes(): ReplyAddress;
+  select(): void;
+  append(shard: number): void;
+  finish(): ReplyAddress;
+}
+
+export interface NativeBundleWriter extends Deletable {
+  add(): ReplyAddress;
+  index(numShards: number): ReplyAddress;
+}
+
 /** What the module calls. None of it may throw, since that would unwind C++ frames. */
 export interface Host {
   fail(code: number, message: number, length: number): void;
@@ -72,6 +85,15 @@ export interface Core {
   readonly Graph: { create(): NativeGraph; fromGraphDef(): NativeGraph };
   readonly IndexedSlices: { create(): NativeIndexedSlices };
   readonly Session: { create(graph: NativeGraph, optimize: boolean): NativeSession };
+  readonly BundleReader: { create(): NativeBundleReader };
+  readonly BundleWriter: { create(): NativeBundleWriter };
+
+  importModelGraph(): NativeGraph;
+  addFile(session: NativeSession): void;
+  openCheckpoint(session: NativeSession): void;
+  closeCheckpoint(session: NativeSession): ReplyAddress;
+  variableOf(session: NativeSession, nodeId: number): ReplyAddress;
+  isCustomOp(name: string): boolean;
 
   _tl_resize_request(words: number): number;
 

@@ -19,3 +19,13 @@ export function nextTask(): Promise<void> {
     port2.postMessage(null);
   });
 }
+
+/** There is no disk: every location is a URL. */
+export async function placeOnDisk(): Promise<undefined> {
+  return undefined;
+}
+
+/** Relative to the page or the worker, as `fetch` takes it. */
+export function toUrl(location: string): URL {
+  return new URL(location, globalThis.document?.baseURI ?? globalThis.location?.href);
+}

@@ -6,6 +6,8 @@ import { fileURLToPath } from 'node:url';
 
 import { fetchWasm } from './fetch-wasm.js';
 
+export { placeOnDisk } from './disk-folder.js';
+
 export function defaultWasmUrl(): string {
   return new URL('./tensorloom.wasm', import.meta.url).href;
 }
@@ -20,4 +22,8 @@ export async function compileWasm(location: string): Promise<WebAssembly.Module>
 /** Resolves once the event loop has had a turn. */
 export function nextTask(): Promise<void> {
   return setImmediate();
+}
+
+export function toUrl(location: string): URL {
+  return new URL(location);
 }

@@ -1,8 +1,9 @@
 // The shapes that @bufbuild/protobuf gives the messages of proto/ that JavaScript reads.
 
 import type { Message } from '@bufbuild/protobuf';
+import type { ModelMessages } from './model-messages.js';
 
-type OneOf<Cases> =
+export type OneOf<Cases> =
   | { [Case in keyof Cases]: { case: Case; value: Cases[Case] } }[keyof Cases]
   | { case: undefined; value?: undefined };
 
@@ -130,12 +131,11 @@ export type GraphDef = Message<'tensorflow.GraphDef'> & {
 };
 
 /** Messages by their name within the `tensorflow` package. */
-export interface Messages {
+export interface Messages extends ModelMessages {
   AttrValue: AttrValue;
   FullTypeDef: FullTypeDef;
   FunctionDef: FunctionDef;
   GraphDef: GraphDef;
-  MetaGraphDef: Message<'tensorflow.MetaGraphDef'>;
   NameAttrList: NameAttrList;
   NodeDef: NodeDef;
   OpDef: OpDefProto;
@@ -143,7 +143,6 @@ export interface Messages {
   'OpDef.AttrDef': AttrDefProto;
   OpDeprecation: OpDeprecationProto;
   OpList: Message<'tensorflow.OpList'> & { op: OpDefProto[] };
-  SavedModel: Message<'tensorflow.SavedModel'>;
   TensorProto: TensorProto;
   TensorShapeProto: TensorShapeProto;
 }

@@ -6,19 +6,20 @@
 
 namespace tensorloom {
 
-std::shared_ptr<Graph> ImportGraph(std::string_view encoded_graph_def) {
+std::shared_ptr<Graph> ImportGraph(std::string_view encoded_graph_def,
+                                   const NamedTensors& weights) {
   tensorflow::GraphDef def;
   DecodeMessage(encoded_graph_def, def, "GraphDef");
-  return ImportGraph(std::move(def));
+  return ImportGraph(std::move(def), weights);
 }
 
-std::shared_ptr<Graph> ImportGraph(tensorflow::GraphDef&& def) {
+std::shared_ptr<Graph> ImportGraph(tensorflow::GraphDef&& def, const NamedTensors& weights) {
   TL_REQUIRE(def.versions().min_consumer() <= kGraphDefVersion, "The graph needs GraphDef version ",
              def.versions().min_consumer(), " or later, but this is version ", kGraphDefVersion);
   auto graph = std::make_shared<Graph>();
   graph->set_producer(def.versions().producer());
   if (def.has_library()) graph->library()->Add(std::move(*def.mutable_library()));
-  ImportNodes(*def.mutable_node(), *graph);
+  ImportNodes(*def.mutable_node(), weights, *graph);
   def.clear_node();
   def.clear_library();
   graph->other_fields() = EncodeMessage(def);

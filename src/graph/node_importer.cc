@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "framework/attr_proto.h"
 #include "graph/function_library.h"
+#include "tensor/cast.h"
 
 namespace tensorloom {
 namespace {
@@ -42,6 +43,15 @@ std::string OtherFields(const NodeDef& def) {
   }
   if (def.has_experimental_type()) *rest.mutable_experimental_type() = def.experimental_type();
   return EncodeMessage(rest);
+}
+
+TensorAttr WithElements(TensorAttr tensor, const Tensor& elements) {
+  const int64_t size = tensor.shape.num_elements();
+  TL_REQUIRE(static_cast<int64_t>(elements.size()) == size, "The shape ", tensor.shape, " needs ",
+             size, " elements, but ", elements.size(), " are stored");
+  tensor.stored = Cast(elements, tensor.dtype).Reshaped({size});
+  tensor.is_packed = IsFixedWidth(tensor.dtype);
+  return tensor;
 }
 
 class NodeImporter {
@@ -84,7 +94,8 @@ class NodeImporter {
     return order;
   }
 
-  void Import(int index) {
+  // `elements` may be null.
+  void Import(int index, const Tensor* elements = nullptr) {
     const NodeDef& def = nodes_[index];
     NodeSpec spec;
     spec.name = def.name();
@@ -93,7 +104,7 @@ class NodeImporter {
     spec.defers_shape_errors = true;
     try {
       ConnectInputs(def, spec);
-      spec.bound = Bind(def, spec.inputs, num_outputs_used_[index]);
+      spec.bound = Bind(def, spec.inputs, num_outputs_used_[index], elements);
     } catch (const Error&) {
       RethrowFromNode(def.op(), def.name());
     }
@@ -165,8 +176,10 @@ class NodeImporter {
     }
   }
 
-  Ref<BoundOp> Bind(const NodeDef& def, std::span<const Output> inputs, int num_outputs_used) {
+  Ref<BoundOp> Bind(const NodeDef& def, std::span<const Output> inputs, int num_outputs_used,
+                    const Tensor* elements) {
     Attrs attrs = FromProto(def.attr());
+    if (elements != nullptr) attrs.Set("value", WithElements(attrs.GetTensor("value"), *elements));
     if (scope_ != nullptr) {
       for (const auto& [name, value] : Attrs(attrs))
         attrs.Set(name, Substituted(value, scope_->attrs));
@@ -208,10 +221,11 @@ class NodeImporter {
 
 }  // namespace
 
-void ImportNodes(NodeDefs& nodes, Graph& graph) {
+void ImportNodes(NodeDefs& nodes, const NamedTensors& weights, Graph& graph) {
   NodeImporter importer(nodes, nullptr, graph);
   for (const int index : importer.Order()) {
-    importer.Import(index);
+    const auto weight = weights.find(nodes[index].name());
+    importer.Import(index, weight != weights.end() ? &weight->second : nullptr);
     nodes[index].clear_attr();
   }
   importer.ConnectBackEdges();

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "graph/graph.h"
+#include "graph/graph_def.h"
 #include "proto/graph.pb.h"
 
 namespace tensorloom {
@@ -11,7 +11,7 @@ namespace tensorloom {
 using NodeDefs = google::protobuf::RepeatedPtrField<tensorflow::NodeDef>;
 
 // For a GraphDef, whose inputs read "node" or "node:1". Empties each NodeDef's attributes.
-void ImportNodes(NodeDefs& nodes, Graph& graph);
+void ImportNodes(NodeDefs& nodes, const NamedTensors& weights, Graph& graph);
 
 // What a function's body can refer to besides its own nodes.
 struct FunctionScope {

@@ -1,0 +1,80 @@
+// A folder of files wherever it is: on disk, on a server, in memory or in a browser's file system.
+
+import { invalidArgument, OpError } from '../errors.js';
+
+/** A file's contents. A piece may be overwritten once the next is asked for. */
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+export interface OpenFile {
+  /** Unless a server does not say. */
+  readonly size: number | undefined;
+  readonly chunks: Chunks;
+}
+
+/** Names are relative, with `/` between their parts. */
+export interface Folder {
+  /** Whether it is on a server, and so cannot be listed. */
+  readonly isRemote?: boolean;
+  /** A file's path or URL, for messages. */
+  describe(name: string): string;
+  /** Throws `NOT_FOUND`. */
+  open(name: string, signal?: AbortSignal): Promise<OpenFile>;
+  /** What is directly in a subfolder, given as `''` or `'a/b/'`. Folders' names end in `/`. */
+  list(subfolder: string): Promise<string[]>;
+}
+
+export interface WritableFolder extends Folder {
+  /** Replaces a file in one step, once all of it is written. */
+  write(name: string, chunks: Chunks): Promise<void>;
+  copy(from: string, to: string): Promise<void>;
+  /** A file that is not there is no error. */
+  remove(name: string): Promise<void>;
+}
+
+/** A file, or without a name the whole folder. */
+export interface Place<F extends Folder = Folder> {
+  readonly folder: F;
+  readonly name?: string;
+}
+
+export function noSuchFile(where: string, options?: ErrorOptions): OpError {
+  return new OpError('NOT_FOUND', `The file ${where} does not exist`, options);
+}
+
+export function hasCode(error: unknown, ...codes: OpError['code'][]): error is OpError {
+  return error instanceof OpError && codes.includes(error.code);
+}
+
+/** A name that a model gives for another of its files. Throws if it could lead out of the folder. */
+export function confinedName(name: string): string {
+  const parts = name.split('/').filter((part) => part !== '.');
+  const leadsOut = (part: string) => part === '' || part === '..' || /[\\\0]/.test(part);
+  if (parts.length > 0 && !parts.some(leadsOut) && !/^[a-z]:/i.test(name)) return parts.join('/');
+  throw invalidArgument(`The model names the file '${name}', which is not inside its folder`);
+}
+
+export async function* chunksOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const reader = stream.getReader();
+  try {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) yield read.value;
+  } finally {
+    // Stops the download if the consumer gave up. A stream that failed has already thrown.
+    await reader.cancel().catch(() => undefined);
+  }
+}
+
+/** All the pieces in one new array. `expectedSize` saves growing it. */
+export async function collect(chunks: Chunks, expectedSize = 0): Promise<Uint8Array<ArrayBuffer>> {
+  let bytes = new Uint8Array(expectedSize);
+  let length = 0;
+  for await (const chunk of chunks) {
+    if (length + chunk.length > bytes.length) {
+      const grown = new Uint8Array(Math.max(length + chunk.length, Math.ceil(length * 1.5)));
+      grown.set(bytes.subarray(0, length));
+      bytes = grown;
+    }
+    bytes.set(chunk, length);
+    length += chunk.length;
+  }
+  return bytes.subarray(0, length);
+}

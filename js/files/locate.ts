@@ -1,0 +1,92 @@
+// Turns what a caller gives as a source or a destination into folders.
+
+import { placeOnDisk, toUrl } from '#platform';
+import { describeValue, invalidArgument } from '../errors.js';
+import { viewBytes } from '../typed-arrays.js';
+import type { Place, WritableFolder } from './folder.js';
+import { HandleFolder, isDirectoryHandle } from './handle-folder.js';
+import { MemoryFolder, type FileContents } from './memory-folder.js';
+import { placesAtUrl } from './url-folder.js';
+
+/** Where to write: a path in Node, or a folder of a browser's file system. */
+export type FileDestination = string | URL | FileSystemDirectoryHandle;
+
+/**
+ * Where to read: a path or a URL, one file's bytes, the `File`s of a dropped folder, files by name
+ * as saving returns them, or a folder of a browser's file system.
+ */
+export type FileSource =
+  | FileDestination
+  | ArrayBuffer
+  | ArrayBufferView
+  | Blob
+  | Iterable<File>
+  | ReadonlyMap<string, ArrayBuffer | ArrayBufferView | Blob>;
+
+function isLocation(value: unknown): value is string | URL {
+  return typeof value === 'string' || Object.prototype.toString.call(value) === '[object URL]';
+}
+
+export function isDestination(value: unknown): value is FileDestination {
+  return isLocation(value) || isDirectoryHandle(value);
+}
+
+function contentsOf(value: unknown): FileContents | undefined {
+  return typeof (value as Blob | null)?.stream === 'function' ? (value as Blob) : viewBytes(value);
+}
+
+function namedFile(item: unknown): [string, FileContents] {
+  const file = item as File | null;
+  const [name, value] = Array.isArray(item) ? item : [file?.webkitRelativePath || file?.name, item];
+  const contents = contentsOf(value);
+  if (typeof name === 'string' && contents) return [name, contents];
+  throw invalidArgument(
+    `Expected a File, or a name with its bytes, but got ${describeValue(value)}`,
+  );
+}
+
+function requireLocation(location: string | URL): string {
+  if (String(location) === '') throw invalidArgument('The path is empty');
+  return String(location);
+}
+
+function parseUrl(location: string): URL {
+  try {
+    return toUrl(location);
+  } catch (cause) {
+    throw invalidArgument(`${describeValue(location)} is not a valid URL`, { cause });
+  }
+}
+
+/** The places that a source may stand for, the likeliest first. */
+export async function locateSource(source: unknown): Promise<Place[]> {
+  if (isLocation(source)) {
+    const place = await placeOnDisk(requireLocation(source));
+    return place ? [place] : placesAtUrl(parseUrl(String(source)));
+  }
+  if (isDirectoryHandle(source)) return [{ folder: new HandleFolder(source) }];
+  const contents = contentsOf(source);
+  if (contents) {
+    const name = (source as File).name?.replace(/.*\//, '') || '(bytes)';
+    return [{ folder: new MemoryFolder([[name, contents]]), name }];
+  }
+  if (typeof (source as Iterable<unknown> | null)?.[Symbol.iterator] === 'function') {
+    return [{ folder: new MemoryFolder(Array.from(source as Iterable<unknown>, namedFile)) }];
+  }
+  throw invalidArgument(
+    `Expected a path, a URL, bytes, Files or a Map of files, but got ${describeValue(source)}`,
+  );
+}
+
+export async function locateDestination(
+  destination: FileDestination,
+  options?: { isFolder: boolean },
+): Promise<Place<WritableFolder>> {
+  if (isDirectoryHandle(destination)) return { folder: new HandleFolder(destination) };
+  const place = await placeOnDisk(requireLocation(destination), options);
+  if (place) return place;
+  throw invalidArgument(
+    `Cannot write to ${describeValue(String(destination))}. Give a path in Node or a ` +
+      'FileSystemDirectoryHandle, or leave the destination out to get the files as a Map',
+  );
+}

@@ -1,0 +1,198 @@
+// Reads the files of one load, with progress and cancellation, and names what goes wrong.
+
+import { invalidArgument, OpError, type ErrorCode } from '../errors.js';
+import { collect, hasCode, type Folder, type OpenFile, type Place } from './folder.js';
+
+/** How far a load has got. */
+export interface LoadProgress {
+  /** Bytes read so far, of all files. */
+  loaded: number;
+  /** Bytes known to be needed. It grows when one file names others. */
+  total: number;
+  /** The file being read. */
+  file: string;
+}
+
+/** Options for whatever reads files. */
+export interface TransferOptions {
+  onProgress?: (progress: LoadProgress) => void;
+  /** Aborting it rejects the load with `CANCELLED`. */
+  signal?: AbortSignal;
+}
+
+// How many shards are asked for ahead of the one being read.
+const LOOKAHEAD = 4;
+
+const SYSTEM_CODES: Record<string, ErrorCode> = {
+  EACCES: 'PERMISSION_DENIED',
+  EPERM: 'PERMISSION_DENIED',
+  EROFS: 'PERMISSION_DENIED',
+  NotAllowedError: 'PERMISSION_DENIED',
+  ENOSPC: 'RESOURCE_EXHAUSTED',
+  QuotaExceededError: 'RESOURCE_EXHAUSTED',
+  RangeError: 'RESOURCE_EXHAUSTED',
+  EEXIST: 'FAILED_PRECONDITION',
+  EISDIR: 'FAILED_PRECONDITION',
+  ENOTDIR: 'FAILED_PRECONDITION',
+};
+
+/** An `OpError` for a failure of the disk or the network. `action` is such as `'read x.pb'`. */
+export function fileError(action: string, cause: unknown): OpError {
+  if (cause instanceof OpError) return cause;
+  const { code = '', name, message } = cause as Error & { code?: string };
+  const status = SYSTEM_CODES[code] ?? SYSTEM_CODES[name] ?? 'UNAVAILABLE';
+  return new OpError(status, `Cannot ${action}: ${message}`, { cause });
+}
+
+/** Calls `parse`, and starts the message of any `OpError` with the file that it is about. */
+export function inFile<T>(where: string, parse: () => T): T {
+  try {
+    return parse();
+  } catch (cause) {
+    if (!(cause instanceof OpError)) throw cause;
+    throw new OpError(cause.code, `${where}: ${cause.message}`, { cause });
+  }
+}
+
+/** Servers that hide what they hold answer 403 for a file that they lack. */
+export function isMissing(error: unknown, folder: Folder): error is OpError {
+  return hasCode(error, 'NOT_FOUND') || (!!folder.isRemote && hasCode(error, 'PERMISSION_DENIED'));
+}
+
+/** Throws if a file's first bytes show that something else came in its place. */
+function refuseStandIn(start: Uint8Array, folder: Folder, name: string): void {
+  const text = new TextDecoder().decode(start.subarray(0, 256));
+  const where = folder.describe(name);
+  if (text.startsWith('version https://git-lfs.')) {
+    throw invalidArgument(
+      `${where} is a Git LFS pointer, not the file itself. Run \`git lfs pull\`, or download it`,
+    );
+  }
+  // An asset is free to be a page.
+  if (name.startsWith('assets/') && (!folder.isRemote || /\.(html?|xml)$/i.test(name))) return;
+  if (/^\s*(<!doctype html|<(html|head|body)[\s>]|<\?xml\s|<!--\s)/i.test(text)) {
+    throw new OpError(
+      folder.isRemote ? 'NOT_FOUND' : 'INVALID_ARGUMENT',
+      `${where} is an HTML page, such as an error or sign-in page, not the file itself. ` +
+        "Check the address, and use the raw file's URL",
+    );
+  }
+}
+
+export class Transfer {
+  readonly #options: TransferOptions;
+  readonly #requests = new AbortController();
+  readonly #abort = () => this.#requests.abort();
+  #loaded = 0;
+  #total = 0;
+
+  constructor(options: TransferOptions = {}) {
+    if (options.onProgress !== undefined && typeof options.onProgress !== 'function') {
+      throw invalidArgument('onProgress must be a function');
+    }
+    this.#options = options;
+    this.throwIfCancelled();
+    options.signal?.addEventListener('abort', this.#abort);
+  }
+
+  /** Ends the requests that are still open. */
+  [Symbol.dispose](): void {
+    this.#options.signal?.removeEventListener('abort', this.#abort);
+    this.#abort();
+  }
+
+  throwIfCancelled(): void {
+    const { signal } = this.#options;
+    if (!signal?.aborted) return;
+    throw new OpError('CANCELLED', 'The load was cancelled', { cause: signal.reason });
+  }
+
+  /** A whole file. It may be the caller's own array. */
+  async read(folder: Folder, name: string): Promise<Uint8Array> {
+    const { size, chunks } = await this.#open(folder, name);
+    const counted = this.#loaded + (size ?? 0);
+    this.#total = Math.max(this.#total, counted);
+    const watched = this.#watch(folder, name, chunks);
+    if (!Array.isArray(chunks)) {
+      return collect(watched, size).catch((error: unknown) => {
+        throw error instanceof RangeError ? this.#failure(folder, name, error) : error;
+      });
+    }
+    let whole: Uint8Array = new Uint8Array();
+    for await (whole of watched);
+    return whole;
+  }
+
+  /** The first of these files that exists. `what` is what they would be, as in `'model'`. */
+  async readFirst(
+    files: readonly Required<Place>[],
+    what: string,
+  ): Promise<Required<Place> & { bytes: Uint8Array }> {
+    const failures: OpError[] = [];
+    for (const { folder, name } of files) {
+      try {
+        return { folder, name, bytes: await this.read(folder, name) };
+      } catch (error) {
+        // A browser cannot tell a missing file from a failure if the answer lacks CORS headers.
+        const mayBeMissing = isMissing(error, folder) || hasCode(error, 'UNAVAILABLE');
+        if (!mayBeMissing || files.length === 1) throw error;
+        failures.push(error as OpError);
+      }
+    }
+    const reasons = failures.map(({ message }) => `\n  ${message}`).join('');
+    const { code } = failures.find((failure) => failure.code !== 'NOT_FOUND') ?? failures[0];
+    throw new OpError(code, `Found no ${what}:${reasons}`);
+  }
+
+  /** Adds to the total the bytes that `stream` will read. */
+  expect(size: number): void {
+    this.#total += size;
+  }
+
+  /** The pieces of several files in turn, each with the index of its file. */
+  async *stream(folder: Folder, names: readonly string[]): AsyncGenerator<[Uint8Array, number]> {
+    const opening: Promise<OpenFile>[] = [];
+    for (let index = 0; index < names.length; index++) {
+      for (const name of names.slice(opening.length, index + 1 + LOOKAHEAD)) {
+        opening.push(this.#open(folder, name));
+        // A failure counts when its file's turn comes.
+        opening.at(-1)!.catch(() => undefined);
+      }
+      const { chunks } = await opening[index];
+      for await (const chunk of this.#watch(folder, names[index], chunks)) yield [chunk, index];
+    }
+  }
+
+  async #open(folder: Folder, name: string): Promise<OpenFile> {
+    this.throwIfCancelled();
+    return folder.open(name, this.#requests.signal).catch((error: unknown) => {
+      throw this.#failure(folder, name, error);
+    });
+  }
+
+  async *#watch(folder: Folder, name: string, chunks: OpenFile['chunks']) {
+    let isFirst = true;
+    for await (const chunk of this.#explained(folder, name, chunks)) {
+      if (isFirst) refuseStandIn(chunk, folder, name);
+      isFirst = false;
+      this.#loaded += chunk.length;
+      this.#total = Math.max(this.#total, this.#loaded);
+      this.#options.onProgress?.({ loaded: this.#loaded, total: this.#total, file: name });
+      this.throwIfCancelled();
+      yield chunk;
+    }
+  }
+
+  async *#explained(folder: Folder, name: string, chunks: OpenFile['chunks']) {
+    try {
+      yield* chunks;
+    } catch (error) {
+      throw this.#failure(folder, name, error);
+    }
+  }
+
+  #failure(folder: Folder, name: string, error: unknown): OpError {
+    this.throwIfCancelled();
+    return fileError(`read ${folder.describe(name)}`, error);
+  }
+}

@@ -1,0 +1,121 @@
+// loadModel: finds a model's main file, and hands it to the loader of its format.
+
+import { describeValue, invalidArgument, OpError } from '../errors.js';
+import type { Folder, Place } from '../files/folder.js';
+import { locateSource, type FileSource } from '../files/locate.js';
+import { inFile, Transfer, type TransferOptions } from '../files/transfer.js';
+import { init } from '../init.js';
+import { checkOptions } from '../ops/arguments.js';
+import type { SessionOptions } from '../session.js';
+import { GraphFile } from './graph-file.js';
+import { identifyModel } from './identify.js';
+import { LoadedModel } from './loaded-model.js';
+import { Model } from './model.js';
+import { SavedModelFile } from './saved-model-file.js';
+import { LoadedSavedModel } from './saved-model.js';
+import { loadTfjsModel } from './tfjs-model.js';
+
+/** Options for `loadModel`. */
+export interface LoadModelOptions extends SessionOptions, TransferOptions {
+  /** Which graph of a SavedModel to load. By default the one tagged `serve`, or the only one. */
+  tags?: string | readonly string[];
+}
+
+const MAIN_FILES = ['saved_model.pb', 'saved_model.pbtxt', 'model.json'];
+// In a folder with none of those, the only file of the first kind that it has.
+const OTHER_FILES = [
+  /\.(pb|pbtxt|txtpb)$/i,
+  /\.(h5|hdf5|keras|tflite|onnx)$/i,
+  /\.json$/i,
+  /[^/]$/,
+];
+
+async function mainFilesOf(folder: Folder): Promise<string[]> {
+  if (folder.isRemote) return MAIN_FILES;
+  for (const name of MAIN_FILES) {
+    // A listing leaves links out.
+    if (await folder.open(name).then(Boolean, (error: OpError) => error.code !== 'NOT_FOUND'))
+      return [name];
+  }
+  const names = (await folder.list('')).sort();
+  const candidates = OTHER_FILES.map((kind) => names.filter((name) => kind.test(name))).find(
+    ({ length }) => length > 0,
+  );
+  if (candidates?.length === 1) return candidates;
+  const held =
+    names.length > 0
+      ? `, only ${names.slice(0, 10).join(', ')}${names.length > 10 ? ' and more' : ''}`
+      : '';
+  throw new OpError(
+    'NOT_FOUND',
+    `Found no ${MAIN_FILES.join(' or ')} in ${folder.describe('')}${held}. ` +
+      "Give the model's own folder or file",
+  );
+}
+
+async function candidatesAt({ folder, name }: Place): Promise<Required<Place>[]> {
+  return (name === undefined ? await mainFilesOf(folder) : [name]).map((name) => ({
+    folder,
+    name,
+  }));
+}
+
+function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
+  const list = tags === undefined ? undefined : [tags].flat();
+  if (!list || list.every((tag) => typeof tag === 'string')) return list;
+  throw invalidArgument(`tags must be a string or an array of them, but is ${describeValue(tags)}`);
+}
+
+async function load(
+  source: FileSource,
+  transfer: Transfer,
+  options: SessionOptions,
+  tags?: string[],
+): Promise<LoadedModel> {
+  const candidates = await Promise.all((await locateSource(source)).map(candidatesAt));
+  const { folder, name, bytes } = await transfer.readFirst(candidates.flat(), 'model');
+  const where = folder.describe(name);
+  const file = inFile(where, () => identifyModel(bytes, name));
+  if (file.format === 'TensorFlow.js')
+    return loadTfjsModel(file.json, { folder, name }, transfer, options);
+  if (file.format === 'GraphDef') {
+    const graphFile = inFile(where, () => GraphFile.import(file.bytes));
+    if (graphFile.graph.native.numOperations() > 0) return new LoadedModel(graphFile, options);
+    graphFile.graph.dispose();
+    throw invalidArgument(`${where}: This is not a model: it has no nodes`);
+  }
+  const model = inFile(where, () => {
+    const [savedModel, graphDef] = SavedModelFile.split(file.bytes, tags);
+    return new LoadedSavedModel(savedModel, GraphFile.import(graphDef), folder, options);
+  });
+  try {
+    await model.load(folder, transfer);
+    return model;
+  } catch (error) {
+    model.dispose();
+    throw error;
+  }
+}
+
+/**
+ * Loads a SavedModel, a frozen GraphDef in binary or text, or a TensorFlow.js graph model.
+ *
+ * @example
+ * const model = await tl.loadModel('https://example.com/models/classifier/', {
+ *   onProgress: ({ loaded, total }) => console.log(loaded / total),
+ * });
+ * const outputs = model.run({ x: [[1, 2]] });
+ */
+export async function loadModel(
+  source: FileSource,
+  options: LoadModelOptions = {},
+): Promise<Model> {
+  checkOptions('loadModel()', options, 'device', 'optimize', 'tags', 'onProgress', 'signal');
+  const { tags, onProgress, signal, ...sessionOptions } = options;
+  using transfer = new Transfer({ onProgress, signal });
+  await init();
+  const loaded = await load(source, transfer, sessionOptions, checkTags(tags));
+  if (signal?.aborted) loaded.dispose();
+  transfer.throwIfCancelled();
+  return new Model(loaded);
+}

@@ -1,0 +1,150 @@
+// What every format's loader makes: a graph, and a session that holds its state.
+
+import { core } from '../core/module.js';
+import { Reply } from '../core/wire.js';
+import { OpError } from '../errors.js';
+import { hasCode } from '../files/folder.js';
+import type { Graph } from '../graph.js';
+import type { Operation } from '../operation.js';
+import type { Feeds } from '../run-arguments.js';
+import { Session, type SessionOptions } from '../session.js';
+import type { Tensor } from '../tensor.js';
+import { Variable } from '../training/variable.js';
+import type { GraphFile } from './graph-file.js';
+import { ancestorsOf, finalResults, signatureFor } from './infer-signature.js';
+import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
+
+/** A node that makes a variable, of either generation. */
+export interface VariableNode {
+  readonly node: Operation;
+  /** The caller owns it. */
+  readonly handle: Tensor;
+  /** What the session calls the variable. Several nodes can share one. */
+  readonly sharedName: string;
+  readonly isInitialized: boolean;
+}
+
+export const isVariableNode = ({ type }: Operation) => /^(VarHandleOp|Variable(V2)?)$/.test(type);
+
+/** A frozen graph as it stands; the other formats add to it. */
+export class LoadedModel {
+  readonly file: GraphFile;
+  readonly graph: Graph;
+  readonly session: Session;
+  /** The name of the node that fills the tables, if the file has one. */
+  initializer: string | undefined;
+  readonly #numNodes: number;
+  #signatures: Signatures | undefined;
+  #variables: readonly Variable[] | undefined;
+  // The variables and tables that could not be set up, each with the reason.
+  readonly #unprepared = new Map<Operation, OpError>();
+
+  /** Takes the file's graph over. */
+  constructor(file: GraphFile, options: SessionOptions) {
+    this.file = file;
+    this.graph = file.graph;
+    this.#numNodes = this.graph.native.numOperations();
+    try {
+      this.session = new Session(this.graph, options);
+    } catch (error) {
+      this.graph.dispose();
+      throw error;
+    }
+  }
+
+  /** Inferred from the graph unless the file declares some. */
+  get signatures(): Signatures {
+    return (this.#signatures ??= { [DEFAULT_SIGNATURE]: signatureFor(finalResults(this.nodes)) });
+  }
+
+  set signatures(signatures: Signatures) {
+    if (Object.keys(signatures).length > 0) this.#signatures = signatures;
+  }
+
+  /** Whether reading `signatures` is free. */
+  get hasSignatures(): boolean {
+    return this.#signatures !== undefined;
+  }
+
+  get variables(): readonly Variable[] {
+    return (this.#variables ??= Object.freeze(this.findVariables()));
+  }
+
+  /** The nodes that the file has. */
+  get nodes(): Operation[] {
+    return this.graph.operations.slice(0, this.#numNodes);
+  }
+
+  variableOf(node: Operation): VariableNode {
+    const reply = new Reply(core().variableOf(this.session.native, node.id));
+    return {
+      node,
+      handle: reply.tensor(),
+      sharedName: reply.text(),
+      isInitialized: reply.number() !== 0,
+    };
+  }
+
+  /**
+   * Runs a node that sets up state. Parts of it that need unsupported ops are left out, and are an
+   * obstacle only to runs that use the same state.
+   */
+  async prepare(target: Operation, feeds?: Feeds): Promise<void> {
+    const parts = new Set([target]);
+    for (const part of parts) {
+      try {
+        await this.session.runAsync(part, feeds);
+      } catch (error) {
+        if (!hasCode(error, 'UNIMPLEMENTED')) throw error;
+        if (part.type === 'NoOp') part.controlInputs.forEach((control) => parts.add(control));
+        else this.#markUnprepared(part, error);
+      }
+    }
+  }
+
+  /** Throws if computing `outputs` from `fed` would use state that could not be set up. */
+  requirePrepared(outputs: readonly Tensor[], fed: readonly Tensor[]): void {
+    if (this.#unprepared.size === 0) return;
+    const roots = outputs.map(({ op }) => op);
+    for (const node of ancestorsOf(roots, (tensor) => fed.includes(tensor))) {
+      const cause = this.#unprepared.get(node);
+      if (!cause) continue;
+      throw new OpError(
+        cause.code,
+        `Node '${node.name}' could not be initialized. ${cause.message}`,
+        { cause },
+      );
+    }
+  }
+
+  dispose(): void {
+    for (const variable of this.#variables ?? []) variable.dispose();
+    this.session.dispose();
+    this.graph.dispose();
+  }
+
+  /** One for each variable, in the graph's order. */
+  protected variableNodes(): VariableNode[] {
+    const found = new Map<string, VariableNode>();
+    for (const node of this.nodes.filter(isVariableNode)) {
+      const variable = this.variableOf(node);
+      if (found.has(variable.sharedName)) variable.handle.dispose();
+      else found.set(variable.sharedName, variable);
+    }
+    return [...found.values()];
+  }
+
+  protected findVariables(): Variable[] {
+    return this.variableNodes().map(({ node, handle }) =>
+      Variable.fromHandle(handle, { name: node.name }),
+    );
+  }
+
+  #markUnprepared(target: Operation, error: OpError): void {
+    for (const node of ancestorsOf([target])) {
+      const holdsState =
+        isVariableNode(node) || /Table/.test(node.type) || node.outputs[0]?.dtype === 'resource';
+      if (holdsState) this.#unprepared.set(node, error);
+    }
+  }
+}

@@ -1,0 +1,142 @@
+// One way of calling a model: which tensors its caller's names stand for, and what may be fed.
+
+import { describeValue, invalidArgument, OpError } from '../errors.js';
+import { hasCode } from '../files/folder.js';
+import { Graph } from '../graph.js';
+import { toTensor, type Operand } from '../operand.js';
+import { createMessage, encodeMessage } from '../proto/codec.js';
+import type { TensorProto } from '../proto/messages.js';
+import { formatShape, type Shape, type Tensor } from '../tensor.js';
+import { neededInputs } from './infer-signature.js';
+import type { LoadedModel } from './loaded-model.js';
+import {
+  DEFAULT_SIGNATURE,
+  describeTensor,
+  inputDefaults,
+  type Signature,
+  type SignatureTensor,
+} from './signature.js';
+
+/** Options for `model.run`. */
+export interface RunOptions {
+  /** One of `model.signatures`. By default `'serving_default'`, or the only one. */
+  signature?: string;
+  /** What to compute instead of all the signature's outputs: their keys, or tensors' names. */
+  outputs?: string | readonly string[];
+}
+
+const quoteAll = (names: readonly string[]) =>
+  names.map((name) => `'${name}'`).join(', ') || 'none';
+
+const describeType = ({ dtype, shape }: { dtype: string; shape: Shape }) =>
+  shape === null ? `${dtype} of any shape` : `${dtype} of shape ${formatShape(shape)}`;
+
+function fits(given: Shape, expected: Shape): boolean {
+  if (given === null || expected === null) return true;
+  const agrees = (size: number | null, axis: number) =>
+    size === null || given[axis] === null || size === given[axis];
+  return given.length === expected.length && expected.every(agrees);
+}
+
+function tensorFromProto(proto: TensorProto): Tensor {
+  const attr = {
+    dtype: { value: { case: 'type', value: proto.dtype } },
+    value: { value: { case: 'tensor', value: proto } },
+  } as const;
+  const graphDef = createMessage('GraphDef', { node: [{ name: 'default', op: 'Const', attr }] });
+  using graph = Graph.fromGraphDef(encodeMessage('GraphDef', graphDef));
+  return graph.operation('default').attr('value') as Tensor;
+}
+
+/** The signature that `options` ask for. With `outputs` alone there need not be one. */
+export function chooseSignature(model: LoadedModel, options: RunOptions): Signature | undefined {
+  const isOptional = options.signature === undefined && options.outputs !== undefined;
+  if (isOptional && !model.hasSignatures) return undefined;
+  const names = Object.keys(model.signatures);
+  const name = options.signature ?? (names.length === 1 ? names[0] : DEFAULT_SIGNATURE);
+  if (names.includes(name)) return model.signatures[name];
+  if (isOptional) return undefined;
+  throw new OpError(
+    'NOT_FOUND',
+    `The model has no signature ${describeValue(name)}; it has ${quoteAll(names)}`,
+  );
+}
+
+export class ModelCall {
+  /** The graph's tensors to feed: those that the caller names, and then those with defaults. */
+  readonly fed: readonly Tensor[];
+  readonly fetched: readonly Tensor[];
+  readonly outputKeys: readonly string[];
+  readonly #model: LoadedModel;
+  readonly #signature: Signature | undefined;
+  readonly #inputKeys: readonly string[];
+  readonly #expected: readonly SignatureTensor[];
+  readonly #defaults: readonly TensorProto[];
+
+  constructor(model: LoadedModel, inputKeys: readonly string[], options: RunOptions) {
+    this.#model = model;
+    const signature = (this.#signature = chooseSignature(model, options));
+    this.outputKeys = [options.outputs ?? Object.keys(signature!.outputs)].flat();
+    this.fetched = this.outputKeys.map((key) => this.#find('outputs', key));
+    const named = inputKeys.map((key) => this.#find('inputs', key));
+    const defaults = Object.entries((signature && inputDefaults.get(signature)) ?? {}).filter(
+      ([key]) => !named.includes(this.#find('inputs', key)),
+    );
+    this.#inputKeys = [...inputKeys, ...defaults.map(([key]) => key)];
+    this.#defaults = defaults.map(([, value]) => value);
+    this.fed = this.#inputKeys.map((key) => this.#find('inputs', key));
+    this.#expected = this.fed.map(describeTensor);
+    model.requirePrepared(this.fetched, this.fed);
+  }
+
+  /** A checked tensor for each of `fed`. Call it inside a `tidy`. */
+  convert(values: readonly Operand[]): Tensor[] {
+    return [...values, ...this.#defaults.map(tensorFromProto)].map((value, index) => {
+      const expected = this.#expected[index];
+      const what = `The input '${this.#inputKeys[index]}'`;
+      const tensor = toTensor(value, expected.dtype, what);
+      if (tensor.dtype === expected.dtype && fits(tensor.shape, expected.shape)) return tensor;
+      throw invalidArgument(
+        `${what} must be ${describeType(expected)}, but is ${describeType(tensor)}`,
+      );
+    });
+  }
+
+  /** The fetched tensors by their keys. */
+  arrange(results: readonly Tensor[]): Record<string, Tensor> {
+    return Object.fromEntries(this.outputKeys.map((key, index) => [key, results[index]]));
+  }
+
+  /** What to throw for a failed run: if it stopped at an input that was left out, all of those. */
+  explain(error: unknown): unknown {
+    if (!hasCode(error, 'INVALID_ARGUMENT') || !error.message.includes('Placeholder')) return error;
+    const keys = new Map(
+      Object.entries(this.#signature?.inputs ?? {}).map(([key, { name }]) => [
+        this.#model.graph.tensor(name),
+        key,
+      ]),
+    );
+    const missing = neededInputs(this.fetched, (tensor) => this.fed.includes(tensor)).map(
+      (tensor) => `'${keys.get(tensor) ?? tensor.name}' (${describeType(tensor)})`,
+    );
+    if (missing.length === 0) return error;
+    return invalidArgument(`The model needs a value for ${missing.join(', ')}`, { cause: error });
+  }
+
+  #find(side: keyof Signature, key: string): Tensor {
+    const declared = this.#signature?.[side];
+    try {
+      return this.#model.graph.tensor(
+        declared && Object.hasOwn(declared, key) ? declared[key].name : key,
+      );
+    } catch (cause) {
+      if (!hasCode(cause, 'NOT_FOUND')) throw cause;
+      const signature = this.#signature ?? Object.values(this.#model.signatures)[0];
+      throw invalidArgument(
+        `The model has no ${side.slice(0, -1)} or tensor named '${key}'; ` +
+          `its ${side} are ${quoteAll(Object.keys(signature[side]))}`,
+        { cause },
+      );
+    }
+  }
+}

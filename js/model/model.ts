@@ -1,0 +1,132 @@
+// Model: a loaded model, ready to run.
+
+import '../disposable.js';
+
+import { invalidArgument, OpError } from '../errors.js';
+import type { Graph } from '../graph.js';
+import { dispose, tidy } from '../lifetime.js';
+import { withDefaultGraph } from '../mode.js';
+import { isTensorLike, type Operand } from '../operand.js';
+import { checkOptions } from '../ops/arguments.js';
+import type { Tensor } from '../tensor.js';
+import type { Variable } from '../training/variable.js';
+import { LoadedModel } from './loaded-model.js';
+import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
+import type { Signatures } from './signature.js';
+
+/** Values by a signature's keys or by tensors' names; or the value of a signature's only input. */
+export type ModelInputs =
+  Readonly<Record<string, Operand>> | ReadonlyMap<string, Operand> | Operand;
+
+/**
+ * A model from `loadModel`. Its variables and tables keep their values between runs.
+ *
+ * @example
+ * using model = await tl.loadModel('saved_model_folder');
+ * const { y } = model.run({ x: [[1, 2]] });
+ */
+export class Model {
+  #loaded: LoadedModel | undefined;
+  readonly #calls = new Map<string, ModelCall>();
+
+  /** @internal */
+  constructor(loaded: LoadedModel) {
+    if (!(loaded instanceof LoadedModel)) throw new TypeError('Make a model with tl.loadModel()');
+    this.#loaded = loaded;
+  }
+
+  /** The graph as the file has it, with TensorFlow's node names. */
+  get graph(): Graph {
+    return this.loaded.graph;
+  }
+
+  /**
+   * The inputs and outputs of each signature. A file without any gets `serving_default`, keyed by
+   * tensors' names: the results that nothing else uses, and the placeholders that they need.
+   */
+  get signatures(): Signatures {
+    return this.loaded.signatures;
+  }
+
+  /** The variables, under their names in TensorFlow. A change to one shows in the next run. */
+  get variables(): readonly Variable[] {
+    return this.loaded.variables;
+  }
+
+  /**
+   * Computes a signature's outputs, or `options.outputs`, and returns them by those names. A plain
+   * value takes the dtype of its input. Any tensor of the graph may be fed by name.
+   */
+  run(inputs: ModelInputs = {}, options: RunOptions = {}): Record<string, Tensor> {
+    const [call, values] = this.#resolve(inputs, options);
+    try {
+      return tidy(() => call.arrange(this.loaded.session.run(call.fetched, feedsOf(call, values))));
+    } catch (error) {
+      throw call.explain(error);
+    }
+  }
+
+  /** Like `run`, on any device, and letting the event loop turn during a long run. */
+  async runAsync(
+    inputs: ModelInputs = {},
+    options: RunOptions = {},
+  ): Promise<Record<string, Tensor>> {
+    const [call, values] = this.#resolve(inputs, options);
+    const feeds = tidy(() => feedsOf(call, values));
+    try {
+      return call.arrange(await this.loaded.session.runAsync(call.fetched, feeds));
+    } catch (error) {
+      throw call.explain(error);
+    } finally {
+      dispose([...feeds.values()].filter((tensor) => !values.includes(tensor)));
+    }
+  }
+
+  /** Whether `dispose()` has been called. */
+  get isDisposed(): boolean {
+    return this.#loaded === undefined;
+  }
+
+  /** Frees the graph, the variables and the tables. Tensors that runs returned stay valid. */
+  dispose(): void {
+    this.#loaded?.dispose();
+    this.#loaded = undefined;
+    this.#calls.clear();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal */
+  get loaded(): LoadedModel {
+    if (this.#loaded) return this.#loaded;
+    throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
+  }
+
+  #resolve(inputs: ModelInputs, options: RunOptions): [ModelCall, Operand[]] {
+    checkOptions('model.run()', options, 'signature', 'outputs');
+    const entries = this.#entriesOf(inputs, options);
+    const keys = entries.map(([key]) => key);
+    const id = JSON.stringify([keys, options.signature, options.outputs]);
+    let call = this.#calls.get(id);
+    if (!call) this.#calls.set(id, (call = new ModelCall(this.loaded, keys, options)));
+    return [call, entries.map(([, value]) => value)];
+  }
+
+  #entriesOf(inputs: ModelInputs, { signature }: RunOptions): [string, Operand][] {
+    const tag = Object.prototype.toString.call(inputs);
+    if (tag === '[object Map]') return [...(inputs as Map<string, Operand>)];
+    if (tag === '[object Object]' && !isTensorLike(inputs)) return Object.entries(inputs);
+    const keys = Object.keys(chooseSignature(this.loaded, { signature })!.inputs);
+    if (keys.length === 1) return [[keys[0], inputs as Operand]];
+    throw invalidArgument(
+      `The model has ${keys.length} inputs, so give them by name: { ${keys.join(', ')} }`,
+    );
+  }
+}
+
+function feedsOf(call: ModelCall, values: readonly Operand[]): Map<Tensor, Tensor> {
+  const tensors = withDefaultGraph(null, () => call.convert(values));
+  return new Map(call.fed.map((fed, index) => [fed, tensors[index]]));
+}

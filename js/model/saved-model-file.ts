@@ -1,0 +1,106 @@
+// The parts of a saved_model.pb. Only those that loading needs are decoded.
+
+import { invalidArgument, OpError } from '../errors.js';
+import { decodeMessage } from '../proto/codec.js';
+import type {
+  AssetFileDef,
+  MetaGraphDef,
+  SavedModel,
+  SavedObjectGraph,
+} from '../proto/model-messages.js';
+import { concatBytes, fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
+
+const SAVED_MODEL = { metaGraphs: 2 };
+const META_GRAPH = { info: 1, graphDef: 2, objectGraph: 7 };
+const META_INFO = { tags: 4 };
+
+export const INIT_SIGNATURE = '__saved_model_init_op';
+export const MAIN_OP_COLLECTION = 'saved_model_main_op';
+export const VARIABLES_PREFIX = 'variables/variables';
+
+function tagsOf(metaGraph: Uint8Array): string[] {
+  return payloadsOf(metaGraph, META_GRAPH.info)
+    .flatMap((info) => payloadsOf(info, META_INFO.tags))
+    .map((tag) => new TextDecoder().decode(tag));
+}
+
+/** The index of the graph with exactly those tags; by default `serve`, or the only one. */
+function chooseGraph(available: string[][], wanted: readonly string[] | undefined): number {
+  if (available.length === 0) throw invalidArgument('The SavedModel has no graph');
+  if (!wanted && available.length === 1) return 0;
+  const format = (tags: readonly string[]) => JSON.stringify([...new Set(tags)].sort());
+  const index = available.map(format).indexOf(format(wanted ?? ['serve']));
+  if (index >= 0) return index;
+  throw new OpError(
+    'NOT_FOUND',
+    `The SavedModel has no graph with the tags ${format(wanted ?? ['serve'])}; ` +
+      `give as \`tags\` one of ${available.map(format).join(', ')}`,
+  );
+}
+
+export class SavedModelFile {
+  /** The chosen MetaGraph, less its graph, its object graph and its tags. */
+  readonly meta: MetaGraphDef;
+  /** Which of the file's MetaGraphs that is. */
+  readonly index: number;
+  // All of the file but the chosen GraphDef.
+  readonly #rest: Uint8Array;
+
+  private constructor(rest: Uint8Array, index: number) {
+    this.#rest = rest;
+    this.index = index;
+    const skipped: number[] = [META_GRAPH.info, META_GRAPH.objectGraph];
+    const fields = [...fieldsOf(this.#metaGraph())].filter(
+      ({ number }) => !skipped.includes(number),
+    );
+    this.meta = decodeMessage('MetaGraphDef', concatBytes(fields.map(({ encoded }) => encoded)));
+  }
+
+  /** The file, and a view of the chosen GraphDef. */
+  static split(
+    bytes: Uint8Array,
+    tags: readonly string[] | undefined,
+  ): [SavedModelFile, Uint8Array] {
+    const metaGraphs = payloadsOf(bytes, SAVED_MODEL.metaGraphs);
+    const index = chooseGraph(metaGraphs.map(tagsOf), tags);
+    const [graphDef] = payloadsOf(metaGraphs[index], META_GRAPH.graphDef);
+    if (!graphDef) throw invalidArgument('The SavedModel has no graph');
+    const rest = replacePayloads(bytes, SAVED_MODEL.metaGraphs, (metaGraph) =>
+      metaGraph.byteOffset === metaGraphs[index].byteOffset
+        ? replacePayloads(metaGraph, META_GRAPH.graphDef, () => null)
+        : metaGraph,
+    );
+    return [new SavedModelFile(rest, index), graphDef];
+  }
+
+  /** The node that fills the tables, wherever this version of TensorFlow recorded it. */
+  get initializer(): string | undefined {
+    const { signatureDef, collectionDef } = this.meta;
+    const declared = signatureDef[INIT_SIGNATURE]?.outputs[INIT_SIGNATURE]?.encoding;
+    if (declared?.case === 'name') return declared.value;
+    const collected = (collectionDef[MAIN_OP_COLLECTION] ?? collectionDef.legacy_init_op)?.kind;
+    return collected?.case === 'nodeList' ? collected.value.value[0] : undefined;
+  }
+
+  get assets(): AssetFileDef[] {
+    const collected = this.meta.collectionDef.saved_model_assets?.kind;
+    if (this.meta.assetFileDef.length > 0 || collected?.case !== 'anyList')
+      return this.meta.assetFileDef;
+    return collected.value.value.map(({ value }) => decodeMessage('AssetFileDef', value));
+  }
+
+  /** TensorFlow 2 writes one. */
+  objectGraph(): SavedObjectGraph | undefined {
+    const [encoded] = payloadsOf(this.#metaGraph(), META_GRAPH.objectGraph);
+    return encoded && decodeMessage('SavedObjectGraph', encoded);
+  }
+
+  /** Everything, with no GraphDef in the chosen MetaGraph. */
+  toMessage(): SavedModel {
+    return decodeMessage('SavedModel', this.#rest);
+  }
+
+  #metaGraph(): Uint8Array {
+    return payloadsOf(this.#rest, SAVED_MODEL.metaGraphs)[this.index];
+  }
+}

@@ -1,0 +1,174 @@
+// Loads a SavedModel as TensorFlow's own loader does: by running its restore op and its init op.
+
+import { BundleReader, disposeStored, type StoredTensors } from '../checkpoint/bundle-reader.js';
+import { checked, core } from '../core/module.js';
+import { Reply, request } from '../core/wire.js';
+import { OpError } from '../errors.js';
+import { confinedName, hasCode, type Folder } from '../files/folder.js';
+import { MemoryFolder } from '../files/memory-folder.js';
+import { isMissing, type Transfer } from '../files/transfer.js';
+import type { SessionOptions } from '../session.js';
+import { readBytes } from '../tensor-decode.js';
+import type { Tensor } from '../tensor.js';
+import { Variable } from '../training/variable.js';
+import type { GraphFile } from './graph-file.js';
+import { isVariableNode, LoadedModel } from './loaded-model.js';
+import { INIT_SIGNATURE, VARIABLES_PREFIX, type SavedModelFile } from './saved-model-file.js';
+import { labelFromCollections, labelFromObjects } from './saved-variables.js';
+import { signatureFromProto, sortedEntries } from './signature.js';
+
+export const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
+
+const TRAIN_SIGNATURE = '__saved_model_train_op';
+
+/** The files that saving writes afresh, or that would be wrong once the variables have changed. */
+export const isRewritten = (name: string) =>
+  /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
+
+/** A tensor that a saver's op read or wrote, and the variable whose value it is, or `''`. */
+interface UsedTensor {
+  key: string;
+  value: Tensor;
+  variable: string;
+}
+
+export class LoadedSavedModel extends LoadedModel {
+  readonly source: SavedModelFile;
+  /** Where the files that loading does not need are. */
+  readonly folder: Folder;
+  /** By their names in the folder. */
+  readonly assets = new Map<string, Uint8Array>();
+  /** What the checkpoint holds that the graph does not restore. */
+  unrestored: StoredTensors | undefined;
+  // By the variables' shared names.
+  readonly #checkpointKeys = new Map<string, string>();
+  readonly #assetFeeds = new Map<string, string>();
+
+  constructor(source: SavedModelFile, file: GraphFile, folder: Folder, options: SessionOptions) {
+    super(file, options);
+    this.source = source;
+    this.initializer = source.initializer?.replace(/:\d+$/, '');
+    // The caller's copy of the weights must not be kept alive.
+    this.folder = folder instanceof MemoryFolder ? folder.without(isRewritten) : folder;
+  }
+
+  async load(folder: Folder, transfer: Transfer): Promise<void> {
+    this.signatures = Object.fromEntries(
+      sortedEntries(this.source.meta.signatureDef)
+        .filter(([name]) => name !== INIT_SIGNATURE && name !== TRAIN_SIGNATURE)
+        .map(([name, def]) => [name, signatureFromProto(def, this.graph)]),
+    );
+    await this.#readAssets(folder, transfer);
+    const absence = await this.#restore(folder, transfer);
+    try {
+      if (this.initializer)
+        await this.prepare(this.graph.operation(this.initializer), this.#assetFeeds);
+    } catch (error) {
+      throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
+    }
+    if (absence && this.#lacksValues()) throw absence;
+  }
+
+  /** What the graph's own save op writes: the variables and the mutable tables, as they are now. */
+  currentState(): StoredTensors {
+    const saver = this.source.meta.saverDef;
+    if (!saver?.saveTensorName) return new Map();
+    this.#openCheckpoint(new Map());
+    let used;
+    try {
+      this.session.run(
+        this.graph.operation(saver.saveTensorName.replace(/:\d+$/, '')),
+        this.#saverFeeds(),
+      );
+    } finally {
+      used = this.#closeCheckpoint();
+    }
+    return new Map(used.map(({ key, value }) => [key, { value }]));
+  }
+
+  override dispose(): void {
+    disposeStored(this.unrestored);
+    super.dispose();
+  }
+
+  protected override findVariables(): Variable[] {
+    const objects = this.source.objectGraph();
+    const stored = this.unrestored?.get(OBJECT_GRAPH_KEY)?.value;
+    const label =
+      objects && stored?.dtype === 'string'
+        ? labelFromObjects(objects, (readBytes(stored) as Uint8Array[])[0], this.#checkpointKeys)
+        : labelFromCollections(this.source.meta);
+    return this.variableNodes().flatMap((variable) => {
+      const found = label(variable);
+      if (!found) variable.handle.dispose();
+      return found ? [Variable.fromHandle(variable.handle, found)] : [];
+    });
+  }
+
+  async #readAssets(folder: Folder, transfer: Transfer): Promise<void> {
+    for (const { tensorInfo, filename } of this.source.assets) {
+      const name = `assets/${confinedName(filename)}`;
+      if (tensorInfo?.encoding.case === 'name')
+        this.#assetFeeds.set(tensorInfo.encoding.value, name);
+      if (this.assets.has(name)) continue;
+      const contents = new Uint8Array(await transfer.read(folder, name));
+      this.assets.set(name, contents);
+      request().text(name).bytes(contents);
+      checked(core().addFile(this.session.native));
+    }
+  }
+
+  /** Some models have a saver but no checkpoint. For those it returns the error of its absence. */
+  async #restore(folder: Folder, transfer: Transfer): Promise<OpError | undefined> {
+    const saver = this.source.meta.saverDef;
+    if (!saver?.restoreOpName) return undefined;
+    let index;
+    try {
+      index = await transfer.read(folder, `${VARIABLES_PREFIX}.index`);
+    } catch (cause) {
+      if (!isMissing(cause, folder)) throw cause;
+      return new OpError(cause.code, `The model's variables are missing. ${cause.message}`, {
+        cause,
+      });
+    }
+    using reader = new BundleReader(folder, VARIABLES_PREFIX, index);
+    const stored = (this.unrestored = await reader.read(transfer));
+    this.#openCheckpoint(stored);
+    await this.prepare(this.graph.operation(saver.restoreOpName), this.#saverFeeds());
+    for (const { key, value, variable } of this.#closeCheckpoint()) {
+      value.dispose();
+      if (key === OBJECT_GRAPH_KEY) continue;
+      this.#checkpointKeys.set(variable, key);
+      stored.get(key)!.value.dispose();
+      stored.delete(key);
+    }
+    return undefined;
+  }
+
+  #lacksValues(): boolean {
+    return this.nodes.filter(isVariableNode).some((node) => {
+      const { handle, isInitialized } = this.variableOf(node);
+      handle.dispose();
+      return !isInitialized;
+    });
+  }
+
+  #saverFeeds(): Map<string, string> {
+    return new Map([
+      ...this.#assetFeeds,
+      [this.source.meta.saverDef!.filenameTensorName, VARIABLES_PREFIX],
+    ]);
+  }
+
+  #openCheckpoint(stored: StoredTensors): void {
+    const readable = [...stored].filter(([, { opaqueEntry }]) => !opaqueEntry);
+    const writer = request().number(readable.length);
+    for (const [key, { value }] of readable) writer.text(key).tensor(value);
+    checked(core().openCheckpoint(this.session.native));
+  }
+
+  #closeCheckpoint(): UsedTensor[] {
+    const reply = new Reply(core().closeCheckpoint(this.session.native));
+    return reply.list(() => ({ key: reply.text(), value: reply.tensor(), variable: reply.text() }));
+  }
+}
