@@ -42,7 +42,13 @@ Values WithCustomGradient(const Values& outputs, const Values& inputs, BackwardF
 
 void IdentityNGradient(GradientContext& c) {
   const auto& custom = c.State<CustomGradient>();
-  if (!custom.backward) return PassGradient(c);
+  if (!custom.backward) {
+    // As in TensorFlow, a tensor whose output is unused gets zeros.
+    for (int i = 0; i < c.num_inputs(); ++i) {
+      if (c.needs(i) && !c.raw_upstream(i) && !IsHandle(c.input(i).dtype())) c.upstream(i);
+    }
+    return PassGradient(c);
+  }
   Values upstream;
   for (int i = 0; i < custom.num_outputs; ++i) upstream.push_back(c.upstream(i));
   const Gradients gradients = custom.backward(upstream);

@@ -8,6 +8,15 @@
 namespace tensorloom {
 namespace {
 
+// TensorFlow refuses a graph that does not declare the rank of a block shape. Only behind a
+// placeholder is it certain that TensorFlow knows no more of that rank than we do.
+bool IsRefusedOnImport(const NodeSpec& spec) {
+  const std::string_view op = spec.bound->op().name();
+  if (op != "SpaceToBatchND" && op != "BatchToSpaceND") return false;
+  const Output block = spec.inputs[1];
+  return block && block.op->bound()->op().name() == "Placeholder" && !block.shape().has_rank();
+}
+
 using tensorflow::NodeDef;
 
 // Up to this GraphDef version, a placeholder's empty shape meant an unknown one.
@@ -101,13 +110,13 @@ class NodeImporter {
     spec.name = def.name();
     spec.device = def.device();
     spec.other_fields = OtherFields(def);
-    spec.defers_shape_errors = true;
     try {
       ConnectInputs(def, spec);
       spec.bound = Bind(def, spec.inputs, num_outputs_used_[index], elements);
     } catch (const Error&) {
       RethrowFromNode(def.op(), def.name());
     }
+    spec.defers_shape_errors = !IsRefusedOnImport(spec);
     ApplyRecordedShapes(*graph_.AddNode(std::move(spec)));
   }
 

@@ -79,6 +79,13 @@ Tensor TakeRows(const Tensor& tensor, std::span<const uint32_t> rows) {
   return result;
 }
 
+Tensor JoinRows(const Tensor& a, const Tensor& b) {
+  Tensor both(a.dtype(), a.shape().WithDim(0, AddDims(a.dim(0), b.dim(0))));
+  std::copy_n(b.data(), b.size_in_bytes(),
+              std::copy_n(a.data(), a.size_in_bytes(), both.mutable_data()));
+  return both;
+}
+
 void GatherInto(const Tensor& params, const Tensor& indices, int64_t axis, int64_t batch_dims,
                 Tensor& result) {
   const Tensor checked = CheckIndices(indices, params.dim(static_cast<int>(axis)));

@@ -22,6 +22,8 @@ Tensor CheckIndices(const Tensor& indices, int64_t limit);
 
 // The slices of `tensor` at `rows` along its first axis, all of which must exist.
 Tensor TakeRows(const Tensor& tensor, std::span<const uint32_t> rows);
+// The slices of `a`, then those of `b`, which must be alike.
+Tensor JoinRows(const Tensor& a, const Tensor& b);
 
 // Fills `result`, which has the shape that GatherResultShape gave. Checks the indices.
 void GatherInto(const Tensor& params, const Tensor& indices, int64_t axis, int64_t batch_dims,

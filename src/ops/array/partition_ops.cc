@@ -55,8 +55,7 @@ void DynamicPartitionKernel(KernelContext& c) {
 // Deals out the slices' positions in the same way, and stitches the gradients back by them.
 void DynamicPartitionGradient(GradientContext& c) {
   const Value& partitions = c.input(1);
-  const Value positions =
-      ReshapeLike(Emit("Range", {IntScalar(0), SizeOf(partitions), IntScalar(1)}), partitions);
+  const Value positions = PositionsOf(partitions);
   Values inputs =
       EmitAll("DynamicPartition", {positions, partitions}, c.attrs().Pick({"num_partitions"}));
   for (int i = 0; i < c.num_outputs(); ++i) inputs.push_back(c.upstream(i));

@@ -104,7 +104,8 @@ void ScatterRows(ScatterMode mode, std::span<const uint32_t> rows, const Tensor&
 
 void CheckScatterNdShapes(const Shape& target, const Shape& indices, const Shape& updates) {
   target.RequireRankAtLeast(1, "The tensor scattered into");
-  indices.RequireRankAtLeast(2, "indices");
+  // TensorFlow takes a vector only if it is empty.
+  if (!indices.IsCompatibleWith({0})) indices.RequireRankAtLeast(2, "indices");
   const int64_t depth = indices.dim(-1);
   if (depth == kUnknownDim || !target.has_rank()) return;
   TL_REQUIRE(depth <= target.rank(), "Index vectors of length ", depth, " are too long for shape ",

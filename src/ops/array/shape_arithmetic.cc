@@ -47,4 +47,12 @@ Value GatherRows(const Value& params, const Value& indices) {
   return Emit("GatherV2", {params, indices, IntScalar(0)});
 }
 
+Value PositionsOf(const Value& value) {
+  return ReshapeLike(Emit("Range", {IntScalar(0), SizeOf(value), IntScalar(1)}), value);
+}
+
+Value SumAtPositions(const Value& gradient, const Value& positions, const Value& source) {
+  return ReshapeLike(Emit("UnsortedSegmentSum", {gradient, positions, SizeOf(source)}), source);
+}
+
 }  // namespace tensorloom

@@ -25,4 +25,10 @@ Value SumAll(const Value& value);
 // The rows of `params` at `indices`.
 Value GatherRows(const Value& params, const Value& indices);
 
+// Each element's row-major position, as int32 in the same shape. An op that only moves elements
+// can be applied to these, to learn where each of its results came from.
+Value PositionsOf(const Value& value);
+// Sums `gradient` back to the elements of `source` at those `positions`. Negative ones are dropped.
+Value SumAtPositions(const Value& gradient, const Value& positions, const Value& source);
+
 }  // namespace tensorloom

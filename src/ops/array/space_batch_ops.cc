@@ -18,7 +18,7 @@ Dims SquareBlock(const OpContext& c) { return Dims(2, c.attrs().GetInt("block_si
 // With kUnknownDim for sizes that are not known; absent if their number is not.
 std::optional<Dims> KnownBlock(const ShapeContext& c) {
   if (c.num_inputs() == 2) return SquareBlock(c);
-  c.InputWithRank(1, 1);
+  TL_REQUIRE(c.input(1).rank() == 1, "block_shape must have rank 1, but has shape ", c.input(1));
   const KnownInts sizes(c, 1);
   if (sizes.size() == kUnknownDim) return std::nullopt;
   Dims block(static_cast<size_t>(sizes.size()));

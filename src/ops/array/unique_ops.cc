@@ -147,9 +147,7 @@ void ListDiffShape(ShapeContext& c) {
 void ListDiffKernel(KernelContext& c) {
   const Tensor& x = c.input(0);
   const Tensor& y = c.input(1);
-  Tensor both(x.dtype(), {x.dim(0) + y.dim(0)});
-  std::copy_n(x.data(), x.size_in_bytes(),
-              std::copy_n(y.data(), y.size_in_bytes(), both.mutable_data()));
+  const Tensor both = JoinRows(y, x);
   std::vector<uint32_t> groups(both.size());
   const std::vector<uint32_t> firsts = GroupRows(both, groups);
   std::vector<uint32_t> kept;

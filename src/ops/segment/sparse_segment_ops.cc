@@ -1,5 +1,6 @@
 // Reductions of chosen rows by segment, which is how bags of embeddings are looked up, and the ops
 // that compute their gradients.
+#include "compute/add_scaled.h"
 #include "framework/kernel_context.h"
 #include "ops/array/gather.h"
 #include "ops/array/shape_arithmetic.h"
@@ -45,11 +46,6 @@ void SparseSegmentGradient(GradientContext& c) {
                                  {c.upstream(), c.input(1), c.input(2), DimOf(c.input(0), 0)});
   if (!is_sparse) return c.Set(0, results[0]);
   c.Set(0, IndexedSlices(results[0], results[1], ShapeOf(c.input(0))));
-}
-
-template <class T>
-void AddScaled(const T* __restrict from, T scale, T* __restrict to, size_t size) {
-  for (size_t i = 0; i < size; ++i) to[i] += from[i] * scale;
 }
 
 // Adds each segment's gradient, scaled as its sum was, to those `rows` of `result` that were in it.
