@@ -42,6 +42,7 @@ await main(async () => {
     const results = [];
     for (const workload of workloads) results.push(await measureWorkload(workload, rounds));
     console.log(`\n${name}\n\n${formatTable(results)}`);
+    for (const { note } of results) if (note) console.log(`\n${note}`);
     report.suites[name] = results;
   }
   if (values.json) writeFileSync(values.json, JSON.stringify(report, null, 2));

@@ -3,7 +3,8 @@
 // A workload is { name, target, tolerance?, setUp }. `setUp()` makes the data, and returns
 // { expected, copyBytes?, libraries }. `libraries` maps the name of a file in ../peers to a function
 // that is given that file's adapter, and returns the ways to do the work: { name: () => values }.
-// Each way may be asynchronous. A library's time is that of its fastest way.
+// Each way may be asynchronous. A library's time is that of its fastest way. A workload may also
+// name one way as its `baseline`, which then counts as a peer, and have a `note()` to print.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const WARM_UP_MS = 150;
@@ -50,7 +51,8 @@ function memoryCopy(bytes) {
 }
 
 /** Returns { name, target, timings }, with a { library, way, ms } for each way to do the work. */
-export async function measureWorkload({ name, target, tolerance = 0, setUp }, rounds) {
+export async function measureWorkload(workload, rounds) {
+  const { name, target, tolerance = 0, baseline, note, setUp } = workload;
   const { expected, copyBytes, libraries } = await setUp();
   const contenders = [];
   const adapters = [];
@@ -58,7 +60,7 @@ export async function measureWorkload({ name, target, tolerance = 0, setUp }, ro
     const adapter = await import(`../peers/${file}.mjs`);
     adapters.push(adapter);
     for (const [way, run] of Object.entries(await prepare(adapter))) {
-      contenders.push({ library: adapter.label, way, run });
+      contenders.push({ library: way === baseline ? way : adapter.label, way, run });
     }
   }
   const checkResults = async () => {
@@ -81,5 +83,5 @@ export async function measureWorkload({ name, target, tolerance = 0, setUp }, ro
 
   for (const adapter of adapters) await adapter.releaseResidents();
   const timings = timed.map(({ library, way }, i) => ({ library, way, ms: median(samples[i]) }));
-  return { name, target, timings };
+  return { name, target, timings, note: await note?.() };
 }

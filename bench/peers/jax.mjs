@@ -1,11 +1,11 @@
 // jax-js on its WebAssembly backend. Without a global Worker it uses one thread.
-import { defaultDevice, init, jit, numpy as np } from '@jax-js/jax';
+import { defaultDevice, init, jit, numpy as np, valueAndGrad } from '@jax-js/jax';
 
 await init('wasm');
 defaultDevice('wasm');
 
 export const label = 'jax-js';
-export { np };
+export { jit, np, valueAndGrad };
 
 const residents = [];
 
@@ -13,6 +13,12 @@ const residents = [];
 export function resident(values, shape) {
   residents.push(np.array(values, { shape }));
   return residents.at(-1);
+}
+
+/** Anything else with a `dispose()` that lasts as long as the workload. */
+export function keepResident(owner) {
+  residents.push(owner);
+  return owner;
 }
 
 export function releaseResidents() {

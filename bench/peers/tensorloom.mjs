@@ -14,6 +14,12 @@ export function resident(values, shape) {
   return residents.at(-1);
 }
 
+/** Anything else with a `dispose()` that lasts as long as the workload. */
+export function keepResident(owner) {
+  residents.push(owner);
+  return owner;
+}
+
 export function releaseResidents() {
   for (const tensor of residents.splice(0)) tensor.dispose();
 }
