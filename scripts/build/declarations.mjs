@@ -7,6 +7,9 @@ import { distDir, root } from '../lib/paths.mjs';
 import { runNpmTool } from '../lib/process.mjs';
 import { modules } from './entries.mjs';
 
+// The types name `Symbol.dispose`, which a user's `lib` setting may not have.
+const DISPOSABLE_LIB = '/// <reference lib="esnext.disposable" />';
+
 export async function emitDeclarations() {
   const typesDir = join(distDir, 'types');
   rmSync(typesDir, { recursive: true, force: true });
@@ -20,7 +23,7 @@ export async function emitDeclarations() {
   const scope = { type: 'commonjs', imports: { '#platform': './platform/browser.js' } };
   writeText(join(typesDir, 'package.json'), `${JSON.stringify(scope)}\n`);
   for (const { name, source } of modules) {
-    const text = `export * from './types/${source.replace(/\.ts$/, '.js')}';\n`;
+    const text = `${DISPOSABLE_LIB}\nexport * from './types/${source.replace(/\.ts$/, '.js')}';\n`;
     writeText(join(distDir, `${name}.d.cts`), text);
     writeText(join(distDir, `${name}.d.mts`), text);
   }

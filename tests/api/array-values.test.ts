@@ -5,8 +5,8 @@ import { beforeAll, describe, expect, test } from 'vitest';
 
 beforeAll(() => tl.init());
 
-const arrays = (tensors: Record<string, tl.Tensor> | tl.Tensor[]) =>
-  Object.values(tensors).map((tensor) => tensor.array());
+const arrays = (tensors: object) =>
+  Object.values(tensors).map((tensor: tl.Tensor) => tensor.array());
 
 test('shape, size and rank', () => {
   const x = tl.fill([2, 0, 3], 1);
