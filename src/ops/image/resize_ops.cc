@@ -1,0 +1,79 @@
+// The ops that resize images, and those that compute their gradients.
+#include "autodiff/gradient.h"
+#include "framework/kernel_context.h"
+#include "ops/image/resampling.h"
+#include "tensor/cast.h"
+
+namespace tensorloom {
+namespace {
+
+ResizeMethod MethodOf(std::string_view op) {
+  if (op.starts_with("ResizeBilinear")) return ResizeMethod::kBilinear;
+  if (op.starts_with("ResizeBicubic")) return ResizeMethod::kBicubic;
+  return op == "ResizeArea" ? ResizeMethod::kArea : ResizeMethod::kNearest;
+}
+
+ResizeOptions OptionsOf(const OpContext& c) {
+  const ResizeOptions options = {MethodOf(c.op_name()), c.attrs().GetBool("align_corners"),
+                                 c.attrs().GetBoolOr("half_pixel_centers", false)};
+  TL_REQUIRE(!options.align_corners || !options.half_pixel_centers,
+             "align_corners and half_pixel_centers cannot both be true");
+  return options;
+}
+
+void ResizeShape(ShapeContext& c) {
+  OptionsOf(c);
+  c.SetOutput(0, ResizedShape(c, c.InputWithRank(0, 4), 1));
+}
+
+void ResizeKernel(KernelContext& c) {
+  c.SetOutput(0, Resize(OptionsOf(c), c.input(0), c.output_shape(0)));
+}
+
+void ResizeGradShape(ShapeContext& c) {
+  OptionsOf(c);
+  const Shape upstream = c.InputWithRank(0, 4);
+  const Shape images = c.InputWithRank(1, 4);
+  MergeDims(upstream.dim(0), images.dim(0), "The batch sizes of grads and original_image");
+  MergeDims(upstream.dim(3), images.dim(3), "The channels of grads and original_image");
+  c.SetOutput(0, images);
+}
+
+// Integers are summed as float64.
+void ResizeGradKernel(KernelContext& c) {
+  const bool is_float = IsFloat(c.output_type(0));
+  Tensor images = Tensor::Zeros(is_float ? c.output_type(0) : DType::kFloat64, c.output_shape(0));
+  ResizeBack(OptionsOf(c), is_float ? c.input(0) : Cast(c.input(0), DType::kFloat64), images);
+  c.SetOutput(0, Cast(images, c.output_type(0)));
+}
+
+void ResizeGradient(GradientContext& c) {
+  const Value& images = c.input(0);
+  if (!IsFloat(images.dtype())) return;
+  const ResizeMethod method = MethodOf(c.op_name());
+  // ResizeBicubicGrad takes no half types.
+  const bool widens = method == ResizeMethod::kBicubic && IsHalf(images.dtype());
+  const Value original = method == ResizeMethod::kNearest
+                             ? Emit("Slice", {ShapeOf(images), IntVector({1}), IntVector({2})})
+                             : CastTo(images, widens ? DType::kFloat32 : images.dtype());
+  const Value gradient = Emit(StrCat(c.op_name(), "Grad"), {c.upstream(), original},
+                              c.attrs().Pick({"align_corners", "half_pixel_centers"}));
+  c.Set(0, CastTo(gradient, images.dtype()));
+}
+
+}  // namespace
+
+void RegisterResizeOps(OpRegistry& registry) {
+  for (const char* name : {"ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor"}) {
+    registry.Add(name).SetShape(ResizeShape).SetKernel(ResizeKernel).SetGradient(ResizeGradient);
+  }
+  registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel);
+  for (const char* name : {"ResizeBilinearGrad", "ResizeBicubicGrad"}) {
+    registry.Add(name).SetShape(ResizeGradShape).SetKernel(ResizeGradKernel, Widen::kHalves);
+  }
+  registry.Add("ResizeNearestNeighborGrad")
+      .SetShape(ResizeShape)
+      .SetKernel(ResizeGradKernel, Widen::kHalves);
+}
+
+}  // namespace tensorloom
