@@ -1,10 +1,11 @@
 // One step of an optimizer. Its checks all run before its first write, and its writes run in order,
 // so a step that fails changes nothing. In a graph, control inputs say so.
 
-import { dispatch, runOp, type OpAttrs, type Operand } from '../dispatch.js';
+import { applyOp, dispatch, runOp, type OpAttrs, type Operand } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { invalidArgument } from '../errors.js';
 import { IndexedSlices } from '../indexed-slices.js';
+import { executingEagerly } from '../mode.js';
 import { signatureOf } from '../op-signature.js';
 import { toTensor } from '../operand.js';
 import type { Operation } from '../operation.js';
@@ -41,11 +42,23 @@ export class Step {
   /** `given` as a gradient that fits `variable`, with repeated indices summed. */
   check(given: Operand, variable: Variable): DenseOrSparse {
     const what = `The gradient for variable '${variable.name}'`;
-    const { shape, dtype } = variable;
+    const { dtype } = variable;
     const gradient = given instanceof IndexedSlices ? given : toTensor(given, dtype, what);
     if (gradient.dtype !== dtype) {
       throw invalidArgument(`${what} must be ${dtype}, but is ${gradient.dtype}`);
     }
+    if (gradient instanceof IndexedSlices && executingEagerly()) {
+      const { values, indices, denseShape } = gradient;
+      const inputs = [
+        variable.resource(),
+        values,
+        indices,
+        denseShape ?? (variable.shape as number[]),
+      ];
+      const [sums, unique] = applyOp('_CheckAndSumRows', inputs);
+      return new IndexedSlices(sums, unique);
+    }
+    const { shape } = variable;
     const requireShape = (actual: Shape, expected: Shape, part = 'shape') => {
       if (fits(actual, expected)) return;
       throw invalidArgument(

@@ -4,6 +4,7 @@
 
 #include "base/checked_math.h"
 #include "compute/copy_run.h"
+#include "compute/touch_rows.h"
 
 namespace tensorloom {
 namespace {
@@ -60,9 +61,16 @@ size_t FindIndexOutOfRange(std::span<const int64_t> indices, int64_t limit) {
 void GatherSlices(const GatherLayout& layout, const std::byte* params, const uint32_t* indices,
                   std::byte* out) {
   if (layout.slice_bytes == 0) return;
+  const bool touches = IsWorthTouching(layout.limit, layout.slice_bytes);
+  const size_t run = touches ? kRowsTouchedAtOnce : layout.count;
   for (size_t batch = 0; batch < layout.batches; ++batch, indices += layout.count) {
     for (size_t block = 0; block < layout.outer; ++block) {
-      GatherOneBlock(params, indices, layout.count, layout.slice_bytes, out);
+      for (size_t done = 0; done < layout.count; done += run) {
+        const size_t count = std::min(run, layout.count - done);
+        if (touches) TouchRows(params, {indices + done, count}, layout.slice_bytes);
+        GatherOneBlock(params, indices + done, count, layout.slice_bytes,
+                       out + done * layout.slice_bytes);
+      }
       params += layout.limit * layout.slice_bytes;
       out += layout.count * layout.slice_bytes;
     }

@@ -6,6 +6,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/gather.h"
+#include "ops/array/group_rows.h"
 #include "ops/array/strided_read.h"
 #include "tensor/cast.h"
 
@@ -25,10 +26,8 @@ uint64_t HashBits(T value) {
   }
 }
 
-// Numbers the rows of `keys` in `groups`, equal ones alike, and returns the first row of each
-// group.
 template <class T>
-std::vector<uint32_t> GroupRows(const Tensor& keys, std::span<uint32_t> groups) {
+std::vector<uint32_t> GroupTypedRows(const Tensor& keys, std::span<uint32_t> groups) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   const size_t length = keys.size_in_bytes() / sizeof(T) / groups.size();
   const T* data = keys.data<T>();
@@ -63,28 +62,6 @@ std::vector<uint32_t> GroupRows(const Tensor& keys, std::span<uint32_t> groups) 
     if (!std::is_floating_point_v<T> || equals(key)) slots[at] = firsts.size();
   }
   return firsts;
-}
-
-std::vector<uint32_t> GroupRows(const Tensor& keys, std::span<uint32_t> groups) {
-  if (groups.empty()) return {};
-  switch (keys.dtype()) {
-    case DType::kString:
-      return GroupRows<std::string_view>(keys, groups);
-    case DType::kFloat16:
-    case DType::kBFloat16:
-      return GroupRows<float>(Cast(keys, DType::kFloat32), groups);
-    case DType::kFloat32:
-    case DType::kComplex64:
-      return GroupRows<float>(keys, groups);
-    case DType::kFloat64:
-    case DType::kComplex128:
-      return GroupRows<double>(keys, groups);
-    case DType::kInt64:
-    case DType::kUInt64:
-      return GroupRows<uint64_t>(keys, groups);
-    default:
-      return GroupRows<uint32_t>(Cast(keys, DType::kInt32), groups);
-  }
 }
 
 // Absent while unknown. With no axis input, or an empty one, `x` must be a vector.
@@ -160,6 +137,28 @@ void ListDiffKernel(KernelContext& c) {
 }
 
 }  // namespace
+
+std::vector<uint32_t> GroupRows(const Tensor& keys, std::span<uint32_t> groups) {
+  if (groups.empty()) return {};
+  switch (keys.dtype()) {
+    case DType::kString:
+      return GroupTypedRows<std::string_view>(keys, groups);
+    case DType::kFloat16:
+    case DType::kBFloat16:
+      return GroupTypedRows<float>(Cast(keys, DType::kFloat32), groups);
+    case DType::kFloat32:
+    case DType::kComplex64:
+      return GroupTypedRows<float>(keys, groups);
+    case DType::kFloat64:
+    case DType::kComplex128:
+      return GroupTypedRows<double>(keys, groups);
+    case DType::kInt64:
+    case DType::kUInt64:
+      return GroupTypedRows<uint64_t>(keys, groups);
+    default:
+      return GroupTypedRows<uint32_t>(Cast(keys, DType::kInt32), groups);
+  }
+}
 
 void RegisterUniqueOps(OpRegistry& registry) {
   for (const char* name : {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {

@@ -3,6 +3,7 @@
 #include <cfloat>
 
 #include "compute/codegen.h"
+#include "compute/touch_rows.h"
 #include "ops/array/gather.h"
 #include "ops/state/variable_access.h"
 #include "ops/training/update_rules.h"
@@ -137,6 +138,17 @@ void UpdateHalves(const Update& update, std::span<Tensor* const> variables, cons
   }
 }
 
+void UpdateFarRows(const Update& update, int num_variables, size_t row_bytes,
+                   UpdateFunction function) {
+  Update part = update;
+  for (size_t done = 0; done < update.rows.size(); done += kRowsTouchedAtOnce) {
+    part.rows = update.rows.subspan(done, std::min(kRowsTouchedAtOnce, update.rows.size() - done));
+    part.gradient = update.gradient + done * row_bytes;
+    for (int i = 0; i < num_variables; ++i) TouchRows(update.variables[i], part.rows, row_bytes);
+    function(part);
+  }
+}
+
 void CheckInputs(ShapeContext& c, int num_variables) {
   const Layout layout(c);
   Shape shape = VariableInputShape(c);
@@ -182,10 +194,14 @@ void Apply(KernelContext& c, int num_variables, UpdateFunction floats, UpdateFun
     update.gradient = gradient.data();
     update.rows = rows ? rows.values<uint32_t>() : kOnlyRow;
     update.row_size = gradient.size() / update.rows.size();
+    const UpdateFunction function = dtype == DType::kFloat64 ? doubles : floats;
+    const size_t row_bytes = update.row_size * gradient.element_size();
     if (IsHalf(dtype)) {
-      UpdateHalves(update, variables, gradient, floats);
+      UpdateHalves(update, variables, gradient, function);
+    } else if (rows && IsWorthTouching(static_cast<size_t>(shape.dim(0)), row_bytes)) {
+      UpdateFarRows(update, num_variables, row_bytes, function);
     } else {
-      (dtype == DType::kFloat32 ? floats : doubles)(update);
+      function(update);
     }
   }
   ForwardReference(c);
