@@ -53,3 +53,14 @@ export function dtypeOf(...values: Operand[]): DType {
 export function floatOperand(value: Operand, what: string, ...others: Operand[]): Tensor {
   return toTensor(value, summarizeOperand([value, others]).tensorDType ?? 'float32', what);
 }
+
+/** The dtype of the parts of a complex dtype; undefined for any other. */
+export function partDType(dtype: DType): DType | undefined {
+  if (dtype === 'complex64') return 'float32';
+  return dtype === 'complex128' ? 'float64' : undefined;
+}
+
+/** The complex dtype as precise as `dtype`. */
+export function complexDType(dtype: DType): DType {
+  return dtype === 'float64' || dtype === 'complex128' ? 'complex128' : 'complex64';
+}

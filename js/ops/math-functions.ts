@@ -5,7 +5,7 @@ import type { DType } from '../dtype.js';
 import { summarizeOperand } from '../operand.js';
 import { constantDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
-import { checkOptions, nameOption } from './arguments.js';
+import { checkOptions, dtypeOf, nameOption, partDType } from './arguments.js';
 
 /** The options of `cast`. */
 export interface CastOptions extends NameOption {
@@ -33,9 +33,11 @@ export function negative(x: Operand, options?: NameOption): Tensor {
   return runOp('Neg', [x], undefined, nameOption('negative', options));
 }
 
-/** The absolute value. */
+/** The absolute value, which for a complex number is real. */
 export function abs(x: Operand, options?: NameOption): Tensor {
-  return runOp('Abs', [x], undefined, nameOption('abs', options));
+  const name = nameOption('abs', options);
+  const Tout = partDType(dtypeOf(x));
+  return Tout ? runOp('ComplexAbs', [x], { Tout }, name) : runOp('Abs', [x], undefined, name);
 }
 
 /** -1, 0 or 1, as `x` is negative, zero or positive; for a complex number, `x / |x|`. */

@@ -1,11 +1,16 @@
 // Combining the elements along some axes, and finding where the extremes are.
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import { invalidArgument } from '../errors.js';
 import { tidy } from '../lifetime.js';
 import { summarizeOperand, toTensor } from '../operand.js';
 import { tensorDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
-import { checkOptions, nameOption } from './arguments.js';
+import { checkOptions, floatOperand, nameOption } from './arguments.js';
+import { add, squaredDifference, sub } from './math-arithmetic.js';
+import { real } from './math-complex.js';
+import { exp, log, sqrt } from './math-functions.js';
+import { isFinite, where } from './math-logic.js';
 
 /** The options of `reduceSum` and the other reductions. */
 export interface ReduceOptions extends NameOption {
@@ -87,6 +92,37 @@ export function reduceAny(x: Operand, options?: ReduceOptions): Tensor {
 /** The square root of the sum of squared magnitudes along some axes. */
 export function reduceEuclideanNorm(x: Operand, options?: ReduceOptions): Tensor {
   return reduce('reduceEuclideanNorm', 'EuclideanNorm', x, options);
+}
+
+/** `log(reduceSum(exp(x)))`, without overflow or underflow. */
+export function reduceLogSumExp(x: Operand, options: ReduceOptions = {}): Tensor {
+  const { axis, keepDims, name } = checkOptions('reduceLogSumExp', options, 'axis', 'keepDims');
+  return tidy(() => {
+    const input = floatOperand(x, 'x');
+    const largest = reduceMax(runOp('StopGradient', [input]), { axis, keepDims: true });
+    const shift = where(isFinite(largest), largest, 0);
+    const shifted = log(reduceSum(exp(sub(input, shift)), { axis, keepDims }));
+    return add(shifted, keepDims ? shift : reduceSum(shift, { axis }), { name });
+  });
+}
+
+/** The mean squared distance from the mean along some axes. */
+export function reduceVariance(x: Operand, options: ReduceOptions = {}): Tensor {
+  const { axis, keepDims, name } = checkOptions('reduceVariance', options, 'axis', 'keepDims');
+  return tidy(() => {
+    const input = floatOperand(x, 'x');
+    if (input.dtype.includes('int')) {
+      throw invalidArgument(`A variance needs floats or complex numbers, but x is ${input.dtype}`);
+    }
+    const squares = squaredDifference(input, reduceMean(input, { axis, keepDims: true }));
+    return reduceMean(real(squares), { axis, keepDims, name });
+  });
+}
+
+/** The standard deviation along some axes: the root of `reduceVariance`. */
+export function reduceStd(x: Operand, options: ReduceOptions = {}): Tensor {
+  const { axis, keepDims, name } = checkOptions('reduceStd', options, 'axis', 'keepDims');
+  return tidy(() => sqrt(reduceVariance(x, { axis, keepDims }), { name }));
 }
 
 /** Half the sum of the squares of all elements. */
