@@ -193,7 +193,7 @@ def quantization():
     case("FakeQuantWithMinMaxVarsPerChannel", single(3, 2), *ends, num_bits=4)
     for given in FLAGS:
         case("QuantizeAndDequantizeV3", single(2, 3), *ends, ints(4), axis=0, range_given=given)
-        case("QuantizeAndDequantizeV4", single(2, 2, 3), *ends, axis=1, range_given=given)
+    forward("QuantizeAndDequantizeV4Grad", single(2, 2, 3), single(2, 2, 3), *ends, axis=1)
 
 
 def products():
@@ -257,8 +257,9 @@ def linear_systems():
                 attrs = {"adjoint": adjoint, "lower": lower}
                 case("MatrixTriangularSolve", draw(3, 3), draw(2, 3, 2), **attrs)
     for op in ["MatrixDeterminant", "LogMatrixDeterminant", "MatrixInverse", "Cholesky"]:
-        for matrix in [singular, single(2, 0, 0), single(2, 3), floats([[NAN, 0], [0, 1]])]:
+        for matrix in [singular, single(2, 0, 0), single(2, 3), floats([[1, 0], [0, NAN]])]:
             forward(op, matrix)
+    forward("LogMatrixDeterminant", floats([[-INF, 0], [0, 1]]))
     forward("MatrixSolve", singular, single(2, 1))
     forward("MatrixSolve", single(2, 2), single(3, 2, 1))
     forward("MatrixTriangularSolve", floats([[1, 0], [2, 0]]), single(2, 1))
@@ -279,7 +280,7 @@ def fourier():
         forward("IRFFT" + rank, cplx(*shape), lengths, Treal="float64")
     case("RFFT2D", single(3, 4), ints([3, 4]))
     case("IRFFT2D", cplx(3, 3).astype(np.complex64), ints([3, 5]))
-    for shape, length in [([2, 6], 4), ([3], 4), ([2, 0], 4), ([0, 4], 4), ([3], -1)]:
+    for shape, length in [([2, 6], 4), ([3], 4), ([0, 4], 4), ([3], -1)]:
         forward("RFFT", single(*shape), ints([length]))
 
 

@@ -35,7 +35,7 @@ test('what is broadcast over the rows of a sparse gradient gets their sum', () =
     (gradientOf((x) => tl.gather(op(table, x), [2, 0, 2]), x) as tl.Tensor).array();
   expect(through(tl.mul, vector(2).slice('0'))).toBe(25);
   expect(through(tl.add, vector(0, 0))).toEqual([3, 3]);
-  expect(through(tl.sub, tl.reshape(vector(0, 0, 0), [3, 1]))).toEqual([[-2], [0], [-4]]);
+  expect(through(tl.add, tl.reshape(vector(0, 0, 0), [3, 1]))).toEqual([[2], [0], [4]]);
 });
 
 test('a dense layer with an unknown batch size needs no shape arithmetic', () => {

@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
+#include <algorithm>
 #include <cmath>
 #include <complex>
 
@@ -20,11 +21,6 @@ auto RowMajor(T* data, size_t rows, size_t columns) {
       data, static_cast<Eigen::Index>(rows), static_cast<Eigen::Index>(columns));
 }
 
-template <class T>
-bool HasZeroOnDiagonal(const Matrix<T>& matrix) {
-  return (matrix.diagonal().array() == T{}).any();
-}
-
 }  // namespace
 
 template <class T>
@@ -38,27 +34,26 @@ LogDeterminant<T> SquareMatrix<T>::Determinant() const {
   const Eigen::PartialPivLU<Matrix<T>> lu(ToEigen());
   LogDeterminant<T> result = {static_cast<double>(lu.permutationP().determinant()), 0};
   for (const T pivot : lu.matrixLU().diagonal()) {
-    result.sign *= pivot / std::abs(pivot);
+    result.sign *= Eigen::numext::sign(pivot);
     result.log_magnitude += std::log(std::abs(pivot));
   }
-  if (std::isfinite(result.log_magnitude)) return result;
-  // TensorFlow's answer for whatever is not finite, NaN included.
-  return {0, result.log_magnitude > 0 ? INFINITY : -INFINITY};
+  // Adding zero drops the sign of a zero.
+  result.sign += T{};
+  return result;
 }
 
 template <class T>
 bool SquareMatrix<T>::Solve(T* sides, size_t columns) const {
   const Eigen::PartialPivLU<Matrix<T>> lu(ToEigen());
-  if (HasZeroOnDiagonal(lu.matrixLU())) return false;
+  if ((lu.matrixLU().diagonal().array() == T{}).any()) return false;
   const Matrix<T> solution = lu.solve(Matrix<T>(RowMajor(sides, size_, columns)));
   RowMajor(sides, size_, columns) = solution;
   return true;
 }
 
 template <class T>
-bool SquareMatrix<T>::SolveTriangular(bool lower, T* sides, size_t columns) const {
+void SquareMatrix<T>::SolveTriangular(bool lower, T* sides, size_t columns) const {
   Matrix<T> matrix = ToEigen();
-  if (HasZeroOnDiagonal(matrix)) return false;
   Matrix<T> solution = RowMajor(sides, size_, columns);
   // Read backwards, a lower system is an upper one, whose solver the LU factors need anyway.
   const bool is_reversed = lower != adjoint_;
@@ -70,7 +65,6 @@ bool SquareMatrix<T>::SolveTriangular(bool lower, T* sides, size_t columns) cons
   matrix.template triangularView<Eigen::Upper>().solveInPlace(solution);
   if (is_reversed) reverse(solution);
   RowMajor(sides, size_, columns) = solution;
-  return true;
 }
 
 template <class T>

@@ -24,8 +24,8 @@ class SquareMatrix {
 
   // Replaces `sides`, which has `columns` columns, with the solution. False if there is none.
   bool Solve(T* sides, size_t columns) const;
-  // The same, reading only the stored matrix's lower or upper triangle.
-  bool SolveTriangular(bool lower, T* sides, size_t columns) const;
+  // Reads only the stored matrix's lower or upper triangle. A singular one gives infinities.
+  void SolveTriangular(bool lower, T* sides, size_t columns) const;
 
   // Writes the lower factor, reading only the lower triangle. False unless it is positive definite.
   bool Cholesky(T* factor) const;

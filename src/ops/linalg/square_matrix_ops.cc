@@ -83,10 +83,11 @@ void SolveFor(KernelContext& c, const Tensor& sides) {
         const SquareMatrix<T> matrix(stack.data<T>() + i * size * size, size,
                                      attrs.GetBool("adjoint"));
         T* solution = solutions.mutable_data<T>() + i * size * columns;
-        const bool is_solved =
-            attrs.Has("lower") ? matrix.SolveTriangular(attrs.GetBool("lower"), solution, columns)
-                               : matrix.Solve(solution, columns);
-        TL_REQUIRE(is_solved, "Input matrix ", i, " is not invertible");
+        if (attrs.Has("lower")) {
+          matrix.SolveTriangular(attrs.GetBool("lower"), solution, columns);
+        } else if (!matrix.Solve(solution, columns)) {
+          FailInvalid("Input matrix ", i, " is not invertible");
+        }
       }
     });
   }

@@ -25,9 +25,6 @@ double Polygamma(double order, double x) {
   return std::pow(-1, order + 1) * std::exp(std::lgamma(order + 1)) * Zeta(order + 1, x);
 }
 
-// The incomplete gamma functions are NaN unless a > 0 and x >= 0.
-bool IsGammaDomain(double a, double x) { return a > 0 && x >= 0; }
-
 void BetaincShape(ShapeContext& c) {
   Shape shape = Shape::Unknown();
   int scalars = 0;
@@ -120,12 +117,9 @@ void RegisterSpecialFunctionOps(OpRegistry& registry) {
   binary("Polygamma", [](double n, double x) { return Polygamma(n, x); }, PolygammaGradient);
   binary("Zeta", [](double x, double q) { return Zeta(x, q); }, ZetaGradient);
   binary(
-      "Igamma",
-      [](double a, double x) { return IsGammaDomain(a, x) ? special::igamma(a, x) : NAN; },
-      IncompleteGammaGradient);
+      "Igamma", [](double a, double x) { return special::igamma(a, x); }, IncompleteGammaGradient);
   binary(
-      "Igammac",
-      [](double a, double x) { return IsGammaDomain(a, x) ? special::igammac(a, x) : NAN; },
+      "Igammac", [](double a, double x) { return special::igammac(a, x); },
       IncompleteGammaGradient);
   binary("IgammaGradA", [](double a, double x) { return special::igamma_der_a(a, x); }, nullptr);
 
