@@ -10,15 +10,19 @@ namespace {
 
 struct PreparedRun {
   std::shared_ptr<const Callable> callable;
+  // Of the latest run to finish.
+  std::shared_ptr<PlacementReport> report = std::make_shared<PlacementReport>();
 };
 
 struct PendingRun {
-  std::shared_ptr<const Callable> callable;
+  PreparedRun prepared;
   std::unique_ptr<Execution> execution;
 };
 
-std::shared_ptr<Session> NewSession(Graph& graph, bool optimize) {
-  return std::make_shared<Session>(graph.shared_from_this(), SessionOptions{.optimize = optimize});
+std::shared_ptr<Session> NewSession(Graph& graph, bool optimize, int device) {
+  return std::make_shared<Session>(
+      graph.shared_from_this(),
+      SessionOptions{.optimize = optimize, .device = static_cast<DevicePolicy>(device)});
 }
 
 // Request: feeds, fetches, targets.
@@ -30,24 +34,55 @@ std::shared_ptr<PreparedRun> Prepare(Session& session) {
   return std::make_shared<PreparedRun>(PreparedRun{session.Prepare(spec)});
 }
 
+// Reply: the fetched values.
+Address TakeResults(PendingRun& run) {
+  *run.prepared.report = run.execution->report();
+  return Reply().WriteTensors(run.execution->TakeResults()).address();
+}
+
 // Request: the fed values. Reply: the fetched ones.
-Address Run(PreparedRun& run) {
-  // A JavaScript kernel could dispose the session.
-  const std::shared_ptr<const Callable> callable = run.callable;
-  const std::vector<Tensor> results = callable->Run(Request().ReadTensors());
-  return Reply().WriteTensors(results).address();
+Address Run(PreparedRun& prepared) {
+  // With a copy of `prepared`, since a JavaScript kernel could dispose the session.
+  PendingRun run{prepared, prepared.callable->Start(Request().ReadTensors())};
+  run.execution->Finish();
+  return TakeResults(run);
 }
 
 // Request: the fed values.
 std::shared_ptr<PendingRun> Start(PreparedRun& run) {
   return std::make_shared<PendingRun>(
-      PendingRun{run.callable, run.callable->Start(Request().ReadTensors())});
+      PendingRun{run, run.callable->Start(Request().ReadTensors())});
+}
+
+// Reply: the bytes to and from the GPU, then each node's name, op, and whether it was there.
+Address LastPlacement(PreparedRun& run) {
+  const PlacementReport& report = *run.report;
+  Reply reply;
+  reply.WriteNumber(static_cast<double>(report.bytes_to_gpu));
+  reply.WriteNumber(static_cast<double>(report.bytes_from_gpu));
+  reply.WriteNumber(report.nodes().size());
+  for (const auto& [step, is_on_gpu] : report.nodes()) {
+    reply.WriteBytes(step->name)
+        .WriteBytes(step->bound->op().name())
+        .WriteNumber(is_on_gpu ? 1 : 0);
+  }
+  return reply.address();
 }
 
 bool Resume(PendingRun& run, int max_steps) { return run.execution->Resume(max_steps); }
 
-Address TakeResults(PendingRun& run) {
-  return Reply().WriteTensors(run.execution->TakeResults()).address();
+// Reply: the memory and the size of each buffer that must be read back from the GPU.
+Address Missing(PendingRun& run) {
+  Reply reply;
+  reply.WriteNumber(run.execution->missing().size());
+  for (const Tensor& tensor : run.execution->missing()) {
+    reply.WriteNumber(tensor.buffer().device_memory()).WriteNumber(tensor.buffer().size_in_bytes());
+  }
+  return reply.address();
+}
+
+Address AddHostCopy(PendingRun& run, size_t index) {
+  return reinterpret_cast<Address>(run.execution->missing()[index].buffer().AddHostCopy());
 }
 
 }  // namespace
@@ -63,11 +98,14 @@ EMSCRIPTEN_BINDINGS(sessions) {
   class_<PreparedRun>("PreparedRun")
       .smart_ptr<std::shared_ptr<PreparedRun>>("PreparedRunPointer")
       .function("run", kGuarded<Run>)
-      .function("start", kGuarded<Start>);
+      .function("start", kGuarded<Start>)
+      .function("lastPlacement", kGuarded<LastPlacement>);
 
   class_<PendingRun>("PendingRun")
       .smart_ptr<std::shared_ptr<PendingRun>>("PendingRunPointer")
       .function("resume", kGuarded<Resume>)
+      .function("missing", kGuarded<Missing>)
+      .function("addHostCopy", kGuarded<AddHostCopy>)
       .function("takeResults", kGuarded<TakeResults>);
 }
 

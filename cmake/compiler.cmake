@@ -5,7 +5,8 @@ set(TENSORLOOM_GENERATED "${PROJECT_BINARY_DIR}/generated")
 
 # Flags for everything that is compiled, dependencies included.
 if(EMSCRIPTEN)
-  set(TENSORLOOM_FLAGS -msimd128 -fwasm-exceptions -DNDEBUG)
+  # Objects compiled with -pthread link into modules both with and without threads.
+  set(TENSORLOOM_FLAGS -msimd128 -fwasm-exceptions -pthread -DNDEBUG)
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   set(TENSORLOOM_FLAGS ${sanitizers} -gline-tables-only -fdebug-compilation-dir=.

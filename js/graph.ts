@@ -182,7 +182,7 @@ export class Graph {
    */
   capture(tensor: Tensor, name: string): Tensor {
     if (tensor.isSymbolic) return tensor;
-    if (tensor.dtype !== 'resource')
+    if (tensor.dtype !== 'resource' && tensor.device === 'cpu')
       return this.#pinned.get(tensor) ?? this.addConstant(tensor, name);
     request().tensor(tensor);
     return new Reply(core()._tl_capture(this.address)).tensor();

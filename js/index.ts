@@ -14,7 +14,8 @@ export * from './creation.js';
 
 export { Graph } from './graph.js';
 export { Operation, type NodeDef } from './operation.js';
-export { Session, type SessionOptions } from './session.js';
+export type { GpuMemoryInfo } from './gpu-link.js';
+export { Session, type Placement, type SessionOptions } from './session.js';
 export type { Feeds, Fetches } from './run-arguments.js';
 export { controlDependencies, device, nameScope } from './scopes.js';
 export {

@@ -3,6 +3,7 @@
 import { core } from './core/module.js';
 import { Reply } from './core/wire.js';
 import { invalidArgument, requireFunction } from './errors.js';
+import { gpuIfEnabled, type GpuMemoryInfo } from './gpu-link.js';
 import { IndexedSlices } from './indexed-slices.js';
 import { NO_HANDLE, Tensor } from './tensor.js';
 
@@ -16,6 +17,8 @@ export interface MemoryInfo {
   numBytes: number;
   /** The most that `numBytes` has been. */
   peakBytes: number;
+  /** Present once WebGPU is enabled. The figures above are for the CPU. */
+  gpu?: GpuMemoryInfo;
 }
 
 // A list of tensors sheds the disposed ones when it has grown by this many.
@@ -131,11 +134,13 @@ export function dispose(value: unknown): void {
 
 /** How much the runtime holds now. */
 export function memory(): MemoryInfo {
+  const gpu = gpuIfEnabled()?.memory();
   const reply = new Reply(core()._tl_memory());
   return {
     numTensors: reply.number(),
     numBuffers: reply.number(),
     numBytes: reply.number(),
     peakBytes: reply.number(),
+    ...(gpu && { gpu }),
   };
 }

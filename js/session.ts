@@ -7,6 +7,7 @@ import { checked, core } from './core/module.js';
 import type { NativePreparedRun, NativeSession } from './core/native.js';
 import { Reply, request } from './core/wire.js';
 import { describeValue, invalidArgument, OpError } from './errors.js';
+import { gpuIfEnabled, readMissing, requireDevice } from './gpu-link.js';
 import { Graph } from './graph.js';
 import { defaultGraph } from './mode.js';
 import { RunArguments, type Feeds, type Fetched, type Fetches } from './run-arguments.js';
@@ -18,19 +19,27 @@ export interface SessionOptions {
   device?: Device;
   /** Whether plans are rewritten for speed, as they are by default. The results are the same. */
   optimize?: boolean;
+  /**
+   * Each node runs where its inputs are, as eager ops do.
+   * @internal
+   */
+  followsInputs?: boolean;
 }
+
+/** Where the nodes of a run were placed, and how much data crossed between the CPU and the GPU. */
+export interface Placement {
+  /** In the order in which they ran. Nodes that planning folded away are not listed. */
+  nodes: { name: string; op: string; device: Device }[];
+  bytesToGpu: number;
+  bytesFromGpu: number;
+}
+
+// As the core's DevicePolicy numbers them.
+const POLICIES = { cpu: 0, inputs: 1, webgpu: 2 };
 
 // `runAsync` looks at the clock after this many steps, and yields after this long.
 const STEPS_PER_SLICE = 8;
 const MILLISECONDS_PER_TASK = 10;
-
-function requireDevice(device: unknown): void {
-  if (device === 'cpu') return;
-  if (device === 'webgpu') {
-    throw new OpError('UNAVAILABLE', "The device 'webgpu' has not been enabled");
-  }
-  throw invalidArgument(`Unknown device ${describeValue(device)}; expected 'cpu' or 'webgpu'`);
-}
 
 /**
  * Runs a graph, and holds the state of its variables and tables. Each set of feeds and fetches is
@@ -45,6 +54,7 @@ export class Session {
   readonly graph: Graph;
   #native: NativeSession | undefined;
   readonly #prepared = new Map<string, NativePreparedRun>();
+  #latest: NativePreparedRun | undefined;
 
   /** Without a graph, it runs `defaultGraph()`. */
   constructor(graph?: Graph, options?: SessionOptions);
@@ -57,9 +67,11 @@ export class Session {
     if (typeof options !== 'object' || options === null) {
       throw invalidArgument(`A session's options must be an object, not ${describeValue(options)}`);
     }
-    requireDevice(options.device ?? 'cpu');
+    const { device = 'cpu', optimize = true } = options;
+    requireDevice(device);
+    const policy = POLICIES[options.followsInputs ? 'inputs' : device];
     this.graph = graph;
-    this.#native = native ?? checked(core().Session.create(graph.native, options.optimize ?? true));
+    this.#native = native ?? checked(core().Session.create(graph.native, optimize, policy));
   }
 
   /**
@@ -83,17 +95,33 @@ export class Session {
     try {
       let deadline = performance.now() + MILLISECONDS_PER_TASK;
       while (!checked(pending.resume(STEPS_PER_SLICE))) {
-        if (performance.now() < deadline) continue;
-        await nextTask();
+        const reading = readMissing(pending);
+        if (!reading && performance.now() < deadline) continue;
+        await (reading ?? nextTask());
         if (this.isDisposed) throw new OpError('CANCELLED', 'The session was disposed in mid-run');
         deadline = performance.now() + MILLISECONDS_PER_TASK;
       }
-      // The results must not belong to a `tidy` that this call was started in.
-      await undefined;
+      // Waiting also keeps the results out of a `tidy` that this call was started in.
+      await gpuIfEnabled()?.verify();
       return args.arrange(new Reply(pending.takeResults()).tensors()) as Fetched<F>;
     } finally {
       pending.delete();
     }
+  }
+
+  /** The placement of the latest run. It is empty unless that run used the GPU. */
+  get placement(): Placement {
+    if (!this.#latest || this.isDisposed) return { nodes: [], bytesToGpu: 0, bytesFromGpu: 0 };
+    const reply = new Reply(this.#latest.lastPlacement());
+    return {
+      bytesToGpu: reply.number(),
+      bytesFromGpu: reply.number(),
+      nodes: reply.list(() => ({
+        name: reply.text(),
+        op: reply.text(),
+        device: reply.number() ? 'webgpu' : 'cpu',
+      })),
+    };
   }
 
   /** Whether `dispose()` has been called. */
@@ -131,7 +159,7 @@ export class Session {
 
   /** Calls `use` with the fed values as the request. */
   #call<T>(args: RunArguments, use: (prepared: NativePreparedRun) => T): T {
-    const prepared = this.#prepare(args);
+    const prepared = (this.#latest = this.#prepare(args));
     return args.withFedValues((values) => {
       request().tensors(values);
       return use(prepared);

@@ -2,7 +2,7 @@
 
 import { checked, core } from './core/module.js';
 import { Reply } from './core/wire.js';
-import { dtypeToEnum, isDType } from './dtype.js';
+import { dtypeToEnum } from './dtype.js';
 import { OpError } from './errors.js';
 import type { Element } from './plain-value.js';
 import type { Elements } from './print/eager-tensor.js';
@@ -54,10 +54,10 @@ export function readData(tensor: Tensor): TensorData {
   }
 }
 
-/** The elements for printing, in place where they can be. Absent for a resource or a variant. */
+/** The elements for printing, in place where they can be. Absent for a handle, or on the GPU. */
 export function viewElements(tensor: Tensor): Elements | undefined {
   const { dtype } = tensor;
-  if (!isDType(dtype)) return undefined;
+  if (dtype === 'resource' || dtype === 'variant' || tensor.device !== 'cpu') return undefined;
   if (dtype === 'string') return readStrings(tensor);
   return isHalf(dtype) ? (readData(tensor) as Float32Array) : viewItems(tensor);
 }

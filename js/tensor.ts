@@ -7,7 +7,9 @@ import { Reply, request } from './core/wire.js';
 import { runOp, type NameOption, type Operand } from './dispatch.js';
 import type { DType } from './dtype.js';
 import { AttributeError, OpError } from './errors.js';
+import { isOnGpu, readFromGpu, requireDevice } from './gpu-link.js';
 import type { Graph } from './graph.js';
+import { withDefaultGraph } from './mode.js';
 import type { Operation } from './operation.js';
 import { formatEagerTensor } from './print/eager-tensor.js';
 import { maskAttrs, parseSlice } from './slice-spec.js';
@@ -20,6 +22,7 @@ import {
   type NestedElements,
   type TensorData,
 } from './tensor-decode.js';
+import { isHalf, layoutOf } from './typed-arrays.js';
 
 /** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
 export type Shape = (number | null)[] | null;
@@ -106,7 +109,7 @@ export class Tensor {
   /** Where the elements live. For the device that a node asks for, see `op.device`. */
   get device(): Device {
     this.#requireLive();
-    return 'cpu';
+    return !this.#op && isOnGpu(this.#handle) ? 'webgpu' : 'cpu';
   }
 
   /** Whether this is an output of a graph's node, and so has no elements of its own. */
@@ -172,12 +175,46 @@ export class Tensor {
 
   /** Like `data()`, from any device. */
   async read(): Promise<TensorData> {
-    return readData(this);
+    if (this.device === 'cpu') return readData(this);
+    const dtype = this.#dtype;
+    if (!isHalf(dtype)) {
+      const { ArrayType, parts } = layoutOf(dtype);
+      const length = this.size! * parts;
+      return new ArrayType((await readFromGpu(this)).buffer, 0, length) as TensorData;
+    }
+    const onCpu = await this.toCpu();
+    try {
+      return readData(onCpu);
+    } finally {
+      onCpu.dispose();
+    }
   }
 
   /** The inverse of `Tensor.fromBytes`, from any device. */
   async readBytes(): Promise<Uint8Array | Uint8Array[]> {
-    return readBytes(this);
+    return this.device === 'cpu' ? readBytes(this) : readFromGpu(this);
+  }
+
+  /**
+   * A new tensor with these elements on `device`. Ops run where their inputs are. To leave the GPU,
+   * use `toCpu()`.
+   *
+   * @example
+   * const sum = tl.reduceSum(x.to('webgpu'));
+   * await sum.read();
+   */
+  to(device: Device): Tensor {
+    requireDevice(device);
+    const { handle } = this;
+    if (device === this.device) return withDefaultGraph(null, () => runOp('Identity', [this]));
+    if (device === 'webgpu') return new Reply(core()._tl_upload(handle)).tensor();
+    throw new OpError('FAILED_PRECONDITION', 'Leaving the GPU takes time: `await tensor.toCpu()`');
+  }
+
+  /** A new tensor with these elements on the CPU, from any device. */
+  async toCpu(): Promise<Tensor> {
+    if (this.device === 'cpu') return this.to('cpu');
+    return tensorFromBytes(await readFromGpu(this), this.#dtype, this.#dims);
   }
 
   /**

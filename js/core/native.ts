@@ -49,10 +49,13 @@ export interface NativeSession extends Deletable {
 export interface NativePreparedRun extends Deletable {
   run(): ReplyAddress;
   start(): NativePendingRun;
+  lastPlacement(): ReplyAddress;
 }
 
 export interface NativePendingRun extends Deletable {
   resume(maxSteps: number): boolean;
+  missing(): ReplyAddress;
+  addHostCopy(index: number): number;
   takeResults(): ReplyAddress;
 }
 
@@ -69,9 +72,26 @@ export interface NativeBundleWriter extends Deletable {
   index(numShards: number): ReplyAddress;
 }
 
+/** The device, for bindings/gpu.cc. A refusal returns 0, with its reason as the request. */
+export interface GpuHost {
+  allocate(size: number, contents: number): number;
+  release(memory: number): void;
+  findShader(name: number, length: number): number;
+  dispatch(
+    shader: number,
+    count: number,
+    memories: number,
+    parameters: number,
+    numParameters: number,
+    fault: number,
+    faultLength: number,
+  ): number;
+}
+
 /** What the module calls. None of it may throw, since that would unwind C++ frames. */
 export interface Host {
   fail(code: number, message: number, length: number): void;
+  gpu?: GpuHost;
   runKernel?(context: number, reply: ReplyAddress): number;
   inferShapes?(context: number, reply: ReplyAddress): number;
 }
@@ -80,11 +100,14 @@ export interface Core {
   host: Host;
   // Replaced whenever memory grows, so never kept across a call.
   readonly HEAPU8: Uint8Array<ArrayBuffer>;
+  readonly HEAPU32: Uint32Array<ArrayBuffer>;
   readonly HEAPF64: Float64Array<ArrayBuffer>;
 
   readonly Graph: { create(): NativeGraph; fromGraphDef(): NativeGraph };
   readonly IndexedSlices: { create(): NativeIndexedSlices };
-  readonly Session: { create(graph: NativeGraph, optimize: boolean): NativeSession };
+  readonly Session: {
+    create(graph: NativeGraph, optimize: boolean, device: number): NativeSession;
+  };
   readonly BundleReader: { create(): NativeBundleReader };
   readonly BundleWriter: { create(): NativeBundleWriter };
 
@@ -105,6 +128,11 @@ export interface Core {
   _tl_strings(handle: number): ReplyAddress;
   _tl_release(handle: number): void;
   _tl_memory(): ReplyAddress;
+
+  _tl_reset_gpu(): void;
+  _tl_is_on_gpu(handle: number): number;
+  _tl_upload(handle: number): ReplyAddress;
+  _tl_locate_on_gpu(handle: number): ReplyAddress;
 
   _tl_find_op(): ReplyAddress;
   _tl_list_ops(): ReplyAddress;

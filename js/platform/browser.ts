@@ -29,3 +29,8 @@ export async function placeOnDisk(): Promise<undefined> {
 export function toUrl(location: string): URL {
   return new URL(location, globalThis.document?.baseURI ?? globalThis.location?.href);
 }
+
+export async function findGpu(): Promise<GPU> {
+  if (navigator.gpu) return navigator.gpu;
+  throw new Error('this browser has no navigator.gpu, or the page is not a secure context');
+}

@@ -27,3 +27,13 @@ export function nextTask(): Promise<void> {
 export function toUrl(location: string): URL {
   return new URL(location);
 }
+
+export async function findGpu(): Promise<GPU> {
+  if (globalThis.navigator?.gpu) return navigator.gpu;
+  // A name that is not a literal keeps the bundler away from the optional package.
+  const name = 'webgpu';
+  const webgpu = await import(name).catch((cause: Error) => {
+    throw new Error(`the package 'webgpu' cannot be loaded (npm install webgpu): ${cause.message}`);
+  });
+  return webgpu.create([]);
+}

@@ -4,6 +4,7 @@ const LAYERS = [
   'base',
   'tensor',
   'compute',
+  'gpu',
   'framework',
   'graph',
   'autodiff',

@@ -1,5 +1,7 @@
 #include "autodiff/value.h"
 
+#include "framework/variable.h"
+
 namespace tensorloom {
 namespace {
 
@@ -19,7 +21,7 @@ DType Value::dtype() const { return is_symbolic() ? output().dtype() : tensor().
 const Shape& Value::shape() const { return is_symbolic() ? output().shape() : tensor().shape(); }
 
 const Tensor* Value::constant() const {
-  if (!is_symbolic()) return &tensor();
+  if (!is_symbolic()) return tensor().buffer().has_host_copy() ? &tensor() : nullptr;
   const TensorInfo& info = output().info();
   return info.value && !info.is_partial ? &info.value : nullptr;
 }
@@ -46,7 +48,14 @@ Values GraphEmitter::Emit(const OpEntry& op, std::span<const Value> inputs, cons
 Output GraphEmitter::Capture(const Value& value) {
   if (value.is_symbolic()) return value.output();
   if (value.dtype() == DType::kResource) return graph_.CaptureVariable(value.tensor());
-  return graph_.AddConstant(TensorAttr::Of(value.tensor()));
+  if (!value.tensor().is_on_device()) return graph_.AddConstant(TensorAttr::Of(value.tensor()));
+  // Passes read a constant's elements, so a tensor on the GPU hides in a variable.
+  const auto holder = MakeRef<Variable>("captured", value.dtype(), value.shape());
+  holder->Assign(value.tensor());
+  const Value handle = Tensor::Handle(DType::kResource, holder);
+  return Emit(OpRegistry::Global().Get("ReadVariableOp"), {&handle, 1},
+              {{"dtype", value.dtype()}})[0]
+      .output();
 }
 
 EmitterScope::EmitterScope(Emitter& emitter)

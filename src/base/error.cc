@@ -39,10 +39,14 @@ Error CurrentError() {
   }
 }
 
+std::string NodeSuffix(std::string_view op, std::string_view node_name) {
+  if (node_name.empty()) return StrCat(" [op ", op, "]");
+  return StrCat(" [op ", op, ", node '", node_name, "']");
+}
+
 void RethrowFromNode(std::string_view op, std::string_view node_name) {
   const Error error = CurrentError();
-  if (node_name.empty()) Fail(error.code(), error.what(), " [op ", op, "]");
-  Fail(error.code(), error.what(), " [op ", op, ", node '", node_name, "']");
+  Fail(error.code(), error.what(), NodeSuffix(op, node_name));
 }
 
 void ThrowError(Code code, std::initializer_list<Piece> message) {

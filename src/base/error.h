@@ -45,6 +45,9 @@ class Error : public std::exception {
 // RESOURCE_EXHAUSTED.
 Error CurrentError();
 
+// What ends the message of an error in an op. An eager op has no node name.
+std::string NodeSuffix(std::string_view op, std::string_view node_name);
+
 // Inside a catch block: throws the exception in flight again, with the op and node it came from.
 [[noreturn]] void RethrowFromNode(std::string_view op, std::string_view node_name);
 

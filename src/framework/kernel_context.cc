@@ -1,6 +1,7 @@
 #include "framework/kernel_context.h"
 
 #include "framework/shape_context.h"
+#include "gpu/placed.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -48,18 +49,18 @@ void FinishOutputs(const Invocation& call) {
   }
 }
 
-void RunWithShapes(const Invocation& call, std::span<Shape> output_shapes) {
+void RunWithShapes(const Invocation& call, KernelFunction kernel, std::span<Shape> output_shapes) {
   const OpEntry& op = call.bound.op();
-  if (op.kernel == nullptr) Fail(Code::kUnimplemented, "Op ", op.name(), " is not supported");
+  if (kernel == nullptr) Fail(Code::kUnimplemented, "Op ", op.name(), " is not supported");
   if (op.shape_runs_before_kernel) {
     ShapeContext context(call.bound, call.inputs, output_shapes);
     op.shape(context);
   }
-  if (NeedsWidening(call.bound)) {
+  if (NeedsWidening(call.bound) && !IsPlacedOnGpu()) {
     RunWidened(call, output_shapes);
   } else {
     KernelContext context(call, output_shapes, call.bound.output_types());
-    op.kernel(context);
+    kernel(context);
   }
   FinishOutputs(call);
 }
@@ -69,11 +70,11 @@ void RunWithShapes(const Invocation& call, std::span<Shape> output_shapes) {
 Tensor& KernelContext::Allocate(int index) { return Allocate(index, output_shapes_[index]); }
 
 Tensor& KernelContext::AllocateZeros(int index) {
-  return call_.outputs[index] = Tensor::Zeros(output_type(index), output_shapes_[index]);
+  return call_.outputs[index] = ZerosPlaced(output_type(index), output_shapes_[index]);
 }
 
 Tensor& KernelContext::Allocate(int index, Shape shape) {
-  return call_.outputs[index] = Tensor(output_type(index), std::move(shape));
+  return call_.outputs[index] = AllocatePlaced(output_type(index), std::move(shape));
 }
 
 Tensor& KernelContext::AllocateOver(int index, std::initializer_list<int> candidate_inputs) {
@@ -90,22 +91,22 @@ Tensor& KernelContext::AllocateOver(int index, std::initializer_list<int> candid
 
 Tensor& KernelContext::AllocateFrom(int index, int input_index) {
   const Tensor& tensor = input(input_index);
-  return call_.outputs[index] = tensor.is_exclusive() ? tensor : tensor.Clone();
+  return call_.outputs[index] = tensor.is_exclusive() ? tensor : ClonePlaced(tensor);
 }
 
 void KernelContext::SetOutput(int index, Tensor tensor) {
   call_.outputs[index] = std::move(tensor);
 }
 
-void RunKernel(const Invocation& call) {
+void RunKernel(const Invocation& call, KernelFunction kernel) {
   try {
     if (call.outputs.size() == 1) {
       Shape shape = Shape::Unknown();
-      RunWithShapes(call, {&shape, 1});
+      RunWithShapes(call, kernel, {&shape, 1});
     } else {
       // One spare, because ShapeContext tells the two modes apart by this pointer.
       std::vector<Shape> shapes(call.outputs.size() + 1, Shape::Unknown());
-      RunWithShapes(call, shapes);
+      RunWithShapes(call, kernel, shapes);
     }
   } catch (const std::exception&) {
     RethrowFromNode(call.bound.op().name(), call.node_name);

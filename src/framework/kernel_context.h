@@ -55,7 +55,8 @@ class KernelContext : public OpContext {
 };
 
 // Runs the shape function, then the kernel. Errors name the op and the node.
-void RunKernel(const Invocation& call);
+void RunKernel(const Invocation& call, KernelFunction kernel);
+inline void RunKernel(const Invocation& call) { RunKernel(call, call.bound.op().kernel); }
 
 // Kernels that many ops share.
 

@@ -1,5 +1,7 @@
 #include "framework/variable.h"
 
+#include "gpu/placed.h"
+
 namespace tensorloom {
 
 const Tensor& Variable::Read(DType dtype) const {
@@ -11,7 +13,7 @@ const Tensor& Variable::Read(DType dtype) const {
 }
 
 Tensor& Variable::Mutate(DType dtype) {
-  if (!Read(dtype).is_exclusive()) value_ = value_.Clone();
+  if (!Read(dtype).is_exclusive()) value_ = ClonePlaced(value_);
   return value_;
 }
 

@@ -3,6 +3,7 @@
 #include "autodiff/tape.h"
 #include "base/inline_array.h"
 #include "framework/kernel_context.h"
+#include "runtime/gpu/placement.h"
 
 namespace tensorloom {
 namespace {
@@ -71,7 +72,12 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
   }
   const Ref<BoundOp> bound = Bind(op, attrs, input_types);
   InlineArray<Tensor, 2> output_tensors(bound->num_outputs());
-  RunKernel({*bound, "", environment_, input_tensors.span(), output_tensors.span()});
+  const Invocation call{*bound, "", environment_, input_tensors.span(), output_tensors.span()};
+  if (IsAnythingOnGpu()) [[unlikely]] {
+    RunFollowingInputs(call);
+  } else {
+    RunKernel(call);
+  }
   Values outputs;
   outputs.reserve(bound->num_outputs());
   for (Tensor& tensor : output_tensors.span()) outputs.emplace_back(std::move(tensor));

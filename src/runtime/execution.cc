@@ -31,17 +31,27 @@ bool RunMerge(std::span<Tensor> inputs, std::span<Tensor> outputs) {
   return false;
 }
 
+// Whether the op is about to read a predicate or a branch's number.
+bool ChoosesByFirstValue(const ControlContext& control) {
+  if (!IsAnythingOnGpu() || control.values.empty()) return false;
+  const Attrs& attrs = control.attrs();
+  if (control.last_callee == nullptr) return attrs.Has("then_branch") || attrs.Has("branches");
+  return attrs.Has("cond") && control.last_callee == &attrs.GetFunction("cond");
+}
+
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
-                     std::vector<Tensor> feeds)
-    : planner_(std::move(planner)), plan_(std::move(plan)) {
+                     std::vector<Tensor> feeds, DevicePolicy policy)
+    : planner_(std::move(planner)), plan_(std::move(plan)), policy_(policy) {
   Enter(*plan_, std::move(feeds));
 }
 
 bool Execution::Resume(int64_t max_steps) {
+  for (const Tensor& tensor : missing_) report_.bytes_from_gpu += tensor.buffer().size_in_bytes();
+  missing_.clear();
   try {
-    for (int64_t count = 0; count < max_steps && !frames_.empty(); ++count) {
+    for (int64_t count = 0; count < max_steps && !frames_.empty() && missing_.empty(); ++count) {
       Frame& frame = frames_.back();
       if (frame.next_step == frame.plan->steps.size()) {
         Return();
@@ -56,6 +66,14 @@ bool Execution::Resume(int64_t max_steps) {
     throw;
   }
   return frames_.empty();
+}
+
+void Execution::Finish() {
+  if (Resume(INT64_MAX)) return;
+  const Step& step = frames_.back().plan->steps[frames_.back().next_step];
+  Fail(Code::kFailedPrecondition,
+       "The CPU needs a value that is on the GPU, and only runAsync() can wait for it",
+       NodeSuffix(step.bound->op().name(), step.name));
 }
 
 void Execution::Enter(const Plan& plan, std::vector<Tensor> arguments) {
@@ -109,13 +127,20 @@ void Execution::RunStep(Frame& frame, const Step& step) {
     }
     return FinishStep(frame, step, false);
   }
-  bool is_alive = GatherInputs(frame, step);
+  bool is_alive = std::exchange(has_inputs_, false) || GatherInputs(frame, step);
   outputs_.resize(step.outputs.size());
   if (step.kind == StepKind::kMerge) {
     is_alive = RunMerge(inputs_, outputs_);
   } else if (is_alive && step.kind == StepKind::kKernel) {
-    RunKernel({*step.bound, step.name, planner_->environment(), inputs_, outputs_});
+    if (plan_->is_for_gpu || IsAnythingOnGpu()) [[unlikely]] {
+      has_inputs_ = !PlaceAndRun(step);
+      if (has_inputs_) return;
+    } else {
+      RunKernel({*step.bound, step.name, planner_->environment(), inputs_, outputs_});
+    }
   } else if (is_alive && step.kind == StepKind::kSwitch) {
+    has_inputs_ = !RequireOnHost(inputs_[1]);
+    if (has_inputs_) return;
     RunSwitch(step, inputs_, outputs_);
   } else if (is_alive) {
     frame.control.emplace(*step.bound).values.swap(inputs_);
@@ -124,12 +149,31 @@ void Execution::RunStep(Frame& frame, const Step& step) {
   FinishStep(frame, step, is_alive);
 }
 
+bool Execution::PlaceAndRun(const Step& step) {
+  const bool stays = policy_ == DevicePolicy::kGpu && step.prefers_host;
+  Placement placement = Place(*step.bound, inputs_, stays ? DevicePolicy::kFollowInputs : policy_);
+  missing_ = std::move(placement.missing);
+  if (!missing_.empty()) return false;
+  const uint64_t uploaded = Device::installed->bytes_uploaded;
+  const bool is_on_gpu =
+      RunPlaced({*step.bound, step.name, planner_->environment(), inputs_, outputs_}, placement);
+  report_.bytes_to_gpu += Device::installed->bytes_uploaded - uploaded;
+  if (plan_->is_for_gpu) report_.Record(step, is_on_gpu);
+  return true;
+}
+
+bool Execution::RequireOnHost(const Tensor& tensor) {
+  if (!tensor.buffer().has_host_copy()) missing_.push_back(tensor);
+  return missing_.empty();
+}
+
 void Execution::ContinueControl(Frame& frame, const Step& step) {
   ControlContext& control = *frame.control;
+  if (ChoosesByFirstValue(control) && !RequireOnHost(control.values[0])) return;
   try {
     step.bound->op().control(control);
     if (const FunctionAttr* callee = std::exchange(control.callee, nullptr)) {
-      return Enter(planner_->PlanFunction(*callee), std::move(control.values));
+      return Enter(planner_->PlanFunction(*callee, plan_->is_for_gpu), std::move(control.values));
     }
     RequireTypes(control.values, step.bound->output_types(), "results");
   } catch (const Error&) {

@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "framework/control_context.h"
+#include "runtime/gpu/placement.h"
+#include "runtime/gpu/placement_report.h"
 #include "runtime/plan.h"
 
 namespace tensorloom {
@@ -15,11 +17,17 @@ class Planner;
 class Execution {
  public:
   Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
-            std::vector<Tensor> feeds);
+            std::vector<Tensor> feeds, DevicePolicy policy);
 
   // Runs up to `max_steps` steps, and returns whether the run has finished. After an error it is
-  // over.
+  // over. It also stops at a step that needs `missing()` tensors.
   bool Resume(int64_t max_steps);
+  // Runs to the end. Throws if that would mean waiting for the GPU.
+  void Finish();
+  // What must be read back from the GPU, and given a host copy, before the run can go on.
+  const std::vector<Tensor>& missing() const { return missing_; }
+  // Empty unless the run involved the GPU.
+  const PlacementReport& report() const { return report_; }
   // The fetches of a finished run.
   std::vector<Tensor> TakeResults() { return std::move(results_); }
 
@@ -37,6 +45,10 @@ class Execution {
   void RunStep(Frame& frame, const Step& step);
   // Fills `inputs_`, and returns whether the step is alive.
   bool GatherInputs(Frame& frame, const Step& step);
+  // Returns whether the step ran, rather than stopping for what is missing.
+  bool PlaceAndRun(const Step& step);
+  // Returns whether the tensor can be read now. If not, it is missing.
+  bool RequireOnHost(const Tensor& tensor);
   void ContinueControl(Frame& frame, const Step& step);
   // Stores `outputs_`, and moves on.
   void FinishStep(Frame& frame, const Step& step, bool is_alive);
@@ -47,6 +59,11 @@ class Execution {
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   std::vector<Tensor> results_;
+  DevicePolicy policy_;
+  std::vector<Tensor> missing_;
+  // The next step has its `inputs_`, and stopped for what was missing.
+  bool has_inputs_ = false;
+  PlacementReport report_;
 };
 
 }  // namespace tensorloom

@@ -36,6 +36,8 @@ struct Step {
   std::vector<Slot> outputs;
   // Runs even if nothing uses its outputs.
   bool is_required = false;
+  // Stays on the CPU unless an input is on the GPU already.
+  bool prefers_host = false;
 
   // The step is dead if any of these is. They stand for control inputs that may be dead.
   std::vector<Slot> guards;
@@ -70,6 +72,8 @@ struct Plan {
   // For errors.
   std::vector<std::string> result_names;
   int num_slots = 0;
+  // Whether steps may run on the GPU, which has shaders only for TensorFlow's own ops.
+  bool is_for_gpu = false;
 };
 
 // The steps, one to a line.

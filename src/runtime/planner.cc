@@ -25,30 +25,32 @@ namespace {
 
 }  // namespace
 
-Plan Planner::MakePlan(Graph& graph, const RunSpec& spec) {
+Plan Planner::MakePlan(Graph& graph, const RunSpec& spec, bool for_gpu) {
   Plan plan = Lower(graph, spec, stateful_ops_);
+  plan.is_for_gpu = for_gpu;
   RemoveUnused(plan);
   if (optimize_) {
     Simplify(plan);
     RemoveUnused(plan);
   }
+  if (for_gpu) KeepOnHost(plan);
   PlanLifetimes(plan);
   return plan;
 }
 
-std::shared_ptr<const Plan> Planner::PlanRun(const RunSpec& spec) {
-  auto plan = std::make_shared<const Plan>(MakePlan(*graph_, spec));
+std::shared_ptr<const Plan> Planner::PlanRun(const RunSpec& spec, bool for_gpu) {
+  auto plan = std::make_shared<const Plan>(MakePlan(*graph_, spec, for_gpu));
   RequireSupported(*plan);
   return plan;
 }
 
-const Plan& Planner::PlanFunction(const FunctionAttr& function) {
+const Plan& Planner::PlanFunction(const FunctionAttr& function, bool for_gpu) {
   const Function& callee = graph_->library()->Instantiate(function);
-  if (const auto found = function_plans_.find(&callee); found != function_plans_.end()) {
-    return found->second;
-  }
-  Plan plan = MakePlan(*callee.body, {callee.arguments, callee.results, callee.control_results});
-  return function_plans_.emplace(&callee, std::move(plan)).first->second;
+  auto& plans = function_plans_[for_gpu ? 1 : 0];
+  if (const auto found = plans.find(&callee); found != plans.end()) return found->second;
+  Plan plan =
+      MakePlan(*callee.body, {callee.arguments, callee.results, callee.control_results}, for_gpu);
+  return plans.emplace(&callee, std::move(plan)).first->second;
 }
 
 void Planner::RequireSupported(const Plan& root) {
@@ -66,7 +68,7 @@ void Planner::RequireSupported(const Plan& root) {
       for (const auto& [name, value] : step.bound->attrs()) {
         if (name.starts_with('_')) continue;
         for (const FunctionAttr& function : value.items().functions) {
-          const Plan* callee = &PlanFunction(function);
+          const Plan* callee = &PlanFunction(function, root.is_for_gpu);
           if (seen.insert(callee).second) pending.push_back(callee);
         }
       }

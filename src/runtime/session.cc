@@ -7,13 +7,25 @@
 
 namespace tensorloom {
 
-Callable::Callable(RunSpec spec, std::shared_ptr<Planner> planner)
-    : spec_(std::move(spec)), planner_(std::move(planner)) {
+Callable::Callable(RunSpec spec, std::shared_ptr<Planner> planner, DevicePolicy policy)
+    : spec_(std::move(spec)), planner_(std::move(planner)), policy_(policy) {
   std::set<const TensorInfo*> fed;
   for (const Output feed : spec_.feeds) {
     TL_REQUIRE(fed.insert(&feed.info()).second, "Tensor '", feed.name(), "' is fed twice");
   }
-  plan_ = planner_->PlanRun(spec_);
+  plan_ = planner_->PlanRun(spec_, policy_ == DevicePolicy::kGpu);
+}
+
+const std::shared_ptr<const Plan>& Callable::PlanFor(const std::vector<Tensor>& feeds) const {
+  if (policy_ != DevicePolicy::kFollowInputs || !IsAnythingOnGpu()) return plan_;
+  bool has_residents = false;
+  for (const Tensor& feed : feeds) has_residents |= ContentsOf(feed).is_on_device();
+  for (const auto& [name, resource] : planner_->environment().resources) {
+    has_residents |= ContentsOf(Tensor::Handle(DType::kResource, resource)).is_on_device();
+  }
+  if (!has_residents) return plan_;
+  if (!gpu_plan_) gpu_plan_ = planner_->PlanRun(spec_, true);
+  return gpu_plan_;
 }
 
 std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
@@ -26,19 +38,22 @@ std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
         "Cannot feed ", feeds[i].dtype(), feeds[i].shape(), " to '", spec_.feeds[i].name(),
         "', which is ", expected.dtype, expected.shape);
   }
-  return std::make_unique<Execution>(planner_, plan_, std::move(feeds));
+  const std::shared_ptr<const Plan>& plan = PlanFor(feeds);
+  return std::make_unique<Execution>(planner_, plan, std::move(feeds),
+                                     plan->is_for_gpu ? policy_ : DevicePolicy::kCpu);
 }
 
 std::vector<Tensor> Callable::Run(std::vector<Tensor> feeds) const {
   const std::unique_ptr<Execution> execution = Start(std::move(feeds));
-  execution->Resume(INT64_MAX);
+  execution->Finish();
   return execution->TakeResults();
 }
 
 std::string Callable::DescribePlan() const { return StrCat(*plan_); }
 
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
-    : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)) {}
+    : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)),
+      policy_(options.device) {}
 
 std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
   std::vector<int> key;
@@ -57,7 +72,7 @@ std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
   for (const auto& [name, variable] : graph().captured_variables()) {
     environment().resources.try_emplace(name, variable);
   }
-  return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_))
+  return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_, policy_))
       .first->second;
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "framework/environment.h"
+#include "runtime/gpu/placement.h"
 #include "runtime/schedule.h"
 
 namespace tensorloom {
@@ -16,25 +17,31 @@ struct Plan;
 struct SessionOptions {
   // Whether plans are rewritten for speed. Results are the same either way.
   bool optimize = true;
+  DevicePolicy device = DevicePolicy::kCpu;
 };
 
 // A RunSpec with its plan. It keeps alive all that it needs, even past its session.
 class Callable {
  public:
-  Callable(RunSpec spec, std::shared_ptr<Planner> planner);
+  Callable(RunSpec spec, std::shared_ptr<Planner> planner, DevicePolicy policy);
 
   const RunSpec& spec() const { return spec_; }
   // Checks the feeds, given in the spec's order, and returns a run that has not yet begun.
   std::unique_ptr<Execution> Start(std::vector<Tensor> feeds) const;
-  // Runs to the end, and returns the fetches.
+  // Runs to the end, and returns the fetches. Throws if that would mean waiting for the GPU.
   std::vector<Tensor> Run(std::vector<Tensor> feeds) const;
   // The plan's steps, one to a line.
   std::string DescribePlan() const;
 
  private:
+  const std::shared_ptr<const Plan>& PlanFor(const std::vector<Tensor>& feeds) const;
+
   RunSpec spec_;
   std::shared_ptr<Planner> planner_;
+  DevicePolicy policy_;
   std::shared_ptr<const Plan> plan_;
+  // For following inputs that are on the GPU. Made when first needed.
+  mutable std::shared_ptr<const Plan> gpu_plan_;
 };
 
 class Session {
@@ -50,6 +57,7 @@ class Session {
 
  private:
   std::shared_ptr<Planner> planner_;
+  DevicePolicy policy_;
   std::map<std::vector<int>, std::shared_ptr<const Callable>> callables_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <forward_list>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/checked_math.h"
@@ -22,22 +23,78 @@ struct Buffer::Referents {
 
 const MemoryUsage& BufferMemoryUsage() { return usage; }
 
-Buffer::Buffer(DType dtype, size_t size_in_bytes)
-    : data_(AllocateBlock(size_in_bytes)), size_in_bytes_(size_in_bytes), dtype_(dtype) {
-  if (data_ == nullptr) {
-    Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes,
-         " bytes while tensors hold ", usage.bytes);
-  }
+Buffer::Buffer(DType dtype, size_t size_in_bytes) : size_in_bytes_(size_in_bytes), dtype_(dtype) {
+  AddHostCopy();
   if (!IsFixedWidth(dtype)) std::memset(data_, 0, size_in_bytes);
-  ++usage.buffers;
-  usage.bytes += size_in_bytes;
-  usage.peak_bytes = std::max(usage.peak_bytes, usage.bytes);
+}
+
+Buffer::Buffer(DType dtype, size_t size_in_bytes, const std::byte* contents)
+    : size_in_bytes_(size_in_bytes), dtype_(dtype), is_on_device_(true) {
+  TL_REQUIRE(IsFixedWidth(dtype), "A ", dtype, " tensor cannot be put on the GPU");
+  device_memory_ = Device::installed->Allocate(size_in_bytes, contents);
+  ++Device::installed->num_residents;
 }
 
 Buffer::~Buffer() {
+  FreeOnHost();
+  FreeOnDevice();
+}
+
+std::byte* Buffer::AddHostCopy() const {
+  if (data_ != nullptr) return data_;
+  data_ = AllocateBlock(size_in_bytes_);
+  if (data_ == nullptr) {
+    Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes_,
+         " bytes while tensors hold ", usage.bytes);
+  }
+  ++usage.buffers;
+  usage.bytes += size_in_bytes_;
+  usage.peak_bytes = std::max(usage.peak_bytes, usage.bytes);
+  return data_;
+}
+
+DeviceMemory Buffer::device_memory() const {
+  Device& device = *Device::installed;
+  if (device_memory_ != 0 && (data_ == nullptr || device_generation_ == device.generation)) {
+    return device_memory_;
+  }
+  const DeviceMemory stale = std::exchange(device_memory_, device.Allocate(size_in_bytes_, data_));
+  if (stale != 0) device.Release(stale);
+  device_generation_ = device.generation;
+  return device_memory_;
+}
+
+DeviceMemory Buffer::mutable_device_memory() {
+  device_memory();
+  derived_.reset();
+  FreeOnHost();
+  if (!std::exchange(is_on_device_, true)) ++Device::installed->num_residents;
+  return device_memory_;
+}
+
+void Buffer::FailOnDevice() {
+  Fail(Code::kFailedPrecondition,
+       "The elements of a tensor on the GPU are needed on the CPU. Bring it there with "
+       "`await tensor.toCpu()`, or read it with `await tensor.read()`");
+}
+
+void Buffer::DropCopies() {
+  if (data_ == nullptr) FailOnDevice();
+  derived_.reset();
+  FreeOnDevice();
+}
+
+void Buffer::FreeOnHost() {
+  if (data_ == nullptr) return;
   --usage.buffers;
   usage.bytes -= size_in_bytes_;
-  FreeBlock(data_);
+  FreeBlock(std::exchange(data_, nullptr));
+}
+
+void Buffer::FreeOnDevice() {
+  if (device_memory_ == 0) return;
+  Device::installed->Release(std::exchange(device_memory_, 0));
+  if (std::exchange(is_on_device_, false)) --Device::installed->num_residents;
 }
 
 Buffer::Referents& Buffer::referents() {

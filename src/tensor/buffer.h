@@ -7,6 +7,7 @@
 
 #include "base/dtype.h"
 #include "base/ref_counted.h"
+#include "tensor/device.h"
 
 namespace tensorloom {
 
@@ -25,27 +26,45 @@ struct MemoryUsage {
   size_t peak_bytes = 0;
 };
 
-// What all live buffers hold.
+// What all live buffers hold on the host.
 const MemoryUsage& BufferMemoryUsage();
 
 // Every dtype's elements are trivially copyable, so kernels that move data never look at the type:
 // a string is a std::string_view and a handle is an Object*, and all-zero bytes are a valid value.
 // While a kernel runs, they may point into its inputs; `Seal` then takes ownership.
+//
+// A buffer's home is the host or the device: wherever it was last written. The other side may have
+// a copy, which the next write drops.
 class Buffer : public RefCounted {
  public:
   // Aligned to 16 bytes. Uninitialised for fixed-width types, zeroed for the others.
   Buffer(DType dtype, size_t size_in_bytes);
+  // On the device, for a fixed-width type. Uninitialised if `contents` is null.
+  Buffer(DType dtype, size_t size_in_bytes, const std::byte* contents);
   ~Buffer() override;
 
   size_t size_in_bytes() const { return size_in_bytes_; }
-  const std::byte* data() const { return data_; }
+  // These throw if the host has no copy.
+  const std::byte* data() const {
+    if (data_ == nullptr) [[unlikely]]
+      FailOnDevice();
+    return data_;
+  }
   // Drops the derived data.
   std::byte* mutable_data() {
-    if (derived_) [[unlikely]]
-      derived_.reset();
+    if (derived_ || device_memory_ != 0) [[unlikely]]
+      DropCopies();
     is_sealed_ = IsFixedWidth(dtype_);
     return data_;
   }
+
+  bool is_on_device() const { return is_on_device_; }
+  bool has_host_copy() const { return data_ != nullptr; }
+  // Uploads the contents if the device has no copy.
+  DeviceMemory device_memory() const;
+  DeviceMemory mutable_device_memory();
+  // Where the embedder must, at once, write what it has read back from the device.
+  std::byte* AddHostCopy() const;
 
   // Makes the buffer own the strings or objects that its elements point to, and nothing else.
   void Seal() {
@@ -65,10 +84,17 @@ class Buffer : public RefCounted {
 
   Referents& referents();
   void OwnReferents();
+  [[noreturn]] static void FailOnDevice();
+  void DropCopies();
+  void FreeOnHost();
+  void FreeOnDevice();
 
-  std::byte* data_;
+  mutable std::byte* data_ = nullptr;
   size_t size_in_bytes_;
+  mutable DeviceMemory device_memory_ = 0;
+  mutable uint32_t device_generation_ = 0;
   DType dtype_;
+  bool is_on_device_ = false;
   bool is_sealed_ = true;
   std::unique_ptr<Referents> referents_;
   mutable std::unique_ptr<DerivedData> derived_;

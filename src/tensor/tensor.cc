@@ -36,6 +36,15 @@ Tensor Tensor::Zeros(DType dtype, Shape shape) {
   return tensor;
 }
 
+Tensor Tensor::OnDevice(DType dtype, Shape shape, const std::byte* contents) {
+  Tensor tensor;
+  tensor.size_ = CheckedTensorSize(dtype, shape);
+  tensor.shape_ = std::move(shape);
+  tensor.dtype_ = dtype;
+  tensor.buffer_ = MakeRef<Buffer>(dtype, tensor.size_in_bytes(), contents);
+  return tensor;
+}
+
 Tensor Tensor::FromBytes(DType dtype, Shape shape, std::span<const std::byte> bytes) {
   const size_t needed = CheckedTensorSize(dtype, shape) * SizeOf(dtype);
   TL_REQUIRE(bytes.size() == needed, "A tensor of ", dtype, shape, " needs ", needed,

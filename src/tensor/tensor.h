@@ -26,6 +26,8 @@ class Tensor {
   ~Tensor();
 
   static Tensor Zeros(DType dtype, Shape shape);
+  // On the installed device. Uninitialised if `contents` is null.
+  static Tensor OnDevice(DType dtype, Shape shape, const std::byte* contents = nullptr);
   // `bytes` must be exactly the tensor's size.
   static Tensor FromBytes(DType dtype, Shape shape, std::span<const std::byte> bytes);
   template <class T>
@@ -112,6 +114,11 @@ class Tensor {
   // Whether nothing else sees the buffer, so that it may be written.
   bool is_exclusive() const { return buffer_->has_one_owner(); }
   const Buffer& buffer() const { return *buffer_; }
+
+  bool is_on_device() const { return buffer_->is_on_device(); }
+  DeviceMemory mutable_device_memory() { return buffer_->mutable_device_memory(); }
+  // Where the elements start in the buffer.
+  size_t byte_offset() const { return offset_; }
 
  private:
   void RequireOneElement(DType dtype, std::string_view what) const;

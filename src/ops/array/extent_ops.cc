@@ -3,10 +3,10 @@
 #include "compute/strided_copy.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/placed.h"
 #include "ops/array/known_ints.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
-#include "tensor/dispatch.h"
 
 namespace tensorloom {
 namespace {
@@ -130,25 +130,23 @@ void PadKernel(KernelContext& c) {
   Tensor& output = c.Allocate(0);
   if (output.empty()) return;
 
-  static constexpr std::byte kZero[sizeof(Bytes16)] = {};
-  const std::byte* border = c.num_inputs() == 3 ? c.input(2).data() : kZero;
-  const size_t width = output.element_size();
+  const Tensor border = c.num_inputs() == 3 ? c.input(2) : ZerosPlaced(input.dtype(), {});
   const Dims paddings = c.input(1).ToInts();
   const Dims strides = StridesOf(output.shape());
   const Dims no_strides(strides.size(), 0);
   Dims block = output.shape().dims();
-  std::byte* corner = output.mutable_data();
+  int64_t corner = 0;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    const int64_t step = strides[axis] * static_cast<int64_t>(width);
     block[axis] = paddings[2 * axis];
-    StridedCopy(width, block, border, no_strides, corner, strides);
-    corner += block[axis] * step;
+    CopyElements(block, border, {0, no_strides}, output, {corner, strides});
+    corner += block[axis] * strides[axis];
     block[axis] = paddings[2 * axis + 1];
-    StridedCopy(width, block, border, no_strides, corner + input.dim(axis) * step, strides);
+    CopyElements(block, border, {0, no_strides}, output,
+                 {corner + input.dim(axis) * strides[axis], strides});
     block[axis] = input.dim(axis);
     if (block[axis] == 0) return;
   }
-  StridedCopy(width, block, input.data(), StridesOf(input.shape()), corner, strides);
+  CopyElements(block, input, {0, StridesOf(input.shape())}, output, {corner, strides});
 }
 
 void PadGradient(GradientContext& c) {

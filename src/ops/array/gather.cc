@@ -1,6 +1,8 @@
 #include "ops/array/gather.h"
 
 #include "base/element_name.h"
+#include "gpu/indexing.h"
+#include "gpu/placed.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -88,7 +90,15 @@ Tensor JoinRows(const Tensor& a, const Tensor& b) {
 
 void GatherInto(const Tensor& params, const Tensor& indices, int64_t axis, int64_t batch_dims,
                 Tensor& result) {
-  const Tensor checked = CheckIndices(indices, params.dim(static_cast<int>(axis)));
+  const int64_t limit = params.dim(static_cast<int>(axis));
+  if (IsPlacedOnGpu()) {
+    const auto picks = gpu::Indices::Along(indices, limit);
+    if (result.empty()) return gpu::Check(picks);
+    return gpu::Gather(
+        LayOutGather(params.shape(), indices.shape(), axis, batch_dims, params.element_size()),
+        params, picks, result);
+  }
+  const Tensor checked = CheckIndices(indices, limit);
   if (result.empty()) return;
   GatherSlices(
       LayOutGather(params.shape(), indices.shape(), axis, batch_dims, params.element_size()),

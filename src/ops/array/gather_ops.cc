@@ -3,6 +3,8 @@
 #include "base/element_name.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/indexing.h"
+#include "gpu/placed.h"
 #include "ops/array/gather.h"
 #include "ops/array/gather_gradient.h"
 #include "ops/state/variable_access.h"
@@ -72,6 +74,16 @@ void NumberSlices(const Index* tuple, const Dims& dims, size_t depth, std::span<
   }
 }
 
+void GatherNdOnGpu(const Tensor& params, const KernelContext& c, Tensor& result) {
+  auto picks = gpu::Indices::Into(c.input(1), params.shape());
+  if (c.State<GatherNdOptions>().ignores_bad_indices) picks.complaint.clear();
+  const auto count = static_cast<size_t>(picks.positions.num_elements());
+  const size_t slice_bytes = result.size_in_bytes() / count;
+  gpu::Gather(
+      {.limit = params.size_in_bytes() / slice_bytes, .count = count, .slice_bytes = slice_bytes},
+      params, picks, result);
+}
+
 void GatherNdFrom(const Tensor& params, KernelContext& c) {
   const Tensor& indices = c.input(1);
   Tensor& result = c.Allocate(0);
@@ -79,6 +91,7 @@ void GatherNdFrom(const Tensor& params, KernelContext& c) {
   if (tuples.num_elements() == 0) return;
   TL_REQUIRE(!params.empty(),
              "Requested more than 0 entries, but params is empty. Params shape: ", params.shape());
+  if (IsPlacedOnGpu()) return GatherNdOnGpu(params, c, result);
 
   const auto depth = static_cast<size_t>(indices.dim(-1));
   Tensor storage(DType::kUInt32, tuples);

@@ -1,8 +1,8 @@
 // Ops that join tensors along an axis or cut one apart. To their kernels each tensor is a matrix
 // with a row for every index of the axes before that one.
-#include "compute/strided_copy.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/placed.h"
 #include "ops/array/concat_gradient.h"
 #include "ops/array/known_ints.h"
 
@@ -23,12 +23,11 @@ void Join(KernelContext& c, std::span<const Tensor> parts, int64_t axis) {
   Tensor& whole = c.Allocate(0);
   const int64_t rows = RowsBefore(whole, axis);
   const Dims whole_strides{static_cast<int64_t>(whole.size()) / rows, 1};
-  const size_t width = whole.element_size();
-  std::byte* to = whole.mutable_data();
+  int64_t first = 0;
   for (const Tensor& part : parts) {
     const int64_t columns = static_cast<int64_t>(part.size()) / rows;
-    StridedCopy(width, {rows, columns}, part.data(), {columns, 1}, to, whole_strides);
-    to += columns * width;
+    CopyElements({rows, columns}, part, {0, {columns, 1}}, whole, {first, whole_strides});
+    first += columns;
   }
 }
 
@@ -36,17 +35,16 @@ void Join(KernelContext& c, std::span<const Tensor> parts, int64_t axis) {
 void Cut(KernelContext& c, const Tensor& whole, int64_t axis) {
   const int64_t rows = whole.empty() ? 1 : RowsBefore(whole, axis);
   const Dims whole_strides{static_cast<int64_t>(whole.size()) / rows, 1};
-  const size_t width = whole.element_size();
-  size_t first = 0;
+  int64_t first = 0;
   for (int i = 0; i < c.num_outputs(); ++i) {
     const int64_t columns = c.output_shape(i).num_elements() / rows;
     if (rows == 1 || columns == whole_strides[0]) {
-      c.SetOutput(i, whole.View(first, c.output_shape(i)));
+      c.SetOutput(i, whole.View(static_cast<size_t>(first), c.output_shape(i)));
     } else {
-      StridedCopy(width, {rows, columns}, whole.data() + first * width, whole_strides,
-                  c.Allocate(i).mutable_data(), {columns, 1});
+      CopyElements({rows, columns}, whole, {first, whole_strides}, c.Allocate(i),
+                   {0, {columns, 1}});
     }
-    first += static_cast<size_t>(columns);
+    first += columns;
   }
 }
 

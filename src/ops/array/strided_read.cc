@@ -1,6 +1,6 @@
 #include "ops/array/strided_read.h"
 
-#include "compute/strided_copy.h"
+#include "gpu/placed.h"
 
 namespace tensorloom {
 
@@ -12,9 +12,8 @@ Tensor ReadStrided(const Tensor& input, int64_t first, const Dims& dims, const D
   for (size_t i = 0; i < dims.size(); ++i) is_contiguous &= dims[i] == 1 || strides[i] == dense[i];
   if (is_contiguous) return input.View(static_cast<size_t>(first), shape);
 
-  Tensor output(input.dtype(), shape);
-  const size_t width = input.element_size();
-  StridedCopy(width, dims, input.data() + first * width, strides, output.mutable_data(), dense);
+  Tensor output = AllocatePlaced(input.dtype(), shape);
+  CopyElements(dims, input, {first, strides}, output, {0, dense});
   return output;
 }
 

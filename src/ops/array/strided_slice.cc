@@ -1,6 +1,7 @@
 #include "ops/array/strided_slice.h"
 
 #include "compute/strided_copy.h"
+#include "gpu/placed.h"
 
 namespace tensorloom {
 namespace {
@@ -45,10 +46,8 @@ void RequireAssignable(const Shape& value, const Shape& slice) {
 
 void AssignSlice(const SliceGeometry& slice, const Tensor& value, Tensor& target) {
   if (slice.shape.num_elements() == 0) return;
-  const size_t width = target.element_size();
-  StridedCopy(width, slice.shape.dims(), value.data(),
-              BroadcastStrides(value.shape(), slice.shape.rank()),
-              target.mutable_data() + static_cast<size_t>(slice.offset) * width, slice.strides);
+  CopyElements(slice.shape.dims(), value, {0, BroadcastStrides(value.shape(), slice.shape.rank())},
+               target, {slice.offset, slice.strides});
 }
 
 }  // namespace tensorloom

@@ -1,4 +1,5 @@
 // Ops that read or replace a strided slice of a tensor.
+#include "gpu/placed.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
@@ -58,6 +59,7 @@ void UpdateKernel(KernelContext& c) {
   if (input.is_exclusive() || slice.shape.num_elements() == input.shape().num_elements()) {
     return AssignSlice(slice, c.input(4), c.AllocateOver(0, {0}));
   }
+  if (IsPlacedOnGpu()) return AssignSlice(slice, c.input(4), c.AllocateFrom(0, 0));
   Tensor output = CopyForPatching(input);
   AssignSlice(slice, c.input(4), output);
   const auto [first, last] = OutermostElements(slice);

@@ -12,6 +12,10 @@ void RemoveUnused(Plan& plan);
 // stateful step is never folded or merged.
 void Simplify(Plan& plan);
 
+// Marks the steps whose integer results the CPU will read, such as those that compute a shape, so
+// that a GPU session does not send them there and back.
+void KeepOnHost(Plan& plan);
+
 // Works out where each slot is last used. It comes after every other pass.
 void PlanLifetimes(Plan& plan);
 

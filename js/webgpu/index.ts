@@ -1,0 +1,81 @@
+// The entry point `tensorloom/webgpu`.
+
+/// <reference types="@webgpu/types" preserve="true" />
+
+import { findGpu } from '#platform';
+import { core } from '../core/module.js';
+import { OpError } from '../errors.js';
+import { installGpu } from '../gpu-link.js';
+import { init } from '../init.js';
+import { Backend } from './backend.js';
+
+/** Options for `enableWebGPU`. */
+export interface WebGPUOptions {
+  /** Where to ask for an adapter. By default `navigator.gpu`, or in Node the `webgpu` package. */
+  gpu?: GPU;
+  /** A device of your own to work on. */
+  device?: GPUDevice;
+}
+
+const backend = new Backend();
+let enabling: Promise<unknown> = Promise.resolve();
+// What we asked for ourselves. In Node, a device dies with the GPU object that it came from.
+let owned: { gpu: GPU; device: GPUDevice } | undefined;
+
+function unavailable(reason: string, cause?: unknown): OpError {
+  return new OpError('UNAVAILABLE', `WebGPU is not available: ${reason}. The CPU still works.`, {
+    cause,
+  });
+}
+
+async function requestDevice(given: GPU | undefined): Promise<GPUDevice> {
+  try {
+    const gpu = given ?? (await findGpu());
+    const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
+    if (!adapter) throw new Error('there is no adapter');
+    // A device gets only the default limits unless it asks for more.
+    const requiredLimits: Record<string, number> = {};
+    for (const name in adapter.limits) {
+      const value: unknown = adapter.limits[name as keyof GPUSupportedLimits];
+      if (typeof value === 'number') requiredLimits[name] = value;
+    }
+    owned = { gpu, device: await adapter.requestDevice({ requiredLimits }) };
+    return owned.device;
+  } catch (cause) {
+    throw unavailable((cause as Error).message, cause);
+  }
+}
+
+async function enable(options: WebGPUOptions): Promise<GPUDevice> {
+  await init();
+  const current = backend.device;
+  if (current && (options.device ?? current) === current) return current;
+  disableWebGPU();
+  const device = options.device ?? (await requestDevice(options.gpu));
+  core().host.gpu = backend;
+  backend.attach(device);
+  installGpu(backend);
+  return device;
+}
+
+/**
+ * Makes the device `'webgpu'` available, and returns its `GPUDevice`. Calling it again does nothing,
+ * unless the device has been lost or another is given.
+ *
+ * @example
+ * await enableWebGPU();
+ * const rows = tl.gather(table.to('webgpu'), [0, 2]);
+ * await rows.read();
+ */
+export function enableWebGPU(options: WebGPUOptions = {}): Promise<GPUDevice> {
+  const enabled = enabling.then(() => enable(options));
+  enabling = enabled.catch(() => undefined);
+  return enabled;
+}
+
+/** Frees all that is on the GPU. Tensors that were there can no longer be read. */
+export function disableWebGPU(): void {
+  if (backend.device) backend.detach('WebGPU has been disabled; call enableWebGPU() again');
+  owned?.device.destroy();
+  owned = undefined;
+}

@@ -1,0 +1,95 @@
+// Which results can be trusted. The GPU reports a failure long after the command that caused it,
+// by when other tensors may have been computed from the bad one. They must all refuse to be read.
+
+import { invalidArgument, type OpError } from '../errors.js';
+
+/** What some data depends on. */
+export interface Provenance {
+  /** The batch that last wrote it. */
+  batch: number;
+  /** The range of serial numbers of the index checks behind it. Empty if `lastCheck` is 0. */
+  firstCheck: number;
+  lastCheck: number;
+  /** Why it is not to be trusted. */
+  error?: OpError;
+}
+
+const NO_CHECK = 2 ** 32 - 1;
+
+/** The CPU's message for the index in a fault record. See `DescribeFault` in src/gpu. */
+function describeFault(description: Uint8Array, record: Uint32Array): string {
+  const [name, shape, depth, ...complaint] = new TextDecoder().decode(description).split('|');
+  let rest = record[3];
+  const position = (shape ? shape.split(',') : []).reverse().map((size) => {
+    const at = rest % Number(size);
+    rest = (rest - at) / Number(size);
+    return at;
+  });
+  const element = position.length > 0 ? `${name}[${position.reverse().join(',')}]` : name;
+  const coordinates = new BigInt64Array(record.buffer, 16, Number(depth || 1)).join(', ');
+  return `${element} = ${depth ? `[${coordinates}]` : coordinates} ${complaint.join('|')}`;
+}
+
+export class Ledger {
+  /** All that may yet be read. */
+  readonly live = new Set<Provenance>();
+  #lastCheck = 0;
+  // The checks up to this one have been collected, and up to that one judged.
+  #collected = 0;
+  #verified = 0;
+  // What to say if a check fails, for those that have not been collected.
+  #descriptions: Uint8Array[] = [];
+
+  get hasUnverifiedChecks(): boolean {
+    return this.#verified < this.#lastCheck;
+  }
+
+  /** The provenance of what batch `batch` computes from `inputs`. */
+  combine(inputs: Provenance[], batch: number): Provenance {
+    const result: Provenance = { batch, firstCheck: NO_CHECK, lastCheck: 0, error: undefined };
+    for (const { firstCheck, lastCheck, error } of inputs) {
+      result.error ??= error;
+      if (lastCheck <= this.#verified) continue;
+      result.firstCheck = Math.min(result.firstCheck, Math.max(firstCheck, this.#verified + 1));
+      result.lastCheck = Math.max(result.lastCheck, lastCheck);
+    }
+    return result;
+  }
+
+  /** Adds a new index check to `provenance`, and returns its serial number. */
+  addCheck(provenance: Provenance, description: Uint8Array): number {
+    this.#descriptions.push(description);
+    provenance.lastCheck = ++this.#lastCheck;
+    provenance.firstCheck = Math.min(provenance.firstCheck, this.#lastCheck);
+    return this.#lastCheck;
+  }
+
+  /**
+   * Call it when the fault record is copied. Returns nothing if there have been no checks since the
+   * last time, and otherwise a function that takes the copy and throws if it shows a fault.
+   */
+  collect(): ((record: Uint32Array) => void) | undefined {
+    if (this.#collected === this.#lastCheck) return undefined;
+    const before = this.#collected;
+    const upTo = (this.#collected = this.#lastCheck);
+    const descriptions = this.#descriptions.splice(0);
+    return (record) => {
+      this.#verified = upTo;
+      const [isClaimed, first, last] = record;
+      if (!isClaimed) return;
+      const error = invalidArgument(describeFault(descriptions[first - before - 1], record));
+      this.condemn(error, (each) => each.firstCheck <= last && each.lastCheck >= first);
+      throw error;
+    };
+  }
+
+  condemnUnverified(error: OpError): void {
+    this.condemn(error, (each) => each.lastCheck > this.#verified);
+  }
+
+  condemn(error: OpError, isAffected: (provenance: Provenance) => boolean): void {
+    for (const each of this.live) {
+      if (isAffected(each)) each.error ??= error;
+    }
+  }
+}

@@ -1,0 +1,59 @@
+// How elements look to WGSL: dtypes, and units of so many bytes that are only moved.
+
+interface WgslType {
+  type: string;
+  bits: number;
+  /** For an element narrower than a word: its value, given the word and its first bit. */
+  unpack(word: string, shift: string): string;
+}
+
+function of(type: string, bits: number, convert = (field: string) => field): WgslType {
+  const asType = (word: string) => (type === 'i32' ? `bitcast<i32>(${word})` : word);
+  return {
+    type,
+    bits,
+    unpack: (word, shift) => convert(`extractBits(${asType(word)}, ${shift}, ${bits})`),
+  };
+}
+
+const TYPES: Record<string, WgslType> = {
+  1: of('u32', 8),
+  2: of('u32', 16),
+  4: of('u32', 32),
+  8: of('vec2u', 64),
+  16: of('vec4u', 128),
+  bool: of('bool', 8, (field) => `${field} != 0`),
+  int8: of('i32', 8),
+  uint8: of('u32', 8),
+  int16: of('i32', 16),
+  uint16: of('u32', 16),
+  int32: of('i32', 32),
+  uint32: of('u32', 32),
+  int64: of('vec2u', 64),
+  float32: of('f32', 32),
+};
+
+export function wgslType(element: string): WgslType {
+  return TYPES[element];
+}
+
+/** An integer of any dtype as the two words of an int64. */
+export function widenInteger(value: string, dtype: string): string {
+  const { type } = wgslType(dtype);
+  if (type === 'vec2u') return value;
+  return type === 'i32' ? `vec2u(u32(${value}), u32(${value} >> 31))` : `vec2u(u32(${value}), 0)`;
+}
+
+/**
+ * A shader may assume that no float is NaN or infinite, and may not spell one as a constant, so
+ * these go through the bits.
+ */
+export const FLOAT_HELPERS = `
+fn fromBits(bits: u32) -> f32 { return bitcast<f32>(bits); }
+fn magnitudeBits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffff; }
+fn isNan(x: f32) -> bool { return magnitudeBits(x) > 0x7f800000; }
+fn infinity() -> f32 { return fromBits(0x7f800000); }
+fn nan() -> f32 { return fromBits(0x7fc00000); }
+fn larger(a: f32, b: f32) -> f32 { return select(a, b, isNan(b) || (!isNan(a) && a < b)); }
+fn smaller(a: f32, b: f32) -> f32 { return select(a, b, isNan(b) || (!isNan(a) && b < a)); }
+`;

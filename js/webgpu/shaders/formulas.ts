@@ -1,0 +1,184 @@
+// The element-wise ops that the GPU offers, as WGSL expressions of `a`, `b` and `c`.
+
+import { widenInteger } from './elements.js';
+
+/** The built-ins are only loosely specified near zero and outside their domains. */
+export const MATH_HELPERS = `
+fn expm1(x: f32) -> f32 {
+  let series = x + x * x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x * (1.0 / 120 + x / 720))));
+  return select(exp(x) - 1, series, abs(x) < 0.25);
+}
+fn logarithm(x: f32) -> f32 {
+  if (x == 0) { return -infinity(); }
+  return select(select(log(x), x, magnitudeBits(x) >= 0x7f800000), nan(), x < 0);
+}
+fn log1p(x: f32) -> f32 {
+  let z = x / (2 + x);
+  let w = z * z;
+  let series = 2 * z * (1 + w * (1.0 / 3 + w * (1.0 / 5 + w * (1.0 / 7 + w / 9))));
+  return select(logarithm(1 + x), series, abs(x) < 0.4);
+}
+fn root(x: f32) -> f32 { return select(sqrt(x), nan(), x < 0); }
+fn sigmoid(x: f32) -> f32 {
+  let e = exp(-abs(x));
+  return select(e, 1, x >= 0) / (1 + e);
+}
+fn hyperbolicTangent(x: f32) -> f32 {
+  let e = expm1(-2 * abs(x));
+  return select(-e, e, x < 0) / (e + 2);
+}
+fn power(x: f32, y: f32) -> f32 {
+  if (y == 0 || x == 1) { return 1; }
+  if (y == 2) { return x * x; }
+  let isOdd = abs(y % 2) == 1;
+  let size = select(pow(abs(x), y), select(0, infinity(), y < 0), x == 0);
+  return select(select(size, -size, isOdd && x < 0), nan(), x < 0 && y != floor(y));
+}
+// Abramowitz and Stegun's formula 7.1.26, and the Taylor series where that loses digits.
+fn erf(x: f32) -> f32 {
+  let w = x * x;
+  if (w < 0.25) {
+    return 1.1283791671 * x * (1 - w * (1.0 / 3 - w * (1.0 / 10 - w * (1.0 / 42 - w * (1.0 / 216 - w / 1320)))));
+  }
+  let t = 1 / (1 + 0.3275911 * abs(x));
+  let tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+  return select(1.0, -1.0, x < 0) * (1 - tail * exp(-w));
+}`;
+
+const SELU_SCALE = 1.0507009873554805;
+const SELU_SCALED_ALPHA = 1.7580993408473768;
+
+const ARITHMETIC = {
+  Add: 'a + b',
+  AddV2: 'a + b',
+  Sub: 'a - b',
+  Mul: 'a * b',
+  Neg: '-a',
+  Abs: 'abs(a)',
+  Square: 'a * a',
+  SquaredDifference: '(a - b) * (a - b)',
+  OnesLike: '1',
+};
+
+const COMPARISONS = {
+  Equal: 'a == b',
+  NotEqual: 'a != b',
+  Less: 'a < b',
+  LessEqual: 'a <= b',
+  Greater: 'a > b',
+  GreaterEqual: 'a >= b',
+};
+
+// A gradient op's inputs are in TensorFlow's order: (y, dy) for math, (dy, x or y) for activations.
+const FLOAT_FORMULAS: Record<string, string> = {
+  ...ARITHMETIC,
+  ...Object.fromEntries(
+    Object.entries(COMPARISONS).map(([op, test]) => [
+      op,
+      `select(${test}, ${op === 'NotEqual'}, isNan(a) || isNan(b))`,
+    ]),
+  ),
+  Div: 'a / b',
+  RealDiv: 'a / b',
+  DivNoNan: 'select(a / b, 0, b == 0)',
+  MulNoNan: 'select(a * b, 0, b == 0)',
+  Xdivy: 'select(a / b, 0, a == 0)',
+  Xlogy: 'select(a * logarithm(b), 0, a == 0)',
+  Maximum: 'larger(a, b)',
+  Minimum: 'smaller(a, b)',
+  ClipByValue: 'larger(smaller(a, c), b)',
+  Pow: 'power(a, b)',
+  Sign: 'select(sign(a), a, isNan(a))',
+  Floor: 'floor(a)',
+  Ceil: 'ceil(a)',
+  Round: 'round(a)',
+  Rint: 'round(a)',
+  IsNan: 'isNan(a)',
+  IsInf: 'magnitudeBits(a) == 0x7f800000',
+  IsFinite: 'magnitudeBits(a) < 0x7f800000',
+  Reciprocal: '1 / a',
+  ReciprocalGrad: '-b * a * a',
+  Sqrt: 'root(a)',
+  SqrtGrad: '0.5 * b / a',
+  Rsqrt: '1 / root(a)',
+  RsqrtGrad: '-0.5 * b * a * a * a',
+  Exp: 'exp(a)',
+  Expm1: 'expm1(a)',
+  Log: 'logarithm(a)',
+  Log1p: 'log1p(a)',
+  Erf: 'erf(a)',
+  Erfc: '1 - erf(a)',
+  Sin: 'sin(a)',
+  Cos: 'cos(a)',
+  Tanh: 'hyperbolicTangent(a)',
+  TanhGrad: 'b * (1 - a * a)',
+  Sigmoid: 'sigmoid(a)',
+  SigmoidGrad: 'b * a * (1 - a)',
+  Relu: 'larger(a, 0)',
+  ReluGrad: 'select(0, a, b > 0)',
+  Relu6: 'smaller(larger(a, 0), 6)',
+  Relu6Grad: 'select(0, a, b > 0 && b < 6)',
+  LeakyRelu: 'select(a * setting, a, a > 0)',
+  LeakyReluGrad: 'select(a * setting, a, b > 0)',
+  Elu: 'select(a, expm1(a), a < 0)',
+  EluGrad: 'select(a, a * (b + 1), b < 0)',
+  Selu: `select(${SELU_SCALE} * a, ${SELU_SCALED_ALPHA} * expm1(a), a < 0)`,
+  SeluGrad: `a * select(${SELU_SCALE}, b + ${SELU_SCALED_ALPHA}, b < 0)`,
+  Softplus: 'larger(a, 0) + log1p(exp(-abs(a)))',
+  SoftplusGrad: 'a * sigmoid(b)',
+  Softsign: 'a / (1 + abs(a))',
+  SoftsignGrad: 'a / ((1 + abs(b)) * (1 + abs(b)))',
+};
+
+const FORMULAS: Record<string, Record<string, string> | undefined> = {
+  float32: FLOAT_FORMULAS,
+  int32: {
+    ...ARITHMETIC,
+    ...COMPARISONS,
+    Maximum: 'max(a, b)',
+    Minimum: 'min(a, b)',
+    ClipByValue: 'max(min(a, c), b)',
+    Sign: 'sign(a)',
+    BitwiseAnd: 'a & b',
+    BitwiseOr: 'a | b',
+    BitwiseXor: 'a ^ b',
+  },
+  int64: { Equal: 'all(a == b)', NotEqual: 'any(a != b)' },
+  bool: {
+    Equal: 'a == b',
+    NotEqual: 'a != b',
+    LogicalAnd: 'a && b',
+    LogicalOr: 'a || b',
+    LogicalNot: '!a',
+  },
+};
+
+const INTEGERS = /^(u?int(8|16|32)|int64)$/;
+const SELECTABLE = /^(bool|float32|u?int(8|16|32)|int64)$/;
+
+function castFormula(from: string, to: string): string | undefined {
+  if (!SELECTABLE.test(from) || !SELECTABLE.test(to)) return undefined;
+  if (from === to) return 'a';
+  if (from === 'float32') {
+    if (to === 'bool') return 'magnitudeBits(a) != 0';
+    // What does not fit gives the lowest int32, as on the CPU.
+    const whole = 'select(i32(-2147483648), i32(a), magnitudeBits(a) < 0x4f000000)';
+    if (to === 'int32' || /^int(8|16)$/.test(to)) return whole;
+    return /^uint(8|16)$/.test(to) ? `u32(${whole})` : undefined;
+  }
+  const wide = widenInteger('a', from);
+  if (to === 'bool') return `any(${wide} != vec2u())`;
+  if (to === 'int64') return wide;
+  if (INTEGERS.test(to)) return `${to.startsWith('u') ? 'u32' : 'i32'}(${wide}.x)`;
+  if (from !== 'int64') return 'f32(a)';
+  // Rounding twice could differ from the CPU, but only for a number that needs both words.
+  return 'select(f32(i32(a.y)) * 4294967296.0 + f32(a.x), f32(i32(a.x)), i32(a.y) == i32(a.x) >> 31)';
+}
+
+export function findFormula(op: string, inputs: string[], output: string): string | undefined {
+  if (op === 'Cast') return castFormula(inputs[0], output);
+  if (op === 'Snapshot') return SELECTABLE.test(output) ? 'a' : undefined;
+  if (/^Select(V2)?$/.test(op)) return SELECTABLE.test(output) ? 'select(c, b, a)' : undefined;
+  const formulas = FORMULAS[inputs[0]];
+  return formulas && Object.hasOwn(formulas, op) ? formulas[op] : undefined;
+}

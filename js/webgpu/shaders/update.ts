@@ -1,0 +1,134 @@
+// Updates in place: scatters, segment sums and optimizer steps.
+
+import { FLOAT_HELPERS, wgslType } from './elements.js';
+import { NO_SLICE } from './indices.js';
+import { ShaderBuilder, type Shader } from './shader.js';
+
+/** `step` changes the elements named in `state`, given the value or gradient `g`. */
+interface Rule {
+  state: string[];
+  /** Floats. An optimizer's first is its op's boolean attribute, and the rest its scalar inputs. */
+  settings: string[];
+  step: string;
+}
+
+const SCATTER_STEPS: Record<string, string> = {
+  Update: 'x = g;',
+  Add: 'x += g;',
+  Sub: 'x -= g;',
+  Mul: 'x *= g;',
+  Min: 'x = select(x, g, g < x);',
+  Max: 'x = select(x, g, x < g);',
+};
+
+const rule = (state: string, settings: string, step: string): Rule => ({
+  state: state.split(' '),
+  settings: settings.split(' '),
+  step,
+});
+
+const adam = (state: string, divisor: string, extra = '') =>
+  rule(
+    state,
+    'nesterov beta1Power beta2Power rate beta1 beta2 epsilon',
+    `m += (g - m) * (1 - beta1);
+     v += (g * g - v) * (1 - beta2);
+     ${extra}
+     let direction = select(m, g * (1 - beta1) + m * beta1, nesterov != 0);
+     x -= direction * (rate * sqrt(1 - beta2Power) / (1 - beta1Power)) / (sqrt(${divisor}) + epsilon);`,
+  );
+
+const OPTIMIZER_RULES: Record<string, Rule> = {
+  GradientDescent: rule('x', 'unused rate', 'x -= g * rate;'),
+  Momentum: rule(
+    'x velocity',
+    'nesterov rate momentum',
+    `velocity = velocity * momentum + g;
+     x -= select(velocity * rate, g * rate + velocity * momentum * rate, nesterov != 0);`,
+  ),
+  KerasMomentum: rule(
+    'x velocity',
+    'nesterov rate momentum',
+    `velocity = velocity * momentum - g * rate;
+     x += select(velocity, velocity * momentum - g * rate, nesterov != 0);`,
+  ),
+  Adagrad: rule(
+    'x squares',
+    'accumulates rate',
+    'squares += accumulates * g * g; x -= g * rate / sqrt(squares);',
+  ),
+  AdagradV2: rule(
+    'x squares',
+    'accumulates rate epsilon',
+    'squares += accumulates * g * g; x -= g * rate / (sqrt(squares) + epsilon);',
+  ),
+  RMSProp: rule(
+    'x squares velocity',
+    'unused rate rho momentum epsilon',
+    `squares += (g * g - squares) * (1 - rho);
+     velocity = velocity * momentum + g * rate / sqrt(squares + epsilon);
+     x -= velocity;`,
+  ),
+  CenteredRMSProp: rule(
+    'x mean squares velocity',
+    'unused rate rho momentum epsilon',
+    `squares += (g * g - squares) * (1 - rho);
+     mean += (g - mean) * (1 - rho);
+     velocity = velocity * momentum + g * rate / sqrt(squares - mean * mean + epsilon);
+     x -= velocity;`,
+  ),
+  Adam: adam('x m v', 'v'),
+  AdamWithAmsgrad: adam('x m v peak', 'peak', 'peak = larger(peak, v);'),
+};
+
+function findRule(name: string, dtype: string): Rule | undefined {
+  const step = SCATTER_STEPS[name];
+  if (step && /^(float|int|uint)32$/.test(dtype)) return { state: ['x'], settings: [], step };
+  return dtype === 'float32' ? OPTIMIZER_RULES[name] : undefined;
+}
+
+/**
+ * `form` is `dense`, or for sorted indices `each` or `summed`. There, the invocations of a slice's
+ * first mention take all its mentions in order, so nothing races and sums always round alike.
+ */
+export function update(name: string, dtype: string, form: string, of: string): Shader | undefined {
+  const found = findRule(name, dtype);
+  if (!found) return undefined;
+  const { state, settings, step } = found;
+  // Replacing moves bits.
+  const element = name === 'Update' ? 'uint32' : dtype;
+  const s = new ShaderBuilder();
+  if (of === 'variable') s.guard();
+  s.declare(FLOAT_HELPERS);
+  s.input('load', element);
+  for (const each of state) s.buffer(`${each}Data`, wgslType(element).type, 'read_write');
+  const first = s.parameter();
+  const places = state.map((each) => `${each}Data[${s.parameter()} + at]`);
+  const before = [
+    ...settings.map((each) => `let ${each} = bitcast<f32>(${s.parameter()});`),
+    ...state.map((each, i) => `var ${each} = ${places[i]};`),
+  ].join('\n');
+  const after = state.map((each, i) => `${places[i]} = ${each};`).join('\n');
+  if (form === 'dense') {
+    return s.forEachItem(`let at = id; ${before} let g = load(${first} + id); ${step} ${after}`);
+  }
+
+  s.input('pair', '8');
+  const [mentions, sliceSize] = [s.parameter(), s.parameter()];
+  const forEachMention = (body: string) => `
+    for (var i = head; i < ${mentions} && pair(i).x == slice; i++) {
+      let value = load(${first} + pair(i).y * ${sliceSize} + column);
+      ${body}
+    }`;
+  const apply =
+    form === 'each'
+      ? forEachMention(`let g = value; ${step}`)
+      : `var g = ${wgslType(element).type}(); ${forEachMention('g += value;')} ${step}`;
+  return s.forEachItem(`
+    let head = id / ${sliceSize};
+    let column = id - head * ${sliceSize};
+    let slice = pair(head).x;
+    if (slice == ${NO_SLICE} || (head > 0 && pair(head - 1).x == slice)) { return; }
+    let at = slice * ${sliceSize} + column;
+    ${before} ${apply} ${after}`);
+}
