@@ -1,4 +1,4 @@
-// Type-checks js/ and the TypeScript tests, which import files that only a build generates.
+// Type-checks js/, which imports files that only a build generates.
 import { existsSync } from 'node:fs';
 
 import { buildPackage } from './build/package.mjs';
