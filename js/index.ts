@@ -17,6 +17,7 @@ export { Operation, type NodeDef } from './operation.js';
 export type { GpuMemoryInfo } from './gpu-link.js';
 export { Session, type Placement, type SessionOptions } from './session.js';
 export type { Feeds, Fetches } from './run-arguments.js';
+export { profile, type NodeProfile, type Profile } from './profile.js';
 export { controlDependencies, device, nameScope } from './scopes.js';
 export {
   defaultGraph,

@@ -59,6 +59,10 @@ export interface NativePendingRun extends Deletable {
   takeResults(): ReplyAddress;
 }
 
+export interface NativeProfiler extends Deletable {
+  report(): ReplyAddress;
+}
+
 export interface NativeBundleReader extends Deletable {
   entries(): ReplyAddress;
   shardSizes(): ReplyAddress;
@@ -108,6 +112,7 @@ export interface Core {
   readonly Session: {
     create(graph: NativeGraph, optimize: boolean, device: number): NativeSession;
   };
+  readonly Profiler: { create(): NativeProfiler };
   readonly BundleReader: { create(): NativeBundleReader };
   readonly BundleWriter: { create(): NativeBundleWriter };
 

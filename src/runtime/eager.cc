@@ -4,6 +4,7 @@
 #include "base/inline_array.h"
 #include "framework/kernel_context.h"
 #include "runtime/gpu/placement.h"
+#include "runtime/profiler.h"
 
 namespace tensorloom {
 namespace {
@@ -73,11 +74,13 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
   const Ref<BoundOp> bound = Bind(op, attrs, input_types);
   InlineArray<Tensor, 2> output_tensors(bound->num_outputs());
   const Invocation call{*bound, "", environment_, input_tensors.span(), output_tensors.span()};
+  const ProfiledCall profiled;
   if (IsAnythingOnGpu()) [[unlikely]] {
     RunFollowingInputs(call);
   } else {
     RunKernel(call);
   }
+  profiled.Finish(call);
   Values outputs;
   outputs.reserve(bound->num_outputs());
   for (Tensor& tensor : output_tensors.span()) outputs.emplace_back(std::move(tensor));

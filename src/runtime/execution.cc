@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "framework/kernel_context.h"
 #include "runtime/planner.h"
+#include "runtime/profiler.h"
 
 namespace tensorloom {
 namespace {
@@ -132,12 +133,15 @@ void Execution::RunStep(Frame& frame, const Step& step) {
   if (step.kind == StepKind::kMerge) {
     is_alive = RunMerge(inputs_, outputs_);
   } else if (is_alive && step.kind == StepKind::kKernel) {
+    const Invocation call{*step.bound, step.name, planner_->environment(), inputs_, outputs_};
+    const ProfiledCall profiled;
     if (plan_->is_for_gpu || IsAnythingOnGpu()) [[unlikely]] {
       has_inputs_ = !PlaceAndRun(step);
       if (has_inputs_) return;
     } else {
-      RunKernel({*step.bound, step.name, planner_->environment(), inputs_, outputs_});
+      RunKernel(call);
     }
+    profiled.Finish(call);
   } else if (is_alive && step.kind == StepKind::kSwitch) {
     has_inputs_ = !RequireOnHost(inputs_[1]);
     if (has_inputs_) return;
