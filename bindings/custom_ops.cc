@@ -3,7 +3,7 @@
 
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
-#include "wire.h"
+#include "host_call.h"
 
 // Each reads its arguments from `reply` and answers through a `tl_set_*` below. It returns 0, or
 // the code of an error whose message is then the request.
@@ -19,26 +19,17 @@ EM_JS(int, tl_host_infer_shapes, (void* context, uintptr_t reply), {
 namespace tensorloom::bindings {
 namespace {
 
-Reply DescribeCall(const OpContext& c) {
-  Reply reply;
-  reply.WriteBytes(c.op_name()).WriteNumber(std::distance(c.attrs().begin(), c.attrs().end()));
-  for (const auto& [name, value] : c.attrs()) reply.WriteBytes(name).WriteAttr(value);
-  return reply;
-}
-
-void ThrowIfFailed(int code) {
-  if (code != 0) Fail(static_cast<Code>(code), Request().ReadBytes());
-}
-
 void HostKernel(KernelContext& c) {
-  Reply reply = DescribeCall(c);
+  Reply reply;
+  DescribeCall(reply, c);
   reply.WriteTensors(c.inputs()).WriteNumber(c.num_outputs());
   for (int i = 0; i < c.num_outputs(); ++i) reply.WriteDType(c.output_type(i));
   ThrowIfFailed(tl_host_run_kernel(&c, reply.address()));
 }
 
 void HostShape(ShapeContext& c) {
-  Reply reply = DescribeCall(c);
+  Reply reply;
+  DescribeCall(reply, c);
   reply.WriteNumber(c.num_inputs());
   for (int i = 0; i < c.num_inputs(); ++i) reply.WriteShape(c.input(i));
   reply.WriteNumber(c.num_outputs());
@@ -48,10 +39,11 @@ void HostShape(ShapeContext& c) {
 }  // namespace
 
 // Request: the encoded OpDef.
-extern "C" EMSCRIPTEN_KEEPALIVE void tl_register_op(bool has_shape_function) {
+extern "C" EMSCRIPTEN_KEEPALIVE void tl_register_op(bool has_shape_function, bool has_gradient) {
   Guard([&] {
     OpEntry& op = OpRegistry::Global().AddCustom(std::string(Request().ReadBytes()));
     op.SetShape(has_shape_function ? HostShape : UnknownShape).SetKernel(HostKernel);
+    if (has_gradient) op.SetGradient(HostGradient);
   });
 }
 

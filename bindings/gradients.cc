@@ -5,7 +5,7 @@
 #include "framework/variable.h"
 #include "gradient_wire.h"
 #include "handles.h"
-#include "runtime/eager.h"
+#include "mode_scope.h"
 
 namespace tensorloom::bindings {
 namespace {
@@ -70,11 +70,25 @@ extern "C" EMSCRIPTEN_KEEPALIVE void tl_watch(SharedTape* shared) {
   });
 }
 
+// Request: values.
+extern "C" EMSCRIPTEN_KEEPALIVE bool tl_is_watched() {
+  return Guard([] { return Tape::AnyWatches(Request().ReadValues()); });
+}
+
+// Request: gradients. Reply: a list of their sum. `graph` is null in eager mode.
+extern "C" EMSCRIPTEN_KEEPALIVE Address tl_sum_gradients(Graph* graph) {
+  return Guard([&] {
+    const ModeScope mode(graph);
+    Request request;
+    return ReplyWith({SumGradients(ReadGradients(request))});
+  });
+}
+
 // Request: targets, their upstream gradients, sources. Reply: the gradients.
 extern "C" EMSCRIPTEN_KEEPALIVE Address tl_tape_gradients(SharedTape* shared) {
   return Guard([&] {
     const Ref<SharedTape> keep_alive(shared);
-    const EmitterScope emitting(EagerRuntime::Global());
+    const ModeScope eager(nullptr);
     Request request;
     return ReplyWith(shared->tape.Differentiate(ReadGradientRequest(request)));
   });

@@ -15,6 +15,10 @@ std::shared_ptr<Graph> NewGraph() { return std::make_shared<Graph>(); }
 // Request: the encoded GraphDef. Importing never runs a kernel, so the bytes stay where they are.
 std::shared_ptr<Graph> GraphFromGraphDef() { return ImportGraph(Request().ReadBytes()); }
 
+std::shared_ptr<Graph> GraphAt(Address address) {
+  return reinterpret_cast<Graph*>(address)->shared_from_this();
+}
+
 Address GraphAddress(Graph& graph) { return reinterpret_cast<Address>(&graph); }
 
 Operation* OperationAt(Graph& graph, int id) { return graph.operation(id); }
@@ -31,8 +35,9 @@ Address AddOperation(Graph& graph, Address call_site) {
   const std::shared_ptr<Graph> keep_alive = graph.shared_from_this();
   const Ref<CallSite> site = CallSite::At(call_site);
   Request request;
-  const std::vector<Output> inputs = request.ReadOutputs();
+  std::vector<Output> inputs = request.ReadOutputs();
   const std::string name(request.ReadBytes());
+  for (Output& input : inputs) input = GraphEmitter(graph).Capture(input);
   Operation* operation = graph.AddOperation(site->op, inputs, site->attrs, name);
   return Reply().WriteOperations({&operation, 1}).address();
 }
@@ -136,6 +141,7 @@ EMSCRIPTEN_BINDINGS(graphs) {
       .smart_ptr<std::shared_ptr<Graph>>("GraphPointer")
       .class_function("create", kGuarded<NewGraph>)
       .class_function("fromGraphDef", kGuarded<GraphFromGraphDef>)
+      .class_function("at", GraphAt)
       .function("address", GraphAddress)
       .function("numOperations", &Graph::num_operations)
       .function("operationAt", OperationAt, emscripten::return_value_policy::reference())

@@ -5,6 +5,7 @@ import { Reply, request } from './core/wire.js';
 import { requireName, runOp, type NameOption } from './dispatch.js';
 import type { DType } from './dtype.js';
 import { invalidArgument, OpError } from './errors.js';
+import { IndexedSlices } from './indexed-slices.js';
 import { executingEagerly, graphBeingBuilt } from './mode.js';
 import { summarizeOperand, toTensor, type Operand } from './operand.js';
 import { checkOptions } from './ops/arguments.js';
@@ -97,7 +98,7 @@ export function convertToTensor(value: Operand, options: DTypeOptions = {}): Ten
   if (options.dtype !== undefined && options.dtype !== ownDType) {
     throw invalidArgument(`Expected a tensor of ${options.dtype}, but got one of ${ownDType}`);
   }
-  return toTensor(value, undefined, 'The value');
+  return value instanceof IndexedSlices ? value.toDense() : toTensor(value, undefined, 'The value');
 }
 
 function filled(shape: Operand, element: PlainValue, dtype: DType, name: string): Tensor {

@@ -70,7 +70,7 @@ export function dispatch(
 
 /** Throws unless `tensor` can be an input now: it is eager, or its graph is the default. */
 export function requireUsable(tensor: Tensor, user: string): void {
-  if (!tensor.isSymbolic || tensor.graph === graphBeingBuilt()) return;
+  if (!tensor.isSymbolic || graphBeingBuilt()?.isWithin(tensor.graph)) return;
   throw invalidArgument(
     `${user} was given the symbolic tensor '${tensor.name}', whose graph is not the default; ` +
       'call it inside graph.asDefault(), or compute the tensor with Session.run()',

@@ -30,6 +30,20 @@ export function graphAt(address: number): Graph {
   return graphsByAddress.get(address)?.deref() ?? refuseDisposed();
 }
 
+/**
+ * Calls `fn` with the graph at that address as the default, even one that only the core knows.
+ * @internal
+ */
+export function borrowGraph(address: number, fn: () => void): void {
+  const known = graphsByAddress.get(address)?.deref();
+  const graph = known ?? new Graph(core().Graph.at(address));
+  try {
+    graph.asDefault(fn);
+  } finally {
+    if (!known) graph.dispose();
+  }
+}
+
 function refuseDisposed(): never {
   throw new OpError('FAILED_PRECONDITION', 'This graph has been disposed');
 }
@@ -49,6 +63,18 @@ export class Graph {
   readonly #operations = new Map<number, Operation>();
   readonly #tensorsByName = new Map<string, Tensor>();
   readonly #pinned = new WeakMap<Tensor, Tensor>();
+  readonly #nested: Graph[] = [];
+  #outer: Graph | undefined;
+  /**
+   * Objects that must last as long as the graph.
+   * @internal
+   */
+  readonly retained: object[] = [];
+  /**
+   * If set, it gathers each constant that gradients could reach, with the tensor it was made from.
+   * @internal
+   */
+  capturedTensors: Map<Tensor, Tensor> | undefined;
   #scope: NodeScope = { prefix: '', device: '', controlInputs: [] };
 
   /** An empty graph. */
@@ -121,6 +147,7 @@ export class Graph {
   /** Ends the use of the graph and its tensors. Its memory is freed along with its sessions. */
   dispose(): void {
     if (!this.#native) return;
+    for (const body of this.#nested) body.dispose();
     graphsByAddress.delete(this.#address);
     this.#native.delete();
     this.#native = undefined;
@@ -177,15 +204,43 @@ export class Graph {
   }
 
   /**
-   * What stands for `tensor` in this graph: itself if it is symbolic, or else a new node.
+   * What stands for `tensor` in this graph: itself if it belongs here, or else a new node.
    * @internal
    */
   capture(tensor: Tensor, name: string): Tensor {
+    const isPlain = !tensor.isSymbolic && tensor.dtype !== 'resource' && tensor.device === 'cpu';
+    if (tensor.isSymbolic ? tensor.graph !== this : !isPlain) {
+      request().tensor(tensor);
+      return new Reply(core()._tl_capture(this.address)).tensor();
+    }
     if (tensor.isSymbolic) return tensor;
-    if (tensor.dtype !== 'resource' && tensor.device === 'cpu')
-      return this.#pinned.get(tensor) ?? this.addConstant(tensor, name);
-    request().tensor(tensor);
-    return new Reply(core()._tl_capture(this.address)).tensor();
+    const pinned = this.#pinned.get(tensor);
+    if (pinned) return pinned;
+    if (!/float|complex/.test(tensor.dtype)) return this.addConstant(tensor, name);
+    // A tape around a conditional or a loop may follow the tensor.
+    if (this.#outer) return this.capture(this.#outer.capture(tensor, name), name);
+    const constant = this.addConstant(tensor, name);
+    this.capturedTensors?.set(constant, tensor);
+    return constant;
+  }
+
+  /**
+   * Takes over the body of a conditional or a loop, whose nodes may use this graph's tensors.
+   * @internal
+   */
+  nest(native: NativeGraph): Graph {
+    const body = new Graph(native);
+    body.#outer = this;
+    this.#nested.push(body);
+    return body;
+  }
+
+  /**
+   * Whether this is that graph, or the body of a conditional or a loop within it.
+   * @internal
+   */
+  isWithin(graph: Graph): boolean {
+    return this === graph || (this.#outer?.isWithin(graph) ?? false);
   }
 
   /**

@@ -44,8 +44,19 @@ export { rawOps } from './raw-ops.js';
 export { Variable, variable, type VariableOptions } from './training/variable.js';
 export { GradientTape, type GradientTapeOptions } from './training/gradient-tape.js';
 export type { Gradient, GradientSource } from './training/gradient-wire.js';
+export {
+  customGradient,
+  stopGradient,
+  type ValueWithGradient,
+} from './training/custom-gradient.js';
+export type { InputGradients } from './training/gradient-callback.js';
+export { setDensifyPolicy, type DensifyPolicy } from './training/densify.js';
+export { trace, type TracedFunction, type TraceOptions } from './training/trace.js';
+export type { InputSpec, TensorSpec } from './training/trace-arguments.js';
+export { cond, whileLoop, type WhileLoopOptions } from './ops/control-flow.js';
 export { gradients, valueAndGrads, type GradientsOptions } from './training/gradients.js';
 export * from './training/clipping.js';
+export * from './training/sparse-arithmetic.js';
 export * as initializers from './training/initializers.js';
 export * as optimizers from './training/optimizers.js';
 export * as random from './ops/random.js';

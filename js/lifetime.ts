@@ -118,6 +118,19 @@ export function tidy<T>(fn: () => T): T {
   }
 }
 
+/**
+ * Calls `fn`, and returns its result with the tensors that it made and did not `keep`. Those are the
+ * caller's to dispose or to `track`, unless `fn` throws.
+ */
+export function collect<T>(fn: () => T): [result: T, made: Tensor[]] {
+  return tidy(() => {
+    const result = fn();
+    const made = scope!.tensors.splice(0).filter((tensor) => !kept.has(tensor));
+    // A function, so that `tidy` does not search the result.
+    return () => [result, made] as [T, Tensor[]];
+  })();
+}
+
 /** Exempts the tensors in `value` from every enclosing `tidy`, and returns it. */
 export function keep<T>(value: T): T {
   for (const tensor of findTensors(value)) {

@@ -6,6 +6,7 @@ import { IndexedSlices } from './indexed-slices.js';
 import { constantDType, summarize, type PlainValue, type Summary } from './plain-value.js';
 import { tensorFromPlain } from './tensor-encode.js';
 import { Tensor } from './tensor.js';
+import { noteDensify } from './training/densify.js';
 import { Variable } from './training/variable.js';
 
 /** An object that has a dtype and a shape of its own, and that ops accept as a tensor. */
@@ -40,7 +41,10 @@ function holdsTensor(value: unknown): value is readonly Operand[] {
 export function toTensor(value: Operand, dtype: DType | undefined, what: string): Tensor {
   if (value instanceof Tensor) return value;
   if (value instanceof Variable) return value.read();
-  if (value instanceof IndexedSlices) return value.toDense();
+  if (value instanceof IndexedSlices) {
+    noteDensify(what, value.shape);
+    return value.toDense();
+  }
   if (holdsTensor(value)) return runOp('Pack', [value], undefined, 'packed');
   return tensorFromPlain(value, dtype ?? constantDType(summarizeOperand(value)), undefined, what);
 }

@@ -1,17 +1,16 @@
 // Ops written in JavaScript.
 
-import { checked, core, noteUserError } from './core/module.js';
-import type { ReplyAddress } from './core/native.js';
-import { Reply, request } from './core/wire.js';
-import { describeValue, ERROR_CODES, invalidArgument, OpError } from './errors.js';
-import { tidy } from './lifetime.js';
-import { withDefaultGraph } from './mode.js';
+import { hostCallback, requireShallowNesting } from './core/callbacks.js';
+import { checked, core } from './core/module.js';
+import { request, type Reply } from './core/wire.js';
+import { describeValue, invalidArgument } from './errors.js';
 import { OpDef } from './op-def.js';
 import { forgetSignature } from './op-signature.js';
 import { toTensor, type Operand } from './operand.js';
 import type { PlainAttr } from './proto/attr-value.js';
 import { rawOps, type RawOp } from './raw-ops.js';
 import type { Shape, Tensor } from './tensor.js';
+import { gradientCallback, type InputGradients } from './training/gradient-callback.js';
 
 /** All of a call's attributes, with defaults and inferred types filled in. */
 export type KernelAttrs = Record<string, PlainAttr | Tensor>;
@@ -25,19 +24,17 @@ export interface OpImplementation {
   kernel(inputs: Tensor[], attrs: KernelAttrs): Tensor | readonly Operand[] | void;
   /** Returns a shape for each output, which the kernel's must then fit. By default, unknown. */
   shape?(inputs: Shape[], attrs: KernelAttrs): readonly Readonly<Shape>[];
+  /**
+   * From the gradient of each output, to that of each input. Its tensors are eager under a tape, and
+   * symbolic in a graph. Without it, differentiating the op is an error.
+   */
+  gradient?(
+    upstream: Tensor[],
+    op: { inputs: Tensor[]; outputs: Tensor[]; attrs: KernelAttrs },
+  ): InputGradients;
 }
-
-// The engine's stack overflowing inside WebAssembly would skip C++ destructors.
-const MAX_NESTING = 100;
 
 const implementations = new Map<string, OpImplementation>();
-let nesting = 0;
-
-// Called once the reply has been read, so that the tensors in it are freed.
-function requireShallowNesting(): void {
-  if (nesting <= MAX_NESTING) return;
-  throw new OpError('RESOURCE_EXHAUSTED', `JavaScript ops are nested over ${MAX_NESTING} deep`);
-}
 
 function requireOnePerOutput(results: unknown, count: number, what: string): unknown[] {
   if (Array.isArray(results) && results.length === count) return results;
@@ -75,34 +72,19 @@ function inferShapes(op: OpImplementation, attrs: KernelAttrs, reply: Reply, con
   checked(core()._tl_set_output_shapes(context));
 }
 
-/** Puts the message of what a callback threw in the request, and returns its code's number. */
-function reportToCore(error: unknown): number {
-  const ownMessage = (error as Partial<Error> | null | undefined)?.message;
-  const message = typeof ownMessage === 'string' ? ownMessage : describeValue(error);
-  noteUserError(message, error);
-  request().text(message);
-  const code = error instanceof OpError ? ERROR_CODES.indexOf(error.code) : -1;
-  return 1 + (code >= 0 ? code : ERROR_CODES.indexOf('UNKNOWN'));
+function readCall(reply: Reply): [OpImplementation, KernelAttrs] {
+  const op = implementations.get(reply.text())!;
+  return [op, Object.fromEntries(reply.list(() => [reply.text(), reply.attr()] as const))];
 }
 
 function toCallback(body: typeof runKernel) {
-  const serve = (context: number, address: ReplyAddress) => {
-    const reply = new Reply(address);
-    const op = implementations.get(reply.text())!;
-    const attrs = Object.fromEntries(reply.list(() => [reply.text(), reply.attr()] as const));
-    body(op, attrs, reply, context);
-  };
-  return (context: number, address: ReplyAddress): number => {
-    nesting++;
-    try {
-      withDefaultGraph(null, () => tidy(() => serve(context, address)));
-      return 0;
-    } catch (error) {
-      return reportToCore(error);
-    } finally {
-      nesting--;
-    }
-  };
+  return hostCallback((reply, context) => body(...readCall(reply), reply, context));
+}
+
+function opGradient(reply: Reply): [Tensor[], () => InputGradients] {
+  const [op, attrs] = readCall(reply);
+  const [inputs, outputs, upstream] = [reply.tensors(), reply.tensors(), reply.tensors()];
+  return [inputs, () => op.gradient!(upstream, { inputs, outputs, attrs })];
 }
 
 /**
@@ -122,15 +104,17 @@ export function registerOp(def: OpDef, implementation: OpImplementation): RawOp 
   if (typeof implementation?.kernel !== 'function') {
     throw invalidArgument(`The kernel of ${def.name} must be a function`);
   }
-  const hasShape = implementation.shape !== undefined;
-  if (hasShape && typeof implementation.shape !== 'function') {
-    throw invalidArgument(`The shape of ${def.name} must be a function`);
-  }
+  const [hasShape, hasGradient] = (['shape', 'gradient'] as const).map((part) => {
+    const type = typeof implementation[part];
+    if (type === 'undefined' || type === 'function') return type === 'function';
+    throw invalidArgument(`The ${part} of ${def.name} must be a function`);
+  });
   const { host } = core();
   host.runKernel ??= toCallback(runKernel);
   host.inferShapes ??= toCallback(inferShapes);
+  host.opGradient ??= gradientCallback(opGradient);
   request().bytes(def.toBinary());
-  checked(core()._tl_register_op(hasShape));
+  checked(core()._tl_register_op(hasShape, hasGradient));
   implementations.set(def.name, implementation);
   forgetSignature(def.name);
   return rawOps[def.name];

@@ -92,12 +92,25 @@ export interface GpuHost {
   ): number;
 }
 
+export interface NativeIfBuilder extends Deletable {
+  graph(branch: number): NativeGraph;
+  finish(): ReplyAddress;
+}
+
+export interface NativeLoopBuilder extends NativeIfBuilder {
+  addVariable(): ReplyAddress;
+}
+
 /** What the module calls. None of it may throw, since that would unwind C++ frames. */
 export interface Host {
   fail(code: number, message: number, length: number): void;
   gpu?: GpuHost;
   runKernel?(context: number, reply: ReplyAddress): number;
   inferShapes?(context: number, reply: ReplyAddress): number;
+  opGradient?(gradients: number, reply: ReplyAddress): number;
+  runBackward?(gradients: number, reply: ReplyAddress): number;
+  releaseBackward?(id: number): void;
+  noteDensify?(unused: number, reply: ReplyAddress): number;
 }
 
 export interface Core {
@@ -107,7 +120,11 @@ export interface Core {
   readonly HEAPU32: Uint32Array<ArrayBuffer>;
   readonly HEAPF64: Float64Array<ArrayBuffer>;
 
-  readonly Graph: { create(): NativeGraph; fromGraphDef(): NativeGraph };
+  readonly Graph: {
+    create(): NativeGraph;
+    fromGraphDef(): NativeGraph;
+    at(address: number): NativeGraph;
+  };
   readonly IndexedSlices: { create(): NativeIndexedSlices };
   readonly Session: {
     create(graph: NativeGraph, optimize: boolean, device: number): NativeSession;
@@ -122,6 +139,14 @@ export interface Core {
   closeCheckpoint(session: NativeSession): ReplyAddress;
   variableOf(session: NativeSession, nodeId: number): ReplyAddress;
   isCustomOp(name: string): boolean;
+
+  readonly IfBuilder: { create(outer: NativeGraph): NativeIfBuilder };
+  readonly LoopBuilder: { create(outer: NativeGraph): NativeLoopBuilder };
+
+  replay(session: NativeSession, target: number): ReplyAddress;
+  evaluate(graph: NativeGraph): ReplyAddress;
+  keepProgramOrder(graph: NativeGraph): void;
+  lastEffect(graph: NativeGraph): ReplyAddress;
 
   _tl_resize_request(words: number): number;
 
@@ -152,10 +177,15 @@ export interface Core {
   _tl_delete_tape(tape: number): void;
   _tl_set_recording(tape: number, isRecording: boolean): void;
   _tl_watch(tape: number): void;
+  _tl_is_watched(): boolean;
+  _tl_sum_gradients(graph: number): ReplyAddress;
+  _tl_with_custom_gradient(graph: number, id: number): ReplyAddress;
+  _tl_set_gradients(gradients: number): void;
+  _tl_observe_densifying(): void;
   _tl_tape_gradients(tape: number): ReplyAddress;
   _tl_add_gradients(graph: number): ReplyAddress;
 
-  _tl_register_op(hasShapeFunction: boolean): void;
+  _tl_register_op(hasShapeFunction: boolean, hasGradient: boolean): void;
   _tl_set_outputs(context: number): void;
   _tl_set_output_shapes(context: number): void;
 }

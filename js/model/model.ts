@@ -9,6 +9,7 @@ import { withDefaultGraph } from '../mode.js';
 import { isTensorLike, type Operand } from '../operand.js';
 import { checkOptions } from '../ops/arguments.js';
 import type { Tensor } from '../tensor.js';
+import { isObserved, replayIfWatched } from '../training/replay.js';
 import type { Variable } from '../training/variable.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
@@ -55,12 +56,13 @@ export class Model {
 
   /**
    * Computes a signature's outputs, or `options.outputs`, and returns them by those names. A plain
-   * value takes the dtype of its input. Any tensor of the graph may be fed by name.
+   * value takes the dtype of its input. Any tensor of the graph may be fed by name. A tape sees inside
+   * the run, and under `trace` the model's nodes join the traced graph.
    */
   run(inputs: ModelInputs = {}, options: RunOptions = {}): Record<string, Tensor> {
     const [call, values] = this.#resolve(inputs, options);
     try {
-      return tidy(() => call.arrange(this.loaded.session.run(call.fetched, feedsOf(call, values))));
+      return tidy(() => call.arrange(this.#compute(call, call.convert(values))));
     } catch (error) {
       throw call.explain(error);
     }
@@ -102,6 +104,13 @@ export class Model {
   get loaded(): LoadedModel {
     if (this.#loaded) return this.#loaded;
     throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
+  }
+
+  #compute({ fed, fetched }: ModelCall, values: readonly Tensor[]): Tensor[] {
+    const { session } = this.loaded;
+    const spec = { feeds: fed, fetches: fetched, targets: [] };
+    const replayed = isObserved() && replayIfWatched(session, spec, values, this.variables);
+    return replayed || session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])));
   }
 
   #resolve(inputs: ModelInputs, options: RunOptions): [ModelCall, Operand[]] {

@@ -9,6 +9,7 @@ import { graphBeingBuilt } from '../mode.js';
 import type { Operand } from '../operand.js';
 import { checkOptions } from '../ops/arguments.js';
 import { Tensor } from '../tensor.js';
+import { observeDensifying } from './densify.js';
 import {
   asList,
   readGradients,
@@ -88,6 +89,7 @@ export function gradients(
       `${caller} needs a graph's tensors; in eager mode, use valueAndGrads() or a GradientTape`,
     );
   }
+  observeDensifying();
   const add = () => {
     const targets = Array.from(asList(ys), (y) => targetTensor(y, caller));
     const upstream = upstreamGradients(gradYs, ys, 'gradYs');

@@ -4,6 +4,7 @@ import { checked, core } from '../core/module.js';
 import { Reply, request } from '../core/wire.js';
 import type { Graph } from '../graph.js';
 import type { Tensor } from '../tensor.js';
+import { observeDensifying } from './densify.js';
 import { readGradients, writeGradients, type Gradient } from './gradient-wire.js';
 import type { Variable } from './variable.js';
 
@@ -36,6 +37,7 @@ export class NativeTape {
   #isSpent = false;
 
   constructor(isPersistent: boolean, graph: Graph | undefined) {
+    observeDensifying();
     this.graph = graph;
     this.#isPersistent = isPersistent;
     this.#address = checked(core()._tl_new_tape(isPersistent, graph?.address ?? 0));

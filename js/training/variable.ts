@@ -3,7 +3,7 @@
 import '../disposable.js';
 
 import { core } from '../core/module.js';
-import { Reply } from '../core/wire.js';
+import { Reply, request } from '../core/wire.js';
 import { tensor, type TensorOptions } from '../creation.js';
 import { dispatch, requireName, runOp, type NameOption, type OpAttrs } from '../dispatch.js';
 import type { DType } from '../dtype.js';
@@ -17,7 +17,6 @@ import { summarizeOperand, toTensor, type Operand } from '../operand.js';
 import type { Operation } from '../operation.js';
 import { checkOptions } from '../ops/arguments.js';
 import type { PlainValue } from '../plain-value.js';
-import { Session } from '../session.js';
 import { maskAttrs, parseSlice } from '../slice-spec.js';
 import type { NestedElements, TensorData } from '../tensor-decode.js';
 import { formatShape, Tensor, type Device, type Shape } from '../tensor.js';
@@ -267,16 +266,26 @@ export class Variable {
   }
 }
 
+/** Computes a graph's tensor now, from only the nodes that it is made of. */
+function evaluate(symbolic: Tensor): Tensor {
+  const { native } = symbolic.graph;
+  request().tensors([]).tensors([symbolic]).operations([]).tensors([]);
+  try {
+    return new Reply(core().evaluate(native)).tensors()[0];
+  } catch (cause) {
+    const { code, message } = cause as OpError;
+    throw new OpError(code, `A variable's initial value is computed at once: ${message}`, {
+      cause,
+    });
+  }
+}
+
 /** The initial value as an eager tensor. Call it eagerly, inside a `tidy`. */
 function initialTensor(initial: Operand, { dtype, shape }: TensorOptions): Tensor {
-  if (!summarizeOperand(initial).tensorDType) return tensor(initial as PlainValue, { dtype, shape });
-  let value: Tensor;
-  if (initial instanceof Tensor && initial.isSymbolic) {
-    using session = new Session(initial.graph);
-    value = session.run(initial);
-  } else {
-    value = toTensor(initial, undefined, 'The initial value');
-  }
+  if (!summarizeOperand(initial).tensorDType)
+    return tensor(initial as PlainValue, { dtype, shape });
+  const isSymbolic = initial instanceof Tensor && initial.isSymbolic;
+  const value = isSymbolic ? evaluate(initial) : toTensor(initial, undefined, 'The initial value');
   if ((dtype && dtype !== value.dtype) || (shape && String(shape) !== String(value.shape))) {
     throw invalidArgument(
       `The initial value is ${value.dtype} of shape ${formatShape(value.shape)}, ` +
@@ -293,7 +302,10 @@ function initialTensor(initial: Operand, { dtype, shape }: TensorOptions): Tenso
  * @example
  * const bias = tl.variable(tl.zeros([10]), { name: 'bias' });
  */
-export function variable(initial: Operand | (() => Operand), options: VariableOptions = {}): Variable {
+export function variable(
+  initial: Operand | (() => Operand),
+  options: VariableOptions = {},
+): Variable {
   checkOptions('variable()', options, 'dtype', 'shape', 'trainable');
   const { name = 'Variable', trainable = true } = options;
   requireName(name);

@@ -3,6 +3,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/function_library.h"
+
 namespace tensorloom {
 namespace {
 
@@ -28,6 +30,19 @@ void RequireFits(const Gradient& gradient, const Value& value, std::string_view 
       shape);
 }
 
+bool IsBackEdge(const OpRecord* record) {
+  return record->bound->op().name().ends_with("NextIteration");
+}
+
+// Old files call a library function by using its name as an op.
+GradientFunction GradientFunctionOf(const OpRecord& record) {
+  const OpEntry& op = record.bound->op();
+  const Value& first = record.outputs[0];
+  const bool is_call = !op.is_implemented() && first.is_symbolic() &&
+                       first.output().op->graph().library()->Contains(op.name());
+  return (is_call ? OpRegistry::Global().Get("StatefulPartitionedCall") : op).gradient;
+}
+
 class Backpropagation {
  public:
   explicit Backpropagation(const GradientRequest& request) : request_(request) {
@@ -38,8 +53,14 @@ class Backpropagation {
 
   Gradients Run(std::span<const OpRecord> records) {
     std::vector<const OpRecord*> on_path;
-    for (const OpRecord& record : records) {
-      if (MarkOutputs(record)) on_path.push_back(&record);
+    // Along a first-generation loop's back edge, a dependence reaches records already passed.
+    for (size_t num_marked = 0; num_marked != depends_on_sources_.size();) {
+      num_marked = depends_on_sources_.size();
+      on_path.clear();
+      for (const OpRecord& record : records) {
+        if (MarkOutputs(record)) on_path.push_back(&record);
+      }
+      if (std::none_of(on_path.begin(), on_path.end(), IsBackEdge)) break;
     }
     for (const Value& source : request_.sources) sources_.insert(source.identity());
     SeedTargets();
@@ -106,12 +127,13 @@ class Backpropagation {
     const Value& first = record.outputs[0];
     const std::string node =
         first.is_symbolic() ? StrCat(" (node '", first.output().op->name(), "')") : "";
-    if (op.gradient == nullptr) {
+    const GradientFunction differentiate = GradientFunctionOf(record);
+    if (differentiate == nullptr) {
       Fail(Code::kUnimplemented, "Op ", op.name(), node, " has no gradient");
     }
     try {
       GradientContext context(record, std::move(upstream), needed);
-      op.gradient(context);
+      differentiate(context);
       Gradients gradients = context.TakeGradients();
       for (size_t i = 0; i < gradients.size(); ++i) {
         if (!gradients[i] || !needed[i]) continue;
@@ -155,13 +177,9 @@ std::vector<OpRecord> RecordsLeadingTo(Graph& graph, const Values& targets) {
 
 // A gradient function may return a constant; a graph's caller expects nodes.
 Gradient InGraph(GraphEmitter& emitter, const Gradient& gradient) {
-  const auto captured = [&](const Value& value) {
-    return value ? emitter.Capture(value) : Value();
-  };
-  if (!gradient.is_sparse()) return captured(gradient.dense());
-  const IndexedSlices& slices = gradient.sparse();
-  return IndexedSlices{captured(slices.values()), captured(slices.indices()),
-                       captured(slices.dense_shape())};
+  Values parts = PartsOf(gradient);
+  for (Value& part : parts) part = emitter.Capture(part);
+  return FromParts(parts);
 }
 
 }  // namespace

@@ -3,24 +3,14 @@
 #include "autodiff/tape.h"
 
 namespace tensorloom {
-namespace {
-
-// The state of an IdentityN whose inputs are a computation's outputs, then its inputs.
-struct CustomGradient {
-  explicit CustomGradient(const Attrs& /*attrs*/) {}
-
-  BackwardFunction backward;
-  int num_outputs = 0;
-};
-
-}  // namespace
 
 Values WithCustomGradient(const Values& outputs, const Values& inputs, BackwardFunction backward) {
+  TL_REQUIRE(!outputs.empty(), "A function with a custom gradient must return a tensor");
   Values all = outputs;
   all.insert(all.end(), inputs.begin(), inputs.end());
   Values results;
   Ref<BoundOp> bound;
-  if (std::any_of(all.begin(), all.end(), [](const Value& value) { return value.is_symbolic(); })) {
+  if (CurrentGraph() != nullptr) {
     results = EmitAll("IdentityN", all);
     bound = results[0].output().op->bound();
   } else {

@@ -30,6 +30,19 @@ IndexedSlices ConcatSlices(const std::vector<const IndexedSlices*>& parts) {
 
 }  // namespace
 
+Values PartsOf(const Gradient& gradient) {
+  if (!gradient.is_sparse()) return gradient ? Values{gradient.dense()} : Values();
+  const IndexedSlices& slices = gradient.sparse();
+  Values parts = {slices.values(), slices.indices()};
+  if (slices.dense_shape()) parts.push_back(slices.dense_shape());
+  return parts;
+}
+
+Gradient FromParts(std::span<const Value> parts) {
+  if (parts.size() < 2) return parts.empty() ? Value() : parts[0];
+  return IndexedSlices(parts[0], parts[1], parts.size() > 2 ? parts[2] : Value());
+}
+
 Gradient SumGradients(std::span<const Gradient> terms) {
   if (terms.size() == 1) return terms[0];
   Values dense;
@@ -44,6 +57,7 @@ Gradient SumGradients(std::span<const Gradient> terms) {
   if (dense.empty()) return sparse.empty() ? Gradient() : ConcatSlices(sparse);
   Value sum = dense.size() == 1 ? dense[0] : Emit("AddN", dense);
   if (sparse.empty()) return sum;
+  if (Observer()) Observer()("AddN, with a dense gradient,", sparse[0]->shape());
   const IndexedSlices rows = ConcatSlices(sparse);
   return Emit("TensorScatterAdd",
               {sum, Emit("ExpandDims", {rows.indices(), IntScalar(1)}), rows.values()});

@@ -38,6 +38,10 @@ class Gradient {
 
 using Gradients = std::vector<Gradient>;
 
+// None if it is absent; the dense tensor; or the values, the indices and any dense shape.
+Values PartsOf(const Gradient& gradient);
+Gradient FromParts(std::span<const Value> parts);
+
 // Sparse terms stay sparse unless one of the terms is dense. Absent terms are passed over.
 Gradient SumGradients(std::span<const Gradient> terms);
 

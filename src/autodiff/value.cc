@@ -1,5 +1,6 @@
 #include "autodiff/value.h"
 
+#include "autodiff/function_builder.h"
 #include "framework/variable.h"
 
 namespace tensorloom {
@@ -46,6 +47,9 @@ Values GraphEmitter::Emit(const OpEntry& op, std::span<const Value> inputs, cons
 }
 
 Output GraphEmitter::Capture(const Value& value) {
+  if (value.is_symbolic() ? &value.output().op->graph() != &graph_ : IsHandle(value.dtype())) {
+    if (FunctionBuilder* builder = FunctionBuilder::Of(graph_)) return builder->Capture(value);
+  }
   if (value.is_symbolic()) return value.output();
   if (value.dtype() == DType::kResource) return graph_.CaptureVariable(value.tensor());
   if (!value.tensor().is_on_device()) return graph_.AddConstant(TensorAttr::Of(value.tensor()));
@@ -62,6 +66,8 @@ EmitterScope::EmitterScope(Emitter& emitter)
     : previous_(std::exchange(current_emitter, &emitter)) {}
 
 EmitterScope::~EmitterScope() { current_emitter = previous_; }
+
+Graph* CurrentGraph() { return current_emitter != nullptr ? current_emitter->graph() : nullptr; }
 
 Values EmitAll(std::string_view op, std::span<const Value> inputs, const Attrs& attrs) {
   if (current_emitter == nullptr) Fail(Code::kInternal, "Op ", op, " is applied with no emitter");

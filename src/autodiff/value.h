@@ -52,6 +52,8 @@ class Emitter {
   virtual ~Emitter() = default;
   // Attributes that the inputs imply, or that have defaults, may be left out.
   virtual Values Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) = 0;
+  // Null if ops are computed at once.
+  virtual Graph* graph() const { return nullptr; }
 };
 
 // Adds nodes to a graph, in its current scope.
@@ -60,7 +62,9 @@ class GraphEmitter : public Emitter {
   explicit GraphEmitter(Graph& graph) : graph_(graph) {}
 
   Values Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) override;
-  // An eager tensor becomes a constant, and an eager variable is captured.
+  Graph* graph() const override { return &graph_; }
+  // An eager tensor becomes a constant, and an eager variable is captured. In a function that is
+  // being built, a value from outside becomes an argument.
   Output Capture(const Value& value);
 
  private:
@@ -78,6 +82,9 @@ class EmitterScope {
  private:
   Emitter* previous_;
 };
+
+// The current emitter's graph, or null.
+Graph* CurrentGraph();
 
 // Applies an op through the current emitter, and returns all its outputs.
 Values EmitAll(std::string_view op, std::span<const Value> inputs, const Attrs& attrs = {});

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "framework/attr_proto.h"
+#include "graph/function_export.h"
 #include "graph/node_importer.h"
 
 namespace tensorloom {
@@ -115,6 +116,24 @@ void FunctionLibrary::Add(FunctionDef&& function) {
   FunctionDef* def = definitions_->add_function();
   *def = std::move(function);
   functions_.emplace(def->signature().name(), Entry{def, {}, {}});
+}
+
+FunctionAttr FunctionLibrary::Add(Function function) {
+  // Counted across libraries, so that those of several graphs can be saved as one.
+  static int count = 0;
+  const std::string stem = function.name;
+  do {
+    function.name = StrCat(stem, "_", count++);
+  } while (Contains(function.name));
+  FunctionDef def;
+  ExportFunction(function, def);
+  Add(std::move(def));
+  function.body->set_library({std::shared_ptr<void>(), this});
+  FunctionAttr attr{function.name, std::make_shared<Attrs>()};
+  // The body itself serves calls, since a definition cannot hold custom gradients.
+  functions_.at(attr.name).instances.emplace_back(Attrs(),
+                                                  std::make_unique<Function>(std::move(function)));
+  return attr;
 }
 
 const Function& FunctionLibrary::Instantiate(const FunctionAttr& function) {

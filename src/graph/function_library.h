@@ -32,6 +32,8 @@ class FunctionLibrary {
   // Takes the definitions over. One whose name is already here is passed over.
   void Add(tensorflow::FunctionDefLibrary&& library);
   void Add(tensorflow::FunctionDef&& function);
+  // Adds a function whose body was built here, under a unique name that starts with its own.
+  FunctionAttr Add(Function function);
   const tensorflow::FunctionDefLibrary& definitions() const { return *definitions_; }
   bool Contains(std::string_view name) const { return functions_.contains(name); }
 

@@ -112,11 +112,15 @@ Output Graph::AddConstant(TensorAttr value, std::string_view name) {
 
 Output Graph::CaptureVariable(const Tensor& handle) {
   auto& variable = handle.object<Variable>("a variable");
-  if (const auto found = capture_nodes_.find(&variable); found != capture_nodes_.end()) {
+  return CaptureResource(variable, variable.name(), OpRegistry::Global().Get("VarHandleOp"),
+                         {{"dtype", variable.dtype()}, {"shape", variable.shape()}});
+}
+
+Output Graph::CaptureResource(Object& resource, std::string name, const OpEntry& op, Attrs attrs) {
+  if (const auto found = capture_nodes_.find(&resource); found != capture_nodes_.end()) {
     return found->second;
   }
   // Outside the current scope, since the node serves every later use too.
-  std::string name = variable.name();
   std::replace_if(name.begin(), name.end(), [](unsigned char c) { return !CanFollow(c); }, '_');
   if (name.empty() || !CanStart(name[0])) name.insert(0, "Variable");
   NodeScope outer = std::exchange(scope_, {});
@@ -124,13 +128,13 @@ Output Graph::CaptureVariable(const Tensor& handle) {
   scope_ = std::move(outer);
   NodeSpec spec;
   spec.name = unique.name;
-  spec.bound = BoundOp::Bind(
-      OpRegistry::Global().Get("VarHandleOp"),
-      {{"dtype", variable.dtype()}, {"shape", variable.shape()}, {"shared_name", unique.name}}, {});
+  attrs.Set("container", "");
+  attrs.Set("shared_name", unique.name);
+  spec.bound = BoundOp::Bind(op, std::move(attrs), {});
   const Output output = AddNode(std::move(spec))->output(0);
   Reserve(unique);
-  captured_variables_.emplace(unique.name, &variable);
-  return capture_nodes_[&variable] = output;
+  captured_variables_.emplace(unique.name, &resource);
+  return capture_nodes_[&resource] = output;
 }
 
 Operation* Graph::AddNode(NodeSpec spec) {

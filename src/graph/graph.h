@@ -51,6 +51,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // The node that stands for an eager variable here: a VarHandleOp, added on first use, whose
   // shared name every session of this graph resolves to that very variable.
   Output CaptureVariable(const Tensor& handle);
+  // The same for any resource, such as a table, given the op that would create it.
+  Output CaptureResource(Object& resource, std::string name, const OpEntry& op, Attrs attrs);
   // By shared name.
   const std::map<std::string, Ref<Object>>& captured_variables() const {
     return captured_variables_;
@@ -58,6 +60,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // From now on each stateful node waits for the one before it, as the statements of a program do.
   void KeepProgramOrder() { keeps_program_order_ = true; }
+  bool keeps_program_order() const { return keeps_program_order_; }
   // Running it runs them all. Null if there are none.
   Operation* last_stateful_operation() const { return last_stateful_; }
 

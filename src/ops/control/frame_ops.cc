@@ -1,4 +1,5 @@
 // First-generation control flow. The planner and the executor give these ops their meaning.
+#include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -24,18 +25,43 @@ void GraphOnlyKernel(KernelContext& /*c*/) {
   Fail(Code::kFailedPrecondition, "This op can only be used in a graph");
 }
 
+// Only one of the two is alive in any run.
+void SwitchGradient(GradientContext& c) { c.Set(0, Emit("Merge", {c.upstream(0), c.upstream(1)})); }
+
+void MergeGradient(GradientContext& c) {
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (!c.needs(i)) continue;
+    c.Set(i, EmitAll("Switch", {c.upstream(), Emit("Equal", {c.output(1), IntScalar(i)})})[1]);
+  }
+}
+
+void RefuseLoopGradient(GradientContext& /*c*/) {
+  Fail(Code::kUnimplemented,
+       "A first-generation loop cannot be differentiated. Export the model with TensorFlow 2, "
+       "whose While loops can");
+}
+
 }  // namespace
 
 void RegisterFrameOps(OpRegistry& registry) {
   for (const char* name : {"Switch", "RefSwitch"}) {
-    registry.Add(name).SetStaticShape(SwitchShape).SetKernel(GraphOnlyKernel);
+    registry.Add(name)
+        .SetStaticShape(SwitchShape)
+        .SetKernel(GraphOnlyKernel)
+        .SetGradient(SwitchGradient);
   }
   for (const char* name : {"Merge", "RefMerge"}) {
-    registry.Add(name).SetStaticShape(MergeShape).SetKernel(GraphOnlyKernel);
+    registry.Add(name)
+        .SetStaticShape(MergeShape)
+        .SetKernel(GraphOnlyKernel)
+        .SetGradient(MergeGradient);
   }
   for (const char* name :
        {"Enter", "RefEnter", "Exit", "RefExit", "NextIteration", "RefNextIteration"}) {
-    registry.Add(name).SetStaticShape(UnchangedShapes).SetKernel(ForwardKernel);
+    registry.Add(name)
+        .SetStaticShape(UnchangedShapes)
+        .SetKernel(ForwardKernel)
+        .SetGradient(RefuseLoopGradient);
   }
   registry.Add("LoopCond")
       .SetStaticShape(ScalarShape)

@@ -1,17 +1,11 @@
 // Calls, conditionals and loops over library functions.
 #include "framework/control_context.h"
 #include "framework/shape_context.h"
-#include "tensor/cast.h"
+#include "graph/function_call.h"
+#include "ops/control/function_gradients.h"
 
 namespace tensorloom {
 namespace {
-
-// TensorFlow's rule: a scalar is true if it is not zero or empty, anything else if it has elements.
-bool IsTrue(const Tensor& predicate) {
-  if (predicate.rank() != 0) return !predicate.empty();
-  if (predicate.dtype() == DType::kString) return !predicate.data<std::string_view>()->empty();
-  return *Cast(predicate, DType::kBool).data<bool>();
-}
 
 Tensor TakeFirst(std::vector<Tensor>& values) {
   Tensor first = std::move(values.front());
@@ -65,16 +59,28 @@ void WhileControl(ControlContext& c) {
 
 void RegisterFunctionOps(OpRegistry& registry) {
   for (const char* name : {"PartitionedCall", "StatefulPartitionedCall"}) {
-    registry.Add(name).SetStaticShape(UnknownShape).SetControl(CallControl);
+    registry.Add(name)
+        .SetStaticShape(UnknownShape)
+        .SetControl(CallControl)
+        .SetGradient(BranchGradient);
   }
   for (const char* name : {"If", "StatelessIf"}) {
-    registry.Add(name).SetStaticShape(DeclaredShapes).SetControl(IfControl);
+    registry.Add(name)
+        .SetStaticShape(DeclaredShapes)
+        .SetControl(IfControl)
+        .SetGradient(BranchGradient);
   }
   for (const char* name : {"Case", "StatelessCase"}) {
-    registry.Add(name).SetStaticShape(DeclaredShapes).SetControl(CaseControl);
+    registry.Add(name)
+        .SetStaticShape(DeclaredShapes)
+        .SetControl(CaseControl)
+        .SetGradient(BranchGradient);
   }
   for (const char* name : {"While", "StatelessWhile"}) {
-    registry.Add(name).SetStaticShape(WhileShape).SetControl(WhileControl);
+    registry.Add(name)
+        .SetStaticShape(WhileShape)
+        .SetControl(WhileControl)
+        .SetGradient(WhileGradient);
   }
 }
 

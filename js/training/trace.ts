@@ -1,0 +1,184 @@
+// trace: turns a function into graphs, one for each input signature.
+
+import '../disposable.js';
+
+import type { NameOption } from '../dispatch.js';
+import { describeValue, invalidArgument, OpError } from '../errors.js';
+import type { Graph } from '../graph.js';
+import type { Operand } from '../operand.js';
+import { checkOptions } from '../ops/arguments.js';
+import { Tensor } from '../tensor.js';
+import { isTypedArray } from '../typed-arrays.js';
+import { ConcreteFunction } from './concrete-function.js';
+import { mapLeaves } from './nest.js';
+import { mapSpecs, TraceArguments, type InputSpec } from './trace-arguments.js';
+
+/** The options of `trace`. */
+export interface TraceOptions extends NameOption {
+  /** A spec for each argument. One graph then serves every call, and plain values become tensors. */
+  inputSignature?: readonly InputSpec[];
+}
+
+/** What `trace` returns. */
+export interface TracedFunction<Args extends unknown[], Result> extends Disposable {
+  (...args: Args): Result;
+  /** A call that can wait for the GPU, and lets the event loop turn. No tape sees it. */
+  runAsync(...args: Args): Promise<Result>;
+  /** How many graphs have been built. */
+  readonly numTraces: number;
+  /** The graph for such arguments, which is built if need be. With an `inputSignature`, give none. */
+  graphFor(...args: Args | []): Graph;
+  /** Frees the graphs and their plans. The variables that they use stay. */
+  dispose(): void;
+  /** @internal */
+  readonly inputSignature: readonly InputSpec[] | undefined;
+  /**
+   * Like `graphFor`, with all that a run needs.
+   * @internal
+   */
+  concreteFunction(...args: Args | []): ConcreteFunction;
+  /**
+   * Those built so far.
+   * @internal
+   */
+  concreteFunctions(): ConcreteFunction[];
+}
+
+// This many graphs suggest that a value which varies is passed as a plain number or array.
+const MANY_TRACES = 64;
+
+class Tracer {
+  readonly signature: readonly InputSpec[] | undefined;
+  numTraces = 0;
+  readonly #fn: (...args: never[]) => unknown;
+  readonly #name: string;
+  readonly #functions = new Map<string, ConcreteFunction>();
+  readonly #beingTraced = new Set<string>();
+  #isDisposed = false;
+
+  constructor(fn: (...args: never[]) => unknown, { name, inputSignature }: TraceOptions) {
+    if (inputSignature !== undefined && !Array.isArray(inputSignature)) {
+      throw invalidArgument(
+        `inputSignature must be an array, but is ${describeValue(inputSignature)}`,
+      );
+    }
+    this.#fn = fn;
+    this.#name = name ?? (fn.name || 'anonymous');
+    this.signature = inputSignature && (mapSpecs(inputSignature, (spec) => spec) as InputSpec[]);
+  }
+
+  call(args: unknown[]): unknown {
+    const given = new TraceArguments();
+    try {
+      return this.#functionFor(args, given).call(given.tensors);
+    } finally {
+      given.dispose();
+    }
+  }
+
+  callAsync(args: unknown[]): Promise<unknown> {
+    const given = new TraceArguments();
+    try {
+      // The run takes hold of its feeds before it first waits.
+      return this.#functionFor(args, given).callAsync(given.tensors);
+    } finally {
+      given.dispose();
+    }
+  }
+
+  get concreteFunctions(): ConcreteFunction[] {
+    return [...this.#functions.values()];
+  }
+
+  concreteFunction(args: unknown[]): ConcreteFunction {
+    const given = new TraceArguments();
+    try {
+      return this.#functionFor(this.signature && args.length === 0 ? undefined : args, given);
+    } finally {
+      given.dispose();
+    }
+  }
+
+  dispose(): void {
+    for (const each of this.#functions.values()) each.dispose();
+    this.#functions.clear();
+    this.#isDisposed = true;
+  }
+
+  #functionFor(args: unknown[] | undefined, given: TraceArguments): ConcreteFunction {
+    if (this.signature && args) given.addAs(this.signature, args, 'arguments');
+    const key = this.signature ? '' : given.add(args);
+    return this.#functions.get(key) ?? this.#trace(key, args, given.tensors);
+  }
+
+  #trace(key: string, args: unknown[] | undefined, tensors: Tensor[]): ConcreteFunction {
+    if (this.#isDisposed) {
+      throw new OpError(
+        'FAILED_PRECONDITION',
+        `The traced function '${this.#name}' has been disposed`,
+      );
+    }
+    if (this.#beingTraced.has(key)) {
+      throw invalidArgument(`The traced function '${this.#name}' calls itself; use tl.whileLoop()`);
+    }
+    this.#beingTraced.add(key);
+    try {
+      const concrete = new ConcreteFunction(this.#fn, (feed) => {
+        if (this.signature) return mapSpecs(this.signature, feed) as unknown[];
+        let next = 0;
+        return mapLeaves(args, (leaf) => {
+          if (!(leaf instanceof Tensor) && !isTypedArray(leaf)) return leaf;
+          const { dtype, shape } = tensors[next++];
+          return feed({ dtype, shape });
+        }) as unknown[];
+      });
+      this.#functions.set(key, concrete);
+      if (++this.numTraces === MANY_TRACES) this.#warn();
+      return concrete;
+    } finally {
+      this.#beingTraced.delete(key);
+    }
+  }
+
+  #warn(): void {
+    console.warn(
+      `Tensorloom: '${this.#name}' has been traced ${MANY_TRACES} times. Each new shape, plain ` +
+        'number or plain array needs a graph of its own: pass tensors, or give an inputSignature',
+    );
+  }
+}
+
+/**
+ * A function that does what `fn` does, as one call into WebAssembly. `fn` is called once for each
+ * input signature, to build a graph: that is the dtypes and shapes of the tensors and typed arrays in
+ * the arguments, and the values of everything else. Its updates of variables and its random ops run
+ * on every call, in the order they were written; its other JavaScript runs only then.
+ *
+ * @example
+ * const step = tl.trace((ids) => sgd.minimize(() => loss(ids), [table]));
+ * for (const ids of batches) step(ids).dispose();
+ */
+export function trace<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+  options: TraceOptions & { inputSignature: readonly InputSpec[] },
+): TracedFunction<{ [I in keyof Args]: Args[I] | Operand | Record<string, Operand> }, Result>;
+export function trace<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+  options?: TraceOptions,
+): TracedFunction<Args, Result>;
+export function trace(fn: (...args: never[]) => unknown, options: TraceOptions = {}): unknown {
+  if (typeof fn !== 'function') {
+    throw invalidArgument(`trace() needs a function, but was given ${describeValue(fn)}`);
+  }
+  const tracer = new Tracer(fn, checkOptions('trace()', options, 'inputSignature'));
+  const traced = Object.assign((...args: unknown[]) => tracer.call(args), {
+    inputSignature: tracer.signature,
+    concreteFunction: (...args: unknown[]) => tracer.concreteFunction(args),
+    concreteFunctions: () => tracer.concreteFunctions,
+    runAsync: async (...args: unknown[]) => tracer.callAsync(args),
+    graphFor: (...args: unknown[]) => tracer.concreteFunction(args).graph,
+    dispose: () => tracer.dispose(),
+    [Symbol.dispose]: () => tracer.dispose(),
+  });
+  return Object.defineProperty(traced, 'numTraces', { get: () => tracer.numTraces });
+}

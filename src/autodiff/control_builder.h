@@ -1,0 +1,60 @@
+// Adds conditionals and loops to a graph, as TensorFlow's If, Case and While over new functions.
+#pragma once
+
+#include <deque>
+
+#include "autodiff/function_builder.h"
+#include "graph/function_call.h"
+
+namespace tensorloom {
+
+// A call is a conditional with one branch.
+class BranchBuilder {
+ public:
+  BranchBuilder(Graph& outer, CallKind kind, int num_branches);
+
+  FunctionBuilder& branch(int index) { return branches_[index]; }
+  int num_branches() const { return static_cast<int>(branches_.size()); }
+
+  // Adds the node, given each branch's results. A call has no selector.
+  Values Finish(const Value& selector, const std::vector<Values>& results);
+
+ private:
+  GraphEmitter outer_;
+  CallKind kind_;
+  std::deque<FunctionBuilder> branches_;
+};
+
+class LoopBuilder {
+ public:
+  struct LoopVariable {
+    // Its value as an iteration begins.
+    Value in_condition;
+    Value in_body;
+    // For the caller to set. `next` is of the body.
+    Value initial;
+    Value next;
+    // After `Finish`.
+    Value final;
+  };
+
+  explicit LoopBuilder(Graph& outer) : outer_(outer), condition_(outer), body_(outer) {}
+
+  FunctionBuilder& condition() { return condition_; }
+  FunctionBuilder& body() { return body_; }
+
+  // `like` holds in every iteration. The reference stays valid.
+  LoopVariable& AddVariable(const TensorInfo& like, Value initial = {});
+  std::deque<LoopVariable>& variables() { return variables_; }
+
+  // Adds the node, given the condition's result.
+  void Finish(const Value& predicate);
+
+ private:
+  GraphEmitter outer_;
+  FunctionBuilder condition_;
+  FunctionBuilder body_;
+  std::deque<LoopVariable> variables_;
+};
+
+}  // namespace tensorloom

@@ -1,0 +1,42 @@
+// Applies the nodes of a graph one by one in the current mode, as if a program had called their
+// ops. That is how a traced function or a loaded model is differentiated, and joins another graph.
+//
+// Eagerly, tapes see every op, and conditionals and loops simply run. In a graph, calls are
+// inlined, and conditionals and loops are built again around what is now known of their inputs.
+#pragma once
+
+#include "autodiff/control_builder.h"
+#include "framework/environment.h"
+#include "framework/kernel_context.h"
+
+namespace tensorloom {
+
+struct ReplayOptions {
+  // Where the graph's variables and tables are, besides those that it captured.
+  Environment* environment = nullptr;
+  // Whether control inputs and control results run too, or only what the results are made from.
+  bool has_effects = true;
+  // Runs a node in eager mode, on whichever device suits it.
+  void (*run)(const Invocation&) = RunKernel;
+  // Of calls.
+  int depth = 0;
+};
+
+// The function's results for `arguments`. Its `arguments` may be any of the body's tensors.
+Values Replay(const Function& function, const Values& arguments, const ReplayOptions& options = {});
+
+// `Replay`, for any mode. A graph that does not keep program order gets one call node instead,
+// since nothing else would hold the function's effects in order.
+Values Inline(const Function& function, const Values& arguments, const ReplayOptions& options);
+
+// A While node, replayed into a loop that is left for the caller to add to and finish.
+struct ReplayedLoop {
+  ReplayedLoop(Operation& node, const Values& inputs, const ReplayOptions& options);
+
+  LoopBuilder loop;
+  Value predicate;
+  // For each of the node's inputs. Null for one that never changes.
+  std::vector<LoopBuilder::LoopVariable*> variables;
+};
+
+}  // namespace tensorloom
