@@ -4,15 +4,10 @@ import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { range } from './support/indexing.js';
-import { expectNear, readCases, wave } from './support/training.js';
+import { expectNear, MODES, readCases, wave } from './support/training.js';
 
 beforeAll(() => tl.init());
 
-type Step = (...inputs: tl.Tensor[]) => unknown;
-const MODES: [string, (step: Step) => Step][] = [
-  ['eagerly', (step) => step],
-  ['under trace', (step) => tl.trace(step as () => undefined)],
-];
 const ints = (values: number[]) => tl.tensor(values, { dtype: 'int32' });
 
 describe('optimizer ops', () => {

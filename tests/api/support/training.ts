@@ -7,6 +7,14 @@ import { expect } from 'vitest';
 
 import { range, sizeOf } from './indexing.js';
 
+type Prepare = <Result>(fn: (...inputs: tl.Tensor[]) => Result) => typeof fn;
+
+/** For `describe.each`: the ways to run a function. */
+export const MODES: [string, Prepare][] = [
+  ['eagerly', (fn) => fn],
+  ['under trace', (fn) => tl.trace(fn)],
+];
+
 export function readCases<Case>(name: string): Case[] {
   const text = readFileSync(
     new URL(`../../fixtures/training/${name}.jsonl`, import.meta.url),
