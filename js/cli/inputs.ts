@@ -1,0 +1,135 @@
+// Reads a model's inputs from the command line and from files.
+
+import { readFile } from 'node:fs/promises';
+import { text as readText } from 'node:stream/consumers';
+
+import { invalidArgument } from '../errors.js';
+import { inFile } from '../files/transfer.js';
+import { tensor, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
+import { chooseSignature } from '../model/model-call.js';
+import { describeTensor, type SignatureTensor } from '../model/signature.js';
+import { splitAssignment, type Values } from './command.js';
+import { tensorFromJson } from './json-tensor.js';
+import { decodeNpy } from './npy.js';
+
+export const CALL_OPTIONS = {
+  input: {
+    type: 'string',
+    short: 'i',
+    multiple: true,
+    value: '[NAME=]VALUE',
+    help: 'An input: JSON, or a .npy or .json file. Repeat it for each',
+  },
+  inputs: {
+    type: 'string',
+    value: 'FILE',
+    help: 'A JSON object of inputs by name, or - for standard input',
+  },
+  output: {
+    type: 'string',
+    short: 'o',
+    multiple: true,
+    value: 'NAME',
+    help: "An output or any tensor. By default all the signature's outputs",
+  },
+  signature: { type: 'string', short: 's', value: 'NAME', help: 'By default serving_default' },
+} as const;
+
+type CallValues = Values<typeof CALL_OPTIONS>;
+
+export function runOptionsOf(values: CallValues): RunOptions {
+  return { signature: values.signature, outputs: values.output };
+}
+
+/** The inputs of the signature that the options choose. */
+export class ModelPorts {
+  readonly #model: Model;
+  readonly #declared: ReadonlyMap<string, SignatureTensor>;
+
+  constructor(model: Model, { signature, outputs }: RunOptions) {
+    this.#model = model;
+    // Reading `signatures` infers one for a file that has none.
+    const isAmbiguous = Object.keys(model.signatures).length > 1;
+    const options = { signature, outputs: isAmbiguous ? outputs : undefined };
+    this.#declared = new Map(Object.entries(chooseSignature(model.loaded, options)?.inputs ?? {}));
+  }
+
+  /** By the signature's key or a tensor's name; without either, the only input. */
+  find(name: string | undefined): SignatureTensor {
+    const keys = [...this.#declared.keys()];
+    const listed = keys.map((key) => `'${key}'`).join(', ') || 'none';
+    if (name === undefined && keys.length !== 1) {
+      throw invalidArgument(`Say which input with NAME=; the model's inputs are ${listed}`);
+    }
+    const key = name ?? keys[0];
+    try {
+      const declared = this.#declared.get(key);
+      const found = describeTensor(this.#model.graph.tensor(declared?.name ?? key));
+      return { ...found, shape: declared?.shape ?? found.shape };
+    } catch (cause) {
+      const message = `The model has no input or tensor named '${key}'; its inputs are ${listed}`;
+      throw invalidArgument(message, { cause });
+    }
+  }
+
+  /** The signature's key for the tensor of that name, if it has one. */
+  keyOf(name: string): string {
+    return [...this.#declared].find(([, input]) => input.name === name)?.[0] ?? name;
+  }
+}
+
+function parseJson(text: string, advice = ''): unknown {
+  try {
+    return JSON.parse(text.replace(/^\uFEFF/, ''));
+  } catch (cause) {
+    throw invalidArgument(`${(cause as Error).message}${advice}`, { cause });
+  }
+}
+
+/** NumPy's defaults are 64 bits wide, so another dtype is accepted as long as the values fit. */
+function convert(value: Tensor, dtype: DType): Tensor {
+  if (value.dtype === dtype) return value;
+  using given = value;
+  // Flat data would be taken for bytes, or for real and imaginary parts.
+  const isFlat = !/string|complex/.test(given.dtype + dtype);
+  return tensor(isFlat ? given.data() : given.array(), { dtype, shape: given.shape as number[] });
+}
+
+async function readValue(text: string, key: string, dtype: DType): Promise<Tensor> {
+  if (!/\.(npy|json)$/i.test(text)) {
+    const advice = '. Give JSON, with strings in double quotes, or a .npy or .json file';
+    return inFile(`The input '${key}'`, () => tensorFromJson(parseJson(text, advice), dtype));
+  }
+  const file = await readFile(text);
+  return inFile(text, () =>
+    /npy$/i.test(text)
+      ? convert(decodeNpy(file), dtype)
+      : tensorFromJson(parseJson(file.toString()), dtype),
+  );
+}
+
+async function readInputsFile(path: string): Promise<[string, unknown][]> {
+  const text = await (path === '-' ? readText(process.stdin) : readFile(path, 'utf8'));
+  return inFile(path === '-' ? 'Standard input' : path, () => {
+    const parsed = parseJson(text);
+    if (typeof parsed === 'object' && parsed && !Array.isArray(parsed))
+      return Object.entries(parsed);
+    throw invalidArgument('Expected an object of inputs by name, such as {"x": [1, 2]}');
+  });
+}
+
+/** The values of `--inputs` and then of `--input`, by the signature's keys or tensors' names. */
+export async function readInputs(ports: ModelPorts, values: CallValues) {
+  const inputs = new Map<string, Tensor>();
+  for (const [given, json] of values.inputs ? await readInputsFile(values.inputs) : []) {
+    const { name, dtype } = ports.find(given);
+    const value = inFile(`The input '${given}'`, () => tensorFromJson(json, dtype));
+    inputs.set(ports.keyOf(name), value);
+  }
+  for (const [given, text] of (values.input ?? []).map(splitAssignment)) {
+    const { name, dtype } = ports.find(given);
+    const key = ports.keyOf(name);
+    inputs.set(key, await readValue(text, key, dtype));
+  }
+  return inputs;
+}
