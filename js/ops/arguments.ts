@@ -64,3 +64,9 @@ export function partDType(dtype: DType): DType | undefined {
 export function complexDType(dtype: DType): DType {
   return dtype === 'float64' || dtype === 'complex128' ? 'complex128' : 'complex64';
 }
+
+/** An operand as a tensor of indices: `int32` if it is plain numbers, even if there are none. */
+export function indexOperand(value: Operand, what: string): Tensor {
+  const dtype = dtypeOf(value);
+  return toTensor(value, dtype === 'int64' ? dtype : 'int32', what);
+}

@@ -2,6 +2,7 @@
 
 import { ones, zeros, type DTypeOptions } from '../creation.js';
 import { runOp, type Operand } from '../dispatch.js';
+import { tidy } from '../lifetime.js';
 import { isTensorLike, summarizeOperand } from '../operand.js';
 import { constantDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
@@ -115,4 +116,27 @@ export function oneHot(indices: Operand, depth: Operand, options: OneHotOptions 
   const T = dtype ?? dtypeOf(...given);
   const inputs = [indices, depth, onValue ?? 1, offValue ?? (T === 'string' ? '' : 0)];
   return runOp('OneHot', inputs, { T, axis }, name);
+}
+
+/** Options of {@link eye}. */
+export interface EyeOptions extends DTypeOptions {
+  /** The default is `numRows`. */
+  numColumns?: number;
+  /** Leading axes along which the matrix is repeated. */
+  batchShape?: readonly number[];
+}
+
+/**
+ * An identity matrix, `float32` by default.
+ *
+ * @example
+ * tl.eye(2, { numColumns: 3 }); // [[1, 0, 0], [0, 1, 0]]
+ */
+export function eye(numRows: number, options: EyeOptions = {}): Tensor {
+  checkOptions('eye', options, 'numColumns', 'batchShape', 'dtype');
+  const { numColumns = numRows, batchShape = [], dtype, name = 'eye' } = options;
+  return tidy(() => {
+    const diagonal = ones([...batchShape, Math.min(numRows, numColumns)], { dtype });
+    return runOp('MatrixDiagV3', [diagonal, 0, numRows, numColumns, 0], undefined, name);
+  });
 }

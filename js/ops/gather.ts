@@ -1,4 +1,4 @@
-// Picking slices by index, and summing them by index.
+// Picking slices by index.
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { Tensor } from '../tensor.js';
@@ -49,21 +49,4 @@ export function gather(params: Operand, indices: Operand, options: GatherOptions
  */
 export function gatherNd(params: Operand, indices: Operand, options: NameOption = {}): Tensor {
   return runOp('GatherNd', [params, indices], undefined, nameOption('gatherNd', options));
-}
-
-/**
- * Slice `i` of the result is the sum of the slices of `data` whose segment id is `i`. Those with a
- * negative id are left out.
- *
- * @example
- * tl.unsortedSegmentSum([1, 2, 3], [2, 0, 2], 3); // [2, 0, 4]
- */
-export function unsortedSegmentSum(
-  data: Operand,
-  segmentIds: Operand,
-  numSegments: Operand,
-  options: NameOption = {},
-): Tensor {
-  const name = nameOption('unsortedSegmentSum', options);
-  return runOp('UnsortedSegmentSum', [data, segmentIds, numSegments], undefined, name);
 }

@@ -2,7 +2,7 @@
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { Tensor } from '../tensor.js';
-import { checkOptions, shapeOf } from './arguments.js';
+import { checkOptions, nameOption, shapeOf } from './arguments.js';
 import { range } from './fill.js';
 import { rank } from './shape.js';
 
@@ -44,6 +44,45 @@ export function reverse(x: Operand, axes: Operand, options: NameOption = {}): Te
 }
 
 /**
+ * `x` rotated by `shift` places along `axis`. Both may be vectors, to rotate along several axes.
+ *
+ * @example
+ * tl.roll([1, 2, 3, 4], 1, 0); // [4, 1, 2, 3]
+ */
+export function roll(x: Operand, shift: Operand, axis: Operand, options?: NameOption): Tensor {
+  return runOp('Roll', [x, shift, axis], undefined, nameOption('roll', options));
+}
+
+/** Options of {@link reverseSequence}. */
+export interface ReverseSequenceOptions extends NameOption {
+  /** The axis that is reversed. The default is 1. */
+  seqAxis?: number;
+  /** The axis along which `seqLengths` lie. The default is 0. */
+  batchAxis?: number;
+}
+
+/**
+ * `x` with the first `seqLengths[i]` elements of each sequence `i` in reverse order.
+ *
+ * @example
+ * tl.reverseSequence([[1, 2, 3], [4, 5, 6]], [2, 3]); // [[2, 1, 3], [6, 5, 4]]
+ */
+export function reverseSequence(
+  x: Operand,
+  seqLengths: Operand,
+  options: ReverseSequenceOptions = {},
+): Tensor {
+  checkOptions('reverseSequence', options, 'seqAxis', 'batchAxis');
+  const { seqAxis = 1, batchAxis, name } = options;
+  return runOp(
+    'ReverseSequence',
+    [x, seqLengths],
+    { seq_dim: seqAxis, batch_dim: batchAxis },
+    name,
+  );
+}
+
+/**
  * The block of `x` that starts at `begin` and has shape `size`, in which -1 means up to the end.
  *
  * @example
@@ -72,6 +111,8 @@ export function broadcastTo(x: Operand, shape: Operand, options: NameOption = {}
 export interface PadOptions extends NameOption {
   /** The scalar to pad with. The default is zero, `false` or the empty string. */
   constantValues?: Operand;
+  /** The other modes mirror `x` into the border: `'SYMMETRIC'` with its edge, `'REFLECT'` without. */
+  mode?: 'CONSTANT' | 'REFLECT' | 'SYMMETRIC';
 }
 
 /**
@@ -81,7 +122,9 @@ export interface PadOptions extends NameOption {
  * tl.pad([[1, 2]], [[1, 0], [0, 1]]); // [[0, 0, 0], [1, 2, 0]]
  */
 export function pad(x: Operand, paddings: Operand, options: PadOptions = {}): Tensor {
-  const { constantValues, name } = checkOptions('pad', options, 'constantValues');
+  checkOptions('pad', options, 'constantValues', 'mode');
+  const { constantValues, mode = 'CONSTANT', name } = options;
+  if (mode !== 'CONSTANT') return runOp('MirrorPad', [x, paddings], { mode }, name);
   if (constantValues === undefined) return runOp('Pad', [x, paddings], undefined, name);
   return runOp('PadV2', [x, paddings, constantValues], undefined, name);
 }
@@ -110,4 +153,40 @@ export function spaceToDepth(
 ): Tensor {
   const { dataFormat, name } = checkOptions('spaceToDepth', options, 'dataFormat');
   return runOp('SpaceToDepth', [x], { block_size: blockSize, data_format: dataFormat }, name);
+}
+
+/**
+ * Pads the axes after the first with zeros, cuts them into blocks of `blockShape`, and makes each
+ * place within a block a batch of its own.
+ *
+ * @example
+ * tl.spaceToBatch([[1, 2, 3]], [2], [[0, 1]]); // [[1, 3], [2, 0]]
+ */
+export function spaceToBatch(
+  x: Operand,
+  blockShape: Operand,
+  paddings: Operand,
+  options?: NameOption,
+): Tensor {
+  return runOp(
+    'SpaceToBatchND',
+    [x, blockShape, paddings],
+    undefined,
+    nameOption('spaceToBatch', options),
+  );
+}
+
+/** Undoes {@link spaceToBatch}. `crops` is what to cut off, as `paddings` was what to add. */
+export function batchToSpace(
+  x: Operand,
+  blockShape: Operand,
+  crops: Operand,
+  options?: NameOption,
+): Tensor {
+  return runOp(
+    'BatchToSpaceND',
+    [x, blockShape, crops],
+    undefined,
+    nameOption('batchToSpace', options),
+  );
 }

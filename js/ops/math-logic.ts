@@ -1,8 +1,10 @@
 // Comparisons, logic and choice, element by element. Operands broadcast as in NumPy.
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import { invalidArgument } from '../errors.js';
+import { isTensorLike } from '../operand.js';
 import type { Tensor } from '../tensor.js';
-import { nameOption } from './arguments.js';
+import { dtypeOf, nameOption } from './arguments.js';
 
 /**
  * Whether `x` equals `y`. NaN equals nothing.
@@ -75,6 +77,30 @@ export function logicalNot(x: Operand, options?: NameOption): Tensor {
  * @example
  * tl.where([true, false], [1, 2], 0); // [1, 0]
  */
-export function where(condition: Operand, x: Operand, y: Operand, options?: NameOption): Tensor {
-  return runOp('SelectV2', [condition, x, y], undefined, nameOption('where', options));
+export function where(condition: Operand, x: Operand, y: Operand, options?: NameOption): Tensor;
+/**
+ * The `int64` coordinates of the elements that are true or not zero, one to a row.
+ *
+ * @example
+ * tl.where([[true, false], [false, true]]); // [[0n, 0n], [1n, 1n]]
+ */
+export function where(condition: Operand, options?: NameOption): Tensor;
+export function where(
+  condition: Operand,
+  x?: Operand | NameOption,
+  y?: Operand,
+  options?: NameOption,
+): Tensor {
+  if (y !== undefined) {
+    return runOp('SelectV2', [condition, x as Operand, y], undefined, nameOption('where', options));
+  }
+  if (isTensorLike(x) || Array.isArray(x) || (x !== undefined && typeof x !== 'object')) {
+    throw invalidArgument('where takes both x and y, or neither');
+  }
+  return runOp(
+    'Where',
+    [condition],
+    { T: dtypeOf(condition) },
+    nameOption('where', x as NameOption | undefined),
+  );
 }

@@ -1,6 +1,7 @@
 // Functions that report a tensor's shape, check it, or view the same elements in another.
 
 import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { DType } from '../dtype.js';
 import type { Shape, Tensor } from '../tensor.js';
 import { checkOptions } from './arguments.js';
 
@@ -87,4 +88,14 @@ export interface SqueezeOptions extends NameOption {
 export function squeeze(x: Operand, options: SqueezeOptions = {}): Tensor {
   const { axis, name } = checkOptions('squeeze', options, 'axis');
   return runOp('Squeeze', [x], { squeeze_dims: typeof axis === 'number' ? [axis] : axis }, name);
+}
+
+/**
+ * The bytes of `x` read as `dtype`. A narrower one adds a last axis, and a wider one removes it.
+ *
+ * @example
+ * tl.bitcast(tl.tensor([1]), 'int32'); // [1065353216]
+ */
+export function bitcast(x: Operand, dtype: DType, options: NameOption = {}): Tensor {
+  return runOp('Bitcast', [x], { type: dtype }, checkOptions('bitcast', options).name);
 }
