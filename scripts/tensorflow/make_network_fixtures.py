@@ -110,8 +110,8 @@ def convolutions():
     inputs = {"input": x(2, 4, 5, 6, 3), "filter": x(2, 3, 2, 3, 4)}
     yield every("Conv3D", inputs, strides=spatial(2, 1, 2), padding="SAME")
     yield record("Conv", inputs, strides=spatial(2, 1, 2), padding="SAME")
-    inputs = {"input": x(2, 3, 9, 4), "filter": x(3, 4, 5)}
-    yield record("Conv", inputs, strides=spatial(2), padding="VALID", batch_dims=2)
+    inputs = {"input": x(2, 3, 9, 4, 4), "filter": x(3, 2, 4, 5)}
+    yield record("Conv", inputs, strides=spatial(2, 1), padding="VALID", batch_dims=2)
     window = {"strides": spatial(2, 2), "padding": "SAME"}
     small, large, weights = x(2, 3, 3, 4), x(2, 6, 5, 2), x(3, 3, 2, 4)
     inputs = {"input_sizes": given([2, 6, 5, 2]), "filter": weights, "out_backprop": small}
