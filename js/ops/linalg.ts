@@ -7,6 +7,7 @@ import type { Tensor } from '../tensor.js';
 import { checkOptions, dtypeOf, nameOption } from './arguments.js';
 import { reduceSum } from './reductions.js';
 
+export * from './diagonal.js';
 export { matmul } from './matmul.js';
 
 /** The options of `inv` and `solve`. */

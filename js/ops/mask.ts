@@ -10,7 +10,8 @@ import { checkOptions, dtypeOf, indexOperand, nameOption } from './arguments.js'
 import { range } from './fill.js';
 import { gather } from './gather.js';
 import { concat } from './join-split.js';
-import { cast, maximum } from './math-arithmetic.js';
+import { maximum } from './math-arithmetic.js';
+import { cast } from './math-functions.js';
 import { less, where } from './math-logic.js';
 import { reduceMax } from './reductions.js';
 import { ensureShape, expandDims, reshape, shape, size } from './shape.js';

@@ -2,6 +2,7 @@
 ops. Each line is one call of a raw op, with its outputs and gradients or a note that it is refused.
 """
 
+import inspect
 import json
 import pathlib
 
@@ -229,7 +230,10 @@ def record(op, inputs, attrs):
     try:
         with tf.GradientTape() as tape:
             tape.watch([x for x in flat if x.dtype.is_floating])
-            outputs = tf.nest.flatten(getattr(tf.raw_ops, op)(**named, **attrs))
+            # Python renames a few inputs, but keeps their order.
+            function = getattr(tf.raw_ops, op)
+            renamed = dict(zip(inspect.signature(function).parameters, inputs))
+            outputs = tf.nest.flatten(function(**renamed, **attrs))
     except tf.errors.InvalidArgumentError:
         return {**case, "refused": True}
     return {**case, "outputs": encode(outputs), "gradients": gradients_of(tape, outputs, flat)}
