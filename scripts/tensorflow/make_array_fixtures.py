@@ -105,7 +105,7 @@ def diagonals():
     yield "MatrixDiag", [floats(2, 2)], {}
     yield "MatrixDiagPart", [x], {}
     yield "MatrixSetDiag", [x, floats(2, 3)], {}
-    yield "MatrixDiagV2", [floats(2, 2), i32([0, 1]), i32(-1), i32(-1), zero], {}
+    yield "MatrixDiagV2", [floats(2, 2), i32([-1, 0]), i32(-1), i32(-1), zero], {}
     yield "MatrixDiagV3", [floats(2), i32(1), i32(4), i32(4), zero], {}
     yield "MatrixDiagPartV3", [x, i32(4), zero], {}
     for align in ["RIGHT_LEFT", "LEFT_RIGHT"]:

@@ -118,7 +118,8 @@ def convolutions():
     yield every("Conv2DBackpropInput", inputs, **window)
     inputs = {"input": large, "filter_sizes": given([3, 3, 2, 4]), "out_backprop": small}
     yield every("Conv2DBackpropFilter", inputs, **window)
-    inputs = {"input": large, "paddings": given([[0, 0], [2, 1], [0, 3], [0, 0]]), "filter": weights}
+    # With more than one image, TensorFlow's fused kernels repeat the first.
+    inputs = {"input": x(1, 6, 5, 2), "paddings": given([[0, 0], [2, 1], [0, 3], [0, 0]]), "filter": weights}
     for mode in ["REFLECT", "SYMMETRIC"]:
         yield record("FusedPadConv2D", inputs, mode=mode, **window)
     yield record("FusedResizeAndPadConv2D", {**inputs, "size": given([9, 7])}, mode="REFLECT", **window)
@@ -174,7 +175,7 @@ def images():
                 yield every(op, inputs, **attrs)
         for align in [False, True]:
             yield record("ResizeArea", inputs, align_corners=align)
-    boxes = real([[0.1, 0.2, 0.7, 0.9], [0.9, -0.3, 0.2, 1.2]])
+    boxes = real([[0.11, 0.23, 0.7, 0.9], [0.9, -0.3, 0.21, 1.2]])
     for method, size in [("bilinear", [4, 5]), ("nearest", [4, 5]), ("bilinear", [1, 1])]:
         inputs = {"image": x(2, 7, 6, 3), "boxes": boxes, "box_ind": given([1, 0]), "crop_size": given(size)}
         yield record("CropAndResize", inputs, ["image", "boxes"], method=method, extrapolation_value=2)

@@ -27,6 +27,10 @@ Value IndexedSlices::ToDense() const {
              "The dense shape of an IndexedSlices must be a vector of int32 or int64, but is ",
              dense_shape_.dtype(), dense_shape_.shape());
   indices_.shape().WithRank(1, "The indices of an IndexedSlices");
+  // ScatterNd refuses rows that have no elements.
+  if (values_.rank() > 1 && values_.shape().Slice(1).num_elements() == 0) {
+    return Emit("Reshape", {values_, dense_shape_});
+  }
   // ScatterNd checks all three parts against each other. UnsortedSegmentSum would ignore negative
   // indices and the trailing dimensions.
   const auto wide = [](const Value& value) {

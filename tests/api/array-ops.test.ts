@@ -125,7 +125,9 @@ describe.each([
       const expected = [...c.outputs, ...gradients];
       expect(tensors).toHaveLength(expected.length);
       tensors.forEach((tensor, i) => expectRecorded(tensor, expected[i]));
-      if (knowsAxes) expect(sparse).toEqual(gradients.map((gradient) => gradient.sparse));
+      // TensorFlow's gradient for ragged values is an IndexedSlices of all rows, which saves nothing.
+      if (!knowsAxes || c.op === 'RaggedTensorToTensor') return;
+      expect(sparse).toEqual(gradients.map((gradient) => gradient.sparse));
     }),
   );
 });

@@ -102,9 +102,18 @@ test.each([
 });
 
 test('the gradient of Prelu reaches its slopes', () => {
-  const [x, alpha] = [tl.tensor([[-2, 3], [-1, -4]]), tl.tensor([0.5, 0.25])];
+  const [x, alpha] = [
+    tl.tensor([
+      [-2, 3],
+      [-1, -4],
+    ]),
+    tl.tensor([0.5, 0.25]),
+  ];
   const { grads } = tl.valueAndGrads(() => tl.reduceSum(tl.rawOps.Prelu({ x, alpha })), [x, alpha]);
-  expect((grads as tl.Tensor[]).map(numbersOf)).toEqual([[0.5, 1, 0.5, 0.25], [-3, -4]]);
+  expect((grads as tl.Tensor[]).map(numbersOf)).toEqual([
+    [0.5, 1, 0.5, 0.25],
+    [-3, -4],
+  ]);
 });
 
 test('SoftsignGrad has a gradient', () => {
@@ -117,10 +126,18 @@ test('SoftsignGrad has a gradient', () => {
 });
 
 test('the oldest batch normalization op agrees with the function', () => {
-  const [t, m, v, beta, gamma] = [wave([2, 2, 3, 5]), wave([5], 1), wave([5], 2, 2), wave([5], 3), wave([5], 4)];
+  const [t, m, v, beta, gamma] = [
+    wave([2, 2, 3, 5]),
+    wave([5], 1),
+    wave([5], 2, 2),
+    wave([5], 3),
+    wave([5], 4),
+  ];
   const attrs = { variance_epsilon: 0.001, scale_after_normalization: true };
-  expectClose(
+  using graph = tl.Graph.fromGraphDef('versions { producer: 8 }');
+  const y = graph.asDefault(() =>
     tl.rawOps.BatchNormWithGlobalNormalization({ t, m, v, beta, gamma, ...attrs }),
-    tl.batchNormalization(t, m, v, { scale: gamma, offset: beta }),
   );
+  using session = new tl.Session(graph);
+  expectClose(session.run(y), tl.batchNormalization(t, m, v, { scale: gamma, offset: beta }));
 });

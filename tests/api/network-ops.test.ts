@@ -37,7 +37,10 @@ function expectSummary(tensor: tl.Tensor, expected: Summary, what: string): void
   expect(tensor.shape, what).toEqual(expected.shape);
   const values = numbersOf(tensor);
   const count = Math.min(SAMPLES, values.length);
-  const samples = Array.from({ length: count }, (_, i) => values[Math.floor((i * values.length) / count)]);
+  const samples = Array.from(
+    { length: count },
+    (_, i) => values[Math.floor((i * values.length) / count)],
+  );
   const checksum = waveValues(values.length, 0).reduce((sum, w, i) => sum + w * values[i], 0);
   expectNumbers([...samples, checksum / Math.sqrt(values.length || 1)], expected.numbers, what);
 }
@@ -52,7 +55,10 @@ test.each(cases)('$op, case %#', ({ op, inputs, attrs, outputs, gradients }) => 
           : tl.tensor(input.values, { dtype: input.dtype }),
       ]),
     );
-    const run = () => [rawOps[op]({ ...tensors, ...attrs })].flat();
+    const run = () => {
+      const result = rawOps[op]({ ...tensors, ...attrs });
+      return result instanceof tl.Tensor ? [result] : [...result];
+    };
     const results = run();
     outputs.forEach((expected, i) => expectSummary(results[i], expected, `output ${i}`));
 

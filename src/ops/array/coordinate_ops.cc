@@ -7,7 +7,10 @@
 namespace tensorloom {
 namespace {
 
-void WhereShape(ShapeContext& c) { c.SetOutput(0, {kUnknownDim, c.input(0).rank()}); }
+void WhereShape(ShapeContext& c) {
+  c.input(0).RequireRankAtLeast(1, "The condition");
+  c.SetOutput(0, {kUnknownDim, c.input(0).rank()});
+}
 
 Tensor IsNonzero(const Tensor& values) {
   if (!IsComplex(values.dtype())) return Cast(values, DType::kBool);
