@@ -32,6 +32,13 @@ export { loadModel, type LoadModelOptions } from './model/load-model.js';
 export { Model, type ModelInputs } from './model/model.js';
 export type { RunOptions } from './model/model-call.js';
 export type { Signature, SignatureTensor } from './model/signature.js';
+export { saveModel, type SaveModelOptions } from './model/save-model.js';
+export { freeze } from './model/freeze.js';
+export type { CheckpointEntry } from './checkpoint/bundle-reader.js';
+export * from './checkpoint/read-checkpoint.js';
+export { restoreCheckpoint } from './checkpoint/restore-checkpoint.js';
+export { saveCheckpoint } from './checkpoint/save-checkpoint.js';
+export type { CheckpointState } from './checkpoint/state.js';
 
 export { OpDef } from './op-def.js';
 export type { OpDefBuilder } from './op-def-builder.js';

@@ -8,9 +8,9 @@ import { decodeMessage } from '../proto/codec.js';
 import type { GraphDef, TensorProto } from '../proto/messages.js';
 import { fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
 import { countElements } from '../shape.js';
-import { readBytes } from '../tensor-decode.js';
 import { Tensor } from '../tensor.js';
 import { layoutOf } from '../typed-arrays.js';
+import { storeElements } from './node-defs.js';
 
 // Smaller nodes are not worth taking apart.
 const MIN_WEIGHT_BYTES = 4096;
@@ -53,13 +53,6 @@ function withoutWeight(node: Uint8Array, weights: Map<string, Tensor>): Uint8Arr
           replacePayloads(attr, ATTR.tensor, (tensor) => withoutElements(tensor, take)),
         ),
   );
-}
-
-/** Stores an eager tensor's elements in a TensorProto of the same dtype that has none. */
-export function storeElements(proto: TensorProto, elements: Tensor): void {
-  const bytes = readBytes(elements);
-  if (Array.isArray(bytes)) proto.stringVal = bytes;
-  else proto.tensorContent = bytes;
 }
 
 export class GraphFile {

@@ -85,6 +85,13 @@ export class LoadedModel {
     };
   }
 
+  /** Whether the variable that `node` makes has a value. */
+  isInitialized(node: Operation): boolean {
+    const { handle, isInitialized } = this.variableOf(node);
+    handle.dispose();
+    return isInitialized;
+  }
+
   /**
    * Runs a node that sets up state. Parts of it that need unsupported ops are left out, and are an
    * obstacle only to runs that use the same state.

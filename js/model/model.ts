@@ -3,6 +3,8 @@
 import '../disposable.js';
 
 import { invalidArgument, OpError } from '../errors.js';
+import type { FileDestination } from '../files/locate.js';
+import type { Files } from '../files/write.js';
 import type { Graph } from '../graph.js';
 import { dispose, tidy } from '../lifetime.js';
 import { withDefaultGraph } from '../mode.js';
@@ -11,9 +13,11 @@ import { checkOptions } from '../ops/arguments.js';
 import type { Tensor } from '../tensor.js';
 import { isObserved, replayIfWatched } from '../training/replay.js';
 import type { Variable } from '../training/variable.js';
+import { exportLoaded } from './export-loaded.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
 import type { Signatures } from './signature.js';
+import { writeSavedModel } from './write-saved-model.js';
 
 /** Values by a signature's keys or by tensors' names; or the value of a signature's only input. */
 export type ModelInputs =
@@ -82,6 +86,17 @@ export class Model {
     } finally {
       dispose([...feeds.values()].filter((tensor) => !values.includes(tensor)));
     }
+  }
+
+  /**
+   * Writes a SavedModel with the values that the variables and tables have at the call. Without a
+   * destination, it returns the files.
+   */
+  save(destination: FileDestination): Promise<void>;
+  save(): Promise<Files>;
+  async save(destination?: FileDestination): Promise<Files | void> {
+    const parts = withDefaultGraph(null, () => exportLoaded(this.loaded));
+    return writeSavedModel(destination, parts);
   }
 
   /** Whether `dispose()` has been called. */

@@ -1,8 +1,13 @@
 // Makes and edits the NodeDefs of a decoded GraphDef.
 
-import { fromAttrValue, toAttrValue, type PlainAttr } from '../proto/attr-value.js';
+import { dtypeToEnum, type DType } from '../dtype.js';
+import type { PlainValue } from '../plain-value.js';
+import { fromAttrValue, toAttrValue, toShapeProto, type PlainAttr } from '../proto/attr-value.js';
 import { createMessage } from '../proto/codec.js';
-import type { AttrValue, GraphDef, NodeDef } from '../proto/messages.js';
+import type { AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto } from '../proto/messages.js';
+import { readBytes } from '../tensor-decode.js';
+import { tensorFromPlain } from '../tensor-encode.js';
+import type { Tensor } from '../tensor.js';
 
 export const attrOf = (type: string, value: unknown): AttrValue => toAttrValue(value, type, type);
 
@@ -38,4 +43,41 @@ export function nameMaker(taken: Iterable<string>): (wanted: string) => string {
     names.add(name);
     return name;
   };
+}
+
+export function deleteAttrs(node: NodeDef, ...names: string[]): void {
+  for (const name of names) delete node.attr[name];
+}
+
+/** A `Const` with an eager tensor's value. */
+export function constantNode(name: string, value: Tensor): NodeDef {
+  const tensor = createMessage('TensorProto', {
+    dtype: dtypeToEnum(value.dtype),
+    tensorShape: toShapeProto(value.shape, 'shape'),
+  });
+  storeElements(tensor, value);
+  return newNode(name, 'Const', [], {
+    dtype: attrOf('type', value.dtype),
+    value: attrOf('tensor', tensor),
+  });
+}
+
+/** A `Const` with a plain value. */
+export function plainConstantNode(name: string, value: PlainValue, dtype: DType): NodeDef {
+  using tensor = tensorFromPlain(value, dtype, undefined, name);
+  return constantNode(name, tensor);
+}
+
+/** Stores an eager tensor's elements in a TensorProto of the same dtype that has none. */
+export function storeElements(proto: TensorProto, elements: Tensor): void {
+  const bytes = readBytes(elements);
+  if (Array.isArray(bytes)) proto.stringVal = bytes;
+  else proto.tensorContent = bytes;
+}
+
+/** The references to library functions in a node's attributes. */
+export function functionsOf({ attr }: NodeDef): NameAttrList[] {
+  return Object.values(attr).flatMap(({ value }) =>
+    value.case === 'func' ? [value.value] : value.case === 'list' ? value.value.func : [],
+  );
 }

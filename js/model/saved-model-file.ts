@@ -16,7 +16,10 @@ const META_INFO = { tags: 4 };
 
 export const INIT_SIGNATURE = '__saved_model_init_op';
 export const MAIN_OP_COLLECTION = 'saved_model_main_op';
-export const VARIABLES_PREFIX = 'variables/variables';
+
+/** The files that saving writes afresh, or that would be wrong once the variables have changed. */
+export const isRewritten = (name: string) =>
+  /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
 
 function tagsOf(metaGraph: Uint8Array): string[] {
   return payloadsOf(metaGraph, META_GRAPH.info)

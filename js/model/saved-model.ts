@@ -1,6 +1,7 @@
 // Loads a SavedModel as TensorFlow's own loader does: by running its restore op and its init op.
 
 import { BundleReader, disposeStored, type StoredTensors } from '../checkpoint/bundle-reader.js';
+import { VARIABLES_PREFIX } from '../checkpoint/open-checkpoint.js';
 import { checked, core } from '../core/module.js';
 import { Reply, request } from '../core/wire.js';
 import { OpError } from '../errors.js';
@@ -13,17 +14,13 @@ import type { Tensor } from '../tensor.js';
 import { Variable } from '../training/variable.js';
 import type { GraphFile } from './graph-file.js';
 import { isVariableNode, LoadedModel } from './loaded-model.js';
-import { INIT_SIGNATURE, VARIABLES_PREFIX, type SavedModelFile } from './saved-model-file.js';
+import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from './saved-model-file.js';
 import { labelFromCollections, labelFromObjects } from './saved-variables.js';
 import { signatureFromProto, sortedEntries } from './signature.js';
 
 export const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
 
 const TRAIN_SIGNATURE = '__saved_model_train_op';
-
-/** The files that saving writes afresh, or that would be wrong once the variables have changed. */
-export const isRewritten = (name: string) =>
-  /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
 
 /** A tensor that a saver's op read or wrote, and the variable whose value it is, or `''`. */
 interface UsedTensor {
@@ -146,11 +143,7 @@ export class LoadedSavedModel extends LoadedModel {
   }
 
   #lacksValues(): boolean {
-    return this.nodes.filter(isVariableNode).some((node) => {
-      const { handle, isInitialized } = this.variableOf(node);
-      handle.dispose();
-      return !isInitialized;
-    });
+    return this.nodes.filter(isVariableNode).some((node) => !this.isInitialized(node));
   }
 
   #saverFeeds(): Map<string, string> {

@@ -11,10 +11,10 @@ import type { GraphDef, MessageName, Messages, NodeDef, TensorProto } from '../p
 import { schemaOf } from '../proto/schema.js';
 import type { SessionOptions } from '../session.js';
 import type { Tensor } from '../tensor.js';
-import { GraphFile, storeElements } from './graph-file.js';
+import { GraphFile } from './graph-file.js';
 import { signatureFor } from './infer-signature.js';
 import { LoadedModel } from './loaded-model.js';
-import { attrOf, newNode, nodeNameOf } from './node-defs.js';
+import { attrOf, newNode, nodeNameOf, storeElements } from './node-defs.js';
 import { DEFAULT_SIGNATURE, signatureFromProto } from './signature.js';
 import { readWeights } from './tfjs-weights.js';
 

@@ -75,10 +75,15 @@ export abstract class Optimizer {
   readonly name: string;
   /** The number of steps taken: an `int64` variable. */
   readonly iterations: Variable;
+  /**
+   * The name and first value of each slot that a variable gets.
+   * @internal
+   */
+  readonly initialSlots: readonly [string, number][];
+  /** @internal */
+  readonly slots = new Map<Variable, Variable[]>();
   readonly #options: OptimizerOptions;
   readonly #rate: Variable | Schedule;
-  readonly #initialSlots: [string, number][];
-  readonly #slots = new Map<Variable, Variable[]>();
   readonly #slotPrefixes = new Set<string>();
   readonly #undecayed = new WeakSet<Variable>();
 
@@ -99,7 +104,7 @@ export abstract class Optimizer {
 
     this.name = name;
     this.#options = { ...options, weightDecay };
-    this.#initialSlots = Object.entries(initialSlots);
+    this.initialSlots = Object.entries(initialSlots);
     this.iterations = newVariable(0n, { name: `${name}/iteration`, trainable: false });
     // A variable, so that a traced step sees a change.
     this.#rate =
@@ -132,7 +137,7 @@ export abstract class Optimizer {
   /** All of its state, for a checkpoint: the step count, the learning rate and the slots. */
   get variables(): Variable[] {
     const rate = this.#rate instanceof Variable ? [this.#rate] : [];
-    return [this.iterations, ...rate, ...[...this.#slots.values()].flat()];
+    return [this.iterations, ...rate, ...[...this.slots.values()].flat()];
   }
 
   /** Makes the slots of these variables, as their first step would. Call it before restoring them. */
@@ -141,8 +146,8 @@ export abstract class Optimizer {
       throw new OpError('FAILED_PRECONDITION', 'This optimizer has been disposed');
     }
     requireVariables(variables, 'An optimizer');
-    if (this.#initialSlots.length === 0) return;
-    for (const each of variables) if (!this.#slots.has(each)) this.#addSlots(each);
+    if (this.initialSlots.length === 0) return;
+    for (const each of variables) if (!this.slots.has(each)) this.#addSlots(each);
   }
 
   /** Exempts variables, such as biases, from `weightDecay` in steps that are not yet traced. */
@@ -187,7 +192,7 @@ export abstract class Optimizer {
   /** Frees the slots and the other variables of its own. */
   dispose(): void {
     for (const each of this.variables) each.dispose();
-    this.#slots.clear();
+    this.slots.clear();
   }
 
   [Symbol.dispose](): void {
@@ -208,12 +213,12 @@ export abstract class Optimizer {
   #addSlots(owner: Variable): void {
     let prefix = `${this.name}/${owner.name}`;
     for (let n = 1; this.#slotPrefixes.has(prefix); n++) prefix = `${this.name}/${owner.name}_${n}`;
-    const slots = this.#initialSlots.map(([slot, value]) => {
+    const slots = this.initialSlots.map(([slot, value]) => {
       const initial = () => fill(owner.shape as number[], value, { dtype: owner.dtype });
       return newVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
     });
     this.#slotPrefixes.add(prefix);
-    this.#slots.set(owner, slots);
+    this.slots.set(owner, slots);
   }
 
   #currentRate(): Tensor {
@@ -234,10 +239,10 @@ export abstract class Optimizer {
       ).map((gradient, i) => this.#densifyUnlessLazy(gradient, pairs[i][1]));
       for (const needed of loss ? [loss, ...gradients] : gradients) step.require(needed);
       // Throws now if one of them has been disposed.
-      for (const [, each] of pairs) for (const slot of this.#slots.get(each) ?? []) slot.resource();
+      for (const [, each] of pairs) for (const slot of this.slots.get(each) ?? []) slot.resource();
       pairs.forEach(([, variable], i) => {
         this.#decay(step, gradients[i], variable);
-        this.update(step, gradients[i], variable, this.#slots.get(variable) ?? []);
+        this.update(step, gradients[i], variable, this.slots.get(variable) ?? []);
       });
       step.write('AssignAddVariableOp', [this.iterations, 1n]);
       return step;

@@ -1,12 +1,10 @@
 // Real TensorFlow imports the graphs that we export, prints them alike and computes the same.
 
-import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
-
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { fixtureBytes } from '../api/support/fixtures.js';
+import { encode, Jobs, toBase64 } from './support/tensorflow.js';
 
 interface Case {
   graph: tl.Graph;
@@ -64,39 +62,27 @@ const CASES: Record<string, () => Case> = {
   'loops of functions': () => reexported('collatz_v2.pb', 'total:0', { 'start:0': 9 }),
 };
 
-const toBase64 = (bytes: Uint8Array) => Buffer.from(bytes).toString('base64');
-
-async function encode(tensor: tl.Tensor) {
-  const bytes = await tensor.readBytes();
-  const { dtype, shape } = tensor;
-  return { dtype, shape, bytes: Array.isArray(bytes) ? bytes.map(toBase64) : toBase64(bytes) };
-}
-
 let cases: Case[];
-let answers: { fromBinary: unknown; fromText: unknown; printed: string }[];
+let answers: (() => { fromBinary: unknown; fromText: unknown; printed: string })[];
 
-// TensorFlow is slow to start, so one process answers for all the cases.
 beforeAll(async () => {
   await tl.init();
   cases = Object.values(CASES).map((make) => make());
-  const jobs = cases.map(({ graph, ...run }) => ({
-    binary: toBase64(graph.toGraphDef()),
-    text: String(graph),
-    ...run,
-  }));
-  const script = fileURLToPath(new URL('run_graphs.py', import.meta.url));
-  const options = { input: JSON.stringify(jobs), encoding: 'utf8', stdio: 'pipe' } as const;
-  answers = JSON.parse(execFileSync(process.env.TENSORLOOM_PYTHON!, [script], options));
+  const jobs = new Jobs();
+  answers = cases.map(({ graph, ...run }) =>
+    jobs.add('import_graph', { binary: toBase64(graph.toGraphDef()), text: String(graph), ...run }),
+  );
+  jobs.run();
 });
 
 describe.each(Object.keys(CASES).map((name, index) => [name, index] as const))('%s', (_, index) => {
   test.each(['fromBinary', 'fromText'] as const)('gives the same bytes %s', async (form) => {
     const { graph, fetches, feeds } = cases[index];
     const ours = await Promise.all(new tl.Session(graph).run(fetches, feeds).map(encode));
-    expect(ours).toEqual(answers[index][form]);
+    expect(ours).toEqual(answers[index]()[form]);
   });
 
   test('prints the same', () => {
-    expect(String(cases[index].graph)).toBe(answers[index].printed);
+    expect(String(cases[index].graph)).toBe(answers[index]().printed);
   });
 });

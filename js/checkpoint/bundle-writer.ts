@@ -1,0 +1,98 @@
+// Writes the files of a checkpoint, whose bytes the core lays out.
+
+import { checked, core } from '../core/module.js';
+import type { NativeBundleWriter } from '../core/native.js';
+import { Reply, request } from '../core/wire.js';
+import { collect, hasCode, type Folder, type WritableFolder } from '../files/folder.js';
+import type { Files } from '../files/write.js';
+import { BundleReader, shardName, type StoredTensor } from './bundle-reader.js';
+
+const CHUNK_BYTES = 1 << 20;
+
+/** How many shards the checkpoint there has; 0 if there is none that can be read. */
+async function existingShards(folder: Folder, prefix: string): Promise<number> {
+  try {
+    const index = await collect((await folder.open(`${prefix}.index`)).chunks);
+    using reader = new BundleReader(folder, prefix, index);
+    return reader.shardSizes().length;
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND', 'DATA_LOSS', 'UNIMPLEMENTED')) return 0;
+    throw error;
+  }
+}
+
+/** Holds the values as they were when it was made, without copying them. */
+export class BundleWriter {
+  readonly #native: NativeBundleWriter = checked(core().BundleWriter.create());
+  readonly #pieces: { address: number; size: number }[] = [];
+
+  constructor(tensors: Iterable<readonly [string, StoredTensor]>) {
+    try {
+      for (const [name, { value, opaqueEntry = new Uint8Array() }] of tensors) {
+        request().text(name).tensor(value).bytes(opaqueEntry);
+        const reply = new Reply(this.#native.add());
+        this.#pieces.push({ address: reply.number(), size: reply.number() });
+      }
+    } catch (error) {
+      this.#native.delete();
+      throw error;
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#native.delete();
+  }
+
+  async toFiles(prefix: string): Promise<Files> {
+    const size = this.#pieces.reduce((sum, piece) => sum + piece.size, 0);
+    return new Map([
+      [`${prefix}.index`, this.#index(1)],
+      [shardName(prefix, 0, 1), await collect(this.#data(), size)],
+    ]);
+  }
+
+  /**
+   * At every moment the index there describes whole data files, the old or the new. So a data file
+   * is never replaced while the index refers to it: the new one first takes over under the name of
+   * a checkpoint with two shards.
+   */
+  async writeTo(folder: WritableFolder, prefix: string): Promise<void> {
+    const index = `${prefix}.index`;
+    const data = shardName(prefix, 0, 1);
+    if ((await existingShards(folder, prefix)) === 1) {
+      await folder.write(shardName(prefix, 0, 2), this.#data());
+      await folder.write(shardName(prefix, 1, 2), []);
+      await folder.write(index, [this.#index(2)]);
+      await folder.copy(shardName(prefix, 0, 2), data);
+    } else {
+      await folder.write(data, this.#data());
+    }
+    await folder.write(index, [this.#index(1)]);
+
+    const parent = prefix.replace(/[^/]*$/, '');
+    for (const name of (await folder.list(parent)).map((own) => parent + own)) {
+      const isShard = name.replace(/\.data-\d{5}-of-\d{5}$/, '') === prefix && name !== prefix;
+      if (isShard && name !== data) await folder.remove(name);
+    }
+  }
+
+  #index(numShards: number): Uint8Array<ArrayBuffer> {
+    return new Reply(this.#native.index(numShards)).bytes();
+  }
+
+  /** Copied out, since the module's memory can move while a write is under way. */
+  *#data(): Generator<Uint8Array> {
+    const chunk = new Uint8Array(CHUNK_BYTES);
+    let filled = 0;
+    for (const { address, size } of this.#pieces) {
+      for (let done = 0; done < size;) {
+        const count = Math.min(size - done, CHUNK_BYTES - filled);
+        chunk.set(core().HEAPU8.subarray(address + done, address + done + count), filled);
+        done += count;
+        filled = (filled + count) % CHUNK_BYTES;
+        if (filled === 0) yield chunk;
+      }
+    }
+    if (filled > 0) yield chunk.subarray(0, filled);
+  }
+}

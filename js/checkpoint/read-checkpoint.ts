@@ -1,0 +1,63 @@
+// Looks into any checkpoint in TensorFlow's bundle format.
+
+import { describeValue, invalidArgument, OpError } from '../errors.js';
+import type { FileSource } from '../files/locate.js';
+import { Transfer, type TransferOptions } from '../files/transfer.js';
+import { checkOptions } from '../ops/arguments.js';
+import type { Tensor } from '../tensor.js';
+import { disposeStored, type CheckpointEntry } from './bundle-reader.js';
+import { openCheckpoint } from './open-checkpoint.js';
+
+/** Options for `readCheckpoint`. */
+export interface ReadCheckpointOptions extends TransferOptions {
+  /** The tensors to read. By default, all whose dtypes are supported. */
+  names?: readonly string[];
+}
+
+/**
+ * The name, dtype and shape of each tensor in a checkpoint, from its index alone. `source` is the
+ * files' prefix, a folder with a checkpoint or a SavedModel, or the files themselves.
+ */
+export async function listCheckpoint(
+  source: FileSource,
+  options: TransferOptions = {},
+): Promise<CheckpointEntry[]> {
+  using transfer = new Transfer(checkOptions('listCheckpoint()', options, 'onProgress', 'signal'));
+  using reader = await openCheckpoint(source, transfer);
+  return reader.entries();
+}
+
+/**
+ * The tensors of a checkpoint, by name. A partitioned variable comes whole.
+ *
+ * @example
+ * const tensors = await tl.readCheckpoint('bert/bert_model.ckpt', { names: ['bert/pooler/dense/bias'] });
+ */
+export async function readCheckpoint(
+  source: FileSource,
+  options: ReadCheckpointOptions = {},
+): Promise<Map<string, Tensor>> {
+  const { names } = checkOptions('readCheckpoint()', options, 'names', 'onProgress', 'signal');
+  if (
+    names !== undefined &&
+    !(Array.isArray(names) && names.every((name) => typeof name === 'string'))
+  ) {
+    throw invalidArgument(`names must be an array of strings, but is ${describeValue(names)}`);
+  }
+  using transfer = new Transfer(options);
+  using reader = await openCheckpoint(source, transfer);
+  const stored = await reader.read(transfer, names);
+  const tensors = new Map<string, Tensor>();
+  for (const [name, { value, opaqueEntry }] of stored) {
+    if (opaqueEntry && names) {
+      disposeStored(stored);
+      throw new OpError(
+        'UNIMPLEMENTED',
+        `The checkpoint's '${name}' has a dtype that cannot be read`,
+      );
+    }
+    if (opaqueEntry) value.dispose();
+    else tensors.set(name, value);
+  }
+  return tensors;
+}

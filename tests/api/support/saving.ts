@@ -1,0 +1,43 @@
+// Folders to save into, and a small training run to save.
+
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+import * as tl from 'tensorloom';
+import { onTestFinished } from 'vitest';
+
+import { wave } from './training.js';
+
+export const savedFixture = (path: string) =>
+  fileURLToPath(new URL(`../../fixtures/saved/${path}`, import.meta.url));
+
+/** An empty folder that lasts as long as the test. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'tensorloom-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+export function filesIn(folder: string): Map<string, Uint8Array> {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
+  return new Map(
+    names
+      .filter((name) => statSync(join(folder, name)).isFile())
+      .map((name) => [name, new Uint8Array(readFileSync(join(folder, name)))]),
+  );
+}
+
+/** A table with sparse gradients, and a matrix with dense ones. */
+export function embeddingRun<O extends tl.optimizers.Optimizer>(optimizer: O, phase = 0) {
+  const table = tl.variable(() => wave([6, 3], phase), { name: 'table' });
+  const kernel = tl.variable(() => wave([3, 2], phase + 1), { name: 'kernel' });
+  const predict = (ids: tl.Operand) => tl.matmul(tl.gather(table, ids), kernel);
+  const loss = (ids: tl.Operand) => tl.reduceMean(tl.square(tl.sub(predict(ids), 1)));
+  const step = (ids: tl.Operand) => optimizer.minimize(() => loss(ids), [table, kernel]);
+  return { state: { table, kernel, optimizer }, predict, step };
+}
+
+/** The ids for that step, with a repeat among them. */
+export const batchAt = (step: number) => [step % 6, (step * 5 + 1) % 6, step % 6];
