@@ -4,7 +4,8 @@
 // { expected, copyBytes?, libraries }. `libraries` maps the name of a file in ../peers to a function
 // that is given that file's adapter, and returns the ways to do the work: { name: () => values }.
 // Each way may be asynchronous. A library's time is that of its fastest way. A workload may also
-// name one way as its `baseline`, which then counts as a peer, and have a `note()` to print.
+// name one way as its `baseline`, which then counts as a peer, set `warmUpMs` for every way, and
+// have a `note()` to print.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const WARM_UP_MS = 150;
@@ -52,7 +53,7 @@ function memoryCopy(bytes) {
 
 /** Returns { name, target, timings }, with a { library, way, ms } for each way to do the work. */
 export async function measureWorkload(workload, rounds) {
-  const { name, target, tolerance = 0, baseline, note, setUp } = workload;
+  const { name, target, tolerance = 0, warmUpMs = WARM_UP_MS, baseline, note, setUp } = workload;
   const { expected, copyBytes, libraries } = await setUp();
   const contenders = [];
   const adapters = [];
@@ -71,7 +72,7 @@ export async function measureWorkload(workload, rounds) {
 
   await checkResults();
   const timed = copyBytes ? [...contenders, memoryCopy(copyBytes)] : contenders;
-  for (const { run } of timed) await timeCalls(run, WARM_UP_MS);
+  for (const { run } of timed) await timeCalls(run, warmUpMs);
   const samples = timed.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < timed.length; turn++) {

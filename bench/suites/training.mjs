@@ -9,6 +9,8 @@ const NUM_BATCHES = 1024;
 const DISTINCT_ROWS = 10_000;
 // Small, so that the loss stays known however many steps a library gets through.
 const TIMED_RATE = 1e-6;
+// Training runs for long, and the engine takes thousands of steps to optimize all of one.
+const TIMING = { tolerance: 0.02, warmUpMs: 3000 };
 
 function makeData(rows) {
   const block = randomFloats(DISTINCT_ROWS * WIDTH);
@@ -83,7 +85,7 @@ function againstJax({ name, target, traced, note }) {
     };
     return { expected: [1], libraries };
   }
-  return { name, target, tolerance: 0.02, setUp, note };
+  return { name, target, ...TIMING, setUp, note };
 }
 
 /** The ratio is the small table's time over the large one's, so 0.5 is twice as slow. */
@@ -97,7 +99,7 @@ function scaling(optimizer) {
     });
     return { expected: [1], libraries: { tensorloom } };
   }
-  return { name: `Eager ${optimizer}, 1,000,000 rows`, target: 0.5, tolerance: 0.02, baseline, setUp };
+  return { name: `Eager ${optimizer}, 1,000,000 rows`, target: 0.5, ...TIMING, baseline, setUp };
 }
 
 async function measureMemoryGrowth() {
@@ -108,7 +110,7 @@ async function measureMemoryGrowth() {
     for (let i = 0; i < steps; i++) step();
     return { ...adapter.tl.memory(), resident: process.memoryUsage.rss() };
   };
-  const [before, after] = [useAfter(5000), useAfter(100_000)];
+  const [before, after] = [useAfter(20_000), useAfter(100_000)];
   adapter.releaseResidents();
   const growth = (key) => after[key] - before[key];
   return (
