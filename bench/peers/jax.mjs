@@ -1,11 +1,11 @@
 // jax-js on its WebAssembly backend. Without a global Worker it uses one thread.
-import { defaultDevice, init, jit, numpy as np, valueAndGrad } from '@jax-js/jax';
+import { defaultDevice, init, jit, lax, nn, numpy as np, valueAndGrad } from '@jax-js/jax';
 
 await init('wasm');
 defaultDevice('wasm');
 
 export const label = 'jax-js';
-export { jit, np, valueAndGrad };
+export { jit, lax, nn, np, valueAndGrad };
 
 const residents = [];
 
