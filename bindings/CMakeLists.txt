@@ -12,20 +12,25 @@ set(interface_options
     -sINCOMING_MODULE_JS_API=instantiateWasm,print,printErr)
 
 # js/ instantiates the binary on every platform, so the glue needs no code for Node. With the stack
-# first in memory, its overflow traps instead of overwriting data.
+# first in memory, its overflow traps instead of overwriting data. TextDecoder refuses shared memory.
+set(library "${CMAKE_CURRENT_SOURCE_DIR}/library.js")
 set(module_options
     --no-entry -lembind -msimd128 -fwasm-exceptions -Wno-version-check
     -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createCore -sENVIRONMENT=web,worker
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -Wl,--stack-first
-    -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0)
+    -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=0 "--js-library=${library}")
 
-function(tensorloom_add_module variant)
+function(tensorloom_add_module variant simd)
   add_executable(tensorloom_${variant})
-  target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_bindings)
+  target_link_libraries(tensorloom_${variant} PRIVATE
+                        tensorloom_bindings tensorloom_compute_${simd} tensorloom_float_ops_${simd})
   target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
-  set_target_properties(tensorloom_${variant} PROPERTIES
+  set_target_properties(tensorloom_${variant} PROPERTIES LINK_DEPENDS "${library}"
                         OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")
 endfunction()
 
-tensorloom_add_module(dev -O0 -sASSERTIONS=0 --profiling-funcs)
-tensorloom_add_module(release -O3 -sEMBIND_AOT)
+# exports.js keeps the names of imports and exports, so that one glue serves both links.
+set(release_options -O3 -sEMBIND_AOT -lexports.js)
+tensorloom_add_module(dev simd -O0 -sASSERTIONS=0 --profiling-funcs)
+tensorloom_add_module(release simd ${release_options})
+tensorloom_add_module(relaxed relaxed ${release_options} -mrelaxed-simd)

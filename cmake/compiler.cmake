@@ -41,7 +41,8 @@ function(_tensorloom_precompile result)
   set(${result} "${header}.pch" PARENT_SCOPE)
 endfunction()
 
-# Gives a target of this project its language, warnings and optimisation `level` (O2, O3, Os).
+# Gives a target of this project its language, warnings and optimisation `level` (O2, O3, Os),
+# and any further flags.
 # Natively only the O3 loops are optimised, a little: tests take less time to run than to compile.
 function(tensorloom_compile_options target level)
   if(NOT EMSCRIPTEN AND level STREQUAL "O3")
@@ -49,7 +50,7 @@ function(tensorloom_compile_options target level)
   elseif(NOT EMSCRIPTEN)
     set(level O0)
   endif()
-  set(options -std=c++20 -${level})
+  set(options -std=c++20 -${level} ${ARGN})
   _tensorloom_precompile(precompiled ${TENSORLOOM_FLAGS} ${options})
   target_compile_options(${target} PRIVATE ${options} -Wall -Wextra
                          "SHELL:-Xclang -include-pch -Xclang \"${precompiled}\"")

@@ -34,15 +34,32 @@ list(FILTER core_sources EXCLUDE REGEX "^src/compute/")
 set(op_registration "${TENSORLOOM_GENERATED}/register_all_ops.cc")
 _tensorloom_write_op_registration("${op_registration}" ${core_sources})
 
+# The ops whose loops gain from relaxed SIMD, which are compiled for it as src/compute is.
+set(float_op_sources
+    src/ops/math/exponential_ops.cc src/ops/math/special_function_ops.cc
+    src/ops/math/trigonometric_ops.cc src/ops/nn/activation_ops.cc)
+list(REMOVE_ITEM core_sources ${float_op_sources})
+
 add_library(tensorloom_core STATIC ${core_sources} "${op_registration}")
 target_include_directories(tensorloom_core PUBLIC src)
 target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen)
 tensorloom_compile_options(tensorloom_core O2)
 
-if(compute_sources)
-  add_library(tensorloom_compute OBJECT ${compute_sources})
-  target_include_directories(tensorloom_compute PRIVATE src)
-  target_link_libraries(tensorloom_compute PRIVATE tensorloom_protos tensorloom_eigen)
-  tensorloom_compile_options(tensorloom_compute O3)
-  target_sources(tensorloom_core PRIVATE $<TARGET_OBJECTS:tensorloom_compute>)
+function(_tensorloom_add_loops name sources level)
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PRIVATE src)
+  target_link_libraries(${name} PRIVATE tensorloom_protos tensorloom_eigen)
+  tensorloom_compile_options(${name} ${level} ${ARGN})
+endfunction()
+
+_tensorloom_add_loops(tensorloom_compute_simd "${compute_sources}" O3)
+_tensorloom_add_loops(tensorloom_float_ops_simd "${float_op_sources}" O2)
+if(EMSCRIPTEN)
+  # Each module links one pair. Multiply-adds are fused only where the source says MulAdd.
+  set(relaxed -mrelaxed-simd -ffp-contract=off)
+  _tensorloom_add_loops(tensorloom_compute_relaxed "${compute_sources}" O3 ${relaxed})
+  _tensorloom_add_loops(tensorloom_float_ops_relaxed "${float_op_sources}" O2 ${relaxed})
+else()
+  target_sources(tensorloom_core PRIVATE $<TARGET_OBJECTS:tensorloom_compute_simd>
+                 $<TARGET_OBJECTS:tensorloom_float_ops_simd>)
 endif()

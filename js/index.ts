@@ -1,6 +1,7 @@
 // The public API. Whatever is exported here must keep working in every later release.
 
-export { init, type InitOptions } from './init.js';
+export type { Build } from './builds.js';
+export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './init.js';
 export { AttributeError, OpError, type ErrorCode } from './errors.js';
 
 export type { DataTypeName, DType } from './dtype.js';

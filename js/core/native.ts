@@ -105,6 +105,7 @@ export interface NativeLoopBuilder extends NativeIfBuilder {
 export interface Host {
   fail(code: number, message: number, length: number): void;
   gpu?: GpuHost;
+  startWorker?(thread: number, run: number, abandon: number): void;
   runKernel?(context: number, reply: ReplyAddress): number;
   inferShapes?(context: number, reply: ReplyAddress): number;
   opGradient?(gradients: number, reply: ReplyAddress): number;
@@ -115,7 +116,8 @@ export interface Host {
 
 export interface Core {
   host: Host;
-  // Replaced whenever memory grows, so never kept across a call.
+  // Replaced whenever memory grows, so never kept across a call. With threads the memory is
+  // shared, which most web APIs refuse: give them a `slice`.
   readonly HEAPU8: Uint8Array<ArrayBuffer>;
   readonly HEAPU32: Uint32Array<ArrayBuffer>;
   readonly HEAPF64: Float64Array<ArrayBuffer>;
@@ -149,6 +151,9 @@ export interface Core {
   lastEffect(graph: NativeGraph): ReplyAddress;
 
   _tl_resize_request(words: number): number;
+
+  _tl_use_threads(threads: number, maySleep: boolean, onDemand: boolean): void;
+  _tl_running_workers(): number;
 
   _tl_allocate(): ReplyAddress;
   _tl_from_strings(): ReplyAddress;

@@ -1,10 +1,67 @@
 // What differs between platforms, for browsers and workers. node.ts exports the same names.
 
+import type { Build } from '../builds.js';
+import { workerSource } from '../generated/worker-source.js';
+import type { WorkerOrder } from '../threads/worker.js';
+
 export { fetchWasm as compileWasm } from './fetch-wasm.js';
 
-export function defaultWasmUrl(): string {
+export function defaultWasmUrl(build: Build): string {
   // Bundlers recognise exactly this form, and then copy the file.
-  return new URL('./tensorloom.wasm', import.meta.url).href;
+  switch (build) {
+    case 'simd':
+      return new URL('./tensorloom.wasm', import.meta.url).href;
+    case 'simd-threads':
+      return new URL('./tensorloom.simd-threads.wasm', import.meta.url).href;
+    case 'relaxed':
+      return new URL('./tensorloom.relaxed.wasm', import.meta.url).href;
+    case 'relaxed-threads':
+      return new URL('./tensorloom.relaxed-threads.wasm', import.meta.url).href;
+  }
+}
+
+export function environmentVariable(): undefined {
+  return undefined;
+}
+
+/** The number of cores, if workers can share memory here. */
+export function availableThreads(): number | undefined {
+  const canShare = globalThis.crossOriginIsolated && typeof Worker === 'function';
+  return canShare ? navigator.hardwareConcurrency || 1 : undefined;
+}
+
+export function mayBlock(): boolean {
+  return 'DedicatedWorkerGlobalScope' in globalThis;
+}
+
+/** A worker starts only while its parent is idle, so it cannot wait until there is work. */
+export const startsWorkersOnDemand = false;
+
+let workerBlobUrl: string | undefined;
+
+export function startWorker(order: WorkerOrder, onFailure: () => void): void {
+  const attempt = (create: () => Worker, otherwise: () => void) => {
+    try {
+      const worker = create();
+      worker.onerror = (event) => {
+        event.preventDefault();
+        otherwise();
+      };
+      worker.postMessage(order);
+    } catch {
+      otherwise();
+    }
+  };
+  const fromBlob = () => {
+    workerBlobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
+    return new Worker(workerBlobUrl);
+  };
+  // A strict content security policy allows only the file. Only the blob works from another origin,
+  // or after a bundler that does not recognise this form.
+  attempt(
+    () => new Worker(new URL('./tensorloom.worker.js', import.meta.url)),
+    () => attempt(fromBlob, onFailure),
+  );
 }
 
 /** Resolves once the event loop has had a turn. */

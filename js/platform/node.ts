@@ -1,15 +1,44 @@
 // What differs between platforms, for Node. browser.ts exports the same names.
 
 import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { Worker } from 'node:worker_threads';
 
+import { fileNameOf, type Build } from '../builds.js';
+import { workerSource } from '../generated/worker-source.js';
+import type { WorkerOrder } from '../threads/worker.js';
 import { fetchWasm } from './fetch-wasm.js';
 
 export { placeOnDisk } from './disk-folder.js';
 
-export function defaultWasmUrl(): string {
-  return new URL('./tensorloom.wasm', import.meta.url).href;
+export function defaultWasmUrl(build: Build): string {
+  return new URL(fileNameOf(build), import.meta.url).href;
+}
+
+export function environmentVariable(name: string): string | undefined {
+  return process.env[name] || undefined;
+}
+
+/** The number of cores, if workers can share memory here. */
+export function availableThreads(): number | undefined {
+  return availableParallelism();
+}
+
+export function mayBlock(): boolean {
+  return true;
+}
+
+export const startsWorkersOnDemand = true;
+
+export function startWorker(order: WorkerOrder, onFailure: () => void): void {
+  const script = `const self = require('node:worker_threads').parentPort;${workerSource}`;
+  // Without the program's options, the worker does not run its preloads and loaders again.
+  const worker = new Worker(script, { eval: true, execArgv: [], env: {} });
+  worker.on('error', onFailure);
+  worker.postMessage(order);
+  worker.unref();
 }
 
 /** `location` is a URL or a path. */

@@ -70,7 +70,9 @@ export class Queue {
     if (!contents) return this.pool.take(size);
     // An upload overtakes the commands that are still being recorded.
     const pooled = this.pool.take(size, this.batch);
-    this.device.queue.writeBuffer(pooled.buffer, 0, contents);
+    // The `webgpu` package for Node crashes on the shared memory of a build with threads.
+    const unshared = contents.buffer instanceof ArrayBuffer ? contents : contents.slice();
+    this.device.queue.writeBuffer(pooled.buffer, 0, unshared);
     return pooled;
   }
 

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 
 import { listFiles, writeText } from '../lib/files.mjs';
-import { distDir, root } from '../lib/paths.mjs';
+import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
 
@@ -93,8 +93,22 @@ function writeNodeWrappers(exportsOf) {
   }
 }
 
+// The worker's script is a file for pages, and a string for Node and for pages that cannot load it.
+async function bundleWorker() {
+  const { outputFiles } = await bundleFor('browser', {
+    entryPoints: ['js/threads/worker.ts'],
+    outfile: join(distDir, 'tensorloom.worker.js'),
+    minify: true,
+  });
+  writeText(
+    join(generatedDir, 'worker-source.ts'),
+    `export const workerSource: string = ${JSON.stringify(outputFiles[0].text)};\n`,
+  );
+}
+
 export async function bundle() {
   for (const file of listFiles('dist', /\.browser\.js$/)) rmSync(join(root, file));
+  await bundleWorker();
   await bundleForNode();
   writeNodeWrappers(await bundleForBrowsers());
 }

@@ -21,7 +21,7 @@ async function writeCompileCommands(folder, files, env) {
   const flags = `${targetFlags} -resource-dir="${await ask('-print-resource-dir')}"`;
   const wanted = new Set(files.map((file) => join(root, file)));
   const commands = JSON.parse(readFileSync(join(wasmBuildDir, 'compile_commands.json'), 'utf8'))
-    .filter(({ file }) => wanted.has(file))
+    .filter(({ file, command }) => wanted.has(file) && !command.includes('-mrelaxed-simd'))
     .map(({ command, ...rest }) => ({
       ...rest,
       command: `${command.replace(/-Xclang -include-pch -Xclang .*\.pch"?/, '')} ${flags}`,

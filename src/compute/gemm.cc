@@ -8,6 +8,7 @@
 #include "base/checked_math.h"
 #include "compute/gemm_kernel.h"
 #include "compute/gemv.h"
+#include "compute/parallel.h"
 
 namespace tensorloom {
 namespace {
@@ -161,8 +162,13 @@ void Gemm(const MatrixView<float>& left, const PackedMatrix& right, const Result
 void Gemm(const RowSource& left, size_t rows, const PackedMatrix& right,
           const ResultMatrix& result) {
   ForEachTile(rows, right.rows(), right.columns(), result, [&](const Tile& tile) {
-    MultiplyTile(left, right.rows(), tile, result,
-                 [&](size_t k, size_t depth) { return right.Panels(k, depth, tile.column); });
+    const Work work = Work::MultiplyAdds(uint64_t{tile.rows} * right.rows() * tile.columns);
+    ParallelFor(CeilDiv(tile.rows, kStripRows), work, [&](size_t begin, size_t end) {
+      const size_t first = begin * kStripRows, last = std::min(end * kStripRows, tile.rows);
+      MultiplyTile(left, right.rows(), {tile.row + first, last - first, tile.column, tile.columns},
+                   result,
+                   [&](size_t k, size_t depth) { return right.Panels(k, depth, tile.column); });
+    });
   });
 }
 
