@@ -18,6 +18,12 @@ export default defineConfig(
     },
   },
   {
+    // These declare names for the manual's samples.
+    files: ['tests/docs/setup/*'],
+    languageOptions: { globals: { tl: 'readonly' } },
+    rules: { '@typescript-eslint/no-unused-vars': 'off', 'prefer-const': 'off' },
+  },
+  {
     files: ['**/*.cjs', 'tests/commonjs/**'],
     languageOptions: { sourceType: 'commonjs', globals: globals.jest },
     rules: { '@typescript-eslint/no-require-imports': 'off' },

@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 
 // The tests import 'tensorloom' as it was last built. `npm run test:interop` sets the variable.
 const interop = process.env.TENSORLOOM_PYTHON ? ['interop'] : [];
-const folders = ['api', 'browser', 'tooling', 'webgpu', ...interop];
+const folders = ['api', 'browser', 'docs', 'tooling', 'webgpu', ...interop];
 
 export default defineConfig({
   // Lowers `using` declarations, which Node 20 does not have.

@@ -4,7 +4,7 @@ import { writeFile } from 'node:fs/promises';
 
 import { invalidArgument } from '../errors.js';
 import { dispose, profile, random, zeros } from '../index.js';
-import type { Model, RunOptions, SignatureTensor, Tensor } from '../index.js';
+import type { Model, NodeProfile, RunOptions, SignatureTensor, Tensor } from '../index.js';
 import { neededInputs } from '../model/infer-signature.js';
 import { ModelCall } from '../model/model-call.js';
 import { openModel, parseCount, splitAssignment, UsageError, type Command } from './command.js';
@@ -104,17 +104,18 @@ function costsByOp(nodes: Cost[]) {
   return slowestFirst([...ops.values()]);
 }
 
-/** Profiling slows small nodes, so it has runs of its own. Costs are those of one run. */
+/** Profiling slows small nodes, so it has runs of its own. Each node gets its median time. */
 async function profileRuns(runOnce: () => void, count: number, traceFile: string | undefined) {
-  const profiled = await profile(() => timeRuns(runOnce, count));
-  if (traceFile) await writeFile(traceFile, profiled.toChromeTrace());
-  const nodes = profiled.nodes.map(({ name, op, calls, milliseconds, bytes }) => ({
-    name,
-    op,
-    calls: calls / count,
-    milliseconds: milliseconds / count,
-    bytes,
-  }));
+  const samples = new Map<string, NodeProfile[]>();
+  for (let run = 1; run <= count; run++) {
+    const profiled = await profile(runOnce);
+    for (const node of profiled.nodes) {
+      const key = `${node.op} ${node.name}`;
+      samples.set(key, [...(samples.get(key) ?? []), node]);
+    }
+    if (traceFile && run === count) await writeFile(traceFile, profiled.toChromeTrace());
+  }
+  const nodes = [...samples.values()].map((each) => slowestFirst(each)[each.length >> 1]);
   return { nodes: slowestFirst(nodes), ops: costsByOp(nodes) };
 }
 
@@ -125,7 +126,7 @@ function costLines(what: string, costs: (Cost & { name?: string })[], top: numbe
     .map(({ milliseconds, calls, op, name = '' }) => [
       milliseconds.toFixed(3),
       `${((100 * milliseconds) / (total || 1)).toFixed(1)}%`,
-      Math.round(calls),
+      calls,
       op,
       name,
     ]);

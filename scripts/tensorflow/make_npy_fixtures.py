@@ -23,6 +23,7 @@ ARRAYS = {
     "scalar": np.float32(0.1),
     "empty": np.zeros((0, 3), np.float32),
     "extremes": np.array([-(2**63), 2**53 + 1, 7]),
+    "ids": np.array([2, 0, 5]),
     "objects": np.array([None]),
     "records": np.zeros(1, "i4,f4"),
 }

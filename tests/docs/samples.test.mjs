@@ -1,0 +1,104 @@
+// Runs the code samples of the manual. docs/building.md says how to write them.
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+
+import * as tl from 'tensorloom';
+import { describe, expect, onTestFinished, test } from 'vitest';
+
+import { listFiles } from '../../scripts/lib/files.mjs';
+import { root } from '../../scripts/lib/paths.mjs';
+import { checkSyntax, programOf, samplesOf } from './support/program.mjs';
+
+/** The files that samples may open, and which fixture each is. */
+const FILES = {
+  saved_model: 'training/fine_tuning_model',
+  'frozen.pb': 'graphs/embedding_classifier.pb',
+  'ids.npy': 'npy/ids.npy',
+};
+
+const read = (path) => fs.readFileSync(join(root, path), 'utf8');
+
+/** A project that has those files and depends on the package as it was last built. */
+function makeFolder() {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'tensorloom-docs-'));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+  for (const [name, fixture] of Object.entries(FILES)) {
+    fs.cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
+  }
+  fs.mkdirSync(join(folder, 'node_modules'));
+  fs.symlinkSync(root, join(folder, 'node_modules/tensorloom'));
+  return folder;
+}
+
+function runIn(cwd, program, args) {
+  const { status, stderr } = spawnSync(program, args, { cwd, encoding: 'utf8', timeout: 100_000 });
+  return { status, stderr };
+}
+
+function runSamples(page, samples) {
+  const folder = makeFolder();
+  fs.writeFileSync(join(folder, 'page.mjs'), programOf(page, samples));
+  return runIn(folder, process.execPath, ['page.mjs']);
+}
+
+function expectSuccess({ status, stderr }) {
+  expect(status, stderr).toBe(0);
+}
+
+/** What comes before a page's samples. A page that calls `init` itself gets to be the first. */
+function setupOf(page, samples) {
+  const path = `tests/docs/setup/${basename(page, '.md')}.mjs`;
+  const setup = fs.existsSync(join(root, path)) ? read(path) : '';
+  const startsItself = /\btl\.init\(/.test(setup || samples[0].code);
+  return { code: startsItself ? setup : `await tl.init();${setup}`, line: 0 };
+}
+
+describe.each(['README.md', ...listFiles('docs', /\.md$/)])('%s', (page) => {
+  const markdown = read(page);
+  const samples = samplesOf(markdown);
+  const runnable = samples.filter(({ runs }) => runs);
+  const others = samples.filter(({ isScript, runs }) => isScript && !runs);
+  const commands = samples
+    .filter(({ language }) => language === 'sh')
+    .flatMap(({ code }) => code.match(/^npx tensorloom (.*\\\n)*.*/gm) ?? []);
+
+  test('the files that it links to exist', () => {
+    const prose = markdown.replace(/```[^]*?```|`.*?`/g, '');
+    const links = [...prose.matchAll(/\]\((?!\w+:)([^)#]+)/g)].map((match) => match[1]);
+    expect(links.filter((link) => !fs.existsSync(join(root, dirname(page), link)))).toEqual([]);
+  });
+
+  if (runnable.length > 0) {
+    test('its samples run, and give what they show', () => {
+      expectSuccess(runSamples(page, [setupOf(page, runnable), ...runnable]));
+    });
+  }
+
+  if (others.length > 0) {
+    test('its samples that are not for Node parse, and use names that exist', () => {
+      expect(others.flatMap(checkSyntax).filter((name) => !(name in tl))).toEqual([]);
+    });
+  }
+
+  if (commands.length > 0) {
+    test('its commands succeed', () => {
+      const npx = 'npx() { shift; "$0" node_modules/tensorloom/dist/cli.cjs "$@"; }';
+      const script = [npx, ...commands].join('\n');
+      expectSuccess(runIn(makeFolder(), 'sh', ['-exc', script, process.execPath]));
+    });
+  }
+});
+
+test.each([
+  ['a wrong value', 'tl.add(1, 1); // 3', 'shows 3'],
+  ['a wrong length', 'console.log(tl.range(3)); // [0, 1]', 'shows [ 0, 1 ]'],
+  ['an error', 'tl.gather([1], [1]);', 'is not in [0, 1)'],
+])('a sample with %s fails, and is located', (_, line, message) => {
+  const samples = samplesOf(`Text\n\n\`\`\`js\nawait tl.init();\n${line}\n\`\`\`\n`);
+  const { status, stderr } = runSamples('page.md', samples);
+  expect(stderr).toContain(message);
+  expect(stderr).toContain('page.md:5');
+  expect(status).toBe(1);
+});
