@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "handles.h"
+#include "runtime/eager.h"
+#include "runtime/gpu/placement.h"
 #include "wire.h"
 
 // clang-format off
@@ -70,15 +72,15 @@ extern "C" EMSCRIPTEN_KEEPALIVE void tl_reset_gpu() {
   ++Device::installed->generation;
 }
 
+// For a variable's handle, whether its value is.
 extern "C" EMSCRIPTEN_KEEPALIVE bool tl_is_on_gpu(Handle handle) {
-  return Guard([&] { return ValueOf(handle).tensor().is_on_device(); });
+  return Guard([&] { return ContentsOf(ValueOf(handle).tensor()).is_on_device(); });
 }
 
 // Reply: a copy on the GPU of a tensor that is on the CPU.
 extern "C" EMSCRIPTEN_KEEPALIVE Address tl_upload(Handle handle) {
   return Guard([&] {
-    const Tensor& tensor = ValueOf(handle).tensor();
-    Tensor copy = Tensor::OnDevice(tensor.dtype(), tensor.shape(), tensor.data());
+    Value copy = EagerRuntime::Global().Upload(ValueOf(handle));
     return Reply().WriteValue(std::move(copy)).address();
   });
 }

@@ -4,6 +4,7 @@
 import { applyOp, dispatch, runOp, type OpAttrs, type Operand } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { invalidArgument } from '../errors.js';
+import { gpuIfEnabled } from '../gpu-link.js';
 import { IndexedSlices } from '../indexed-slices.js';
 import { executingEagerly } from '../mode.js';
 import { signatureOf } from '../op-signature.js';
@@ -22,6 +23,11 @@ function fits(shape: Shape, expected: Shape): boolean {
   const agrees = (size: number | null, axis: number) =>
     size === null || expected[axis] === null || size === expected[axis];
   return shape.length === expected.length && shape.every(agrees);
+}
+
+function isEagerOnCpu(variable: Variable, { values, indices }: IndexedSlices): boolean {
+  if (!executingEagerly()) return false;
+  return !gpuIfEnabled() || [variable, values, indices].every(({ device }) => device === 'cpu');
 }
 
 /** Use it inside a `tidy`. */
@@ -47,7 +53,7 @@ export class Step {
     if (gradient.dtype !== dtype) {
       throw invalidArgument(`${what} must be ${dtype}, but is ${gradient.dtype}`);
     }
-    if (gradient instanceof IndexedSlices && executingEagerly()) {
+    if (gradient instanceof IndexedSlices && isEagerOnCpu(variable, gradient)) {
       const { values, indices, denseShape } = gradient;
       const inputs = [
         variable.resource(),

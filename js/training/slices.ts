@@ -16,7 +16,9 @@ export function mapValues(x: DenseOrSparse, map: (values: Tensor) => Tensor): De
 
 /** The same tensor with each index once. It shares no part with `x`, so either can be disposed. */
 export function sumRepeated(x: IndexedSlices): IndexedSlices {
-  const [indices, positions] = applyOp('Unique', [x.indices]);
+  // Indices on the GPU then stay there: a repeat becomes a row of zeros with the index -1.
+  const attrs = x.dtype === 'float32' ? { _allows_padding: true } : undefined;
+  const [indices, positions] = applyOp('Unique', [x.indices], attrs);
   const values = runOp('UnsortedSegmentSum', [x.values, positions, runOp('Size', [indices])]);
   return new IndexedSlices(values, indices, x.denseShape && runOp('Identity', [x.denseShape]));
 }

@@ -10,10 +10,16 @@ constexpr int64_t kWidestAccess = 16;
 // The first pass of a sort orders runs of this many indices.
 constexpr int64_t kSortedRun = 256;
 
+// Marks the result of `PaddedUnique`.
+struct Padding final : DerivedData {};
+
+bool IsPadded(const Tensor& indices) {
+  return dynamic_cast<Padding*>(indices.buffer().derived()) != nullptr;
+}
+
 // The tensor's name, its positions' shape, whether a value is a vector, and the rest of the
 // message.
 std::string DescribeFault(const Indices& indices) {
-  if (indices.complaint.empty()) return "";
   return StrCat(indices.name, "|", StrJoin(indices.positions.dims(), ","), "|",
                 indices.is_vector ? StrCat(indices.limits.size()) : "", "|", indices.complaint,
                 NodeSuffix(GpuScope::current->op_name, GpuScope::current->node_name));
@@ -24,7 +30,7 @@ template <class... Words>
 Command ReadingIndices(const Indices& indices, std::string_view name, const Words&... words) {
   Command command(name, indices.values.dtype(), indices.limits.size(), words...);
   command.Read(indices.values).SetFault(DescribeFault(indices));
-  command.Add({FirstElement(indices.values), indices.complaint.empty(), indices.allows_negative});
+  command.Add({FirstElement(indices.values), indices.allows_negative || IsPadded(indices.values)});
   // Only an empty tensor has a longer axis.
   for (const int64_t limit : indices.limits) command.Add({std::min<int64_t>(limit, UINT32_MAX)});
   return command;
@@ -96,12 +102,18 @@ void ApplyDense(const Update& update) {
   Applying(update, "dense").Dispatch(static_cast<int64_t>(update.values.size()));
 }
 
-void ApplySparse(const Update& update, const Indices& indices, Repeats repeats) {
+void ApplySparse(const Update& update, const Indices& indices) {
   if (update.values.empty()) return Check(indices);
   const Tensor pairs = Sort(indices);
   const auto size = static_cast<int64_t>(update.values.size());
-  Command command = Applying(update, repeats == Repeats::kSumFirst ? "summed" : "each");
+  Command command = Applying(update, "sparse");
   command.Read(pairs).Add({pairs.dim(0), size / pairs.dim(0)}).Dispatch(size);
+}
+
+void PaddedUnique(const Tensor& indices, Tensor& distinct, Tensor& positions) {
+  const Tensor pairs = Sort(Indices::Along(indices, INT32_MAX));
+  Command("unique", indices.dtype()).Read(pairs).Write(distinct).Write(positions).Dispatch(pairs.dim(0));
+  distinct.buffer().set_derived(std::make_unique<Padding>());
 }
 
 }  // namespace tensorloom::gpu

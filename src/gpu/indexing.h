@@ -21,7 +21,7 @@ struct Indices {
   // The shape of `values`, less the axis of coordinates.
   Shape positions;
   std::string_view name;
-  // What an error says after the index's position and value. If empty, a bad index is passed over.
+  // What an error says after the index's position and value.
   std::string complaint;
   bool is_vector = false;
   bool allows_negative = false;
@@ -49,10 +49,12 @@ struct Update {
 // `values` has the targets' shape.
 void ApplyDense(const Update& update);
 
-enum class Repeats : uint8_t { kApplyEach, kSumFirst };
-
 // `values` has a slice for each index. Repeated indices take effect in the order given, so the
 // result is the same on every run.
-void ApplySparse(const Update& update, const Indices& indices, Repeats repeats);
+void ApplySparse(const Update& update, const Indices& indices);
+
+// Like the op Unique, but with no count to read back: `distinct` is as long as `indices`, and -1 in
+// place of each repeat. Gathers and scatters that are given it pass over those.
+void PaddedUnique(const Tensor& indices, Tensor& distinct, Tensor& positions);
 
 }  // namespace tensorloom::gpu

@@ -88,4 +88,11 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
   return outputs;
 }
 
+Value EagerRuntime::Upload(const Value& value) {
+  const Tensor& tensor = value.tensor();
+  const Values copy{Value(Tensor::OnDevice(tensor.dtype(), tensor.shape(), tensor.data()))};
+  Tape::RecordOnAll(Bind(OpRegistry::Global().Get("Identity"), {}, {tensor.dtype()}), {&value, 1}, copy);
+  return copy[0];
+}
+
 }  // namespace tensorloom

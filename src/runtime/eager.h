@@ -15,6 +15,9 @@ class EagerRuntime : public Emitter {
   // Kernels may call back in.
   Values Emit(const OpEntry& op, std::span<const Value> inputs, const Attrs& attrs) override;
 
+  // A copy on the GPU, which tapes see as an Identity.
+  Value Upload(const Value& value);
+
   // Seeded random ops start their sequences again.
   void RestartRandomOps() { bound_ops_.clear(); }
 

@@ -2,7 +2,7 @@
 // sizes, and no word of it comes from a user.
 
 import { clear, copy } from './copy.js';
-import { check, gather, merge, sort } from './indices.js';
+import { check, gather, merge, sort, unique } from './indices.js';
 import { map } from './map.js';
 import { matmul } from './matmul.js';
 import { extreme, reduce, softmax } from './reduce.js';
@@ -21,6 +21,7 @@ const GENERATORS: Record<string, (...words: string[]) => Shader | undefined> = {
   reduce,
   softmax,
   sort,
+  unique,
   update,
 };
 

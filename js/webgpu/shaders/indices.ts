@@ -12,7 +12,7 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
   const depth = Number(depthWord);
   s.input('index', dtype);
   s.useFaultRecord();
-  const [first, isLenient, allowsNegative] = [s.parameter(), s.parameter(), s.parameter()];
+  const [first, allowsNegative] = [s.parameter(), s.parameter()];
   const limits = Array.from({ length: depth }, () => s.parameter());
   const steps = limits.map(
     (limit, axis) => `{
@@ -33,7 +33,7 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
     }
     fn isFault(position: u32) -> bool {
       let isPassedOver = ${allowsNegative} != 0 && i32(coordinate(position, 0).y) < 0;
-      return ${isLenient} == 0 && !isPassedOver && sliceAt(position) == ${NO_SLICE};
+      return !isPassedOver && sliceAt(position) == ${NO_SLICE};
     }
     // One invocation gets to describe the fault, and looks for the index that the CPU would name.
     fn report(position: u32) {
@@ -116,4 +116,23 @@ export function merge(): Shader {
       }
     }
     store(((id / run) & ~1u) * run + id % run + low - otherStart, pair);`);
+}
+
+/** From sorted pairs: each slice at its first mention and -1 at the others, and where that is. */
+export function unique(dtype: string): Shader {
+  const s = new ShaderBuilder();
+  s.input('load', '8');
+  s.output('storeSlice', dtype);
+  s.output('storePlace', 'int32');
+  return s.forEachItem(`
+    let pair = load(id);
+    var low = 0u;
+    var high = id;
+    while (low < high) {
+      let middle = (low + high) / 2;
+      if (load(middle).x < pair.x) { low = middle + 1; } else { high = middle; }
+    }
+    let slice = select(-1, i32(pair.x), low == id);
+    storeSlice(id, ${dtype === 'int64' ? widenInteger('slice', 'int32') : 'slice'});
+    storePlace(pair.y, i32(low));`);
 }

@@ -88,7 +88,7 @@ function findRule(name: string, dtype: string): Rule | undefined {
 }
 
 /**
- * `form` is `dense`, or for sorted indices `each` or `summed`. There, the invocations of a slice's
+ * `form` is `dense`, or `sparse` for sorted indices. There, the invocations of a slice's
  * first mention take all its mentions in order, so nothing races and sums always round alike.
  */
 export function update(name: string, dtype: string, form: string, of: string): Shader | undefined {
@@ -115,20 +115,16 @@ export function update(name: string, dtype: string, form: string, of: string): S
 
   s.input('pair', '8');
   const [mentions, sliceSize] = [s.parameter(), s.parameter()];
-  const forEachMention = (body: string) => `
-    for (var i = head; i < ${mentions} && pair(i).x == slice; i++) {
-      let value = load(${first} + pair(i).y * ${sliceSize} + column);
-      ${body}
-    }`;
-  const apply =
-    form === 'each'
-      ? forEachMention(`let g = value; ${step}`)
-      : `var g = ${wgslType(element).type}(); ${forEachMention('g += value;')} ${step}`;
   return s.forEachItem(`
     let head = id / ${sliceSize};
     let column = id - head * ${sliceSize};
     let slice = pair(head).x;
     if (slice == ${NO_SLICE} || (head > 0 && pair(head - 1).x == slice)) { return; }
     let at = slice * ${sliceSize} + column;
-    ${before} ${apply} ${after}`);
+    ${before}
+    for (var i = head; i < ${mentions} && pair(i).x == slice; i++) {
+      let g = load(${first} + pair(i).y * ${sliceSize} + column);
+      ${step}
+    }
+    ${after}`);
 }

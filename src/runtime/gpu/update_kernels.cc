@@ -10,7 +10,6 @@ namespace tensorloom {
 namespace {
 
 using gpu::Indices;
-using gpu::Repeats;
 
 bool HasRule(std::string_view rule, DType dtype) {
   return Device::installed->HasShader(gpu::ShaderName("update", rule, dtype, "dense", "variable"));
@@ -42,12 +41,12 @@ void ScatterRowsKernel(KernelContext& c) {
   const Shape full = c.input(1).shape().Concat(target.shape().Slice(1));
   if (updates.shape() != full) updates = gpu::Map("Snapshot", {&updates, 1}, updates.dtype(), full);
   gpu::ApplySparse({ScatterRule(c.op_name()), {&target}, updates, {}},
-                   Indices::Along(c.input(1), target.dim(0)), Repeats::kApplyEach);
+                   Indices::Along(c.input(1), target.dim(0)));
 }
 
 void ScatterInto(Tensor& result, std::string_view rule, const Indices& indices,
                  const Tensor& values) {
-  gpu::ApplySparse({rule, {&result}, values, {}, false}, indices, Repeats::kApplyEach);
+  gpu::ApplySparse({rule, {&result}, values, {}, false}, indices);
 }
 
 void ScatterNdInto(Tensor& result, const KernelContext& c, int indices_input) {
@@ -65,6 +64,17 @@ void SegmentSumKernel(KernelContext& c) {
   Tensor& sums = c.AllocateZeros(0);
   if (c.input(0).empty()) return;
   ScatterInto(sums, "Add", Indices::OfSegments(c.input(1), sums.dim(0)), c.input(0));
+}
+
+// Only where the node says that its consumers can do with padding.
+bool CanPadUnique(const BoundOp& bound) {
+  return bound.attrs().GetBoolOr("_allows_padding", false) && IsIndex(bound.input_types()[0]) &&
+         bound.output_types()[1] == DType::kInt32;
+}
+
+void PaddedUniqueKernel(KernelContext& c) {
+  const Tensor& indices = c.input(0);
+  gpu::PaddedUnique(indices, c.Allocate(0, indices.shape()), c.Allocate(1, indices.shape()));
 }
 
 std::string_view OptimizerRule(std::string_view op) {
@@ -100,7 +110,7 @@ void OptimizerKernel(KernelContext& c) {
     }
   }
   if (!indices) return gpu::ApplyDense(update);
-  gpu::ApplySparse(update, Indices::Along(indices, update.targets[0]->dim(0)), Repeats::kApplyEach);
+  gpu::ApplySparse(update, Indices::Along(indices, update.targets[0]->dim(0)));
 }
 
 }  // namespace
@@ -124,6 +134,7 @@ void AddUpdateKernels(GpuKernelTable& table) {
   table.Add({"TensorScatterUpdate", "TensorScatterAdd", "TensorScatterSub", "TensorScatterMin",
              "TensorScatterMax"},
             {kComputes, 0, TensorScatterKernel, CanScatter});
+  table.Add({"Unique"}, {kComputes, 0, PaddedUniqueKernel, CanPadUnique});
   table.Add({"UnsortedSegmentSum"}, {kComputes, 0b100, SegmentSumKernel, CanScatter});
 }
 
