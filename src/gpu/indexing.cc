@@ -20,6 +20,7 @@ bool IsPadded(const Tensor& indices) {
 // The tensor's name, its positions' shape, whether a value is a vector, and the rest of the
 // message.
 std::string DescribeFault(const Indices& indices) {
+  if (indices.complaint.empty()) return "";
   return StrCat(indices.name, "|", StrJoin(indices.positions.dims(), ","), "|",
                 indices.is_vector ? StrCat(indices.limits.size()) : "", "|", indices.complaint,
                 NodeSuffix(GpuScope::current->op_name, GpuScope::current->node_name));
@@ -30,7 +31,8 @@ template <class... Words>
 Command ReadingIndices(const Indices& indices, std::string_view name, const Words&... words) {
   Command command(name, indices.values.dtype(), indices.limits.size(), words...);
   command.Read(indices.values).SetFault(DescribeFault(indices));
-  command.Add({FirstElement(indices.values), indices.allows_negative || IsPadded(indices.values)});
+  command.Add({FirstElement(indices.values), indices.complaint.empty(),
+               indices.allows_negative || IsPadded(indices.values)});
   // Only an empty tensor has a longer axis.
   for (const int64_t limit : indices.limits) command.Add({std::min<int64_t>(limit, UINT32_MAX)});
   return command;
@@ -112,7 +114,11 @@ void ApplySparse(const Update& update, const Indices& indices) {
 
 void PaddedUnique(const Tensor& indices, Tensor& distinct, Tensor& positions) {
   const Tensor pairs = Sort(Indices::Along(indices, INT32_MAX));
-  Command("unique", indices.dtype()).Read(pairs).Write(distinct).Write(positions).Dispatch(pairs.dim(0));
+  Command("unique", indices.dtype())
+      .Read(pairs)
+      .Write(distinct)
+      .Write(positions)
+      .Dispatch(pairs.dim(0));
   distinct.buffer().set_derived(std::make_unique<Padding>());
 }
 

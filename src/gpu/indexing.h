@@ -21,7 +21,7 @@ struct Indices {
   // The shape of `values`, less the axis of coordinates.
   Shape positions;
   std::string_view name;
-  // What an error says after the index's position and value.
+  // What an error says after the index's position and value. If empty, a bad index is passed over.
   std::string complaint;
   bool is_vector = false;
   bool allows_negative = false;

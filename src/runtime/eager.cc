@@ -91,7 +91,8 @@ Values EagerRuntime::Emit(const OpEntry& op, std::span<const Value> inputs, cons
 Value EagerRuntime::Upload(const Value& value) {
   const Tensor& tensor = value.tensor();
   const Values copy{Value(Tensor::OnDevice(tensor.dtype(), tensor.shape(), tensor.data()))};
-  Tape::RecordOnAll(Bind(OpRegistry::Global().Get("Identity"), {}, {tensor.dtype()}), {&value, 1}, copy);
+  Tape::RecordOnAll(Bind(OpRegistry::Global().Get("Identity"), {}, {tensor.dtype()}), {&value, 1},
+                    copy);
   return copy[0];
 }
 

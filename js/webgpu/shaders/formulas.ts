@@ -2,49 +2,6 @@
 
 import { widenInteger } from './elements.js';
 
-/** The built-ins are only loosely specified near zero and outside their domains. */
-export const MATH_HELPERS = `
-fn expm1(x: f32) -> f32 {
-  let series = x + x * x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x * (1.0 / 120 + x / 720))));
-  return select(exp(x) - 1, series, abs(x) < 0.25);
-}
-fn logarithm(x: f32) -> f32 {
-  if (x == 0) { return -infinity(); }
-  return select(select(log(x), x, magnitudeBits(x) >= 0x7f800000), nan(), x < 0);
-}
-fn log1p(x: f32) -> f32 {
-  let z = x / (2 + x);
-  let w = z * z;
-  let series = 2 * z * (1 + w * (1.0 / 3 + w * (1.0 / 5 + w * (1.0 / 7 + w / 9))));
-  return select(logarithm(1 + x), series, abs(x) < 0.4);
-}
-fn root(x: f32) -> f32 { return select(sqrt(x), nan(), x < 0); }
-fn sigmoid(x: f32) -> f32 {
-  let e = exp(-abs(x));
-  return select(e, 1, x >= 0) / (1 + e);
-}
-fn hyperbolicTangent(x: f32) -> f32 {
-  let e = expm1(-2 * abs(x));
-  return select(-e, e, x < 0) / (e + 2);
-}
-fn power(x: f32, y: f32) -> f32 {
-  if (y == 0 || x == 1) { return 1; }
-  if (y == 2) { return x * x; }
-  let isOdd = abs(y % 2) == 1;
-  let size = select(pow(abs(x), y), select(0, infinity(), y < 0), x == 0);
-  return select(select(size, -size, isOdd && x < 0), nan(), x < 0 && y != floor(y));
-}
-// Abramowitz and Stegun's formula 7.1.26, and the Taylor series where that loses digits.
-fn erf(x: f32) -> f32 {
-  let w = x * x;
-  if (w < 0.25) {
-    return 1.1283791671 * x * (1 - w * (1.0 / 3 - w * (1.0 / 10 - w * (1.0 / 42 - w * (1.0 / 216 - w / 1320)))));
-  }
-  let t = 1 / (1 + 0.3275911 * abs(x));
-  let tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
-  return select(1.0, -1.0, x < 0) * (1 - tail * exp(-w));
-}`;
-
 const SELU_SCALE = 1.0507009873554805;
 const SELU_SCALED_ALPHA = 1.7580993408473768;
 
@@ -108,8 +65,8 @@ const FLOAT_FORMULAS: Record<string, string> = {
   Log1p: 'log1p(a)',
   Erf: 'erf(a)',
   Erfc: '1 - erf(a)',
-  Sin: 'sin(a)',
-  Cos: 'cos(a)',
+  Sin: 'shiftedSine(a, select(0u, 2u, a < 0))',
+  Cos: 'shiftedSine(a, 1)',
   Tanh: 'hyperbolicTangent(a)',
   TanhGrad: 'b * (1 - a * a)',
   Sigmoid: 'sigmoid(a)',
@@ -163,6 +120,7 @@ function castFormula(from: string, to: string): string | undefined {
     if (to === 'bool') return 'magnitudeBits(a) != 0';
     // What does not fit gives the lowest int32, as on the CPU.
     const whole = 'select(i32(-2147483648), i32(a), magnitudeBits(a) < 0x4f000000)';
+    if (to === 'int64') return 'truncateToInt64(a)';
     if (to === 'int32' || /^int(8|16)$/.test(to)) return whole;
     return /^uint(8|16)$/.test(to) ? `u32(${whole})` : undefined;
   }

@@ -12,7 +12,7 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
   const depth = Number(depthWord);
   s.input('index', dtype);
   s.useFaultRecord();
-  const [first, allowsNegative] = [s.parameter(), s.parameter()];
+  const [first, isLenient, allowsNegative] = [s.parameter(), s.parameter(), s.parameter()];
   const limits = Array.from({ length: depth }, () => s.parameter());
   const steps = limits.map(
     (limit, axis) => `{
@@ -33,7 +33,7 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
     }
     fn isFault(position: u32) -> bool {
       let isPassedOver = ${allowsNegative} != 0 && i32(coordinate(position, 0).y) < 0;
-      return !isPassedOver && sliceAt(position) == ${NO_SLICE};
+      return ${isLenient} == 0 && !isPassedOver && sliceAt(position) == ${NO_SLICE};
     }
     // One invocation gets to describe the fault, and looks for the index that the CPU would name.
     fn report(position: u32) {

@@ -1,7 +1,8 @@
 // Element-wise ops with broadcasting.
 
 import { FLOAT_HELPERS, wgslType } from './elements.js';
-import { findFormula, MATH_HELPERS } from './formulas.js';
+import { findFormula } from './formulas.js';
+import { MATH_HELPERS } from './functions.js';
 import { ShaderBuilder, type Shader } from './shader.js';
 
 /** An input's dtype starts with `=` if it is one element, which comes as a parameter. */
