@@ -214,7 +214,8 @@ export abstract class Optimizer {
     let prefix = `${this.name}/${owner.name}`;
     for (let n = 1; this.#slotPrefixes.has(prefix); n++) prefix = `${this.name}/${owner.name}_${n}`;
     const slots = this.initialSlots.map(([slot, value]) => {
-      const initial = () => fill(owner.shape as number[], value, { dtype: owner.dtype });
+      const initial = () =>
+        fill(owner.shape as number[], toTensor(value, owner.dtype, slot).to(owner.device));
       return newVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
     });
     this.#slotPrefixes.add(prefix);

@@ -27,7 +27,7 @@ function embeddingModel(device, optimizer, wrap) {
   const weights = tl.variable(wave([8, 3], 2).to(device));
   const loss = (ids, labels) => {
     const features = tl.matmul(tl.tanh(tl.gather(table, ids)), weights);
-    return tl.reduceMean(tl.rawOps.SparseSoftmaxCrossEntropyWithLogits({ features, labels })[0]);
+    return tl.reduceMean(tl.rawOps.SparseSoftmaxCrossEntropyWithLogits({ features, labels }).loss);
   };
   const step = wrap((ids, labels) => optimizer.minimize(() => loss(ids, labels), [table, weights]));
   return { table, weights, step };
@@ -89,7 +89,7 @@ describe.skipIf(!hasGpu).each(MODES)('on the GPU, %s', (_, wrap) => {
         );
         const attention = tl.softmax(tl.matmul(x, keys, { transposeB: true }));
         const logits = tl.matmul(tl.matmul(attention, keys), table, { transposeB: true });
-        return [tl.argmax(logits, { axis: 1 }), keys];
+        return [tl.argMax(logits, { axis: 1 }), keys];
       });
       let [token, cache] = [ints([4], device, 'int64'), tl.zeros([6, 8]).to(device)];
       for (let position = 0; position < 6; position++)
