@@ -20,6 +20,11 @@ if (!chromiumPath && process.env.CI)
 export function launchChromium(args = SOFTWARE_WEBGPU) {
   return chromium.launch({
     executablePath: chromiumPath,
-    args: ['--disable-background-networking', '--disable-component-update', ...args],
+    args: [
+      '--disable-quic',
+      '--disable-background-networking',
+      '--disable-component-update',
+      ...args,
+    ],
   });
 }
