@@ -14,6 +14,7 @@ export { dispose, keep, memory, tidy, type MemoryInfo } from './lifetime.js';
 export * from './creation.js';
 
 export { Graph } from './graph.js';
+export { functionBodies, type FunctionBody } from './function-body.js';
 export { Operation, type NodeDef } from './operation.js';
 export type { GpuMemoryInfo } from './gpu-link.js';
 export { Session, type Placement, type SessionOptions } from './session.js';

@@ -36,6 +36,11 @@ export interface NativeOperation {
   nodeDef(): ReplyAddress;
 }
 
+export interface NativeCallee extends Deletable {
+  body(): NativeGraph;
+  describe(): ReplyAddress;
+}
+
 export interface NativeIndexedSlices extends Deletable {
   shape(): ReplyAddress;
   computeDense(): ReplyAddress;
@@ -126,6 +131,10 @@ export interface Core {
     create(): NativeGraph;
     fromGraphDef(): NativeGraph;
     at(address: number): NativeGraph;
+  };
+  readonly Callee: {
+    count(node: NativeOperation): number;
+    copy(node: NativeOperation, index: number): NativeCallee;
   };
   readonly IndexedSlices: { create(): NativeIndexedSlices };
   readonly Session: {

@@ -136,12 +136,21 @@ FunctionAttr FunctionLibrary::Add(Function function) {
   return attr;
 }
 
-const Function& FunctionLibrary::Instantiate(const FunctionAttr& function) {
+FunctionLibrary::Entry& FunctionLibrary::EntryOf(const FunctionAttr& function) {
   const auto found = functions_.find(function.name);
   if (found == functions_.end()) {
     Fail(Code::kNotFound, "The graph's library has no function named '", function.name, "'");
   }
-  Entry& entry = found->second;
+  return found->second;
+}
+
+std::unique_ptr<Function> FunctionLibrary::Import(const FunctionAttr& function) {
+  const FunctionDef& def = *EntryOf(function).def;
+  return ImportFunction(def, DeclaredAttrs(def, function.attrs.get()), *this);
+}
+
+const Function& FunctionLibrary::Instantiate(const FunctionAttr& function) {
+  Entry& entry = EntryOf(function);
   const Attrs attrs = DeclaredAttrs(*entry.def, function.attrs.get());
   for (const auto& [instance_attrs, instance] : entry.instances) {
     if (instance_attrs == attrs) return *instance;

@@ -40,6 +40,8 @@ class FunctionLibrary {
   // Bodies are imported on first use, so that functions nobody calls cost nothing. Throws
   // NOT_FOUND.
   const Function& Instantiate(const FunctionAttr& function);
+  // A body that is shared with nothing. It does not own the library.
+  std::unique_ptr<Function> Import(const FunctionAttr& function);
 
   // The entry for a node's op: a function's, if old files call it by its name; a registered one; or
   // else one without a signature.
@@ -51,6 +53,8 @@ class FunctionLibrary {
     std::string encoded_signature;
     std::vector<std::pair<Attrs, std::unique_ptr<Function>>> instances;
   };
+
+  Entry& EntryOf(const FunctionAttr& function);
 
   std::unique_ptr<tensorflow::FunctionDefLibrary> definitions_;
   std::map<std::string, std::unique_ptr<OpEntry>, std::less<>> local_ops_;
