@@ -42,7 +42,7 @@ list(REMOVE_ITEM core_sources ${float_op_sources})
 
 add_library(tensorloom_core STATIC ${core_sources} "${op_registration}")
 target_include_directories(tensorloom_core PUBLIC src)
-target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen)
+target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen tensorloom_text)
 tensorloom_compile_options(tensorloom_core O2)
 
 function(_tensorloom_add_loops name sources level)

@@ -19,3 +19,17 @@ add_library(tensorloom_protobuf STATIC ${protobuf_sources})
 target_include_directories(tensorloom_protobuf SYSTEM PUBLIC "${TENSORLOOM_PROTOBUF_SOURCE}/src")
 target_compile_options(tensorloom_protobuf PRIVATE -w)
 tensorloom_compile_options(tensorloom_protobuf Os)
+
+# Regular expressions and hashes, for the string ops.
+file(GLOB re2_sources "${TENSORLOOM_RE2_SOURCE}/re2/*.cc")
+list(FILTER re2_sources EXCLUDE REGEX "/(filtered_re2|mimics_pcre|prefilter|prefilter_tree|set)\\.cc$")
+add_library(tensorloom_text STATIC ${re2_sources} "${TENSORLOOM_RE2_SOURCE}/util/rune.cc"
+            "${TENSORLOOM_RE2_SOURCE}/util/strutil.cc" "${TENSORLOOM_FARMHASH_SOURCE}/src/farmhash.cc")
+target_compile_options(tensorloom_text PRIVATE -w -DFARMHASH_DEBUG=0
+                       "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/re2_logging.h\"")
+target_include_directories(tensorloom_text SYSTEM PRIVATE "${TENSORLOOM_RE2_SOURCE}")
+tensorloom_compile_options(tensorloom_text Os)
+set_property(SOURCE src/ops/string/regex_ops.cc PROPERTY COMPILE_OPTIONS
+             "-isystem${TENSORLOOM_RE2_SOURCE}")
+set_property(SOURCE src/ops/string/hashes.cc PROPERTY COMPILE_OPTIONS
+             "-isystem${TENSORLOOM_FARMHASH_SOURCE}/src" "-isystem${TENSORLOOM_HIGHWAYHASH_SOURCE}")

@@ -18,6 +18,37 @@ const SOURCES = [
     sha256: '930c2c3b5ecc6c9c12615cf5ad93f1cd6e12d0aba862b572e076259970ac3a53',
     debian: { package: 'protobuf' },
   },
+  {
+    name: 're2',
+    version: '2022-06-01',
+    url: 'https://github.com/google/re2/archive/refs/tags/2022-06-01.tar.gz',
+    sha256: 'f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f',
+    debian: {
+      package: 're2',
+      sha256: '3bc61251da3b0b97be40a8a127818c517c62516e4eda11fc901d29496663df54',
+    },
+  },
+  {
+    name: 'farmhash',
+    version: '0d859a8',
+    url: 'https://github.com/google/farmhash/archive/0d859a811870d10f53a594927d0d0b97573ad06d.tar.gz',
+    sha256: '18392cf0736e1d62ecbb8d695c31496b6507859e8c75541d7ad0ba092dc52115',
+    debian: {
+      package: 'farmhash',
+      sha256: 'e2fc97337d22a598d1b35697c20a9a9c638abccff2793e2cab12d01eec5bc496',
+    },
+  },
+  {
+    // Only its SipHash header is used. Debian's archive is of another commit, 9490b14.
+    name: 'highwayhash',
+    version: 'c13d285',
+    url: 'https://github.com/google/highwayhash/archive/c13d28517a4db259d738ea4886b1f00352a3cc33.tar.gz',
+    sha256: 'c0e2b9931fbcce3bfbcd7999c3c114f404ac0f8b89775a5bbccbcaa501868e58',
+    debian: {
+      package: 'highwayhash',
+      sha256: '00e76b3387fdb2941301fb1883b8f3d9f0f6cd74be2e3a3776f8dcfbb4564615',
+    },
+  },
 ];
 
 const DOWNLOAD_TIMEOUT_MS = 300_000;
