@@ -100,7 +100,7 @@ std::string SummarizeElement(const Tensor& tensor, size_t index) {
   const Tensor element = tensor.View(index, {});
   const DType dtype = tensor.dtype();
   if (dtype == DType::kString) {
-    return StrCat("\"", google::protobuf::Utf8SafeCEscape(std::string(StringsOf(element)[0])), "\"");
+    return StrCat("\"", google::protobuf::strings::Utf8SafeCEscape(std::string(StringsOf(element)[0])), "\"");
   }
   if (IsFloat(dtype)) {
     const double value = element.ToDouble("");
