@@ -23,7 +23,12 @@ tensorloom_compile_options(tensorloom_protobuf Os)
 # Regular expressions and hashes, for the string ops.
 file(GLOB re2_sources "${TENSORLOOM_RE2_SOURCE}/re2/*.cc")
 list(FILTER re2_sources EXCLUDE REGEX "/(filtered_re2|mimics_pcre|prefilter|prefilter_tree|set)\\.cc$")
-add_library(tensorloom_text STATIC ${re2_sources} "${TENSORLOOM_RE2_SOURCE}/util/rune.cc"
+list(FILTER re2_sources EXCLUDE REGEX "/(perl_groups|unicode_casefold|unicode_groups)\\.cc$")
+find_program(TENSORLOOM_NODE node REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(re2_tables_script "${PROJECT_SOURCE_DIR}/scripts/build/re2-tables.mjs")
+add_custom_command(OUTPUT re2_tables.cc DEPENDS "${re2_tables_script}" VERBATIM
+                   COMMAND "${TENSORLOOM_NODE}" "${re2_tables_script}" re2_tables.cc)
+add_library(tensorloom_text STATIC ${re2_sources} re2_tables.cc "${TENSORLOOM_RE2_SOURCE}/util/rune.cc"
             "${TENSORLOOM_RE2_SOURCE}/util/strutil.cc" "${TENSORLOOM_FARMHASH_SOURCE}/src/farmhash.cc")
 target_compile_options(tensorloom_text PRIVATE -w -DFARMHASH_DEBUG=0
                        "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/re2_logging.h\"")

@@ -3,7 +3,9 @@
 import { checked, core } from '../core/module.js';
 import { request } from '../core/wire.js';
 import { dataTypeName, isDType } from '../dtype.js';
+import { hasCode } from '../files/folder.js';
 import { Graph } from '../graph.js';
+import type { Operation } from '../operation.js';
 import { decodeMessage } from '../proto/codec.js';
 import type { GraphDef, TensorProto } from '../proto/messages.js';
 import { fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
@@ -80,6 +82,16 @@ export class GraphFile {
       return new GraphFile(rest === encoded ? new Uint8Array(rest) : rest, weights);
     } finally {
       for (const elements of weights.values()) elements.dispose();
+    }
+  }
+
+  /** `undefined` if there is no such node. */
+  findOperation(name: string): Operation | undefined {
+    try {
+      return this.graph.operation(name);
+    } catch (error) {
+      if (hasCode(error, 'NOT_FOUND')) return undefined;
+      throw error;
     }
   }
 

@@ -66,6 +66,20 @@ function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
   throw invalidArgument(`tags must be a string or an array of them, but is ${describeValue(tags)}`);
 }
 
+/** A frozen graph cannot say how to fill its tables, but the node for that has a usual name. */
+async function loadFrozenGraph(file: GraphFile, options: SessionOptions): Promise<LoadedModel> {
+  const model = new LoadedModel(file, options);
+  try {
+    const initializer = file.findOperation('init_all_tables');
+    model.initializer = initializer?.name;
+    if (initializer) await model.prepare(initializer, undefined, true);
+    return model;
+  } catch (error) {
+    model.dispose();
+    throw error;
+  }
+}
+
 async function load(
   source: FileSource,
   transfer: Transfer,
@@ -80,7 +94,7 @@ async function load(
     return loadTfjsModel(file.json, { folder, name }, transfer, options);
   if (file.format === 'GraphDef') {
     const graphFile = inFile(where, () => GraphFile.import(file.bytes));
-    if (graphFile.graph.native.numOperations() > 0) return new LoadedModel(graphFile, options);
+    if (graphFile.graph.native.numOperations() > 0) return loadFrozenGraph(graphFile, options);
     graphFile.graph.dispose();
     throw invalidArgument(`${where}: This is not a model: it has no nodes`);
   }

@@ -3,7 +3,6 @@
 import { core } from '../core/module.js';
 import { Reply } from '../core/wire.js';
 import { OpError } from '../errors.js';
-import { hasCode } from '../files/folder.js';
 import type { Graph } from '../graph.js';
 import type { Operation } from '../operation.js';
 import type { Feeds } from '../run-arguments.js';
@@ -94,15 +93,15 @@ export class LoadedModel {
 
   /**
    * Runs a node that sets up state. Parts of it that need unsupported ops are left out, and are an
-   * obstacle only to runs that use the same state.
+   * obstacle only to runs that use the same state. If it `isOptional`, so are parts that fail.
    */
-  async prepare(target: Operation, feeds?: Feeds): Promise<void> {
+  async prepare(target: Operation, feeds?: Feeds, isOptional = false): Promise<void> {
     const parts = new Set([target]);
     for (const part of parts) {
       try {
         await this.session.runAsync(part, feeds);
       } catch (error) {
-        if (!hasCode(error, 'UNIMPLEMENTED')) throw error;
+        if (!(error instanceof OpError && (isOptional || error.code === 'UNIMPLEMENTED'))) throw error;
         if (part.type === 'NoOp') part.controlInputs.forEach((control) => parts.add(control));
         else this.#markUnprepared(part, error);
       }

@@ -87,10 +87,18 @@ export type TrackableObjectGraph = Message<'tensorflow.TrackableObjectGraph'> & 
   nodes: { attributes: { name: string; checkpointKey: string }[] }[];
 };
 
+export interface Feature {
+  kind?:
+    | { case: 'bytesList'; value: { value: Uint8Array[] } }
+    | { case: 'floatList'; value: { value: number[] } }
+    | { case: 'int64List'; value: { value: bigint[] } };
+}
+
 /** Messages by their name within the `tensorflow` package. */
 export interface ModelMessages {
   AssetFileDef: AssetFileDef;
   CollectionDef: CollectionDef;
+  Example: Message<'tensorflow.Example'> & { features?: { feature: Record<string, Feature> } };
   MetaGraphDef: MetaGraphDef;
   SavedModel: SavedModel;
   SavedObjectGraph: SavedObjectGraph;

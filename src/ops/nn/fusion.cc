@@ -58,7 +58,9 @@ void FusedOps::CheckOperands(const ShapeContext& c, const Shape& result, int cha
       TL_REQUIRE(c.input_type(i) == c.input_type(0), "The operand of ", step.op, " must be ",
                  c.input_type(0), ", but is ", c.input_type(i));
       if (IsPerChannel(step.op)) {
-        TL_REQUIRE(operand.IsCompatibleWith({result.dim(channel_axis)}), step.op,
+        // Grappler also fuses an Add whose operand has leading dimensions of 1.
+        const Shape channels = Shape(Dims(std::max(operand.rank(), 1), 1));
+        TL_REQUIRE(operand.IsCompatibleWith(channels.WithDim(-1, result.dim(channel_axis))), step.op,
                    " needs a value for each channel of ", result, ", but has ", operand);
       } else {
         TL_REQUIRE(BroadcastShapes(result, operand).IsCompatibleWith(result), "The operand ",

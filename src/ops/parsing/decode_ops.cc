@@ -144,6 +144,15 @@ void ParseTensorKernel(KernelContext& c) {
   c.SetOutput(0, tensor);
 }
 
+void SerializeTensorKernel(KernelContext& c) {
+  TL_REQUIRE(!IsHandle(c.input(0).dtype()), "Cannot serialize a ", c.input(0).dtype());
+  const Tensor& tensor = c.input(0);
+  const Tensor flat = tensor.Reshaped({static_cast<int64_t>(tensor.size())});
+  tensorflow::TensorProto proto;
+  ToProto(TensorAttr{tensor.dtype(), tensor.shape(), flat, IsFixedWidth(tensor.dtype())}, proto);
+  c.Allocate(0).SetString(0, EncodeMessage(proto));
+}
+
 }  // namespace
 
 void RegisterDecodeOps(OpRegistry& registry) {
@@ -151,6 +160,7 @@ void RegisterDecodeOps(OpRegistry& registry) {
   AddStringOp(registry, "DecodePaddedRaw", RawShape, RawKernel);
   AddStringOp(registry, "DecodeCSV", CsvShape, CsvKernel);
   AddStringOp(registry, "ParseTensor", ParseTensorShape, ParseTensorKernel);
+  AddStringOp(registry, "SerializeTensor", ScalarShape, SerializeTensorKernel);
 }
 
 }  // namespace tensorloom

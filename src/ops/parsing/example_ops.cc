@@ -59,7 +59,7 @@ class Parser {
   void ParseFeatures(const Keys& sparse, const Keys& dense, const Keys& ragged, int first_default) {
     const FeatureLayout& layout = features();
     RequireKeys(layout, sparse, dense, ragged);
-    const Dims no_lists;
+    const Dims no_lists{};
     for (int i = 0; i < layout.num_sparse; ++i) {
       SetSparse(layout, i, Find(sparse[i], layout.sparse(1, i)), no_lists);
     }

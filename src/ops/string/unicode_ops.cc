@@ -95,6 +95,11 @@ void EncodeShape(ShapeContext& c) {
   c.SetOutput(0, {num_splits == kUnknownDim ? kUnknownDim : num_splits - 1});
 }
 
+bool IsCharacter(int32_t value) {
+  const bool is_noncharacter = (value >= 0xFDD0 && value <= 0xFDEF) || (value & 0xFFFE) == 0xFFFE;
+  return InRange(value, kMaxCodePoint + 1) && !IsSurrogate(value) && !is_noncharacter;
+}
+
 void EncodeKernel(KernelContext& c) {
   const ErrorPolicy policy(c.attrs());
   const Encoding target(c.attrs().GetString("output_encoding"));
@@ -105,7 +110,7 @@ void EncodeKernel(KernelContext& c) {
   for (size_t row = 0; row < output.size(); ++row) {
     std::string text;
     for (const int32_t value : std::span(values + splits[row], values + splits[row + 1])) {
-      const bool is_valid = InRange(value, kMaxCodePoint + 1) && !IsSurrogate(value);
+      const bool is_valid = IsCharacter(value);
       TL_REQUIRE(is_valid || !policy.is_strict(), value, " is not a Unicode character");
       const std::optional<int32_t> code_point = is_valid ? value : policy.replacement();
       if (code_point) target.Append(*code_point, text);
