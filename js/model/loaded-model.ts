@@ -101,7 +101,8 @@ export class LoadedModel {
       try {
         await this.session.runAsync(part, feeds);
       } catch (error) {
-        if (!(error instanceof OpError && (isOptional || error.code === 'UNIMPLEMENTED'))) throw error;
+        if (!(error instanceof OpError && (isOptional || error.code === 'UNIMPLEMENTED')))
+          throw error;
         if (part.type === 'NoOp') part.controlInputs.forEach((control) => parts.add(control));
         else this.#markUnprepared(part, error);
       }

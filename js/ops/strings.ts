@@ -123,7 +123,9 @@ export function reduceJoin(input: Operand, options: ReduceJoinOptions = {}): Ten
   const { axis, keepDims, separator, name } = checkOptions('strings.reduceJoin', options, ...keys);
   return tidy(() => {
     const strings = toTensor(input, 'string', 'input');
-    const last = strings.shape ? strings.shape.length - 1 : runOp('Sub', [runOp('Rank', [strings]), 1]);
+    const last = strings.shape
+      ? strings.shape.length - 1
+      : runOp('Sub', [runOp('Rank', [strings]), 1]);
     // The first axis given is the one that varies fastest.
     const axes = axis ?? runOp('Range', [last, -1, -1], { Tidx: 'int32' });
     return runOp('ReduceJoin', [strings, axes], { keep_dims: keepDims, separator }, name);

@@ -88,8 +88,16 @@ const tables = [
     ...CATEGORIES.split(/\s+/).map((name) => group(name, 1, rangesOf(`\\p{${name}}`))),
     ...SCRIPTS.split(/\s+/).map((name) => group(name, 1, rangesOf(`\\p{Script=${name}}`))),
   ]),
-  table('UGroup', 'perl_groups', withNegations(PERL, (key) => [`\\${key}`, `\\${key.toUpperCase()}`])),
-  table('UGroup', 'posix_groups', withNegations(POSIX, (key) => [`[:${key}:]`, `[:^${key}:]`])),
+  table(
+    'UGroup',
+    'perl_groups',
+    withNegations(PERL, (key) => [`\\${key}`, `\\${key.toUpperCase()}`]),
+  ),
+  table(
+    'UGroup',
+    'posix_groups',
+    withNegations(POSIX, (key) => [`[:${key}:]`, `[:^${key}:]`]),
+  ),
   table('CaseFold', 'unicode_casefold', caseFoldings()),
 ];
 

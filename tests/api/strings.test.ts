@@ -12,7 +12,10 @@ describe('tl.strings', () => {
   test('measures and cuts in bytes or characters', () => {
     expect(strings.length(['été', '']).array()).toEqual([5, 0]);
     expect(strings.length('été', { unit: 'UTF8_CHAR' }).array()).toBe(3);
-    expect(strings.substr(['été', 'abc'], -2, 2, { unit: 'UTF8_CHAR' }).array()).toEqual(['té', 'bc']);
+    expect(strings.substr(['été', 'abc'], -2, 2, { unit: 'UTF8_CHAR' }).array()).toEqual([
+      'té',
+      'bc',
+    ]);
     expect(strings.strip(' a b\n').array()).toBe('a b');
   });
 
@@ -56,14 +59,20 @@ describe('tl.strings', () => {
   });
 
   test('hashes as TensorFlow documents', () => {
-    expect(strings.toHashBucketFast(['Hello', 'TensorFlow', '2.x'], 3).array()).toEqual([0n, 2n, 2n]);
+    expect(strings.toHashBucketFast(['Hello', 'TensorFlow', '2.x'], 3).array()).toEqual([
+      0n,
+      2n,
+      2n,
+    ]);
   });
 
   test('converts numbers', () => {
     expect(strings.toNumber(['1.5', '-2']).array()).toEqual([1.5, -2]);
     expect(strings.toNumber('9007199254740993', { outType: 'int64' }).array()).toBe(2n ** 53n + 1n);
     expect(() => strings.toNumber('one')).toThrow(invalid('one'));
-    expect(strings.asString([1.25], { precision: 1, width: 5, fill: '0' }).array()).toEqual(['001.2']);
+    expect(strings.asString([1.25], { precision: 1, width: 5, fill: '0' }).array()).toEqual([
+      '001.2',
+    ]);
   });
 
   test('decodes and encodes code points', () => {
@@ -74,7 +83,9 @@ describe('tl.strings', () => {
     ]);
     expect(strings.unicodeEncode(points, 'UTF-8').array()).toEqual(['a😀', '']);
     const noncharacter = { values: [0x1ffff], rowSplits: [0, 1] };
-    expect(strings.unicodeEncode(noncharacter, 'UTF-8', { replacementChar: 63 }).array()).toEqual(['?']);
+    expect(strings.unicodeEncode(noncharacter, 'UTF-8', { replacementChar: 63 }).array()).toEqual([
+      '?',
+    ]);
   });
 
   test('leaves no tensors behind', () => {
@@ -87,7 +98,11 @@ describe('tl.strings', () => {
 describe('tl.io', () => {
   test('parses the Examples that it encodes', () => {
     const records = [
-      tl.io.encodeExample({ city: '東京', fare: Float32Array.of(1.5, 2), stops: [3n, -(2n ** 60n)] }),
+      tl.io.encodeExample({
+        city: '東京',
+        fare: Float32Array.of(1.5, 2),
+        stops: [3n, -(2n ** 60n)],
+      }),
       tl.io.encodeExample({ city: Uint8Array.of(65), stops: [] }),
     ];
     const { city, fare, stops } = tl.io.parseExample(records, {

@@ -8,7 +8,9 @@
 namespace tensorloom {
 namespace {
 
-LookupTable& TableInput(const KernelContext& c) { return c.input(0).object<LookupTable>("a table"); }
+LookupTable& TableInput(const KernelContext& c) {
+  return c.input(0).object<LookupTable>("a table");
+}
 
 Shape ValueShapeOf(const Attrs& attrs) {
   return attrs.Has("value_shape") ? attrs.GetShape("value_shape") : Shape();

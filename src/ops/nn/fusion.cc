@@ -60,8 +60,8 @@ void FusedOps::CheckOperands(const ShapeContext& c, const Shape& result, int cha
       if (IsPerChannel(step.op)) {
         // Grappler also fuses an Add whose operand has leading dimensions of 1.
         const Shape channels = Shape(Dims(std::max(operand.rank(), 1), 1));
-        TL_REQUIRE(operand.IsCompatibleWith(channels.WithDim(-1, result.dim(channel_axis))), step.op,
-                   " needs a value for each channel of ", result, ", but has ", operand);
+        TL_REQUIRE(operand.IsCompatibleWith(channels.WithDim(-1, result.dim(channel_axis))),
+                   step.op, " needs a value for each channel of ", result, ", but has ", operand);
       } else {
         TL_REQUIRE(BroadcastShapes(result, operand).IsCompatibleWith(result), "The operand ",
                    operand, " of ", step.op, " does not broadcast to ", result);

@@ -149,7 +149,8 @@ void SerializeTensorKernel(KernelContext& c) {
   const Tensor& tensor = c.input(0);
   const Tensor flat = tensor.Reshaped({static_cast<int64_t>(tensor.size())});
   tensorflow::TensorProto proto;
-  ToProto(TensorAttr{tensor.dtype(), tensor.shape(), flat, IsFixedWidth(tensor.dtype())}, proto);
+  ToProto(TensorAttr{tensor.dtype(), tensor.shape(), flat, IsFixedWidth(tensor.dtype()), ""},
+          proto);
   c.Allocate(0).SetString(0, EncodeMessage(proto));
 }
 

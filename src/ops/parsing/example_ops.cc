@@ -99,8 +99,7 @@ class Parser {
  private:
   static void RequireKeys(const FeatureLayout& layout, const Keys& sparse, const Keys& dense,
                           const Keys& ragged) {
-    TL_REQUIRE(std::ssize(sparse) == layout.num_sparse &&
-                   std::ssize(dense) == layout.num_dense() &&
+    TL_REQUIRE(std::ssize(sparse) == layout.num_sparse && std::ssize(dense) == layout.num_dense() &&
                    std::ssize(ragged) == layout.num_ragged,
                "Expected ", layout.num_sparse, " sparse, ", layout.num_dense(), " dense and ",
                layout.num_ragged, " ragged keys, but got ", sparse.size(), ", ", dense.size(),
@@ -137,7 +136,8 @@ class Parser {
   }
 
   // `lists` is empty unless the features come from lists.
-  void SetSparse(const FeatureLayout& layout, int i, const FeatureValues& found, const Dims& lists) {
+  void SetSparse(const FeatureLayout& layout, int i, const FeatureValues& found,
+                 const Dims& lists) {
     Dims shape;
     if (is_batch_) shape.push_back(std::ssize(records_));
     if (!lists.empty()) shape.push_back(LongestRow(lists));

@@ -100,7 +100,8 @@ std::string SummarizeElement(const Tensor& tensor, size_t index) {
   const Tensor element = tensor.View(index, {});
   const DType dtype = tensor.dtype();
   if (dtype == DType::kString) {
-    return StrCat("\"", google::protobuf::strings::Utf8SafeCEscape(std::string(StringsOf(element)[0])), "\"");
+    return StrCat(
+        "\"", google::protobuf::strings::Utf8SafeCEscape(std::string(StringsOf(element)[0])), "\"");
   }
   if (IsFloat(dtype)) {
     const double value = element.ToDouble("");
@@ -119,7 +120,8 @@ void Summarize(const Tensor& tensor, int axis, size_t offset, int64_t edge, std:
     return;
   }
   const int inner_axes = tensor.rank() - axis - 1;
-  const std::string gap = std::string(inner_axes, '\n') + std::string(inner_axes ? axis + 1 : 1, ' ');
+  const std::string gap =
+      std::string(inner_axes, '\n') + std::string(inner_axes ? axis + 1 : 1, ' ');
   const int64_t size = tensor.dim(axis);
   out += '[';
   for (int64_t i = 0; i < size; ++i) {

@@ -111,16 +111,18 @@ void SegmentJoinKernel(KernelContext& c) {
   const Dims ids = c.input(1).ToInts();
   const std::string& separator = c.attrs().GetString("separator");
   const size_t width = ids.empty() ? 0 : c.input(0).size() / ids.size();
-  std::vector<std::optional<std::string>> joined(output.size());
+  std::vector<std::string> joined(output.size());
   const std::string_view* text = StringsOf(c.input(0)).data();
   for (const int64_t id : ids) {
     TL_REQUIRE(InRange(id, output.dim(0)), "Segment id ", id, " is not in [0, ", output.dim(0),
                ")");
     for (auto& result : std::span(joined).subspan(static_cast<size_t>(id) * width, width)) {
-      (result ? result->append(separator) : result.emplace()).append(*text++);
+      // As in TensorFlow, empty strings at the start get no separator.
+      if (!result.empty()) result += separator;
+      result += *text++;
     }
   }
-  for (size_t i = 0; i < joined.size(); ++i) output.SetString(i, joined[i].value_or(""));
+  for (size_t i = 0; i < joined.size(); ++i) output.SetString(i, joined[i]);
 }
 
 // A run of n-grams of one width, over a row with `pad` tokens added at each end.

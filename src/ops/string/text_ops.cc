@@ -15,9 +15,9 @@ void LengthKernel(KernelContext& c) {
   const bool counts_characters = CountsCharacters(c);
   auto* length = c.Allocate(0).mutable_data<int32_t>();
   for (const std::string_view text : StringsOf(c.input(0))) {
-    *length++ = static_cast<int32_t>(
-        counts_characters ? std::count_if(text.begin(), text.end(), StartsCharacter)
-                          : std::ssize(text));
+    *length++ = static_cast<int32_t>(counts_characters
+                                         ? std::count_if(text.begin(), text.end(), StartsCharacter)
+                                         : std::ssize(text));
   }
 }
 
@@ -84,8 +84,7 @@ std::string_view Substring(std::string_view text, int64_t pos, int64_t len, bool
   size_t end = len < 0 || len > size ? text.size() : start + static_cast<size_t>(len);
   if (in_characters && fits) {
     start = pos < 0 ? text.size() : 0;
-    fits = pos < 0 ? len >= 0 && SkipBackward(text, -pos, start)
-                   : SkipForward(text, pos, start);
+    fits = pos < 0 ? len >= 0 && SkipBackward(text, -pos, start) : SkipForward(text, pos, start);
     end = start;
     SkipForward(text, len, end);
   }
