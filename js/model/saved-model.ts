@@ -13,6 +13,7 @@ import { readBytes } from '../tensor-decode.js';
 import type { Tensor } from '../tensor.js';
 import { Variable } from '../training/variable.js';
 import type { GraphFile } from './graph-file.js';
+import { ancestorsOf } from './infer-signature.js';
 import { isVariableNode, LoadedModel } from './loaded-model.js';
 import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from './saved-model-file.js';
 import { labelFromCollections, labelFromObjects } from './saved-variables.js';
@@ -95,10 +96,17 @@ export class LoadedSavedModel extends LoadedModel {
       objects && stored?.dtype === 'string'
         ? labelFromObjects(objects, (readBytes(stored) as Uint8Array[])[0], this.#checkpointKeys)
         : labelFromCollections(this.source.meta);
-    return this.variableNodes().flatMap((variable) => {
-      const found = label(variable);
-      if (!found) variable.handle.dispose();
-      return found ? [Variable.fromHandle(variable.handle, found)] : [];
+    const all = this.variableNodes().map((variable) => ({ ...variable, found: label(variable) }));
+    const outputs = Object.values(this.signatures).flatMap((each) => Object.values(each.outputs));
+    const results = new Set(outputs.map(({ name }) => name.replace(/:\d+$/, '')));
+    const used = ancestorsOf(this.nodes.filter(({ name }) => results.has(name)));
+    const usedNames = new Set(all.map(({ node, found }) => used.has(node) && found?.name));
+    return all.flatMap(({ node, handle, found }) => {
+      // Keras 3 saves an idle copy of each weight, which a search by name must not find.
+      if (found && (used.has(node) || !usedNames.has(found.name)))
+        return Variable.fromHandle(handle, found);
+      handle.dispose();
+      return [];
     });
   }
 

@@ -1,5 +1,5 @@
 """Writes tests/fixtures/training/fine_tuning*: a SavedModel with every kind of control flow, and
-TensorFlow's gradients through each of its signatures."""
+TensorFlow's gradients through each of its signatures. conditionals_v1* is the same for TensorFlow 1."""
 
 import json
 import math
@@ -25,6 +25,8 @@ class Model(tf.Module):
         self.table = wave("embedding/table", [5, 3], 0)
         self.kernel = wave("cell/kernel", [3, 3], 1)
         self.bias = wave("cell/bias", [3], 2)
+        # As in an export from Keras 3.
+        self.idle_copy = wave("cell/bias", [3], 2)
 
     @tf.function(input_signature=[tf.TensorSpec([None, 3])])
     def cell(self, x):
@@ -86,6 +88,29 @@ def describe(name):
     return {"signature": name, "runs": runs, "learningRate": LEARNING_RATE, "losses": losses}
 
 
+def write_first_generation():
+    """A GraphDef with nested Switch and Merge nodes over a reference variable, and its gradients."""
+    v1 = tf.compat.v1
+    v1.disable_control_flow_v2()
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        x = v1.placeholder(tf.float32, [], name="x")
+        noisy = v1.placeholder_with_default(False, [], name="noisy")
+        weight = v1.Variable(2.0, name="weight", use_resource=False)
+
+        def if_positive():
+            return tf.cond(x > 1, lambda: x * x * weight, lambda: tf.sin(x)), x * weight
+
+        first, second = tf.cond(x > 0, if_positive, lambda: (tf.constant(7.0), tf.exp(x)))
+        total = first + second
+        y = tf.identity(tf.cond(noisy, lambda: tf.random.uniform([]), lambda: total), name="y")
+        encoded = graph.as_graph_def().SerializeToString(deterministic=True)
+        session.run(weight.initializer)
+        fetches = [y, *tf.gradients(y, [x, weight])]
+        runs = [[at, *map(float, session.run(fetches, {x: at}))] for at in [3, 0.5, -1]]
+    (FOLDER / "conditionals_v1.pb").write_bytes(encoded)
+    (FOLDER / "conditionals_v1.jsonl").write_text("".join(json.dumps(run) + "\n" for run in runs))
+
+
 def main():
     names = ["calls", "conditional", "switch", "recurrent", "nested"]
     model = Model()
@@ -100,6 +125,7 @@ def main():
     (path / "fingerprint.pb").unlink()
     lines = [json.dumps(describe(name)) + "\n" for name in names]
     (FOLDER / "fine_tuning.jsonl").write_text("".join(lines))
+    write_first_generation()
 
 
 if __name__ == "__main__":

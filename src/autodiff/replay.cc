@@ -1,7 +1,11 @@
 #include "autodiff/replay.h"
 
+#include <unordered_set>
+
 #include "autodiff/custom_gradient.h"
+#include "autodiff/replay_backward.h"
 #include "autodiff/tape.h"
+#include "autodiff/undecided_branches.h"
 #include "framework/variable.h"
 
 namespace tensorloom {
@@ -9,18 +13,6 @@ namespace {
 
 // Replaying a call uses the C++ stack.
 constexpr int kMaxDepth = 48;
-
-// A value that does not keep its graph alive, so that a node's custom gradient can hold it.
-struct Binding {
-  Output source;
-  Value eager;
-  Output symbolic;
-
-  Value value() const { return symbolic ? Value(symbolic) : eager; }
-};
-
-// By the source's identity. A dead value of first-generation control flow has no binding.
-using Bindings = std::unordered_map<const void*, Binding>;
 
 // Without what refers to the node's own graph, such as colocation, or belongs to a newer
 // TensorFlow.
@@ -38,52 +30,26 @@ bool CreatesResource(Operation& node) {
          (node.output(0).dtype() == DType::kResource || node.bound()->is_ref_output(0));
 }
 
-// A custom gradient is written in terms of its own graph. So it adds its nodes there, once, and
-// those are replayed on the values of the forward pass.
-Gradients ReplayBackward(Operation& node, const Bindings& forward, const Values& upstream,
-                         ReplayOptions options) {
-  auto& custom = node.bound()->State<CustomGradient>();
-  if (custom.traced_upstream.empty()) {
-    GraphEmitter emitter(node.graph());
-    const EmitterScope emitting(emitter);
-    Values placeholders;
-    for (int i = 0; i < custom.num_outputs; ++i) {
-      const Output like = node.output(i);
-      placeholders.push_back(
-          Emit("Placeholder", {}, {{"dtype", like.dtype()}, {"shape", like.shape()}}));
-    }
-    custom.traced_gradients.clear();
-    for (const Gradient& gradient : custom.backward(placeholders)) {
-      std::vector<Output>& parts = custom.traced_gradients.emplace_back();
-      for (const Value& part : PartsOf(gradient)) parts.push_back(emitter.Capture(part));
-    }
-    for (const Value& placeholder : placeholders) {
-      custom.traced_upstream.push_back(placeholder.output());
-    }
+// What chooses a branch, or null if only a run can tell.
+const Tensor* KnownSelector(const Value& value) {
+  if (value.is_symbolic()) return value.output().op->type() == "Const" ? value.constant() : nullptr;
+  if (value.constant() == nullptr) {
+    Fail(Code::kFailedPrecondition,
+         "A condition is on the GPU, and a tape cannot wait for it. Trace the step, and call its "
+         "runAsync()");
   }
-  Function backward{"", node.graph().shared_from_this(), custom.traced_upstream, {}, {}};
-  Values arguments = upstream;
-  for (const auto& [identity, binding] : forward) {
-    backward.arguments.push_back(binding.source);
-    arguments.push_back(binding.value());
-  }
-  for (const std::vector<Output>& parts : custom.traced_gradients) {
-    backward.results.insert(backward.results.end(), parts.begin(), parts.end());
-  }
-  const Values results = Replay(backward, arguments, options);
-  Gradients gradients;
-  std::span<const Value> rest = results;
-  for (const std::vector<Output>& parts : custom.traced_gradients) {
-    gradients.push_back(FromParts(rest.first(parts.size())));
-    rest = rest.subspan(parts.size());
-  }
-  return gradients;
+  return value.constant();
 }
 
 class Replayer {
  public:
   Replayer(const Function& function, const ReplayOptions& options)
-      : function_(function), options_(options), target_(CurrentGraph()) {}
+      : function_(function), options_(options), target_(CurrentGraph()) {
+    if (options.depth > kMaxDepth) {
+      Fail(Code::kResourceExhausted, "Function calls that are differentiated or traced are nested ",
+           "more than ", kMaxDepth, " deep");
+    }
+  }
 
   Values Run(const Values& arguments) {
     for (size_t i = 0; i < arguments.size(); ++i) Bind(function_.arguments[i], arguments[i]);
@@ -94,15 +60,23 @@ class Replayer {
         NodesToRun(options_.has_effects ? function_ : pure, options_.has_effects);
     for (const Operation* node : nodes) RequireReplayable(*node);
     for (Operation* node : nodes) Visit(*node);
-    Values results;
-    for (const Output result : function_.results) {
-      TL_REQUIRE(results.emplace_back(ValueOf(result)), "Tensor '", result.name(),
-                 "' is on a branch that was not taken");
+    for (const Operation* effect : function_.control_results) {
+      TL_REQUIRE(!undecided_.Contains(*effect), "Node '", effect->name(),
+                 "' is on a branch that may not be taken");
     }
-    return results;
+    return ValuesOf(function_.results);
   }
 
  private:
+  Values ValuesOf(const std::vector<Output>& sources) {
+    Values values;
+    for (const Output source : sources) {
+      TL_REQUIRE(values.emplace_back(ValueOf(source)), "Tensor '", source.name(),
+                 "' is on a branch that ", target_ != nullptr ? "may not be" : "was not", " taken");
+    }
+    return values;
+  }
+
   void RequireReplayable(const Operation& node) const {
     const std::string_view type = node.type();
     if (type == "Enter" || type == "RefEnter") {
@@ -110,10 +84,10 @@ class Replayer {
            "' is part of a first-generation loop, which cannot be differentiated or traced. "
            "Export the model with TensorFlow 2, whose While loops can");
     }
-    if (target_ != nullptr && (type == "Switch" || type == "RefSwitch")) {
+    // Only control inputs tie a constant to its branch.
+    if (IsSwitch(node) && !options_.has_effects) {
       Fail(Code::kUnimplemented, "Node '", node.name(),
-           "' is part of a first-generation conditional, which cannot be traced. It can be "
-           "differentiated eagerly");
+           "' is part of a first-generation conditional, which is not supported here");
     }
     if (!node.entry().is_implemented() && CallKindOf(node) == CallKind::kNone) {
       Fail(Code::kUnimplemented, "Op ", type, " (node '", node.name(), "') is not supported");
@@ -141,21 +115,65 @@ class Replayer {
   }
 
   void Visit(Operation& node) {
-    Values inputs;
-    inputs.reserve(node.inputs().size());
-    for (const Output input : node.inputs()) inputs.push_back(ValueOf(input));
-    const auto is_alive = [](const Value& value) { return static_cast<bool>(value); };
-    Values outputs;
-    if (node.type() == "Merge" || node.type() == "RefMerge") {
-      const auto alive = std::find_if(inputs.begin(), inputs.end(), is_alive);
-      if (alive != inputs.end()) outputs = {*alive, IntScalar(alive - inputs.begin())};
-      if (alive == inputs.end()) dead_.insert(&node);
-    } else if (!std::all_of(inputs.begin(), inputs.end(), is_alive) || HasDeadControl(node)) {
+    std::vector<Output> alive;
+    for (const Output input : node.inputs()) {
+      if (bindings_->contains(&input.info()) || undecided_.Contains(*input.op))
+        alive.push_back(input);
+    }
+    if (IsMerge(node) ? alive.empty()
+                      : alive.size() < node.inputs().size() || HasDeadControl(node)) {
       dead_.insert(&node);
+      return;
+    }
+    Values outputs;
+    if (undecided_.Feeds(node) || (IsSwitch(node) && !Decide(node))) {
+      if (!undecided_.Add(node, alive)) outputs = AddConditional(node);
+    } else if (IsMerge(node)) {
+      outputs = {ValueOf(alive[0]),
+                 IntScalar(std::ranges::find(node.inputs(), alive[0]) - node.inputs().begin())};
     } else {
+      Values inputs;
+      inputs.reserve(alive.size());
+      for (const Output input : alive) inputs.push_back(ValueOf(input));
       outputs = Apply(node, inputs);
     }
     for (size_t i = 0; i < outputs.size(); ++i) Bind(node.output(static_cast<int>(i)), outputs[i]);
+  }
+
+  // Whether the Switch's way is known, and so in `decisions_`.
+  bool Decide(const Operation& node) {
+    const void* key = &PredicateOf(node).info();
+    if (decisions_.contains(key)) return true;
+    const Value predicate = ValueOf(node.inputs()[1]);
+    const Tensor* known = KnownSelector(predicate);
+    if (known != nullptr) decisions_[key] = known->scalar<bool>("The predicate");
+    return known != nullptr;
+  }
+
+  // An If that computes what the Merge does: each branch replays its nodes with the way decided.
+  Values AddConditional(Operation& merge) {
+    const std::vector<Operation*> nodes = undecided_.LeadingTo(merge);
+    for (const Operation* node : nodes) {
+      if (IsRepeatable(*node) || unrepeatable_.insert(node).second) continue;
+      Fail(Code::kUnimplemented, "Op ", node->type(), " (node '", node->name(),
+           "') serves several results of a first-generation conditional, so it cannot be traced");
+    }
+    const Operation& first = *nodes[0];
+    TL_REQUIRE(IsSwitch(first), "Node '", merge.name(), "' is not the end of a conditional");
+    const ReplayOptions deeper = Deeper();
+    BranchBuilder builder(*target_, CallKind::kIf, 2);
+    std::vector<Values> results;
+    for (const int index : {0, 1}) {
+      const EmitterScope emitting(builder.branch(index).emitter());
+      Replayer branch(function_, deeper);
+      *branch.bindings_ = *bindings_;
+      branch.dead_ = dead_;
+      branch.decisions_ = decisions_;
+      branch.decisions_[&PredicateOf(first).info()] = index == 0;
+      for (Operation* node : nodes) branch.Visit(*node);
+      results.push_back(branch.ValuesOf({merge.output(0), merge.output(1)}));
+    }
+    return builder.Finish(ValueOf(first.inputs()[1]), results);
   }
 
   bool HasDeadControl(const Operation& node) const {
@@ -165,11 +183,14 @@ class Replayer {
 
   Values Apply(Operation& node, const Values& inputs) {
     const std::string_view type = node.type();
-    if (type == "Identity" || type == "RefIdentity" || type == "NoOp") return inputs;
+    if (type == "Identity" || type == "RefIdentity" || type == "NoOp" ||
+        type == "PlaceholderWithDefault") {
+      return inputs;
+    }
     if (type == "IdentityN") return ApplyIdentityN(node, inputs);
-    if (type == "Switch" || type == "RefSwitch") {
+    if (IsSwitch(node)) {
       Values outputs(2);
-      outputs[inputs[1].tensor().scalar<bool>("The predicate") ? 1 : 0] = inputs[0];
+      outputs[decisions_.at(&PredicateOf(node).info()) ? 1 : 0] = inputs[0];
       return outputs;
     }
     if (const CallKind kind = CallKindOf(node); kind != CallKind::kNone) {
@@ -247,10 +268,9 @@ class Replayer {
     const std::vector<const Function*> callees = CalleesOf(node);
     if (kind == CallKind::kCall) return Replay(*callees[0], inputs, Deeper());
     const Values arguments(inputs.begin() + 1, inputs.end());
-    if (target_ == nullptr) {
-      const Tensor& selector = inputs[0].tensor();
+    if (const Tensor* selector = KnownSelector(inputs[0])) {
       const auto index = static_cast<uint64_t>(
-          kind == CallKind::kIf ? int64_t{!IsTrue(selector)} : selector.ToInt("branch_index"));
+          kind == CallKind::kIf ? int64_t{!IsTrue(*selector)} : selector->ToInt("branch_index"));
       // The last branch is the default.
       return Replay(*callees[std::min<uint64_t>(index, callees.size() - 1)], arguments, Deeper());
     }
@@ -266,7 +286,7 @@ class Replayer {
   Values ApplyLoop(Operation& node, Values values) const {
     if (target_ == nullptr) {
       const std::vector<const Function*> callees = CalleesOf(node);
-      while (IsTrue(Replay(*callees[0], values, Deeper())[0].tensor())) {
+      while (IsTrue(*KnownSelector(Replay(*callees[0], values, Deeper())[0]))) {
         values = Replay(*callees[1], values, Deeper());
       }
       return values;
@@ -283,16 +303,18 @@ class Replayer {
   const ReplayOptions& options_;
   Graph* const target_;
   const std::shared_ptr<Bindings> bindings_ = std::make_shared<Bindings>();
+  // The rest serves first-generation conditionals.
   std::unordered_set<const Operation*> dead_;
+  // By the predicate's identity.
+  std::unordered_map<const void*, bool> decisions_;
+  UndecidedBranches undecided_;
+  // Those that an If already holds.
+  std::unordered_set<const Operation*> unrepeatable_;
 };
 
 }  // namespace
 
 Values Replay(const Function& function, const Values& arguments, const ReplayOptions& options) {
-  if (options.depth > kMaxDepth) {
-    Fail(Code::kResourceExhausted, "Function calls that are differentiated or traced are nested ",
-         "more than ", kMaxDepth, " deep");
-  }
   return Replayer(function, options).Run(arguments);
 }
 

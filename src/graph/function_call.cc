@@ -67,6 +67,15 @@ bool IsTrue(const Tensor& predicate) {
   return *Cast(predicate, DType::kBool).data<bool>();
 }
 
+bool IsRepeatable(const Operation& node) {
+  constexpr std::string_view kReaders[] = {
+      "Assert",      "HashTableV2",       "LookupTableFindV2", "LookupTableSizeV2", "Print",
+      "PrintV2",     "ReadVariableOp",    "ResourceGather",    "ResourceGatherNd",  "VariableShape",
+      "VarHandleOp", "VarIsInitializedOp"};
+  return !node.entry().signature().is_stateful ||
+         std::find(std::begin(kReaders), std::end(kReaders), node.type()) != std::end(kReaders);
+}
+
 std::vector<Operation*> NodesToRun(const Function& function, bool follows_control) {
   Graph& graph = *function.body;
   std::unordered_set<const void*> given;

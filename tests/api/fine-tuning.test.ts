@@ -107,3 +107,35 @@ test('a first-generation loop is refused', async () => {
   using run = tl.trace((start: tl.Tensor) => model.run({ start }, { outputs: 'steps:0' }));
   expect(() => run(tl.constant(3))).toThrow(refusal('UNIMPLEMENTED', 'first-generation loop'));
 });
+
+test('a name finds the variable that the signatures use', async () => {
+  using model = await load();
+  expect(model.variables.map(({ name }) => name).sort()).toEqual(NAMES.toSorted());
+});
+
+describe.each(MODES)('first-generation conditionals %s', (_, prepare) => {
+  async function loadConditionals() {
+    const model = await tl.loadModel(fixtureBytes('training/conditionals_v1.pb'));
+    model.variables[0].assign(2);
+    return model;
+  }
+
+  test("have TensorFlow's gradients", async () => {
+    using model = await loadConditionals();
+    const differentiate = prepare((x) => {
+      const run = () => model.run({ x }, { outputs: 'y' }).y;
+      const { value, grads } = tl.valueAndGrads(run, [x, model.variables[0]]);
+      return tl.stack([value, ...grads.map((each) => each ?? 0)]);
+    });
+    for (const [x, ...expected] of readCases<number[]>('conditionals_v1')) {
+      expectNear(differentiate(tl.tensor(x)), expected);
+    }
+  });
+
+  test('follow a flag that is an input', async () => {
+    using model = await loadConditionals();
+    const run = prepare((noisy) => model.run({ x: 3, noisy }, { outputs: 'y' }).y);
+    expect(run(tl.tensor(false)).array()).toBe(24);
+    expect(run(tl.tensor(true)).array()).toBeLessThan(1);
+  });
+});

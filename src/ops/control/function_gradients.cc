@@ -5,15 +5,6 @@
 namespace tensorloom {
 namespace {
 
-// Stateful, but gives the same answer if nothing was written meanwhile.
-bool OnlyReads(const Operation& node) {
-  constexpr std::string_view kReaders[] = {
-      "Assert",      "HashTableV2",       "LookupTableFindV2", "LookupTableSizeV2", "Print",
-      "PrintV2",     "ReadVariableOp",    "ResourceGather",    "ResourceGatherNd",  "VariableShape",
-      "VarHandleOp", "VarIsInitializedOp"};
-  return std::find(std::begin(kReaders), std::end(kReaders), node.type()) != std::end(kReaders);
-}
-
 // The node itself or one in its functions, or null.
 const Operation* FindUnrepeatable(Operation& root) {
   std::unordered_set<const void*> seen;
@@ -22,7 +13,7 @@ const Operation* FindUnrepeatable(Operation& root) {
     Operation& node = *pending.back();
     pending.pop_back();
     if (CallKindOf(node) == CallKind::kNone) {
-      if (node.entry().signature().is_stateful && !OnlyReads(node)) return &node;
+      if (!IsRepeatable(node)) return &node;
       continue;
     }
     for (const Function* callee : CalleesOf(node)) {
