@@ -19,7 +19,7 @@ import { mapValues, sumRepeated, valuesOf, type DenseOrSparse } from './slices.j
 /** The options of `clipByNorm`. */
 export interface ClipByNormOptions extends NameOption {
   /** The axis or axes of each vector to clip. By default, all. */
-  axes?: number | readonly number[];
+  axes?: Operand;
 }
 
 function prepare(x: Operand): DenseOrSparse {

@@ -64,7 +64,7 @@ void RegisterFrameOps(OpRegistry& registry) {
         .SetGradient(RefuseLoopGradient);
   }
   registry.Add("LoopCond")
-      .SetStaticShape(ScalarShape)
+      .SetStaticShape(UnchangedShape)
       .SetKernel(ForwardKernel)
       .SetNotDifferentiable();
 }

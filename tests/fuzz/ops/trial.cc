@@ -1,0 +1,186 @@
+#include "ops/trial.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "autodiff/tape.h"
+#include "framework/variable.h"
+#include "runtime/eager.h"
+#include "runtime/session.h"
+#include "support/budget.h"
+
+namespace tensorloom::fuzz {
+namespace {
+
+// The code that `action` is refused with, if it is.
+std::optional<Code> Attempt(const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const std::exception&) {
+    const Error error = CurrentError();
+    if (error.code() == Code::kInternal) ReportFinding(error.what());
+    return error.code();
+  }
+}
+
+Tensor NewVariable(const Tensor& value) {
+  const auto variable = MakeRef<Variable>("variable", value.dtype(), value.shape());
+  variable->Assign(value);
+  return Tensor::Handle(DType::kResource, variable);
+}
+
+// Returns the request for the last node's gradients.
+GradientRequest EmitProgram(const Program& program, Emitter& emitter,
+                            const std::function<Value(const Node&)>& emit_literal) {
+  GradientRequest request;
+  std::vector<Values> outputs;
+  for (const Node& node : program) {
+    if (node.is_literal()) {
+      outputs.push_back({emit_literal(node)});
+      if (CarriesGradient(outputs.back()[0].dtype())) request.sources.push_back(outputs.back()[0]);
+      continue;
+    }
+    Values inputs;
+    for (const Source& source : node.inputs) {
+      TL_REQUIRE(source.output < outputs[source.node].size(), "There is no such output");
+      inputs.push_back(outputs[source.node][source.output]);
+    }
+    outputs.push_back(emitter.Emit(*node.op, inputs, node.attrs));
+  }
+  request.targets = outputs.back();
+  return request;
+}
+
+Values Densify(const Gradients& gradients) {
+  Values dense;
+  for (const Gradient& gradient : gradients) {
+    if (!gradient) continue;
+    dense.push_back(gradient.is_sparse() ? gradient.sparse().ToDense() : gradient.dense());
+  }
+  return dense;
+}
+
+// Rounding, and what is random, may differ from one run or platform to another.
+bool IsExact(const Program& program) {
+  return std::ranges::all_of(program, [](const Node& node) {
+    if (node.is_literal()) return !IsFloat(node.literal.dtype) && !IsComplex(node.literal.dtype);
+    return !node.op->signature().is_stateful;
+  });
+}
+
+std::string Summarize(const Tensor& tensor, bool is_exact) {
+  // Reading every element lets the sanitizers see that it is there.
+  uint32_t hash = 0;
+  const auto add = [&](std::span<const std::byte> bytes) {
+    for (const std::byte byte : bytes) hash = hash * 31 + static_cast<uint32_t>(byte);
+  };
+  if (tensor.dtype() == DType::kString) {
+    for (const auto text : tensor.values<std::string_view>()) add(std::as_bytes(std::span(text)));
+  } else if (IsFixedWidth(tensor.dtype())) {
+    add({tensor.data(), tensor.size_in_bytes()});
+  }
+  const bool shows = is_exact && !IsFloat(tensor.dtype()) && !IsComplex(tensor.dtype());
+  return StrCat(" ", tensor.dtype(), tensor.shape(), shows ? hash : 0);
+}
+
+std::string RunEagerly(const Program& program) {
+  EagerRuntime runtime;
+  const EmitterScope scope(runtime);
+  Tape tape(false);
+  tape.Start();
+  const GradientRequest request = EmitProgram(program, runtime, [&](const Node& node) {
+    const Tensor tensor = node.literal.Expand();
+    Value value = node.form == Form::kResourceVariable ? NewVariable(tensor) : tensor;
+    tape.Watch(value);
+    return value;
+  });
+  tape.Stop();
+  std::string summary;
+  for (const Value& value : request.targets) summary += Summarize(value.tensor(), IsExact(program));
+  Attempt([&] { Densify(tape.Differentiate(request)); });
+  return summary;
+}
+
+class GraphTrial {
+ public:
+  std::string Run(const Program& program) {
+    graph_->KeepProgramOrder();
+    const EmitterScope scope(emitter_);
+    const GradientRequest request =
+        EmitProgram(program, emitter_, [&](const Node& node) { return EmitLiteral(node); });
+    std::string summary;
+    for (const Tensor& tensor : Fetch(request.targets)) {
+      summary += Summarize(tensor, IsExact(program));
+    }
+    Attempt([&] { Fetch(Densify(AddGradients(*graph_, request))); });
+    return summary;
+  }
+
+ private:
+  Value EmitLiteral(const Node& node) {
+    const TensorAttr& literal = node.literal;
+    if (node.form == Form::kConstant) return graph_->AddConstant(literal);
+    if (node.form == Form::kResourceVariable) {
+      return graph_->CaptureVariable(NewVariable(literal.Expand()));
+    }
+    Attrs attrs{{"dtype", literal.dtype}, {"shape", literal.shape}};
+    if (node.form == Form::kReferenceVariable) {
+      return Emit("Assign", {Emit("VariableV2", {}, attrs), graph_->AddConstant(literal)});
+    }
+    if (node.form == Form::kFedWithRank) {
+      attrs.Set("shape", Shape::UnknownOfRank(literal.shape.rank()));
+    }
+    if (node.form == Form::kFedWithNothing) attrs.Set("shape", Shape::Unknown());
+    Value placeholder = Emit("Placeholder", {}, attrs);
+    placeholders_.push_back(placeholder.output());
+    feeds_.push_back(literal);
+    return placeholder;
+  }
+
+  std::vector<Tensor> Fetch(const Values& values) {
+    RunSpec spec{.feeds = placeholders_, .fetches = {}, .targets = {}};
+    for (const Value& value : values) spec.fetches.push_back(emitter_.Capture(value));
+    if (Operation* last = graph_->last_stateful_operation()) spec.targets.push_back(last);
+    std::vector<Tensor> feeds;
+    for (const TensorAttr& feed : feeds_) feeds.push_back(feed.Expand());
+    std::vector<Tensor> results = Session(graph_).Prepare(spec)->Run(feeds);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (results[i].shape().IsCompatibleWith(values[i].shape())) continue;
+      ReportFinding(StrCat(spec.fetches[i].name(), " has shape ", results[i].shape(),
+                           ", but its static shape is ", values[i].shape()));
+    }
+    return results;
+  }
+
+  std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
+  GraphEmitter emitter_{*graph_};
+  std::vector<Output> placeholders_;
+  std::vector<TensorAttr> feeds_;
+};
+
+}  // namespace
+
+std::string Try(const Program& program) {
+  if (program.empty() || program.back().is_literal()) return "Const refused";
+  std::string summary;
+  std::optional<Code> refusal = Attempt([&] { summary = RunEagerly(program); });
+  if (std::ranges::any_of(program, [](const Node& node) { return node.form != Form::kConstant; })) {
+    std::string in_graph;
+    const std::optional<Code> by_graph = Attempt([&] { in_graph = GraphTrial().Run(program); });
+    if (!refusal && !by_graph && IsExact(program) && summary != in_graph) {
+      ReportFinding(StrCat("Eager mode gives", summary, ", but a graph gives", in_graph));
+    }
+    // The ops of reference variables run only in a graph.
+    if (refusal == Code::kFailedPrecondition) {
+      refusal = by_graph;
+      summary = in_graph;
+    }
+  }
+  const std::string_view op = program.back().op->name();
+  if (!refusal) return StrCat(op, " gave", summary);
+  return StrCat(op, refusal == Code::kResourceExhausted ? " exhausted" : " refused");
+}
+
+}  // namespace tensorloom::fuzz
