@@ -23,6 +23,7 @@ export default defineConfig(
     languageOptions: { globals: { tl: 'readonly' } },
     rules: { '@typescript-eslint/no-unused-vars': 'off', 'prefer-const': 'off' },
   },
+  { files: ['tests/package/consumer/vitest.*'], languageOptions: { globals: globals.vitest } },
   {
     files: ['**/*.cjs', 'tests/commonjs/**'],
     languageOptions: { sourceType: 'commonjs', globals: globals.jest },

@@ -6,7 +6,7 @@ import type { WorkerOrder } from '../threads/worker.js';
 
 export { fetchWasm as compileWasm } from './fetch-wasm.js';
 
-export function defaultWasmUrl(build: Build): string {
+function urlBesideCode(build: Build): string {
   // Bundlers recognise exactly this form, and then copy the file.
   switch (build) {
     case 'simd':
@@ -18,6 +18,14 @@ export function defaultWasmUrl(build: Build): string {
     case 'relaxed-threads':
       return new URL('./tensorloom.relaxed-threads.wasm', import.meta.url).href;
   }
+}
+
+export function defaultWasmUrl(build: Build): string {
+  // Before version 8, Vite's development server moves the code to its cache, and nothing with it.
+  return urlBesideCode(build).replace(
+    '/node_modules/.vite/deps/',
+    '/node_modules/tensorloom/dist/',
+  );
 }
 
 export function environmentVariable(): undefined {

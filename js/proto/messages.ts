@@ -1,6 +1,6 @@
 // The shapes that @bufbuild/protobuf gives the messages of proto/ that JavaScript reads.
 
-import type { Message } from '@bufbuild/protobuf';
+import type { Message } from './message.js';
 import type { ModelMessages } from './model-messages.js';
 
 export type OneOf<Cases> =

@@ -1,6 +1,6 @@
 // The shapes that @bufbuild/protobuf gives the messages of SavedModels and checkpoints.
 
-import type { Message } from '@bufbuild/protobuf';
+import type { Message } from './message.js';
 import type { GraphDef, OneOf, TensorProto, TensorShapeProto } from './messages.js';
 
 export type TensorInfo = Message<'tensorflow.TensorInfo'> & {

@@ -1,6 +1,6 @@
 // The entry point `tensorloom/webgpu`.
 
-/// <reference types="@webgpu/types" preserve="true" />
+/// <reference types="@webgpu/types" />
 
 import { findGpu } from '#platform';
 import { core } from '../core/module.js';

@@ -60,8 +60,9 @@ function bundleForNode() {
   const loaders = [...modules, ...programs].map(
     ({ name, source }) => `exports.${name} = () => require('./${source}');`,
   );
+  const contents = [`require('./platform/node-globals.ts');`, ...loaders].join('\n');
   return bundleFor('node', {
-    stdin: { contents: loaders.join('\n'), resolveDir: join(root, 'js') },
+    stdin: { contents, resolveDir: join(root, 'js') },
     outfile: join(distDir, NODE_BUNDLE),
     format: 'cjs',
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.

@@ -10,6 +10,12 @@ import { modules } from './entries.mjs';
 // The types name `Symbol.dispose`, which a user's `lib` setting may not have.
 const DISPOSABLE_LIB = '/// <reference lib="esnext.disposable" />';
 
+// They also name these, which only some projects declare. Each merges with the real one, if any.
+const WEB_GLOBALS = `interface FileSystemDirectoryHandle { readonly kind: 'directory' }
+interface GPU {}
+interface GPUDevice {}
+`;
+
 export async function emitDeclarations() {
   const typesDir = join(distDir, 'types');
   rmSync(typesDir, { recursive: true, force: true });
@@ -22,8 +28,9 @@ export async function emitDeclarations() {
   }
   const scope = { type: 'commonjs', imports: { '#platform': './platform/browser.js' } };
   writeText(join(typesDir, 'package.json'), `${JSON.stringify(scope)}\n`);
+  writeText(join(typesDir, 'globals.d.ts'), `${DISPOSABLE_LIB}\n${WEB_GLOBALS}`);
   for (const { name, source } of modules) {
-    const text = `${DISPOSABLE_LIB}\nexport * from './types/${source.replace(/\.ts$/, '.js')}';\n`;
+    const text = `/// <reference path="./types/globals.d.ts" />\nexport * from './types/${source.replace(/\.ts$/, '.js')}';\n`;
     writeText(join(distDir, `${name}.d.cts`), text);
     writeText(join(distDir, `${name}.d.mts`), text);
   }

@@ -1,0 +1,31 @@
+// What every consumer does with the package, however it came by it.
+
+const SECONDS_FOR_WORKERS = 30;
+
+async function threadsAtWork(tl) {
+  const ones = tl.ones([256, 256]);
+  const deadline = Date.now() + 1000 * SECONDS_FOR_WORKERS;
+  for (;;) {
+    const sum = tl.tidy(() => tl.reduceSum(tl.matmul(ones, ones)).array());
+    const { threads, runningThreads } = tl.runtimeInfo();
+    if (sum !== 256 ** 3) throw new Error(`The product sums to ${sum}`);
+    if (runningThreads === threads || Date.now() > deadline) return runningThreads;
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}
+
+export async function exercise(tl, webgpu) {
+  await tl.init({ threads: 2 });
+  const built = new tl.Graph();
+  built.asDefault(() => tl.square(tl.placeholder('float32', { name: 'x' })));
+  const model = await tl.loadModel(built.toGraphDef());
+  return {
+    words: tl.gather(['a', 'é'], [1, 0]).array(),
+    squares: (await model.runAsync([2, 3]))['Square:0'].array(),
+    threads: await threadsAtWork(tl),
+    // Both entry points must share one copy of the state, and so of this class.
+    isShared: await webgpu
+      .enableWebGPU({ gpu: { requestAdapter: async () => null } })
+      .catch((error) => error instanceof tl.OpError),
+  };
+}

@@ -1,0 +1,21 @@
+// Checked as an ES module and as CommonJS. Each expected error shows that a type is not `any`.
+import * as tl from 'tensorloom';
+import { enableWebGPU } from 'tensorloom/webgpu';
+
+export async function main(): Promise<tl.Tensor> {
+  await tl.init({ threads: 1 });
+  await enableWebGPU();
+  using model = await tl.loadModel('saved_model', { signal: AbortSignal.timeout(1000) });
+  const { y } = model.run({ x: tl.gather([[1, 2]], [0], { axis: 0 }) });
+  // @ts-expect-error There is no such dtype.
+  tl.tensor(1, { dtype: 'float' });
+  // @ts-expect-error The indices are missing.
+  tl.rawOps.Gather({ params: y });
+  // @ts-expect-error There is no such option.
+  await enableWebGPU({ adapter: null });
+  // @ts-expect-error A number is not a model.
+  await tl.loadModel(1);
+  // @ts-expect-error Internals are not part of the types.
+  void y.handle;
+  return y;
+}

@@ -1,0 +1,66 @@
+// The installed package in Node and its test runners.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { describe, expect, test } from 'vitest';
+
+import { consumer, exercised, installed, runInConsumer, runTool } from './support/consumer.mjs';
+
+const read = (path) => readFileSync(join(installed, path), 'utf8');
+const manifest = JSON.parse(read('package.json'));
+
+describe('the tarball', () => {
+  test('needs no other package and no install script', () => {
+    const packages = readdirSync(join(consumer, 'node_modules'));
+    expect(packages.filter((name) => !name.startsWith('.'))).toEqual(['tensorloom']);
+    expect(
+      Object.keys(manifest.scripts).filter((name) => /^(pre|post)?install$/.test(name)),
+    ).toEqual([]);
+  });
+
+  test('has every file that it names, the licence and the notices', () => {
+    const targets = (entry) =>
+      typeof entry === 'string' ? entry : Object.values(entry).flatMap(targets);
+    const { exports, bin, main, types } = manifest;
+    for (const file of targets({ exports, bin, main, types }))
+      expect(read(file), file).not.toBe('');
+    expect(read('LICENSE')).toContain('Apache License');
+    expect(read('NOTICE')).toContain('Protocol Buffers');
+  });
+});
+
+const NODES = [process.execPath, process.env.TENSORLOOM_OTHER_NODE].filter(Boolean);
+
+describe.each(NODES)('%s', (node) => {
+  test.each(['import.mjs', 'require.cjs'])('%s works, and then exits', async (script) => {
+    const output = await runInConsumer(node, '--disallow-code-generation-from-strings', script);
+    expect(JSON.parse(output)).toEqual(exercised(2));
+  });
+
+  test('a .wasm that cannot be loaded is named, with the option that fixes it', async () => {
+    const script = `const tl = require('tensorloom');
+      tl.init({ wasmUrl: 'absent.wasm' })
+        .catch((error) => console.log(error.message))
+        .then(() => tl.init({ wasmUrl: require.resolve('tensorloom/tensorloom.wasm') }))
+        .then(() => console.log('Then', tl.square(3).array()));`;
+    expect(await runInConsumer(node, '-e', script)).toMatch(/absent\.wasm.*wasmUrl.*\nThen 9/);
+  });
+});
+
+test('npx runs the command line', async () => {
+  const args = ['tensorloom', 'run', 'frozen.pb', '-i', '[2]', '-o', 'logits', '--json'];
+  const { logits } = JSON.parse(await runInConsumer('npx', '--offline', '--no', '--', ...args));
+  expect(logits[0][0]).toBeCloseTo(-3.23994, 4);
+});
+
+describe.each(['node', 'jsdom'])('in the %s environment', (environment) => {
+  test('Jest', async () => {
+    const args = ['--env', environment, '--no-cache', '--json', 'jest.spec'];
+    expect(JSON.parse(await runTool('jest', ...args))).toMatchObject({ numPassedTests: 4 });
+  });
+
+  test('Vitest', async () => {
+    const args = ['run', '--environment', environment, '--globals', 'vitest.spec'];
+    expect(await runTool('vitest', ...args)).toMatch(/Tests +1 passed/);
+  });
+});

@@ -1,0 +1,32 @@
+// Packs dist/ as it was last built, and installs the tarball into a project outside the checkout.
+import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+import { root } from '../../../scripts/lib/paths.mjs';
+import { run } from '../../../scripts/lib/process.mjs';
+
+const MODELS = {
+  'frozen.pb': 'graphs/embedding_classifier.pb',
+  saved_model: 'training/fine_tuning_model',
+};
+
+/** Returns a new folder that holds a copy of tests/package/consumer, and models to load. */
+export function makeConsumer() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tensorloom-consumer-')));
+  cpSync(join(root, 'tests/package/consumer'), folder, { recursive: true });
+  for (const [name, fixture] of Object.entries(MODELS)) {
+    cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
+  }
+  return folder;
+}
+
+export async function setup(project) {
+  const cwd = makeConsumer();
+  const quiet = true;
+  await run('npm', ['pack', '--ignore-scripts', '--pack-destination', cwd], { quiet });
+  const tarball = readdirSync(cwd).find((name) => name.endsWith('.tgz'));
+  await run('npm', ['install', '--ignore-scripts', '--offline', `./${tarball}`], { cwd, quiet });
+  project.provide('consumer', cwd);
+  return () => rmSync(cwd, { recursive: true });
+}
