@@ -11,6 +11,7 @@ struct DiscardedLog {
 
 #define LOG(severity) \
   while (false) DiscardedLog()
+#define CHECK_EQ(a, b) ((void)0)
 #define DCHECK(condition) ((void)0)
 #define DCHECK_EQ(a, b) ((void)0)
 #define DCHECK_NE(a, b) ((void)0)
