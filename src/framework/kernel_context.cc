@@ -109,6 +109,8 @@ void RunKernel(const Invocation& call, KernelFunction kernel) {
       RunWithShapes(call, kernel, shapes);
     }
   } catch (const std::exception&) {
+    // A fusion of nodes has no signature, and has named the one at fault.
+    if (kernel != nullptr && call.bound.op().encoded_def().empty()) throw;
     RethrowFromNode(call.bound.op().name(), call.node_name);
   }
 }

@@ -1,9 +1,24 @@
 // The storage behind resource variables and reference variables.
 #pragma once
 
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "tensor/tensor.h"
 
 namespace tensorloom {
+
+// Holds something that a change to a variable makes stale.
+class VariableWatcher {
+ public:
+  virtual ~VariableWatcher() = default;
+  // Called before the change.
+  virtual void OnChange() = 0;
+};
+
+// `Clear` changes both, and any other write the value.
+enum class Watched : uint8_t { kExistence, kValue };
 
 // Reads share the buffer, and a write copies it first if any reader still holds it. So a tensor
 // read earlier never changes, and a variable that nobody else holds is updated in place.
@@ -25,13 +40,26 @@ class Variable : public Object {
   Tensor& Mutate(DType dtype);
   void Assign(Tensor value);
   // Back to uninitialised, which frees the value.
-  void Clear() { value_.Reset(); }
+  void Clear();
+
+  // The watcher hears of the next change only.
+  void Watch(std::weak_ptr<VariableWatcher> watcher, Watched what);
+  // Counts the changes to all variables.
+  static uint64_t num_changes();
 
  private:
+  struct Subscription {
+    std::weak_ptr<VariableWatcher> watcher;
+    Watched what;
+  };
+
+  void Announce(Watched change);
+
   std::string name_;
   DType dtype_;
   Shape shape_;
   Tensor value_;
+  std::vector<Subscription> subscriptions_;
 };
 
 }  // namespace tensorloom

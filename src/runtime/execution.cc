@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "framework/kernel_context.h"
+#include "framework/variable.h"
 #include "runtime/planner.h"
 #include "runtime/profiler.h"
 
@@ -86,6 +87,8 @@ void Execution::Enter(const Plan& plan, std::vector<Tensor> arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     frame.slots[plan.arguments[i]] = std::move(arguments[i]);
   }
+  frame.num_changes = Variable::num_changes();
+  if (plan.setup.cache.Restore(plan, frame.slots)) frame.next_step = plan.setup.num_steps;
 }
 
 void Execution::Return() {
@@ -196,7 +199,11 @@ void Execution::FinishStep(Frame& frame, const Step& step, bool is_alive) {
   for (const Slot slot : step.releases) frame.slots[slot].Reset();
   inputs_.clear();
   outputs_.clear();
-  ++frame.next_step;
+  // A variable may have changed while the run was stopped in its set-up.
+  if (++frame.next_step == frame.plan->setup.num_steps &&
+      frame.num_changes == Variable::num_changes()) {
+    frame.plan->setup.cache.Store(*frame.plan, frame.slots);
+  }
 }
 
 }  // namespace tensorloom

@@ -38,6 +38,8 @@ class Execution {
     size_t next_step = 0;
     // Present while the next step waits for a function that it called.
     std::optional<ControlContext> control;
+    // `Variable::num_changes()` when it was entered.
+    uint64_t num_changes = 0;
   };
 
   void Enter(const Plan& plan, std::vector<Tensor> arguments);

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "graph/function_library.h"
+#include "ops/state/shared_resource.h"
 
 namespace tensorloom {
 namespace {
@@ -30,6 +31,39 @@ StepKind KindOf(FlowRole role, const BoundOp& bound) {
   if (role == FlowRole::kSwitch) return StepKind::kSwitch;
   if (role == FlowRole::kMerge) return StepKind::kMerge;
   return bound.op().control != nullptr ? StepKind::kControl : StepKind::kKernel;
+}
+
+// Null for a broken function, which is an error only if a run needs it.
+const Function* TryInstantiate(FunctionLibrary& library, const FunctionAttr& function) {
+  try {
+    return &library.Instantiate(function);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+// Whether the functions that an op calls, directly or not, may use variables they are not given.
+bool MayFindVariables(const BoundOp& caller, FunctionLibrary& library) {
+  std::unordered_set<const Function*> seen;
+  for (std::vector<const BoundOp*> pending = {&caller}; !pending.empty();) {
+    const BoundOp& bound = *pending.back();
+    pending.pop_back();
+    const OpEntry& op = bound.op();
+    if (OpensVariable(op) || op.is_custom || library.Contains(op.name())) return true;
+    if (op.control == nullptr) continue;
+    for (const auto& [name, value] : bound.attrs()) {
+      if (name.starts_with('_')) continue;
+      for (const FunctionAttr& attr : value.items().functions) {
+        const Function* function = TryInstantiate(library, attr);
+        if (function == nullptr) return true;
+        if (!seen.insert(function).second) continue;
+        for (int id = 0; id < function->body->num_operations(); ++id) {
+          pending.push_back(function->body->operation(id)->bound().get());
+        }
+      }
+    }
+  }
+  return false;
 }
 
 // What all the graphs that go into one plan share.
@@ -132,6 +166,8 @@ class GraphLowering {
       step.inputs.push_back(step.bound->is_ref_input(i) ? SlotOf(input) : ValueOf(input));
     }
     if (IsCall(*step.bound) && TryInline(node, step)) return;
+    step.may_find_variables =
+        step.kind == StepKind::kControl && MayFindVariables(*step.bound, *graph_.library());
     for (int i = 0; i < node.num_outputs(); ++i) {
       const Output output = node.output(i);
       step.outputs.push_back(fed_.contains(&output.info()) ? plan_.NewSlot() : SlotOf(output));

@@ -24,7 +24,35 @@ void Plan::RemoveSteps(const std::vector<bool>& removed) {
     if (kept != i) steps[kept] = std::move(steps[i]);
     ++kept;
   }
+  setup.num_steps = setup.num_steps < steps.size() ? new_index[setup.num_steps] : kept;
   steps.resize(kept);
+}
+
+void Plan::InsertSteps(std::vector<std::pair<size_t, Step>> added) {
+  if (added.empty()) return;
+  std::vector<Step> all;
+  all.reserve(steps.size() + added.size());
+  // Of the steps put before each, if any.
+  std::vector<int> new_index(steps.size() + 1);
+  auto next = added.begin();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    new_index[i] = static_cast<int>(all.size());
+    for (; next != added.end() && next->first == i; ++next) all.push_back(std::move(next->second));
+    steps[i].loop_start = new_index[steps[i].loop_start];
+    all.push_back(std::move(steps[i]));
+  }
+  new_index.back() = static_cast<int>(all.size());
+  setup.num_steps = new_index[setup.num_steps];
+  steps = std::move(all);
+}
+
+void Plan::AddToSetup(std::vector<Step> added) {
+  for (Step& step : steps) {
+    if (step.kind == StepKind::kLoopEnd) step.loop_start += static_cast<int>(added.size());
+  }
+  steps.insert(steps.begin() + static_cast<ptrdiff_t>(setup.num_steps),
+               std::make_move_iterator(added.begin()), std::make_move_iterator(added.end()));
+  setup.num_steps += added.size();
 }
 
 void AppendTo(std::string& out, const Plan& plan) {

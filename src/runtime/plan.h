@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "framework/bound_op.h"
+#include "runtime/setup_cache.h"
 
 namespace tensorloom {
 
@@ -38,6 +40,8 @@ struct Step {
   bool is_required = false;
   // Stays on the CPU unless an input is on the GPU already.
   bool prefers_host = false;
+  // It calls functions that may use variables which are not among its inputs.
+  bool may_find_variables = false;
 
   // The step is dead if any of these is. They stand for control inputs that may be dead.
   std::vector<Slot> guards;
@@ -56,6 +60,22 @@ struct Step {
 };
 
 struct Plan {
+  // The first steps depend only on constants and on variables that the plan does not write, so runs
+  // skip them until one of those changes.
+  struct Setup {
+    struct Handle {
+      Slot slot;
+      bool is_read;
+    };
+
+    size_t num_steps = 0;
+    // What later steps need.
+    std::vector<Slot> results;
+    // The variables that it finds.
+    std::vector<Handle> handles;
+    mutable SetupCache cache;
+  };
+
   Slot NewSlot() { return num_slots++; }
   Slot AddConstant(Tensor tensor) {
     constants.push_back(std::move(tensor));
@@ -63,11 +83,17 @@ struct Plan {
   }
   // Removes the steps marked true, and keeps loops pointing at their first step.
   void RemoveSteps(const std::vector<bool>& removed);
+  // Puts each step before the one now at its position. Positions must not decrease.
+  void InsertSteps(std::vector<std::pair<size_t, Step>> added);
+  void AddToSetup(std::vector<Step> added);
 
+  Setup setup;
   std::vector<Step> steps;
   std::vector<Tensor> constants;
   std::vector<Slot> arguments;
   DTypes argument_types;
+  // Empty unless arguments are checked against them.
+  std::vector<Shape> argument_shapes;
   std::vector<Slot> results;
   // For errors.
   std::vector<std::string> result_names;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/passes/passes.h"
+#include "runtime/passes/plan_index.h"
 
 namespace tensorloom {
 namespace {
@@ -23,16 +24,36 @@ namespace {
        "The requested outputs need ops that are not supported: ", StrJoin(entries, ", "));
 }
 
+void Tidy(Plan& plan) {
+  Simplify(plan);
+  RemoveUnused(plan);
+}
+
+void Optimize(Plan& plan) {
+  Tidy(plan);
+  if (FoldShapes(plan)) Tidy(plan);
+  if (plan.is_for_gpu) return;
+  HoistSetup(plan);
+  FoldLayout(plan, Facts(plan, Trust::kDeclared));
+  Tidy(plan);
+  const Facts facts(plan, Trust::kDeclared);
+  FoldScales(plan, facts);
+  Tidy(plan);
+  FuseProducts(plan, facts);
+  FuseElementwise(plan, facts);
+}
+
 }  // namespace
 
 Plan Planner::MakePlan(Graph& graph, const RunSpec& spec, bool for_gpu) {
   Plan plan = Lower(graph, spec, stateful_ops_);
+  // A function's arguments are not checked.
+  if (&graph == graph_.get()) {
+    for (const Output feed : spec.feeds) plan.argument_shapes.push_back(feed.info().shape);
+  }
   plan.is_for_gpu = for_gpu;
   RemoveUnused(plan);
-  if (optimize_) {
-    Simplify(plan);
-    RemoveUnused(plan);
-  }
+  if (optimize_) Optimize(plan);
   if (for_gpu) KeepOnHost(plan);
   PlanLifetimes(plan);
   return plan;

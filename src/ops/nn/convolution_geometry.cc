@@ -23,6 +23,8 @@ void CheckGroups(int64_t inputs, const Shape& filter) {
              " output channels do not divide into ", groups, " groups");
 }
 
+}  // namespace
+
 void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
                     const Tensor& filter, const Epilogue& epilogue, Tensor& output) {
   const float* weights = filter.data<float>();
@@ -34,8 +36,6 @@ void ConvolveFloats(const Window& window, const ChannelGroups& channels, const T
            output.mutable_data<float>());
 }
 
-}  // namespace
-
 FilterKind FilterKindOf(std::string_view op) {
   return op.find("Depthwise") == op.npos ? FilterKind::kGrouped : FilterKind::kDepthwise;
 }
@@ -45,7 +45,8 @@ ConvolutionGeometry::ConvolutionGeometry(const Attrs& attrs)
   const Dims& all = attrs.GetInts("strides");
   TL_REQUIRE(all[format.channel_axis()] == 1, "strides must be 1 for the channels, but is ", all);
   const std::string_view layout = attrs.GetStringOr("filter_format", "HWIO");
-  if (layout != "HWIO") Fail(Code::kUnimplemented, "The filter_format ", layout, " is not supported");
+  if (layout != "HWIO")
+    Fail(Code::kUnimplemented, "The filter_format ", layout, " is not supported");
 }
 
 Shape ConvolutionGeometry::ResultShape(FilterKind kind, const Shape& input,

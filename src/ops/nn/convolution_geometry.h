@@ -12,6 +12,11 @@ enum class FilterKind : uint8_t { kGrouped, kDepthwise };
 
 FilterKind FilterKindOf(std::string_view op);
 
+// For channels-last float32 tensors that are not empty. The filter stays packed if it is used
+// again.
+void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
+                    const Tensor& filter, const Epilogue& epilogue, Tensor& output);
+
 struct ConvolutionGeometry : WindowGeometry {
   explicit ConvolutionGeometry(const Attrs& attrs);
 

@@ -2,14 +2,18 @@
 
 namespace tensorloom {
 
-std::string ResourceKey(const KernelContext& c) {
+std::string ResourceKey(const Attrs& attrs, std::string_view node_name) {
   // The shared name with which TensorFlow asks for an anonymous resource.
   constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-  std::string_view name = c.attrs().GetStringOr("shared_name", "");
-  if (name.empty()) name = c.node_name();
+  std::string_view name = attrs.GetStringOr("shared_name", "");
+  if (name.empty()) name = node_name;
   if (name.empty() || name == kAnonymous) return "";
-  const std::string_view container = c.attrs().GetStringOr("container", "");
+  const std::string_view container = attrs.GetStringOr("container", "");
   return container.empty() ? std::string(name) : StrCat(container, "/", name);
+}
+
+bool OpensVariable(const OpEntry& op) {
+  return op.name() == "VarHandleOp" || op.name() == "VariableV2" || op.name() == "Variable";
 }
 
 }  // namespace tensorloom

@@ -7,7 +7,13 @@ namespace tensorloom {
 
 // The key in Environment::resources, from the attributes container and shared_name or else the
 // node's name. Empty if each run is to make a resource of its own, as eager ops do.
-std::string ResourceKey(const KernelContext& c);
+std::string ResourceKey(const Attrs& attrs, std::string_view node_name);
+inline std::string ResourceKey(const KernelContext& c) {
+  return ResourceKey(c.attrs(), c.node_name());
+}
+
+// Whether it is an op that gives a variable's handle.
+bool OpensVariable(const OpEntry& op);
 
 // A handle to the op's resource, which `make()` creates if the environment does not have it yet.
 template <class Make>

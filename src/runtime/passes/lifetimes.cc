@@ -1,3 +1,4 @@
+#include "ops/state/shared_resource.h"
 #include "runtime/passes/passes.h"
 
 namespace tensorloom {
@@ -50,10 +51,31 @@ std::vector<Lifetime> FindLifetimes(const Plan& plan) {
   return lifetimes;
 }
 
+// Lists what the set-up hands over, and the variables that it depends on.
+void CloseSetup(Plan& plan, std::vector<Lifetime>& lifetimes) {
+  Plan::Setup& setup = plan.setup;
+  const auto end = static_cast<int>(setup.num_steps);
+  std::vector<bool> is_read(plan.num_slots);
+  for (const Step& step : std::span(plan.steps).first(setup.num_steps)) {
+    for (const Slot slot : step.inputs) {
+      if (!IsConstant(slot)) is_read[slot] = true;
+    }
+  }
+  for (const Step& step : std::span(plan.steps).first(setup.num_steps)) {
+    for (const Slot slot : step.outputs) {
+      if (lifetimes[slot].last_use >= end) setup.results.push_back(slot);
+      if (!OpensVariable(step.bound->op())) continue;
+      setup.handles.push_back({slot, is_read[slot]});
+      lifetimes[slot].last_use = kNever;
+    }
+  }
+}
+
 }  // namespace
 
 void PlanLifetimes(Plan& plan) {
   std::vector<Lifetime> lifetimes = FindLifetimes(plan);
+  CloseSetup(plan, lifetimes);
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     Step& step = plan.steps[i];
     step.moves.assign(step.inputs.size(), false);

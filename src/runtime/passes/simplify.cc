@@ -3,17 +3,13 @@
 
 #include "framework/kernel_context.h"
 #include "runtime/passes/passes.h"
+#include "runtime/passes/plan_index.h"
 
 namespace tensorloom {
 namespace {
 
 // A plan keeps its constants for good, so it does not trade a cheap step for more memory than this.
 constexpr size_t kMaxFoldedGrowth = size_t{4} << 20;
-
-bool IsPure(const Step& step) {
-  return step.kind == StepKind::kKernel && !step.is_loop_edge && step.guards.empty() &&
-         step.token == kNoSlot && !step.bound->op().signature().is_stateful;
-}
 
 // With a commutative op's two inputs in a fixed order.
 std::vector<Slot> CanonicalInputs(const Step& step) {

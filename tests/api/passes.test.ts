@@ -1,0 +1,236 @@
+// The planner's rewrites: that they happen, and that nothing but speed shows them.
+
+import * as tl from 'tensorloom';
+import { beforeAll, describe, expect, test } from 'vitest';
+
+import { invalid } from './support/errors.js';
+import { Dice, RandomGraph } from './support/random-graph.js';
+
+beforeAll(() => tl.init());
+
+const dice = new Dice(1);
+
+function expectClose(actual: tl.Tensor, expected: tl.Tensor, what = ''): void {
+  expect(actual.shape, what).toEqual(expected.shape);
+  const [got, wanted] = [actual.data() as Float32Array, expected.data() as Float32Array];
+  const tolerance = 1e-4 * wanted.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
+  const wrong = wanted.findIndex((value, i) => !(Math.abs(got[i] - value) <= tolerance));
+  expect(wrong, `${what}: ${got[wrong]} is not ${wanted[wrong]}`).toBe(-1);
+}
+
+/** The ops that `run` calls, sorted. */
+async function opsOf(run: () => unknown): Promise<string[]> {
+  return (await tl.profile(run)).nodes.map(({ op }) => op).sort();
+}
+
+/** Traces `fn`, checks it against eager execution, and gives the ops of a later call. */
+async function planOf(fn: (x: tl.Tensor) => tl.Tensor, shape: number[]): Promise<string[]> {
+  const x = dice.tensor(shape);
+  const traced = tl.trace(fn);
+  expectClose(traced(x), fn(x));
+  return opsOf(() => traced(x));
+}
+
+const weights = (...shape: number[]) => tl.variable(dice.tensor(shape));
+const positive = (size: number) => tl.variable(dice.tensor([size], 0.5));
+
+test('random graphs give the same results with passes on and off', () => {
+  for (let seed = 0; seed < 200; seed++) {
+    const dice = new Dice(seed);
+    const batch = dice.pick([null, null, 2]);
+    const random = new RandomGraph(dice, batch);
+    using on = new tl.Session(random.graph);
+    using off = new tl.Session(random.graph, { optimize: false });
+    const fetches = [random.values.at(-1)!.x];
+    if (dice.below(2) === 0) fetches.push(dice.pick(random.values).x);
+    // A batch of one is broadcast against the other input's.
+    for (const sizes of [
+      [2, 2],
+      [2, 2],
+      [1, 3],
+      [3, 1],
+      [0, 0],
+      [1, 1],
+    ]) {
+      tl.tidy(() => {
+        const feeds = new Map(
+          random.inputs.map(({ x, side, channels }, i) => [
+            x,
+            dice.tensor([batch ?? sizes[i], side, side, channels]),
+          ]),
+        );
+        const expected = off.run(fetches, feeds);
+        on.run(fetches, feeds).forEach((got, i) => expectClose(got, expected[i], `seed ${seed}`));
+        if (random.variables.length === 0 || dice.below(2) === 0) return;
+        const { variable, low } = dice.pick(random.variables);
+        variable.assign(dice.tensor(variable.shape as number[], low));
+      });
+    }
+    random.dispose();
+  }
+}, 120_000);
+
+describe('fusion', () => {
+  test('makes one step of a pad, a convolution, batch normalization, a residual and ReLU', async () => {
+    const [filter, mean, variance] = [weights(3, 3, 8, 8), weights(8), positive(8)];
+    const block = (x: tl.Tensor) => {
+      const sums = tl.conv2d(
+        tl.pad(x, [
+          [0, 0],
+          [2, 0],
+          [1, 1],
+          [0, 0],
+        ]),
+        filter,
+      );
+      return tl.relu(tl.add(tl.batchNormalization(sums, mean, variance), x));
+    };
+    expect(await planOf(block, [2, 5, 5, 8])).toEqual(['Conv2D+AddV2+AddV2+Relu']);
+  });
+
+  test('sees through reshapes, transposes and a dense einsum', async () => {
+    const [w, heads, bias] = [weights(6, 12), weights(6, 3, 4), weights(3, 4)];
+    const reshaped = (x: tl.Tensor) =>
+      tl.add(tl.reshape(tl.matmul(tl.transpose(x), w), [-1, 3, 4]), bias);
+    expect(await planOf(reshaped, [6, 5])).toEqual(['MatMul+AddV2']);
+    const projected = (x: tl.Tensor) => tl.add(tl.einsum('abc,cde->abde', x, heads), bias);
+    expect(await planOf(projected, [2, 5, 6])).toEqual(['Einsum+AddV2']);
+  });
+
+  test('makes a dilated convolution of one between SpaceToBatchND and its inverse', async () => {
+    const filter = weights(3, 3, 2, 4);
+    const dilated = (x: tl.Tensor) => {
+      const blocks = tl.conv2d(
+        tl.spaceToBatch(
+          x,
+          [2, 3],
+          [
+            [2, 3],
+            [3, 3],
+          ],
+        ),
+        filter,
+      );
+      return tl.batchToSpace(
+        blocks,
+        [2, 3],
+        [
+          [0, 1],
+          [0, 0],
+        ],
+      );
+    };
+    expect(await planOf(dilated, [2, 5, 6, 2])).toEqual(['Conv2D']);
+  });
+
+  test.each([[[3]], [[700, 3]], [[2, 1, 3]], [[700, 1]], [[2, 700, 1]], [[]]])(
+    'joins element-wise ops with an operand of shape %j',
+    async (shape) => {
+      const operand = weights(...shape);
+      const chain = (x: tl.Tensor) => tl.mul(tl.tanh(tl.sub(x, operand)), x);
+      expect(await planOf(chain, [2, 700, 3])).toEqual(['Sub+Tanh+Mul']);
+    },
+  );
+
+  test('folds sizes that the declared shapes settle', async () => {
+    const flatten = (x: tl.Tensor) =>
+      tl.reshape(x, tl.stack([tl.rawOps.Shape({ input: tl.exp(x) }).slice('0'), -1]));
+    expect(await planOf(flatten, [2, 3, 4])).toEqual(['Exp', 'Reshape']);
+  });
+
+  test('leaves every node fetchable, and an error naming the node at fault', () => {
+    using graph = new tl.Graph();
+    graph.asDefault(() => {
+      const [x, y] = ['x', 'y'].map((name) => tl.placeholder('float32', { name }));
+      const sum = tl.add(tl.matmul(x, tl.ones([2, 2]), { name: 'product' }), y, { name: 'sum' });
+      tl.negative(tl.mul(tl.relu(sum), x, { name: 'gated' }), { name: 'out' });
+    });
+    using session = new tl.Session(graph);
+    const feeds = { x: [[1, 2]], y: [[1, -5]] };
+    expect(session.run('out:0', feeds).array()).toEqual([[-4, -0]]);
+    expect(session.run(['out:0', 'sum:0'], feeds)[1].array()).toEqual([[4, -2]]);
+    const failing = (x: number[][], y: number[][]) => () => session.run('out', { x, y });
+    expect(failing([[1, 2, 3]], [[1]])).toThrow(invalid(/\d rows \[op \w+, node 'product'\]$/));
+    expect(failing([[1, 2]], [[1, 2, 3]])).toThrow(invalid(/^[^']*node 'sum'\]$/));
+    expect(graph.operations.map(({ type }) => type).join()).not.toContain('+');
+  });
+});
+
+describe('what is computed from weights alone', () => {
+  test('is kept until one of them changes, however it is written', async () => {
+    const [w, scale] = [weights(4, 4), weights(4)];
+    const layer = (x: tl.Tensor) => tl.mul(tl.matmul(x, w), tl.exp(scale));
+    const traced = tl.trace(layer);
+    const x = dice.tensor([20, 4]);
+    for (const change of [
+      () => w.assign(dice.tensor([4, 4])),
+      () => scale.assignAdd([1, 0, 0, 1]),
+      () => w.assignSlice('1', 2),
+      () => tl.trace(() => void scale.assignSub([1, 1, 1, 1]))(),
+      () => new tl.optimizers.SGD({ learningRate: 0.1 }).minimize(() => tl.reduceSum(w), [w]),
+    ]) {
+      change();
+      expect(await opsOf(() => traced(x))).toContain('Exp');
+      expect(await opsOf(() => traced(x))).toEqual(['MatMul+AddV2']);
+      expectClose(traced(x), layer(x));
+    }
+  });
+
+  test('does not make a write copy the variable', async () => {
+    const table = tl.tidy(() => tl.variable(tl.zeros([1000, 250])));
+    const traced = tl.trace((x: tl.Tensor) => tl.matmul(tl.reshape(table, [250, 1000]), x));
+    traced(tl.ones([1000, 1]));
+    const before = tl.memory().numBytes;
+    const { peakBytes } = await tl.profile(() => {
+      table.assignSlice('3', 1);
+    });
+    expect(peakBytes - before).toBeLessThan(10_000);
+    expect(tl.reduceSum(traced(tl.ones([1000, 1]))).array()).toBe(250);
+  });
+
+  test('leaves out a variable that the function writes, in a loop too', async () => {
+    const [count, w] = [tl.variable(0), tl.variable(3)];
+    const step = tl.trace(() => {
+      const body = (i: tl.Tensor) => (count.assignAdd(1), [tl.add(i, 1)]);
+      tl.whileLoop((i) => tl.less(i, 2), body, [0]);
+      return tl.add(tl.square(count), tl.abs(w));
+    });
+    expect([step().array(), step().array()]).toEqual([7, 19]);
+    expect(await opsOf(step)).not.toContain('Abs');
+  });
+
+  test('is not kept if a variable changed while the run was stopped', async () => {
+    const v = tl.variable(tl.zeros([500_000]));
+    using graph = new tl.Graph();
+    const y = graph.asDefault(() => {
+      let value = tl.identity(v);
+      for (let i = 0; i < 200; i++) value = tl.sin(value);
+      return tl.reduceMax(value);
+    });
+    using session = new tl.Session(graph);
+    const pending = session.runAsync(y);
+    v.assignSlice('0', 1);
+    expect((await pending).array()).toBe(0);
+    expect(session.run(y).array()).toBeGreaterThan(0.1);
+  });
+});
+
+test('a loop updates its cache in place', async () => {
+  const [rows, columns] = [50, 5000];
+  const decode = tl.trace((first: tl.Tensor) => {
+    const body = (i: tl.Tensor, cache: tl.Tensor) => {
+      const [from, at, to] = [-1, 0, 1].map((offset) => tl.stack([tl.add(i, offset)]));
+      const row = tl.add(tl.mul(tl.stridedSlice(cache, from, at, [1]), 1), 1);
+      return [tl.add(i, 1), tl.tensorStridedSliceUpdate(cache, at, to, [1], row)];
+    };
+    const start = tl.tile(first, [rows, 1]);
+    return tl.whileLoop((i) => tl.less(i, rows), body, [1, start])[1];
+  });
+  const first = tl.zeros([1, columns]);
+  decode(first);
+  const before = tl.memory().numBytes;
+  const { result, peakBytes } = await tl.profile(() => decode(first));
+  expect(result.slice('-1, -1').array()).toBe(rows - 1);
+  // A copy would have been alive beside the cache as the update finished.
+  expect(peakBytes - before).toBeLessThan(1.2 * rows * columns * 4);
+});
