@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
+#include "base/checked_math.h"
+#include "compute/parallel.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
@@ -26,6 +27,9 @@ struct Axis {
   // 0 where the input is broadcast.
   Offsets strides;
 };
+
+// Each has a size of 2 or more, and their product fits a size_t.
+constexpr size_t kMaxAxes = 64;
 
 // Innermost first.
 using Axes = SmallVector<Axis, 6>;
@@ -91,10 +95,10 @@ class BlockReader {
     size_t broadcast_axes = 0;
     for (size_t a = 0; a <= block.axis; ++a) broadcast_axes += axes[a].strides[input] == 0 ? 1 : 0;
     is_scalar_ = broadcast_axes == block.axis + 1;
-    if (is_scalar_ || broadcast_axes == 0) return;
+    is_copied_ = !is_scalar_ && broadcast_axes > 0;
+    if (!is_copied_) return;
 
-    positions_.resize(block.count * block.step_size);
-    copy_.resize(positions_.size() * width_ / sizeof(Bytes16) + 1);
+    positions_[0] = 0;
     size_t filled = 1;
     for (size_t a = 0; a <= block.axis; ++a) {
       const size_t end = filled * (a == block.axis ? block.count : axes[a].size);
@@ -106,17 +110,16 @@ class BlockReader {
 
   RowInput Read(size_t offset, size_t size) {
     const std::byte* from = data_ + offset * width_;
-    if (positions_.empty()) return {from, is_scalar_};
+    if (!is_copied_) return {from, is_scalar_};
     if (from != copied_from_ || size > copied_size_) Copy(from, size);
-    return {copy_.data()};
+    return {copy_};
   }
 
  private:
   [[gnu::noinline]] void Copy(const std::byte* from, size_t size) {
     DispatchWidth(width_, [&]<class T>() {
-      T* to = reinterpret_cast<T*>(copy_.data());
-      const uint32_t* positions = positions_.data();
-      for (size_t i = 0; i < size; ++i) to[i] = reinterpret_cast<const T*>(from)[positions[i]];
+      T* to = reinterpret_cast<T*>(copy_);
+      for (size_t i = 0; i < size; ++i) to[i] = reinterpret_cast<const T*>(from)[positions_[i]];
     });
     copied_from_ = from;
     copied_size_ = size;
@@ -125,37 +128,49 @@ class BlockReader {
   const std::byte* data_ = nullptr;
   size_t width_ = 0;
   bool is_scalar_ = false;
-  // Where each element of a block is, from its first. Empty if no copy is needed.
-  std::vector<uint32_t> positions_;
-  std::vector<Bytes16> copy_;
+  bool is_copied_ = false;
+  // Where each element of a block is, from its first.
+  uint32_t positions_[kBlockSize];
+  alignas(16) std::byte copy_[kBlockSize * sizeof(Bytes16)];
   const std::byte* copied_from_ = nullptr;
   size_t copied_size_ = 0;
 };
 
-// Some input is neither whole nor a scalar, so there are at least two merged axes.
-[[gnu::noinline]] void RunBlocks(RowFunction row, Inputs inputs, Tensor& output) {
-  const Axes axes = MergeAxes(inputs, output.shape().dims());
-  const Block block = ChooseBlock(axes, inputs.size(), output.size());
+// Only the row functions of float32 are sure not to throw.
+Work WorkOf(Inputs inputs, const Tensor& output) {
+  if (inputs.back()->dtype() != DType::kFloat32) return {};
+  return Work::Bytes(uint64_t{output.size()} * sizeof(float) * 4);
+}
+
+// Runs blocks [begin, end), counted in the order of the output.
+void RunSomeBlocks(RowFunction row, Inputs inputs, const Axes& axes, const Block& block,
+                   size_t begin, size_t end, std::byte* output, size_t width) {
   BlockReader readers[kMaxRowInputs];
   for (size_t i = 0; i < inputs.size(); ++i) readers[i].Open(*inputs[i], i, axes, block);
 
   const Axis split = axes[block.axis];
-  const size_t width = output.element_size();
-  SmallVector<size_t, 6> position(axes.size());
+  const size_t blocks_in_split = CeilDiv(split.size, block.count);
+  size_t first = begin % blocks_in_split * block.count;
+  size_t outer = begin / blocks_in_split;
+  std::byte* to = output + (outer * split.size + first) * block.step_size * width;
+  size_t position[kMaxAxes];
   Offsets offsets = {};
-  std::byte* to = output.mutable_data();
-  for (const std::byte* end = to + output.size() * width; to != end;) {
-    for (size_t first = 0; first < split.size;) {
-      const size_t count = std::min(block.count, split.size - first);
-      const size_t size = count * block.step_size;
-      RowInput rows[kMaxRowInputs];
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        rows[i] = readers[i].Read(offsets[i] + first * split.strides[i], size);
-      }
-      row(rows, to, size);
-      to += size * width;
-      first += count;
+  for (size_t a = block.axis + 1; a < axes.size(); outer /= axes[a++].size) {
+    position[a] = outer % axes[a].size;
+    for (size_t i = 0; i < kMaxRowInputs; ++i) offsets[i] += position[a] * axes[a].strides[i];
+  }
+  for (size_t left = end - begin; left > 0; --left) {
+    const size_t count = std::min(block.count, split.size - first);
+    const size_t size = count * block.step_size;
+    RowInput rows[kMaxRowInputs];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      rows[i] = readers[i].Read(offsets[i] + first * split.strides[i], size);
     }
+    row(rows, to, size);
+    to += size * width;
+    first += count;
+    if (first < split.size) continue;
+    first = 0;
     for (size_t a = block.axis + 1; a < axes.size(); ++a) {
       const Axis& axis = axes[a];
       for (size_t i = 0; i < kMaxRowInputs; ++i) offsets[i] += axis.strides[i];
@@ -164,6 +179,32 @@ class BlockReader {
       position[a] = 0;
     }
   }
+}
+
+// Some input is neither whole nor a scalar, so there are at least two merged axes.
+[[gnu::noinline]] void RunBlocks(RowFunction row, Inputs inputs, Tensor& output) {
+  const Axes axes = MergeAxes(inputs, output.shape().dims());
+  const Block block = ChooseBlock(axes, inputs.size(), output.size());
+  const size_t split = axes[block.axis].size;
+  const size_t blocks = output.size() / block.step_size / split * CeilDiv(split, block.count);
+  std::byte* to = output.mutable_data();
+  ParallelFor(blocks, WorkOf(inputs, output), [&](size_t begin, size_t end) {
+    RunSomeBlocks(row, inputs, axes, block, begin, end, to, output.element_size());
+  });
+}
+
+// Every input is whole or a scalar.
+[[gnu::noinline]] void ShareRow(RowFunction row, Inputs inputs, const RowInput* rows,
+                                Tensor& output) {
+  std::byte* to = output.mutable_data();
+  ParallelForUnits(output.size(), kBlockSize, WorkOf(inputs, output), [&](size_t begin, size_t end) {
+    RowInput parts[kMaxRowInputs];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      parts[i] = rows[i];
+      if (!rows[i].is_scalar) parts[i].data = inputs[i]->data() + begin * inputs[i]->element_size();
+    }
+    row(parts, to + begin * output.element_size(), end - begin);
+  });
 }
 
 }  // namespace
@@ -177,6 +218,7 @@ void BroadcastRows(RowFunction row, Inputs inputs, Tensor& output) {
     if (own_size != size && own_size != 1) return RunBlocks(row, inputs, output);
     rows[i] = {inputs[i]->data(), own_size != size};
   }
+  if (size > kManyBlocks * kBlockSize) return ShareRow(row, inputs, rows, output);
   row(rows, output.mutable_data(), size);
 }
 

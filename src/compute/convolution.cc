@@ -1,4 +1,4 @@
-// Chooses how to convolve, and packs image patches straight into the microkernel's panels.
+// Chooses how to convolve, and shows the microkernel where the image's patches lie.
 #include "compute/convolution.h"
 
 #include <algorithm>
@@ -9,6 +9,8 @@
 
 namespace tensorloom {
 namespace {
+
+constexpr float kZeros[kMaxBlockDepth] = {};
 
 // A matrix with a row for each output pixel, and a column for each tap and channel of one group.
 class PatchRows final : public RowSource {
@@ -23,8 +25,30 @@ class PatchRows final : public RowSource {
 
   void PackPanel(size_t row, size_t rows, size_t column, size_t depth,
                  float* panel) const override {
+    ForEachRun(row, rows, column, depth, [&](const TapTable::Pointers& runs, size_t length) {
+      InterleaveRuns<kPanelRows>(runs, length, panel);
+      panel += length * kPanelRows;
+    });
+  }
+
+  bool HasRuns() const override { return adjacent_taps_ * channels_ >= kShortestRun; }
+
+  size_t FindRuns(size_t row, size_t rows, size_t column, size_t depth,
+                  LeftRun* runs) const override {
+    size_t count = 0;
+    ForEachRun(row, rows, column, depth, [&](const TapTable::Pointers& starts, size_t length) {
+      runs[count++] = {{starts[0], starts[1], starts[2], starts[3]}, length};
+    });
+    return count;
+  }
+
+ private:
+  static constexpr size_t kShortestRun = 8;
+
+  template <typename Visit>
+  TENSORLOOM_INLINE void ForEachRun(size_t row, size_t rows, size_t column, size_t depth,
+                                    Visit visit) const {
     static_assert(TapTable::kPixels == kPanelRows);
-    static const float kZeros[kMaxBlockDepth] = {};
     const TapTable::Origins origins = taps_.Locate(row, rows);
     // Away from the padding a row of taps is one run, which keeps layers of few channels in
     // vectors.
@@ -35,14 +59,12 @@ class PatchRows final : public RowSource {
       const size_t length = std::min(run - skipped, depth);
       TapTable::Pointers runs;
       taps_.Point(origins, tap, input_ + skipped, kZeros, runs);
-      InterleaveRuns<kPanelRows>(runs, length, panel);
-      panel += length * kPanelRows;
+      visit(runs, length);
       depth -= length;
       skipped = 0;
     }
   }
 
- private:
   const TapTable& taps_;
   const float* input_;
   size_t channels_;

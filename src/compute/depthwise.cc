@@ -8,6 +8,8 @@
 #include <new>
 #include <vector>
 
+#include "compute/parallel.h"
+
 namespace tensorloom {
 namespace {
 
@@ -36,17 +38,27 @@ class DepthwiseKernel {
         input_(input),
         filter_(filter),
         zeros_(channels),
-        runs_(window.Taps() / kTaps) {}
+        num_runs_(window.Taps() / kTaps) {}
 
-  void Run(const ResultMatrix& result) {
+  void Run(const ResultMatrix& result) const {
+    const size_t row_pixels = window_.axes[2].output;
     const size_t pixels = window_.OutputPixels();
-    for (size_t pixel = 0; pixel < pixels;) {
-      const WindowCursor cursor(window_, pixel);
-      const size_t span = std::min(kSpanPixels, cursor.PixelsLeftInRow());
-      PointRuns(cursor, span);
-      for (size_t i = 0; i < span; i += kTilePixels) ConvolvePixels(i, pixel + i, span - i, result);
-      pixel += span;
-    }
+    // A spare run keeps the threads' tables in different cache lines.
+    const auto tables = std::make_unique_for_overwrite<RunInputs[]>(ThreadCount() * (num_runs_ + 1));
+    const size_t spans = (row_pixels + kSpanPixels - 1) / kSpanPixels;
+    const Work work = Work::MultiplyAdds(uint64_t{pixels} * channels_ * window_.Taps() * 2);
+    ParallelFor(pixels / row_pixels * spans, work, [&](size_t begin, size_t end, size_t thread) {
+      RunInputs* runs = &tables[thread * (num_runs_ + 1)];
+      for (size_t index = begin; index < end; ++index) {
+        const size_t pixel = index / spans * row_pixels + index % spans * kSpanPixels;
+        const WindowCursor cursor(window_, pixel);
+        const size_t span = std::min(kSpanPixels, cursor.PixelsLeftInRow());
+        PointRuns(cursor, span, runs);
+        for (size_t i = 0; i < span; i += kTilePixels) {
+          ConvolvePixels(runs, i, pixel + i, span - i, result);
+        }
+      }
+    });
   }
 
  private:
@@ -56,7 +68,7 @@ class DepthwiseKernel {
   // The input pixels, or zeros in the padding, that one run of taps passes over in a span.
   using RunInputs = std::array<const float*, InputsOf(kSpanPixels)>;
 
-  void PointRuns(const WindowCursor& cursor, size_t span) {
+  void PointRuns(const WindowCursor& cursor, size_t span, RunInputs* run) const {
     const auto& [depth, height, width] = window_.axes;
     const size_t count = InputsOf((span + kTilePixels - 1) / kTilePixels * kTilePixels);
     const int step = kTaps == 1 ? width.stride : 1;
@@ -64,7 +76,6 @@ class DepthwiseKernel {
     const WindowAxis along = {
         .input = width.input, .taps = static_cast<int>(InputsOf(span)), .dilation = step};
     const size_t distance = step * channels_;
-    RunInputs* run = runs_.data();
     for (int i = 0; i < depth.taps; ++i) {
       const int z = cursor.Origin(0) + i * depth.dilation;
       for (int j = 0; j < height.taps; ++j) {
@@ -82,30 +93,29 @@ class DepthwiseKernel {
   }
 
   // Convolves the tile that starts `first` pixels into the span, at `pixel` of the result.
-  __attribute__((noinline)) void ConvolvePixels(size_t first, size_t pixel, size_t pixels,
+  __attribute__((noinline)) void ConvolvePixels(const RunInputs* runs, size_t first, size_t pixel, size_t pixels,
                                                 const ResultMatrix& result) const {
     size_t channel = 0;
     for (; channel + kTileVectors * kLanes <= channels_; channel += kTileVectors * kLanes) {
       F32x4 sums[kTilePixels][kTileVectors] = {};
-      Accumulate(first, channel, sums, [](const float* from) { return simd::Load(from); });
+      Accumulate(runs, first, channel, sums, [](const float* from) { return simd::Load(from); });
       result.StoreTile(sums, pixel, channel, pixels, kTileVectors * kLanes);
     }
     for (; channel < channels_; channel += kLanes) {
       const size_t count = std::min<size_t>(kLanes, channels_ - channel);
       F32x4 sums[kTilePixels][1] = {};
-      Accumulate(first, channel, sums,
+      Accumulate(runs, first, channel, sums,
                  [count](const float* from) { return simd::LoadPartial(from, count); });
       result.StoreTile(sums, pixel, channel, pixels, count);
     }
   }
 
   template <size_t kVectors, typename Load>
-  TENSORLOOM_INLINE void Accumulate(size_t first, size_t channel,
+  TENSORLOOM_INLINE void Accumulate(const RunInputs* run, size_t first, size_t channel,
                                     F32x4 (&sums)[kTilePixels][kVectors], Load load) const {
     const size_t channels = channels_;
     const float* weights = filter_ + channel;
-    const RunInputs* run = runs_.data();
-    const RunInputs* const end = run + runs_.size();
+    const RunInputs* const end = run + num_runs_;
     do {
       const float* const* inputs = run->data() + first * kStride;
       KeepOpaque(inputs);
@@ -134,7 +144,7 @@ class DepthwiseKernel {
   const float* input_;
   const float* filter_;
   std::vector<float> zeros_;
-  std::vector<RunInputs> runs_;
+  size_t num_runs_;
 };
 
 // Repeats each of `count` elements, so that every output channel has an input channel of its own.

@@ -45,6 +45,17 @@ class MatrixRows final : public RowSource {
     PackLeftPanel(matrix_.Block(row, column, rows, depth), panel);
   }
 
+  bool HasRuns() const override { return !matrix_.transposed; }
+
+  size_t FindRuns(size_t row, size_t rows, size_t column, size_t depth,
+                  LeftRun* runs) const override {
+    const size_t stride = matrix_.stride;
+    const float* first = matrix_.data + row * stride + column;
+    const auto at = [&](size_t i) { return i < rows ? first + i * stride : first; };
+    runs[0] = {{first, at(1), at(2), at(3)}, depth};
+    return 1;
+  }
+
  private:
   MatrixView<float> matrix_;
 };
@@ -57,53 +68,105 @@ struct Tile {
   size_t columns;
 };
 
-// Calls visit(tile) for tiles that cover the result. With no depth there is nothing to multiply,
-// and the epilogue is applied to zeros instead.
-template <typename Visit>
-void ForEachTile(size_t rows, size_t depth, size_t columns, const ResultMatrix& result,
-                 Visit visit) {
-  if (rows == 0 || columns == 0) return;
-  if (depth == 0) {
-    const float zero = 0.0f;
-    for (size_t i = 0; i < rows * columns; ++i) result.StoreRow(&zero, 1, i / columns, i % columns);
+// A product's right-hand side: packed already, or else a matrix to pack block by block.
+struct RightSide {
+  size_t depth;
+  size_t columns;
+  const PackedMatrix* packed;
+  const MatrixView<float>* matrix;
+};
+
+struct Product {
+  const RowSource& left;
+  RightSide right;
+  const ResultMatrix& result;
+  // Narrower products are quicker with a packed left-hand side, which then fills the vectors.
+  bool reads_runs = right.columns > simd::kLanes && left.HasRuns();
+};
+
+// Multiplies the tile's rows, from `k` on in depth, by `panels`.
+void MultiplyBlock(const Product& product, const Tile& tile, size_t k, size_t depth,
+                   const float* panels, const ResultMatrix& partial) {
+  const RowSource& left = product.left;
+  if (product.reads_runs) {
+    LeftRun runs[kMaxBlockDepth];
+    for (size_t row = 0; row < tile.rows; row += kPanelRows) {
+      const size_t rows = std::min(kPanelRows, tile.rows - row);
+      const size_t count = left.FindRuns(tile.row + row, rows, k, depth, runs);
+      MultiplyRuns({runs, count}, rows, panels, tile.columns, partial, row);
+    }
     return;
   }
-  const size_t tile_rows = EvenPart(rows, kTileRows, kStripRows);
-  const size_t tile_columns = BlockColumns(depth, columns);
-  for (size_t row = 0; row < rows; row += tile_rows) {
-    for (size_t column = 0; column < columns; column += tile_columns) {
-      visit(Tile{row, std::min(tile_rows, rows - row), column,
-                 std::min(tile_columns, columns - column)});
+  alignas(64) float strip[kStripRows * kMaxBlockDepth];
+  for (size_t row = 0; row < tile.rows; row += kStripRows) {
+    const size_t rows = std::min(kStripRows, tile.rows - row);
+    for (size_t i = 0; i < rows; i += kPanelRows) {
+      left.PackPanel(tile.row + row + i, std::min(kPanelRows, rows - i), k, depth,
+                     strip + i * depth);
     }
+    MultiplyStrip(strip, rows, panels, tile.columns, depth, partial, row);
   }
 }
 
-// Computes one tile. right_panels(k, depth) gives its columns' panels for one block of depth.
-template <typename RightPanels>
-void MultiplyTile(const RowSource& left, size_t total_depth, const Tile& tile,
-                  const ResultMatrix& result, RightPanels right_panels) {
-  alignas(64) float strip[kStripRows * kMaxBlockDepth];
-  const size_t block_depth = BlockDepth(total_depth);
-  for (size_t k = 0; k < total_depth; k += block_depth) {
-    const size_t depth = std::min(block_depth, total_depth - k);
-    const float* panels = right_panels(k, depth);
+void MultiplyTile(const Product& product, const Tile& tile) {
+  const RightSide& right = product.right;
+  alignas(64) float block[kBlockElements];
+  const size_t block_depth = BlockDepth(right.depth);
+  for (size_t k = 0; k < right.depth; k += block_depth) {
+    const size_t depth = std::min(block_depth, right.depth - k);
+    if (!right.packed) PackRightPanels(right.matrix->Block(k, tile.column, depth, tile.columns), block);
 
     // Partial sums wait in the result: the first block adds the bias, the last one activates.
-    ResultMatrix partial = result.From(tile.row, tile.column);
+    ResultMatrix partial = product.result.From(tile.row, tile.column);
     if (k > 0) {
       partial.epilogue.bias = nullptr;
       partial.epilogue.addend = partial.data;
     }
-    if (k + depth < total_depth) partial.epilogue.activation = Activation::kNone;
+    if (k + depth < right.depth) partial.epilogue.activation = Activation::kNone;
+    MultiplyBlock(product, tile, k, depth,
+                  right.packed ? right.packed->Panels(k, depth, tile.column) : block, partial);
+  }
+}
 
-    for (size_t row = 0; row < tile.rows; row += kStripRows) {
-      const size_t rows = std::min(kStripRows, tile.rows - row);
-      for (size_t i = 0; i < rows; i += kPanelRows) {
-        left.PackPanel(tile.row + row + i, std::min(kPanelRows, rows - i), k, depth,
-                       strip + i * depth);
-      }
-      MultiplyStrip(strip, rows, panels, tile.columns, depth, partial, row);
+// Multiplies one thread's part of the result, in tiles that fit the caches.
+[[gnu::noinline]] void MultiplyPart(const Product& product, const Tile& part) {
+  const size_t tile_rows = EvenPart(part.rows, kTileRows, kStripRows);
+  const size_t tile_columns = BlockColumns(product.right.depth, part.columns);
+  for (size_t row = 0; row < part.rows; row += tile_rows) {
+    for (size_t column = 0; column < part.columns; column += tile_columns) {
+      MultiplyTile(product, {part.row + row, std::min(tile_rows, part.rows - row),
+                             part.column + column, std::min(tile_columns, part.columns - column)});
     }
+  }
+}
+
+// With no depth there is nothing to multiply, and the epilogue is applied to zeros instead.
+void Multiply(const RowSource& left, size_t rows, const RightSide& right,
+              const ResultMatrix& result) {
+  const size_t columns = right.columns;
+  if (rows == 0 || columns == 0) return;
+  if (right.depth == 0) {
+    const float zero = 0.0f;
+    for (size_t i = 0; i < rows * columns; ++i) result.StoreRow(&zero, 1, i / columns, i % columns);
+    return;
+  }
+  const Product product = {left, right, result};
+  // Every part reads all of one operand, best the smaller, and must be large enough to pay for
+  // packing it.
+  constexpr size_t kPaysForPacking = 32, kEnoughParts = 8;
+  const size_t row_unit = right.packed ? kStripRows : kPaysForPacking;
+  const size_t column_unit = product.reads_runs ? 2 * kPanelColumns : kPaysForPacking;
+  const size_t row_parts = std::min(CeilDiv(rows, row_unit), kEnoughParts);
+  const size_t column_parts = std::min(CeilDiv(columns, column_unit), kEnoughParts);
+  const Work work = Work::MultiplyAdds(uint64_t{rows} * right.depth * columns);
+  if (row_parts != column_parts ? row_parts > column_parts : rows >= columns) {
+    ParallelForUnits(rows, row_unit, work, [&](size_t begin, size_t end) {
+      MultiplyPart(product, {begin, end - begin, 0, columns});
+    });
+  } else {
+    ParallelForUnits(columns, column_unit, work, [&](size_t begin, size_t end) {
+      MultiplyPart(product, {0, rows, begin, end - begin});
+    });
   }
 }
 
@@ -113,10 +176,13 @@ PackedMatrix::PackedMatrix(const MatrixView<float>& matrix)
     : rows_(matrix.rows), columns_(matrix.columns), panels_(AllocatePanels(rows_, columns_)) {
   if (rows_ == 0 || columns_ == 0) return;
   const size_t block_depth = BlockDepth(rows_);
-  for (size_t k = 0; k < rows_; k += block_depth) {
-    const size_t depth = std::min(block_depth, rows_ - k);
-    PackRightPanels(matrix.Block(k, 0, depth, columns_), const_cast<float*>(Panels(k, depth, 0)));
-  }
+  const Work work = Work::Bytes(uint64_t{rows_} * columns_ * 4 * sizeof(float));
+  ParallelFor(CeilDiv(rows_, block_depth), work, [&](size_t begin, size_t end) {
+    for (size_t k = begin * block_depth; k < end * block_depth; k += block_depth) {
+      const size_t depth = std::min(block_depth, rows_ - k);
+      PackRightPanels(matrix.Block(k, 0, depth, columns_), const_cast<float*>(Panels(k, depth, 0)));
+    }
+  });
 }
 
 const float* PackedMatrix::Panels(size_t row, size_t depth, size_t column) const {
@@ -144,15 +210,7 @@ void Gemm(const MatrixView<float>& left, const MatrixView<float>& right,
   const size_t total_depth = left.columns;
   const bool packs = GemmPacksRight(left.rows, total_depth, right.columns);
   if (!packs && total_depth > 0) return MultiplyUnpacked(left, right, result);
-  const MatrixRows rows(left);
-  ForEachTile(left.rows, total_depth, right.columns, result, [&](const Tile& tile) {
-    const auto block = AllocatePanels(BlockDepth(total_depth), tile.columns);
-    float* panels = reinterpret_cast<float*>(block.get());
-    MultiplyTile(rows, total_depth, tile, result, [&](size_t k, size_t depth) {
-      PackRightPanels(right.Block(k, tile.column, depth, tile.columns), panels);
-      return panels;
-    });
-  });
+  Multiply(MatrixRows(left), left.rows, {total_depth, right.columns, nullptr, &right}, result);
 }
 
 void Gemm(const MatrixView<float>& left, const PackedMatrix& right, const ResultMatrix& result) {
@@ -161,15 +219,7 @@ void Gemm(const MatrixView<float>& left, const PackedMatrix& right, const Result
 
 void Gemm(const RowSource& left, size_t rows, const PackedMatrix& right,
           const ResultMatrix& result) {
-  ForEachTile(rows, right.rows(), right.columns(), result, [&](const Tile& tile) {
-    const Work work = Work::MultiplyAdds(uint64_t{tile.rows} * right.rows() * tile.columns);
-    ParallelFor(CeilDiv(tile.rows, kStripRows), work, [&](size_t begin, size_t end) {
-      const size_t first = begin * kStripRows, last = std::min(end * kStripRows, tile.rows);
-      MultiplyTile(left, right.rows(), {tile.row + first, last - first, tile.column, tile.columns},
-                   result,
-                   [&](size_t k, size_t depth) { return right.Panels(k, depth, tile.column); });
-    });
-  });
+  Multiply(left, rows, {right.rows(), right.columns(), &right, nullptr}, result);
 }
 
 }  // namespace tensorloom

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compute/epilogue.h"
+#include "compute/gemm_kernel.h"
 #include "compute/matrix_view.h"
 
 namespace tensorloom {
@@ -38,12 +39,21 @@ class RowSource {
   virtual void PackPanel(size_t row, size_t rows, size_t column, size_t depth,
                          float* panel) const = 0;
 
+  // Whether the rows are mostly long runs in memory, which then need no packing.
+  virtual bool HasRuns() const { return false; }
+
+  // Lists the runs that hold what PackPanel would write, and returns how many there are.
+  virtual size_t FindRuns(size_t /*row*/, size_t /*rows*/, size_t /*column*/, size_t /*depth*/,
+                          LeftRun* /*runs*/) const {
+    return 0;
+  }
+
  protected:
   ~RowSource() = default;
 };
 
 // result = left * right. Any size may be zero. Only `result` is written, and it must not overlap an
-// operand.
+// operand. With dense operands nothing is allocated, so a worker may call these.
 void Gemm(const MatrixView<float>& left, const MatrixView<float>& right,
           const ResultMatrix& result);
 void Gemm(const MatrixView<float>& left, const PackedMatrix& right, const ResultMatrix& result);

@@ -40,6 +40,36 @@ TENSORLOOM_INLINE void Accumulate(const float* scalars, const float* low, const 
   }
 }
 
+// The same for rows that are not interleaved, and a right panel.
+TENSORLOOM_INLINE void AccumulateRun(const LeftRun& run, const float* panel, F32x4 (&sums)[4][2]) {
+  constexpr size_t kUnroll = 8;
+  const float* rows[kPanelRows] = {run.rows[0], run.rows[1], run.rows[2], run.rows[3]};
+  size_t depth = run.depth;
+  while (true) {
+    TENSORLOOM_UNROLL
+    for (size_t step = 0; step < kUnroll; ++step) {
+      const F32x4 vectors[2] = {simd::Load(panel + step * kPanelColumns),
+                                simd::Load(panel + step * kPanelColumns + kLanes)};
+      TENSORLOOM_UNROLL
+      for (size_t i = 0; i < kPanelRows; ++i) {
+        const F32x4 scalar = simd::Splat(rows[i][step]);
+        sums[i][0] = simd::MulAdd(scalar, vectors[0], sums[i][0]);
+        sums[i][1] = simd::MulAdd(scalar, vectors[1], sums[i][1]);
+      }
+      if (depth == step + 1) return;
+    }
+    depth -= kUnroll;
+    panel += kUnroll * kPanelColumns;
+    KeepOpaque(depth);
+    KeepOpaque(panel);
+    TENSORLOOM_UNROLL
+    for (const float*& row : rows) {
+      row += kUnroll;
+      KeepOpaque(row);
+    }
+  }
+}
+
 // A whole strip by at most four columns: the operands swap roles, so that no lane is wasted.
 __attribute__((noinline)) void MultiplyNarrow(const float* strip, size_t rows, const float* panel,
                                               size_t columns, size_t depth,
@@ -112,6 +142,19 @@ void PackRightPanels(const MatrixView<float>& matrix, float* panels) {
     PackFourColumns<kPanelColumns>(matrix, column, panel);
     const size_t second = column + kLanes < matrix.columns ? column + kLanes : column;
     PackFourColumns<kPanelColumns>(matrix, second, panel + kLanes);
+  }
+}
+
+void MultiplyRuns(std::span<const LeftRun> runs, size_t rows, const float* panels, size_t columns,
+                  const ResultMatrix& result, size_t row) {
+  for (size_t column = 0; column < columns; column += kPanelColumns) {
+    F32x4 sums[kPanelRows][2] = {};
+    const LeftRun* run = runs.data();
+    do {
+      AccumulateRun(*run, panels, sums);
+      panels += run->depth * kPanelColumns;
+    } while (++run != runs.data() + runs.size());
+    result.StoreTile(sums, row, column, rows, columns - column);
   }
 }
 

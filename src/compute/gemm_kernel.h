@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "compute/epilogue.h"
 #include "compute/matrix_view.h"
@@ -41,6 +42,17 @@ TENSORLOOM_INLINE void InterleaveRuns(const float* const (&runs)[4], size_t dept
     simd::Store(panel + k * kWidth, simd::F32x4{runs[0][k], runs[1][k], runs[2][k], runs[3][k]});
   }
 }
+
+// Some consecutive steps in depth of kPanelRows rows, where they lie in memory.
+struct LeftRun {
+  const float* rows[kPanelRows];
+  size_t depth;
+};
+
+// Multiplies `rows` rows, 1 to kPanelRows, by right panels of `columns` columns, into `result` from
+// `row` on. No run is empty, and together they are as deep as the panels.
+void MultiplyRuns(std::span<const LeftRun> runs, size_t rows, const float* panels, size_t columns,
+                  const ResultMatrix& result, size_t row);
 
 // Packs a matrix of at most kPanelRows rows as one left panel.
 void PackLeftPanel(const MatrixView<float>& rows, float* panel);

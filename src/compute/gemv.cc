@@ -2,7 +2,9 @@
 #include "compute/gemv.h"
 
 #include <algorithm>
-#include <vector>
+
+#include "base/small_vector.h"
+#include "compute/parallel.h"
 
 namespace tensorloom {
 namespace {
@@ -71,19 +73,25 @@ void DotColumns(const float* vector, const MatrixView<float>& matrix, F32x4* sum
 template <typename Store>
 void MultiplyVector(const MatrixView<float>& row, const MatrixView<float>& matrix, Store store) {
   const float* vector = row.data;
-  std::vector<float> gathered;
+  // A dense operand has a stride only in a product so small that it fits here.
+  SmallVector<float, 64> gathered;
   if (row.transposed && row.stride != 1) {
     gathered.resize(row.columns);
     for (size_t k = 0; k < row.columns; ++k) gathered[k] = *row.At(0, k);
     vector = gathered.data();
   }
-  F32x4 sums[kChunk / kLanes];
-  for (size_t first = 0; first < matrix.columns; first += kChunk) {
-    const size_t count = std::min(kChunk, matrix.columns - first);
-    const MatrixView<float> chunk = matrix.Block(0, first, matrix.rows, count);
-    (matrix.transposed ? DotColumns : SumScaledRows)(vector, chunk, sums);
-    store(reinterpret_cast<const float*>(sums), count, first);
-  }
+  // Narrower parts of a row-major matrix would defeat the processor's prefetching.
+  const size_t unit = matrix.transposed ? 4 * kLanes : kChunk / 4;
+  const Work work = Work::Bytes(uint64_t{matrix.rows} * matrix.columns * sizeof(float));
+  ParallelForUnits(matrix.columns, unit, work, [&](size_t begin, size_t end) {
+    F32x4 sums[kChunk / kLanes];
+    for (size_t first = begin; first < end; first += kChunk) {
+      const size_t count = std::min(kChunk, end - first);
+      const MatrixView<float> chunk = matrix.Block(0, first, matrix.rows, count);
+      (matrix.transposed ? DotColumns : SumScaledRows)(vector, chunk, sums);
+      store(reinterpret_cast<const float*>(sums), count, first);
+    }
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "compute/parallel.h"
 #include "compute/simd.h"
 
 namespace tensorloom {
@@ -11,7 +12,9 @@ namespace tensorloom {
 using simd::kLanes;
 using simd::Load;
 
-void NormalizeChannels(const float* input, size_t rows, size_t channels, const float* center,
+namespace {
+
+void NormalizeRows(const float* input, size_t rows, size_t channels, const float* center,
                        const float* factor, const float* offset, float* output) {
   for (; rows > 0; --rows, input += channels, output += channels) {
     size_t i = 0;
@@ -22,6 +25,17 @@ void NormalizeChannels(const float* input, size_t rows, size_t channels, const f
 #pragma clang loop vectorize(disable) unroll(disable)
     for (; i < channels; ++i) output[i] = (input[i] - center[i]) * factor[i] + offset[i];
   }
+}
+
+}  // namespace
+
+void NormalizeChannels(const float* input, size_t rows, size_t channels, const float* center,
+                       const float* factor, const float* offset, float* output) {
+  const Work work = Work::Bytes(uint64_t{rows} * channels * 3 * sizeof(float));
+  ParallelFor(rows, work, [&](size_t begin, size_t end) {
+    NormalizeRows(input + begin * channels, end - begin, channels, center, factor, offset,
+                  output + begin * channels);
+  });
 }
 
 void SumNearbyChannels(float* values, size_t rows, size_t channels, size_t radius) {

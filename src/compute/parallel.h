@@ -15,7 +15,7 @@ namespace tensorloom {
 struct Work {
   static constexpr Work MultiplyAdds(uint64_t count) { return {count / 24}; }
   // For a simple vector loop that reads or writes this many bytes.
-  static constexpr Work Bytes(uint64_t count) { return {count / 48}; }
+  static constexpr Work Bytes(uint64_t count) { return {count / 64}; }
 
   // Less than this is over before another core has fetched the operands.
   constexpr bool IsWorthSharing() const { return nanoseconds >= 8000; }
@@ -41,6 +41,15 @@ void ParallelFor(size_t count, Work work, const Body& body) {
     }
   };
   ShareRanges(count, work, function, &body);
+}
+
+// The same, for ranges that start at multiples of `unit`.
+template <class Body>
+void ParallelForUnits(size_t count, size_t unit, Work work, const Body& body) {
+  const size_t units = count / unit + (count % unit != 0 ? 1 : 0);
+  ParallelFor(units, work, [&](size_t begin, size_t end) {
+    body(begin * unit, end == units ? count : end * unit);
+  });
 }
 
 }  // namespace tensorloom

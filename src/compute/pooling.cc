@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <new>
 #include <span>
 #include <type_traits>
-#include <vector>
 
 #include "compute/codegen.h"
+#include "compute/parallel.h"
 #include "compute/plain_products.h"
 
 namespace tensorloom {
@@ -114,40 +116,52 @@ void FindMaxima(PixelOffsets offsets, size_t channels, const T* input, uint32_t*
   }
 }
 
-}  // namespace
-
 // The walk knows no element type, so that all types share one copy of it.
-void ForEachWindow(const Window& window, size_t channels,
-                   const std::function<void(size_t, PixelOffsets)>& visit) {
+void WalkWindows(const Window& window, size_t channels, bool is_parallel, const WindowVisitor& visit) {
   size_t most_taps = 1;
   for (const WindowAxis& axis : window.axes) most_taps *= std::min(axis.taps, axis.input);
-  std::vector<size_t> offsets(most_taps);
   const size_t pixels = window.OutputPixels();
-  WindowCursor cursor(window, 0);
-  for (size_t pixel = 0; pixel < pixels; ++pixel, cursor.Next()) {
-    size_t* end = offsets.data();
-    cursor.ForEachTap([&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
-    visit(pixel * channels, {offsets.data(), end});
-  }
+  const Work work =
+      is_parallel ? Work::Bytes(uint64_t{pixels} * most_taps * (channels + 16) * 4) : Work{};
+  // The gap keeps the threads' lists in different cache lines.
+  const size_t stride = most_taps + 32;
+  const size_t threads = work.IsWorthSharing() && pixels > 1 ? ThreadCount() : 1;
+  if (stride > SIZE_MAX / threads) throw std::bad_alloc();
+  const auto lists = std::make_unique_for_overwrite<size_t[]>(threads * stride);
+  ParallelFor(pixels, work, [&](size_t first, size_t last, size_t thread) {
+    size_t* offsets = &lists[thread * stride];
+    WindowCursor cursor(window, first);
+    for (size_t pixel = first; pixel < last; ++pixel, cursor.Next()) {
+      size_t* end = offsets;
+      cursor.ForEachTap([&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
+      visit(pixel * channels, {offsets, end});
+    }
+  });
+}
+
+}  // namespace
+
+void ForEachWindow(const Window& window, size_t channels, const WindowVisitor& visit) {
+  WalkWindows(window, channels, /*is_parallel=*/false, visit);
 }
 
 template <typename T>
 void MaxPool(const Window& window, size_t channels, const T* input, T* output) {
-  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
     ReducePixel<Maximum>(offsets, channels, input, output + first);
   });
 }
 
 template <typename T>
 void AveragePool(const Window& window, size_t channels, const T* input, T* output) {
-  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
     ReducePixel<Average>(offsets, channels, input, output + first);
   });
 }
 
 template <typename T>
 void ArgMaxPool(const Window& window, size_t channels, const T* input, uint32_t* places) {
-  ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
+  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
     if (!offsets.empty()) FindMaxima(offsets, channels, input, places + first);
   });
 }

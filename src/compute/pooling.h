@@ -14,9 +14,10 @@ namespace tensorloom {
 // The offsets, in elements, of the input pixels under one window.
 using PixelOffsets = std::span<const size_t>;
 
-// Calls visit(offset of the output pixel, offsets) for each window.
-void ForEachWindow(const Window& window, size_t channels,
-                   const std::function<void(size_t, PixelOffsets)>& visit);
+using WindowVisitor = std::function<void(size_t, PixelOffsets)>;
+
+// Calls visit(offset of the output pixel, offsets) for each window, in order.
+void ForEachWindow(const Window& window, size_t channels, const WindowVisitor& visit);
 
 // As in TensorFlow, the maximum starts from the lowest finite value and passes over NaN. T is a
 // 32- or 64-bit float or integer.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
+#include "compute/parallel.h"
 #include "compute/simd.h"
 
 namespace tensorloom {
@@ -17,6 +17,8 @@ constexpr size_t kLeafElements = 1024;
 constexpr size_t kLeafRows = 128;
 // Narrower rows are laid side by side until they are about this wide.
 constexpr size_t kWideRow = 64;
+// Wider rows are folded a part at a time, so that the partial results fit the stack.
+constexpr size_t kPartColumns = 1024;
 
 struct Sum {
   static constexpr float kIdentity = 0;
@@ -61,11 +63,39 @@ TENSORLOOM_INLINE F32x4 FoldLeaf(const float* from, size_t size) {
   return size == 0 ? a : Op::Combine(a, simd::LoadPartial(from, size, Op::kIdentity));
 }
 
+size_t FirstHalf(size_t size) { return size / 2 / (4 * kLanes) * (4 * kLanes); }
+
+Work WorkOf(uint64_t elements) { return Work::Bytes(elements * sizeof(float)); }
+
 template <class Op>
 [[gnu::noinline]] F32x4 FoldHalves(const float* from, size_t size) {
   if (size <= kLeafElements) return FoldLeaf<Op>(from, size);
-  const size_t half = size / 2 / (4 * kLanes) * (4 * kLanes);
+  const size_t half = FirstHalf(size);
   return Op::Combine(FoldHalves<Op>(from, half), FoldHalves<Op>(from + half, size - half));
+}
+
+// FoldHalves, with the runs of the fourth halving shared among threads.
+template <class Op>
+[[gnu::noinline]] F32x4 FoldLongRun(const float* from, size_t size) {
+  constexpr size_t kRuns = 16;
+  size_t starts[kRuns + 1] = {};
+  starts[kRuns] = size;
+  for (size_t step = kRuns; step > 1; step /= 2) {
+    for (size_t i = 0; i < kRuns; i += step) {
+      starts[i + step / 2] = starts[i] + FirstHalf(starts[i + step] - starts[i]);
+    }
+  }
+  F32x4 folds[kRuns];
+  ParallelFor(kRuns, WorkOf(size), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      folds[i] = FoldHalves<Op>(from + starts[i], starts[i + 1] - starts[i]);
+    }
+  });
+  for (size_t step = 1; step < kRuns; step *= 2) {
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < kRuns; i += 2 * step) folds[i] = Op::Combine(folds[i], folds[i + step]);
+  }
+  return folds[0];
 }
 
 template <class Op>
@@ -76,12 +106,12 @@ TENSORLOOM_INLINE float FoldLanes(F32x4 v) {
 
 // Combines one row, or four, into `totals`.
 template <class Op, bool kFourRows>
-[[gnu::noinline]] void Accumulate(const float* rows, size_t width, float* totals) {
+[[gnu::noinline]] void Accumulate(const float* rows, size_t stride, size_t width, float* totals) {
   const auto combine = [&](size_t i, auto load) {
     F32x4 v = load(rows + i);
     if constexpr (kFourRows) {
-      v = Op::Combine(Op::Combine(v, load(rows + width + i)),
-                      Op::Combine(load(rows + 2 * width + i), load(rows + 3 * width + i)));
+      v = Op::Combine(Op::Combine(v, load(rows + stride + i)),
+                      Op::Combine(load(rows + 2 * stride + i), load(rows + 3 * stride + i)));
     }
     return Op::Combine(load(totals + i), v);
   };
@@ -99,39 +129,49 @@ template <class Op, bool kFourRows>
 // All that differs between reductions along an outer axis.
 struct Accumulators {
   float identity;
-  void (*one_row)(const float* rows, size_t width, float* totals);
-  void (*four_rows)(const float* rows, size_t width, float* totals);
+  void (*one_row)(const float* rows, size_t stride, size_t width, float* totals);
+  void (*four_rows)(const float* rows, size_t stride, size_t width, float* totals);
 };
 
 [[gnu::noinline]] void FoldRows(const Accumulators& op, const float* rows, size_t count,
-                                size_t width, float* totals) {
+                                size_t stride, size_t width, float* totals) {
   if (count > kLeafRows) {
     const size_t half = count / 8 * 4;
-    std::vector<float> others(width);
-    FoldRows(op, rows, half, width, totals);
-    FoldRows(op, rows + half * width, count - half, width, others.data());
-    return op.one_row(others.data(), width, totals);
+    float others[kPartColumns];
+    FoldRows(op, rows, half, stride, width, totals);
+    FoldRows(op, rows + half * stride, count - half, stride, width, others);
+    return op.one_row(others, stride, width, totals);
   }
   std::fill_n(totals, width, op.identity);
-  for (; count >= 4; count -= 4, rows += 4 * width) op.four_rows(rows, width, totals);
-  for (; count > 0; --count, rows += width) op.one_row(rows, width, totals);
+  for (; count >= 4; count -= 4, rows += 4 * stride) op.four_rows(rows, stride, width, totals);
+  for (; count > 0; --count, rows += stride) op.one_row(rows, stride, width, totals);
+}
+
+void FoldMatrix(const Accumulators& op, const float* input, size_t rows, size_t width,
+                float* output) {
+  const size_t joined = kWideRow / width / kLanes * kLanes;
+  if (joined > 0 && rows >= 4 * joined) {
+    float partial[kWideRow];
+    const size_t rest = rows % joined;
+    FoldRows(op, input, rows / joined, joined * width, joined * width, partial);
+    op.one_row(input + (rows - rest) * width, 0, rest * width, partial);
+    return FoldRows(op, partial, joined, width, width, output);
+  }
+  ParallelForUnits(width, kPartColumns / 4, WorkOf(rows * width), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i += kPartColumns) {
+      FoldRows(op, input + i, rows, width, std::min(kPartColumns, end - i), output + i);
+    }
+  });
 }
 
 [[gnu::noinline]] void ReduceOuterAxis(const Accumulators& op, const float* input, ReducedAxis axis,
                                        float* output) {
-  const size_t width = axis.inner;
-  const size_t joined = kWideRow / width / kLanes * kLanes;
-  for (size_t i = 0; i < axis.outer; ++i, input += axis.size * width, output += width) {
-    if (joined == 0 || axis.size < 4 * joined) {
-      FoldRows(op, input, axis.size, width, output);
-      continue;
+  const size_t matrix = axis.size * axis.inner;
+  ParallelFor(axis.outer, WorkOf(axis.outer * matrix), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      FoldMatrix(op, input + i * matrix, axis.size, axis.inner, output + i * axis.inner);
     }
-    float partial[kWideRow];
-    const size_t rest = axis.size % joined;
-    FoldRows(op, input, axis.size / joined, joined * width, partial);
-    op.one_row(input + (axis.size - rest) * width, rest * width, partial);
-    FoldRows(op, partial, joined, width, output);
-  }
+  });
 }
 
 template <class Op>
@@ -140,10 +180,14 @@ void ReduceWith(const float* input, ReducedAxis axis, float* output) {
     const Accumulators op = {Op::kIdentity, Accumulate<Op, false>, Accumulate<Op, true>};
     return ReduceOuterAxis(op, input, axis, output);
   }
-  for (size_t i = 0; i < axis.outer; ++i, input += axis.size) {
-    output[i] = FoldLanes<Op>(axis.size <= kLeafElements ? FoldLeaf<Op>(input, axis.size)
-                                                         : FoldHalves<Op>(input, axis.size));
-  }
+  ParallelFor(axis.outer, WorkOf(axis.outer * axis.size), [&](size_t begin, size_t end) {
+    const size_t size = axis.size;
+    const auto fold_long = size < 64 * kLeafElements ? FoldHalves<Op> : FoldLongRun<Op>;
+    float* to = output + begin;
+    for (const float *row = input + begin * size, *last = input + end * size; row != last; row += size) {
+      *to++ = FoldLanes<Op>(size <= kLeafElements ? FoldLeaf<Op>(row, size) : fold_long(row, size));
+    }
+  });
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "compute/reduce_floats.h"
 #include "compute/vector_math.h"
 
@@ -79,13 +80,15 @@ void SoftmaxOfFourRows(SoftmaxForm form, const float* logits, float* output, siz
 }  // namespace
 
 void Softmax(SoftmaxForm form, const float* logits, float* output, size_t rows, size_t classes) {
-  size_t row = 0;
-  for (; classes < kFewClasses && row + kLanes <= rows; row += kLanes) {
-    SoftmaxOfFourRows(form, logits + row * classes, output + row * classes, classes);
-  }
-  for (; row < rows; ++row) {
-    SoftmaxOfRow(form, logits + row * classes, output + row * classes, classes);
-  }
+  const Work work = Work::MultiplyAdds(uint64_t{rows} * classes * 20);
+  ParallelForUnits(rows, classes < kFewClasses ? kLanes : 1, work, [=](size_t row, size_t end) {
+    for (; classes < kFewClasses && row + kLanes <= end; row += kLanes) {
+      SoftmaxOfFourRows(form, logits + row * classes, output + row * classes, classes);
+    }
+    for (; row < end; ++row) {
+      SoftmaxOfRow(form, logits + row * classes, output + row * classes, classes);
+    }
+  });
 }
 
 void Softmax(SoftmaxForm form, const double* logits, double* output, size_t rows, size_t classes) {

@@ -14,8 +14,8 @@
 namespace tensorloom {
 namespace {
 
-constexpr size_t kTasksPerThread = 8;
-constexpr uint64_t kMinTaskNanoseconds = 4000;
+constexpr size_t kTasksPerThread = 32;
+constexpr uint64_t kMinTaskNanoseconds = 1500;
 // Waking or starting workers costs the caller time, so it first works alone for many times as long.
 constexpr uint64_t kNanosecondsBeforeWaking = 100'000;
 constexpr uint64_t kNanosecondsBeforeStarting = 5'000'000;
@@ -96,15 +96,20 @@ struct Pool {
 
 constinit Pool pool = {};
 
-constexpr uint32_t kNoTask = UINT32_MAX;
+struct TaskRange {
+  uint32_t begin;
+  uint32_t end;
+};
 
-uint32_t TakeTask(Word& tasks, bool from_front) {
+// Takes half of what is left: few calls of the body, and small ones at the end to even threads out.
+TaskRange TakeTasks(Word& tasks, bool from_front) {
   uint32_t seen = tasks.load();
   while (true) {
     const uint32_t first = seen >> 16, end = seen & 0xffff;
-    if (first == end) return kNoTask;
-    if (tasks.compare_exchange_weak(seen, from_front ? seen + (1 << 16) : seen - 1)) {
-      return from_front ? first : end - 1;
+    if (first == end) return {};
+    const uint32_t count = (end - first + 1) / 2;
+    if (tasks.compare_exchange_weak(seen, from_front ? seen + (count << 16) : seen - count)) {
+      return from_front ? TaskRange{first, first + count} : TaskRange{end - count, end};
     }
   }
 }
@@ -124,14 +129,14 @@ void RunTasks(size_t thread) {
   const size_t threads = pool.options.threads;
   for (size_t i = 0; i < threads; ++i) {
     Word& tasks = pool.threads[(thread + i) % threads].tasks;
-    for (uint32_t task = 0; (task = TakeTask(tasks, i == 0)) != kNoTask;) {
-      ++held[thread].tasks;
+    for (TaskRange taken{}; (taken = TakeTasks(tasks, i == 0)).end > 0;) {
+      held[thread].tasks += taken.end - taken.begin;
       const Loop& loop = pool.loop;
       const auto start = [&](uint64_t n) {
         return static_cast<size_t>(n * loop.count / loop.tasks);
       };
       CatchUpWithMemory(loop.memory_pages);
-      loop.function(loop.context, start(task), start(task + 1), thread);
+      loop.function(loop.context, start(taken.begin), start(taken.end), thread);
     }
   }
   if (held[thread].tasks > 0) FinishTasks(std::exchange(held[thread].tasks, 0));

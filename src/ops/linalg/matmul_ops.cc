@@ -1,5 +1,6 @@
 // Matrix products: MatMul and the versions of BatchMatMul.
 #include "compute/gemm.h"
+#include "compute/parallel.h"
 #include "compute/plain_products.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -108,15 +109,27 @@ Operand ReadOperand(KernelContext& c, int index, bool transposed) {
   return {std::move(tensor), transposed};
 }
 
-void MultiplyFloats(const MatrixView<float>& left, const MatrixView<float>& right,
-                    const Operand& right_stack, float* result) {
+// `count` products, each of which fills the next matrix of `result`.
+void MultiplyFloats(const Operand& left, const Operand& right, size_t count, Tensor& result) {
   const bool is_worth_keeping =
-      right_stack.is_single() && GemmPacksRight(left.rows, left.columns, right.columns);
-  if (const auto* packed = is_worth_keeping ? PackedIfReused(right_stack.tensor, right) : nullptr) {
-    Gemm(left, packed->front(), {result, right.columns});
-  } else {
-    Gemm(left, right, {result, right.columns});
-  }
+      right.is_single() && GemmPacksRight(left.rows, left.columns, right.columns);
+  const PackedGroups* packed =
+      is_worth_keeping ? PackedIfReused(right.tensor, right.Matrix<float>(0)) : nullptr;
+  float* products = result.mutable_data<float>();
+  const auto multiply = [&](size_t begin, size_t end) {
+    for (size_t index = begin; index < end; ++index) {
+      const auto rows = left.Matrix<float>(left.OffsetFor(index, result.shape()));
+      const ResultMatrix product = {products + index * left.rows * right.columns, right.columns};
+      if (packed) {
+        Gemm(rows, packed->front(), product);
+      } else {
+        Gemm(rows, right.Matrix<float>(right.OffsetFor(index, result.shape())), product);
+      }
+    }
+  };
+  // With few products, the threads share each of them instead.
+  if (count < 2 * ThreadCount()) return multiply(0, count);
+  ParallelFor(count, Work::MultiplyAdds(uint64_t{result.size()} * left.columns), multiply);
 }
 
 void MatMulKernel(KernelContext& c) {
@@ -132,19 +145,19 @@ void MatMulKernel(KernelContext& c) {
 
   Tensor& result = c.Allocate(0);
   const size_t matrix_size = left.rows * right.columns;
-  for (size_t index = 0; index * matrix_size < result.size(); ++index) {
-    const size_t left_offset = left.OffsetFor(index, result.shape());
-    const size_t right_offset = right.OffsetFor(index, result.shape());
-    Dispatch(kWideNumbers, result.dtype(), [&]<class Element>() {
-      using T = Wrapping<Element>;
-      T* product = result.mutable_data<T>() + index * matrix_size;
-      if constexpr (std::is_same_v<T, float>) {
-        MultiplyFloats(left.Matrix<T>(left_offset), right.Matrix<T>(right_offset), right, product);
-      } else {
-        PlainProduct(left.Matrix<T>(left_offset), right.Matrix<T>(right_offset), product);
+  const size_t count = result.size() / matrix_size;
+  Dispatch(kWideNumbers, result.dtype(), [&]<class Element>() {
+    using T = Wrapping<Element>;
+    if constexpr (std::is_same_v<T, float>) {
+      MultiplyFloats(left, right, count, result);
+    } else {
+      for (size_t index = 0; index < count; ++index) {
+        PlainProduct(left.Matrix<T>(left.OffsetFor(index, result.shape())),
+                     right.Matrix<T>(right.OffsetFor(index, result.shape())),
+                     result.mutable_data<T>() + index * matrix_size);
       }
-    });
-  }
+    }
+  });
 }
 
 // The gradient of operand `index`, before any broadcast is undone. `other` is the other operand,
