@@ -1,4 +1,7 @@
-// Times workloads beside the peers. Usage: npm run bench [-- --rounds N --json FILE] [FILTER...]
+// Times workloads beside the peers. Usage: npm run bench [-- OPTION... FILTER...]
+//   --engine node,chromium   --simd simd,relaxed   --threads 1,2   Every combination is run.
+//   --all                    Makes those three lists the defaults, in place of their first items.
+//   --rounds N   --json FILE
 // A FILTER is part of "suite: workload"; with none, everything runs.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -6,44 +9,81 @@ import { parseArgs } from 'node:util';
 
 import { main } from '../scripts/lib/process.mjs';
 import { ensureNpmPackages } from '../scripts/setup/npm-packages.mjs';
-import { measureWorkload } from './lib/measure.mjs';
-import { describeMachine, formatTable } from './lib/report.mjs';
+import { runInChromium } from './engines/chromium.mjs';
+import { runInNode } from './engines/node.mjs';
+import { describeMachine, formatScaling, formatTable } from './lib/report.mjs';
 
-async function selectSuites(filters) {
-  const folder = new URL('suites/', import.meta.url);
-  const isWanted = (title) => filters.some((part) => title.toLowerCase().includes(part));
-  const suites = [];
-  for (const file of readdirSync(folder).sort()) {
-    const name = file.replace(/\.mjs$/, '');
-    const { default: all } = await import(new URL(file, folder));
-    const workloads = all.filter((each) => !filters.length || isWanted(`${name}: ${each.name}`));
-    if (workloads.length > 0) suites.push({ name, workloads });
-  }
-  if (suites.length === 0) throw new Error(`No workload matches ${filters.join(' or ')}`);
-  return suites;
+const ENGINES = { node: runInNode, chromium: runInChromium };
+
+function positiveInteger(text, option) {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new Error(`--${option} must be a positive integer, but is ${text}`);
+}
+
+function settingsOf(values) {
+  const listOf = (option, all) => values[option]?.split(',') ?? (values.all ? all : [all[0]]);
+  const chosenFrom = (option, all) =>
+    listOf(option, all).map((item) => {
+      if (all.includes(item)) return item;
+      throw new Error(`--${option} takes ${all.join(' and ')}, but not ${item}`);
+    });
+  const counts = listOf('threads', ['1', '2']).map((text) => positiveInteger(text, 'threads'));
+  return chosenFrom('engine', Object.keys(ENGINES)).flatMap((engine) =>
+    chosenFrom('simd', ['simd', 'relaxed']).flatMap((simd) =>
+      counts.map((threads) => ({ engine, simd, threads })),
+    ),
+  );
+}
+
+async function runSetting(setting, job) {
+  const run = { ...setting, suites: {} };
+  await ENGINES[setting.engine](setting, job, {
+    begin(version) {
+      run.title = `${version}, ${setting.simd === 'simd' ? 'SIMD' : 'relaxed SIMD'}`;
+      console.log(`\n## ${run.title}, ${setting.threads} thread${setting.threads > 1 ? 's' : ''}`);
+    },
+    report(name, results) {
+      console.log(`\n${name}\n\n${formatTable(results)}`);
+      for (const { note } of results) if (note) console.log(`\n${note}`);
+      run.suites[name] = results;
+    },
+  });
+  return run;
 }
 
 await main(async () => {
+  const text = { type: 'string' };
   const { values, positionals } = parseArgs({
-    options: { rounds: { type: 'string', default: '21' }, json: { type: 'string' } },
+    options: {
+      engine: text,
+      simd: text,
+      threads: text,
+      rounds: text,
+      json: text,
+      all: { type: 'boolean' },
+    },
     allowPositionals: true,
   });
-  const rounds = Number(values.rounds);
-  if (!Number.isInteger(rounds) || rounds < 1) {
-    throw new Error(`--rounds must be a positive integer, but is ${values.rounds}`);
-  }
+  const settings = settingsOf(values);
+  const job = {
+    suites: readdirSync(new URL('suites/', import.meta.url))
+      .sort()
+      .map((file) => file.replace(/\.mjs$/, '')),
+    filters: positionals.map((filter) => filter.toLowerCase()),
+    rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
+  };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
-  const suites = await selectSuites(positionals.map((filter) => filter.toLowerCase()));
 
   const machine = describeMachine();
-  console.log(`${machine}\nMilliseconds a call, median of ${rounds} interleaved rounds.`);
-  const report = { machine, rounds, suites: {} };
-  for (const { name, workloads } of suites) {
-    const results = [];
-    for (const workload of workloads) results.push(await measureWorkload(workload, rounds));
-    console.log(`\n${name}\n\n${formatTable(results)}`);
-    for (const { note } of results) if (note) console.log(`\n${note}`);
-    report.suites[name] = results;
+  console.log(`${machine}\nMilliseconds a call, median of ${job.rounds} interleaved rounds.`);
+  const runs = [];
+  for (const setting of settings) runs.push(await runSetting(setting, job));
+  if (runs.every(({ suites }) => Object.keys(suites).length === 0)) {
+    throw new Error(`No workload matches ${positionals.join(' or ')}`);
   }
-  if (values.json) writeFileSync(values.json, JSON.stringify(report, null, 2));
+  const scaling = formatScaling(runs);
+  if (scaling) console.log(`\n## Tensorloom's speed over its own on one thread\n\n${scaling}`);
+  if (values.json) {
+    writeFileSync(values.json, JSON.stringify({ machine, rounds: job.rounds, runs }, null, 2));
+  }
 });

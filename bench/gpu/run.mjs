@@ -2,8 +2,9 @@
 import { parseArgs } from 'node:util';
 
 import { main } from '../../scripts/lib/process.mjs';
-import { COPY, measureWorkload } from '../lib/measure.mjs';
-import { formatTable, OURS } from '../lib/report.mjs';
+import { COPY, OURS } from '../lib/labels.mjs';
+import { measureWorkload } from '../lib/measure.mjs';
+import { formatTable } from '../lib/report.mjs';
 import { adapter } from './navigator.mjs';
 import workloads, { REPEATS } from './workloads.mjs';
 

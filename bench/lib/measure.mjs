@@ -5,14 +5,18 @@
 // that is given that file's adapter, and returns the ways to do the work: { name: () => values }.
 // Each way may be asynchronous. A library's time is that of its fastest way. A workload may also
 // name one way as its `baseline`, which then counts as a peer, set `warmUpMs` for every way, and
-// have a `note()` to print.
-import { setImmediate as nextTurn } from 'node:timers/promises';
+// have a `note()` to print. A way whose values come in another order has a `reorder(values)`.
+//
+// `target` is the least ratio of a peer's time to ours: one number, or { simd, relaxed } with
+// exceptions under peers' labels. A workload that times itself has `measure(rounds)` and `limitMs`.
+import { COPY } from './labels.mjs';
+import { inBrowser, setting } from './setting.mjs';
 
 const WARM_UP_MS = 150;
 const ROUND_MS = 25;
-
-/** The name under which results hold the time of a plain memory copy. */
-export const COPY = 'copy';
+// Long enough for the last library's workers to stop spinning.
+const PAUSE_MS = setting.threads > 1 ? 30 : 0;
+const BROWSER_ONLY = ['litert'];
 
 function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -22,7 +26,7 @@ function median(values) {
 /** Milliseconds a call, over as many calls as fill `duration`. */
 async function timeCalls(run, duration) {
   // Lets finalizers run, so that no library pays for another's garbage.
-  await nextTurn();
+  await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   const start = performance.now();
   let calls = 0;
   let elapsed;
@@ -51,13 +55,19 @@ function memoryCopy(bytes) {
   return { library: COPY, way: 'TypedArray.set', run: () => to.set(from) };
 }
 
-/** Returns { name, target, timings }, with a { library, way, ms } for each way to do the work. */
+/** Returns { name, timings }, with a { library, way, ms, target } for each way to do the work. */
 export async function measureWorkload(workload, rounds) {
   const { name, target, tolerance = 0, warmUpMs = WARM_UP_MS, baseline, note, setUp } = workload;
+  if (workload.measure) {
+    const ways = await workload.measure(rounds);
+    const timings = ways.map(({ samples, ...way }) => ({ ...way, ms: median(samples) }));
+    return { name, limitMs: workload.limitMs, timings };
+  }
   const { expected, copyBytes, libraries } = await setUp();
   const contenders = [];
   const adapters = [];
   for (const [file, prepare] of Object.entries(libraries)) {
+    if (BROWSER_ONLY.includes(file) && !inBrowser) continue;
     const adapter = await import(`../peers/${file}.mjs`);
     adapters.push(adapter);
     for (const [way, run] of Object.entries(await prepare(adapter))) {
@@ -66,7 +76,13 @@ export async function measureWorkload(workload, rounds) {
   }
   const checkResults = async () => {
     for (const { library, way, run } of contenders) {
-      requireEqual(await run(), expected, tolerance, `${name}: ${library} (${way})`);
+      const values = await run();
+      requireEqual(
+        run.reorder?.(values) ?? values,
+        expected,
+        tolerance,
+        `${name}: ${library} (${way})`,
+      );
     }
   };
 
@@ -84,5 +100,7 @@ export async function measureWorkload(workload, rounds) {
 
   for (const adapter of adapters) await adapter.releaseResidents();
   const timings = timed.map(({ library, way }, i) => ({ library, way, ms: median(samples[i]) }));
-  return { name, target, timings, note: await note?.() };
+  const targets = typeof target === 'object' ? target : { [setting.simd]: target };
+  for (const timing of timings) timing.target = targets[timing.library] ?? targets[setting.simd];
+  return { name, timings, note: await note?.() };
 }

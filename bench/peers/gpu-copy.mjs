@@ -1,7 +1,7 @@
 // The limit on a GPU: copying one buffer to another.
 import { enableWebGPU } from '../../dist/webgpu.mjs';
 
-export { COPY as label } from '../lib/measure.mjs';
+export { COPY as label } from '../lib/labels.mjs';
 
 const device = await enableWebGPU();
 const { COPY_SRC, COPY_DST, MAP_READ } = globalThis.GPUBufferUsage;

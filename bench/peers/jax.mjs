@@ -1,4 +1,4 @@
-// jax-js on its WebAssembly backend. Without a global Worker it uses one thread.
+// jax-js on its WebAssembly backend. It has threads only on an isolated page.
 import { defaultDevice, init, jit, lax, nn, numpy as np, valueAndGrad } from '@jax-js/jax';
 
 await init('wasm');

@@ -1,14 +1,13 @@
-// onnxruntime-web on its WebAssembly SIMD backend, on one thread, with every graph optimisation.
-import { createRequire } from 'node:module';
-
+// onnxruntime-web on its WebAssembly SIMD backend, with every graph optimisation.
 import * as ort from 'onnxruntime-web';
 
+import { inBrowser, setting } from '../lib/setting.mjs';
 // It runs only models, so these are written with the schema that it ships but does not export.
-const { onnx } = createRequire(import.meta.url)(
-  '../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js',
-);
+import schema from '../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js';
 
-ort.env.wasm.numThreads = 1;
+const { onnx } = schema;
+
+ort.env.wasm.numThreads = setting.threads;
 ort.env.logLevel = 'error';
 
 export const label = 'onnxruntime-web';
@@ -26,10 +25,12 @@ export function int64s(...values) {
   return tensor(BigInt64Array.from(values, BigInt));
 }
 
-/** `attrs` holds integer attributes. */
+/** `attrs` holds integers and lists of them. */
 export function node(opType, input, output, attrs = {}) {
-  const type = onnx.AttributeProto.AttributeType.INT;
-  const attribute = Object.entries(attrs).map(([name, i]) => ({ name, type, i }));
+  const { INT, INTS } = onnx.AttributeProto.AttributeType;
+  const attribute = Object.entries(attrs).map(([name, value]) =>
+    Array.isArray(value) ? { name, type: INTS, ints: value } : { name, type: INT, i: value },
+  );
   return { opType, input, output: [output], attribute };
 }
 
@@ -62,7 +63,7 @@ export async function createSession(nodes, residents, feeds) {
     graphOptimizationLevel: 'all',
   });
   // Loading the runtime defines this global, which jax-js would take for a browser's.
-  delete globalThis.Worker;
+  if (!inBrowser) delete globalThis.Worker;
   sessions.push(session);
   return session;
 }

@@ -1,9 +1,11 @@
-// Tensorloom as it was last built, on one thread.
+// Tensorloom as it was last built.
 import * as tl from '../../dist/index.mjs';
+import { build, setting } from '../lib/setting.mjs';
 
-await tl.init({ threads: 1 });
+await tl.init({ build, threads: setting.threads });
+if (tl.runtimeInfo().build !== build) throw new Error(`dist/ lacks the build ${build}`);
 
-export { OURS as label } from '../lib/report.mjs';
+export { OURS as label } from '../lib/labels.mjs';
 export { tl };
 
 const residents = [];

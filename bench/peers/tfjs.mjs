@@ -1,9 +1,13 @@
-// TensorFlow.js on its WebAssembly SIMD backend, on one thread, with its run-time checks off.
-import { setThreadsCount } from '@tensorflow/tfjs-backend-wasm';
+// TensorFlow.js on its WebAssembly SIMD backend, with its run-time checks off. It has threads only in
+// a browser.
+import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
 
+import { inBrowser, setting } from '../lib/setting.mjs';
+
 tf.enableProdMode();
-setThreadsCount(1);
+if (inBrowser) setWasmPaths('/bench/node_modules/@tensorflow/tfjs-backend-wasm/dist/');
+setThreadsCount(setting.threads);
 if (!(await tf.setBackend('wasm'))) throw new Error("TF.js's wasm backend did not start");
 if (!tf.env().getBool('WASM_HAS_SIMD_SUPPORT')) throw new Error('TF.js is running without SIMD');
 

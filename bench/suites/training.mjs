@@ -1,6 +1,7 @@
 // One optimizer step on sum(square(gather(table, ids))), with 256 ids and rows of 64 floats. Each
 // call takes the next of many batches from JavaScript, so rows are not in the cache, and reads the loss.
 import { randomFloats, randomIndices } from '../lib/random.mjs';
+import { inBrowser } from '../lib/setting.mjs';
 
 const WIDTH = 64;
 const BATCH = 256;
@@ -120,7 +121,11 @@ async function measureMemoryGrowth() {
 }
 
 export default [
-  againstJax({ name: 'Eager SGD, 100,000 rows', target: 100, note: measureMemoryGrowth }),
+  againstJax({
+    name: 'Eager SGD, 100,000 rows',
+    target: 100,
+    note: inBrowser ? undefined : measureMemoryGrowth,
+  }),
   againstJax({ name: 'Traced SGD, 100,000 rows', traced: true }),
   ...['SGD', 'Adagrad', 'Adam'].map(scaling),
 ];

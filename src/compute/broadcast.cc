@@ -197,14 +197,16 @@ void RunSomeBlocks(RowFunction row, Inputs inputs, const Axes& axes, const Block
 [[gnu::noinline]] void ShareRow(RowFunction row, Inputs inputs, const RowInput* rows,
                                 Tensor& output) {
   std::byte* to = output.mutable_data();
-  ParallelForUnits(output.size(), kBlockSize, WorkOf(inputs, output), [&](size_t begin, size_t end) {
-    RowInput parts[kMaxRowInputs];
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      parts[i] = rows[i];
-      if (!rows[i].is_scalar) parts[i].data = inputs[i]->data() + begin * inputs[i]->element_size();
-    }
-    row(parts, to + begin * output.element_size(), end - begin);
-  });
+  ParallelForUnits(output.size(), kBlockSize, WorkOf(inputs, output),
+                   [&](size_t begin, size_t end) {
+                     RowInput parts[kMaxRowInputs];
+                     for (size_t i = 0; i < inputs.size(); ++i) {
+                       parts[i] = rows[i];
+                       if (!rows[i].is_scalar)
+                         parts[i].data = inputs[i]->data() + begin * inputs[i]->element_size();
+                     }
+                     row(parts, to + begin * output.element_size(), end - begin);
+                   });
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ class DepthwiseKernel {
     const size_t row_pixels = window_.axes[2].output;
     const size_t pixels = window_.OutputPixels();
     // A spare run keeps the threads' tables in different cache lines.
-    const auto tables = std::make_unique_for_overwrite<RunInputs[]>(ThreadCount() * (num_runs_ + 1));
+    const auto tables =
+        std::make_unique_for_overwrite<RunInputs[]>(ThreadCount() * (num_runs_ + 1));
     const size_t spans = (row_pixels + kSpanPixels - 1) / kSpanPixels;
     const Work work = Work::MultiplyAdds(uint64_t{pixels} * channels_ * window_.Taps() * 2);
     ParallelFor(pixels / row_pixels * spans, work, [&](size_t begin, size_t end, size_t thread) {
@@ -93,8 +94,8 @@ class DepthwiseKernel {
   }
 
   // Convolves the tile that starts `first` pixels into the span, at `pixel` of the result.
-  __attribute__((noinline)) void ConvolvePixels(const RunInputs* runs, size_t first, size_t pixel, size_t pixels,
-                                                const ResultMatrix& result) const {
+  __attribute__((noinline)) void ConvolvePixels(const RunInputs* runs, size_t first, size_t pixel,
+                                                size_t pixels, const ResultMatrix& result) const {
     size_t channel = 0;
     for (; channel + kTileVectors * kLanes <= channels_; channel += kTileVectors * kLanes) {
       F32x4 sums[kTilePixels][kTileVectors] = {};

@@ -81,7 +81,7 @@ struct Product {
   RightSide right;
   const ResultMatrix& result;
   // Narrower products are quicker with a packed left-hand side, which then fills the vectors.
-  bool reads_runs = right.columns > simd::kLanes && left.HasRuns();
+  bool reads_runs = right.columns > simd::kLanes&& left.HasRuns();
 };
 
 // Multiplies the tile's rows, from `k` on in depth, by `panels`.
@@ -114,7 +114,8 @@ void MultiplyTile(const Product& product, const Tile& tile) {
   const size_t block_depth = BlockDepth(right.depth);
   for (size_t k = 0; k < right.depth; k += block_depth) {
     const size_t depth = std::min(block_depth, right.depth - k);
-    if (!right.packed) PackRightPanels(right.matrix->Block(k, tile.column, depth, tile.columns), block);
+    if (!right.packed)
+      PackRightPanels(right.matrix->Block(k, tile.column, depth, tile.columns), block);
 
     // Partial sums wait in the result: the first block adds the bias, the last one activates.
     ResultMatrix partial = product.result.From(tile.row, tile.column);

@@ -15,7 +15,7 @@ using simd::Load;
 namespace {
 
 void NormalizeRows(const float* input, size_t rows, size_t channels, const float* center,
-                       const float* factor, const float* offset, float* output) {
+                   const float* factor, const float* offset, float* output) {
   for (; rows > 0; --rows, input += channels, output += channels) {
     size_t i = 0;
     for (; i + kLanes <= channels; i += kLanes) {

@@ -117,7 +117,8 @@ void FindMaxima(PixelOffsets offsets, size_t channels, const T* input, uint32_t*
 }
 
 // The walk knows no element type, so that all types share one copy of it.
-void WalkWindows(const Window& window, size_t channels, bool is_parallel, const WindowVisitor& visit) {
+void WalkWindows(const Window& window, size_t channels, bool is_parallel,
+                 const WindowVisitor& visit) {
   size_t most_taps = 1;
   for (const WindowAxis& axis : window.axes) most_taps *= std::min(axis.taps, axis.input);
   const size_t pixels = window.OutputPixels();
@@ -133,7 +134,8 @@ void WalkWindows(const Window& window, size_t channels, bool is_parallel, const 
     WindowCursor cursor(window, first);
     for (size_t pixel = first; pixel < last; ++pixel, cursor.Next()) {
       size_t* end = offsets;
-      cursor.ForEachTap([&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
+      cursor.ForEachTap(
+          [&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
       visit(pixel * channels, {offsets, end});
     }
   });
@@ -170,7 +172,8 @@ template <typename T>
 void SpreadAverages(const Window& window, size_t channels, const T* upstream, T* input) {
   ForEachWindow(window, channels, [=](size_t first, PixelOffsets offsets) {
     const T share = 1 / static_cast<T>(offsets.size());
-    for (const size_t offset : offsets) AddScaled(share, upstream + first, channels, input + offset);
+    for (const size_t offset : offsets)
+      AddScaled(share, upstream + first, channels, input + offset);
   });
 }
 

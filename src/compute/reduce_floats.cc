@@ -184,7 +184,8 @@ void ReduceWith(const float* input, ReducedAxis axis, float* output) {
     const size_t size = axis.size;
     const auto fold_long = size < 64 * kLeafElements ? FoldHalves<Op> : FoldLongRun<Op>;
     float* to = output + begin;
-    for (const float *row = input + begin * size, *last = input + end * size; row != last; row += size) {
+    for (const float *row = input + begin * size, *last = input + end * size; row != last;
+         row += size) {
       *to++ = FoldLanes<Op>(size <= kLeafElements ? FoldLeaf<Op>(row, size) : fold_long(row, size));
     }
   });
