@@ -1,6 +1,7 @@
 // Replaying a graph, and building conditionals and loops.
 #include <emscripten/bind.h>
 
+#include "autodiff/control_builder.h"
 #include "autodiff/replay.h"
 #include "mode_scope.h"
 #include "runtime/gpu/placement.h"

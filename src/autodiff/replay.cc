@@ -4,6 +4,7 @@
 
 #include "autodiff/custom_gradient.h"
 #include "autodiff/replay_backward.h"
+#include "autodiff/replayed_loop.h"
 #include "autodiff/tape.h"
 #include "autodiff/undecided_branches.h"
 #include "framework/variable.h"
@@ -324,32 +325,6 @@ Values Inline(const Function& function, const Values& arguments, const ReplayOpt
   BranchBuilder call(*graph, CallKind::kCall, 1);
   const EmitterScope emitting(call.branch(0).emitter());
   return call.Finish({}, {Replay(function, arguments, options)});
-}
-
-ReplayedLoop::ReplayedLoop(Operation& node, const Values& inputs, const ReplayOptions& options)
-    : loop(*CurrentGraph()), variables(inputs.size()) {
-  const std::vector<const Function*> callees = CalleesOf(node);
-  const Function& body = *callees[1];
-  Values in_condition = inputs;
-  Values in_body = inputs;
-  for (int i = 0; i < node.num_outputs(); ++i) {
-    if (IsLoopInvariant(body, i)) continue;
-    TensorInfo like = node.output(i).info();
-    if (!like.shape.has_rank()) like.shape = body.arguments[i].shape();
-    if (IsHandle(like.dtype)) like.handle = HandleInfoOf(inputs[i]);
-    variables[i] = &loop.AddVariable(like, inputs[i]);
-    in_condition[i] = variables[i]->in_condition;
-    in_body[i] = variables[i]->in_body;
-  }
-  {
-    const EmitterScope emitting(loop.condition().emitter());
-    predicate = Replay(*callees[0], in_condition, options)[0];
-  }
-  const EmitterScope emitting(loop.body().emitter());
-  const Values results = Replay(body, in_body, options);
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (variables[i] != nullptr) variables[i]->next = loop.body().emitter().Capture(results[i]);
-  }
 }
 
 }  // namespace tensorloom

@@ -5,9 +5,10 @@
 // inlined, and conditionals and loops are built again around what is now known of their inputs.
 #pragma once
 
-#include "autodiff/control_builder.h"
+#include "autodiff/value.h"
 #include "framework/environment.h"
 #include "framework/kernel_context.h"
+#include "graph/function_library.h"
 
 namespace tensorloom {
 
@@ -18,6 +19,8 @@ struct ReplayOptions {
   bool has_effects = true;
   // Runs a node in eager mode, on whichever device suits it.
   void (*run)(const Invocation&) = RunKernel;
+  // Whether only the results' shapes are wanted. Loops inside then make no trials of their own.
+  bool is_trial = false;
   // Of calls.
   int depth = 0;
 };
@@ -28,15 +31,5 @@ Values Replay(const Function& function, const Values& arguments, const ReplayOpt
 // `Replay`, for any mode. A graph that does not keep program order gets one call node instead,
 // since nothing else would hold the function's effects in order.
 Values Inline(const Function& function, const Values& arguments, const ReplayOptions& options);
-
-// A While node, replayed into a loop that is left for the caller to add to and finish.
-struct ReplayedLoop {
-  ReplayedLoop(Operation& node, const Values& inputs, const ReplayOptions& options);
-
-  LoopBuilder loop;
-  Value predicate;
-  // For each of the node's inputs. Null for one that never changes.
-  std::vector<LoopBuilder::LoopVariable*> variables;
-};
 
 }  // namespace tensorloom

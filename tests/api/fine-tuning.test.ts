@@ -139,3 +139,26 @@ describe.each(MODES)('first-generation conditionals %s', (_, prepare) => {
     expect(run(tl.tensor(true)).array()).toBeLessThan(1);
   });
 });
+
+test("a trace gives a model's loop the shapes that stay fixed, and no others", async () => {
+  using source = new tl.Graph();
+  source.asDefault(() => {
+    const x = tl.placeholder('float32', { shape: [null], name: 'x' });
+    const [same, grown] = tl.whileLoop(
+      (_, b) => tl.less(tl.size(b), 5),
+      (a, b) => [tl.square(a), tl.concat([b, a], 0)],
+      [x, x],
+      { shapeInvariants: [[null], [null]] },
+    );
+    tl.identity(same, { name: 'same' });
+    tl.identity(grown, { name: 'grown' });
+  });
+  using model = await tl.loadModel(source.toGraphDef());
+  using run = tl.trace((x: tl.Tensor) => {
+    const { same, grown } = model.run({ x }, { outputs: ['same', 'grown'] });
+    return { grown, shapes: [same.shape, grown.shape] };
+  });
+  const { grown, shapes } = run(tl.tensor([2, 3]));
+  expect(shapes).toEqual([[2], [null]]);
+  expect(grown.array()).toEqual([2, 3, 2, 3, 4, 9]);
+});

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "autodiff/backprop.h"
-#include "autodiff/replay.h"
+#include "autodiff/replayed_loop.h"
 
 namespace tensorloom {
 
