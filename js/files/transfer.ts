@@ -107,6 +107,19 @@ export class Transfer {
     throw new OpError('CANCELLED', 'The load was cancelled', { cause: signal.reason });
   }
 
+  /** Waits for `work`, and calls `stop` if the caller cancels meanwhile. */
+  async during(work: Promise<void>, stop: () => void): Promise<void> {
+    const { signal } = this.#requests;
+    signal.addEventListener('abort', stop);
+    if (signal.aborted) stop();
+    try {
+      await work;
+    } finally {
+      signal.removeEventListener('abort', stop);
+      this.throwIfCancelled();
+    }
+  }
+
   /** A whole file. It may be the caller's own array. */
   async read(folder: Folder, name: string): Promise<Uint8Array> {
     const { size, chunks } = await this.#open(folder, name);

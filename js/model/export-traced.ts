@@ -3,14 +3,16 @@
 import { equals } from '@bufbuild/protobuf';
 import { describeValue, invalidArgument } from '../errors.js';
 import { createMessage, decodeMessage } from '../proto/codec.js';
-import type { GraphDef } from '../proto/messages.js';
+import type { GraphDef, NodeDef } from '../proto/messages.js';
 import { schemaOf } from '../proto/schema.js';
+import { Session } from '../session.js';
 import type { Tensor } from '../tensor.js';
 import type { ConcreteFunction } from '../training/concrete-function.js';
 import { flatten, isPlainObject } from '../training/nest.js';
 import type { TracedFunction } from '../training/trace.js';
 import type { Variable } from '../training/variable.js';
-import { attrOf, nameMaker, newNode, plainConstantNode } from './node-defs.js';
+import { freezeTables } from './freeze-tables.js';
+import { attrOf, functionsByName, nameMaker, newNode, plainConstantNode } from './node-defs.js';
 import { describeTensor, type Signature, type SignatureTensor } from './signature.js';
 
 /** A function from `trace` that has an `inputSignature`, or has been called with one kind of input. */
@@ -61,6 +63,8 @@ export class TracedExport {
   /** With the names of their nodes. */
   readonly variables = new Map<Variable, string>();
   readonly #uniqueName = nameMaker([]);
+  // What each of the graph's nodes was in a traced function.
+  readonly #origins = new Map<string, [ConcreteFunction, string]>();
 
   /** Each function's nodes go in a name scope of their own, if `isScoped`. */
   constructor(functions: Readonly<Record<string, unknown>>, { isScoped = true } = {}) {
@@ -70,6 +74,20 @@ export class TracedExport {
         isScoped ? `${name}/` : '',
       );
     }
+  }
+
+  /** Puts the tables of loaded models in the graph. If any is, an `initializer` is too. */
+  embedTables(initializer?: NodeDef): void {
+    const handleOf = (name: string) => {
+      const [{ graph }, original] = this.#origins.get(name)!;
+      using session = new Session(graph);
+      return session.run(graph.tensor(original));
+    };
+    freezeTables(this.graphDef, handleOf, initializer);
+    if (!initializer?.input.length) return;
+    this.graphDef.node.push(
+      Object.assign(initializer, { name: this.#uniqueName(initializer.name) }),
+    );
   }
 
   #add(concrete: ConcreteFunction, scope: string): Signature {
@@ -91,6 +109,12 @@ export class TracedExport {
 
     const rename = (input: string) => input.replace(/[^^:]+/, (name) => names.get(name)!);
     for (const node of nodes) {
+      if (node.op === 'VarHandleOp') {
+        throw invalidArgument(
+          `Cannot export the variable '${node.name}', which no tl.Variable stands for`,
+        );
+      }
+      this.#origins.set(rename(node.name), [concrete, node.name]);
       this.graphDef.node.push(
         Object.assign(node, { name: rename(node.name), input: node.input.map(rename) }),
       );
@@ -144,7 +168,7 @@ export class TracedExport {
   #addFunctions({ library, versions }: GraphDef): void {
     this.graphDef.versions = versions;
     const all = this.graphDef.library!.function;
-    const byName = new Map(all.map((each) => [each.signature!.name, each]));
+    const byName = functionsByName(this.graphDef);
     for (const added of library?.function ?? []) {
       const { name } = added.signature!;
       if (!byName.has(name)) all.push(added);

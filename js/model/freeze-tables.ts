@@ -1,59 +1,78 @@
-// Writes the contents of a model's tables into its GraphDef, so that it needs no init op or assets.
+// Writes the contents of tables into a GraphDef, so that it needs no assets.
 
 import { applyOp, type OpAttrs } from '../dispatch.js';
 import { OpError } from '../errors.js';
 import { tidy } from '../lifetime.js';
 import { withDefaultGraph } from '../mode.js';
-import type { GraphDef, NodeDef } from '../proto/messages.js';
-import type { Session } from '../session.js';
-import { allNodes, attrOf, constantNode, functionsOf, readAttr } from './node-defs.js';
+import type { FunctionDef, GraphDef, NodeDef } from '../proto/messages.js';
+import type { Tensor } from '../tensor.js';
+import {
+  allNodes,
+  attrOf,
+  constantNode,
+  functionsByName,
+  functionsOf,
+  readAttr,
+  requireAttr,
+} from './node-defs.js';
 import { NodeList } from './node-list.js';
 
 const isTable = ({ op }: NodeDef) => /HashTable/.test(op);
 
-/** The node that makes the table which `node` gives: itself, or one in the function that it calls. */
-function tableOf(node: NodeDef, { library }: GraphDef): NodeDef | undefined {
-  if (isTable(node)) return node;
-  if (node.input.length > 0 || String(readAttr(node, 'Tout')) !== 'resource') return undefined;
-  const [callee] = functionsOf(node);
-  return library?.function
-    .find(({ signature }) => signature!.name === callee?.name)
-    ?.nodeDef.find(isTable);
+/** The node that makes the table which `node` gives: itself, or one in a function that it calls. */
+function tableOf(node: NodeDef, functions: ReadonlyMap<string, FunctionDef>): NodeDef | undefined {
+  const candidates = new Set([node]);
+  for (const each of candidates) {
+    if (isTable(each)) return each;
+    if (each.input.length > 0 || String(readAttr(each, 'Tout')) !== 'resource') continue;
+    for (const inner of functions.get(functionsOf(each)[0]?.name)?.nodeDef ?? [])
+      candidates.add(inner);
+  }
+  return undefined;
 }
 
 function refuse({ name, op }: NodeDef): never {
-  throw new OpError('UNIMPLEMENTED', `Cannot freeze a graph with node '${name}' (${op})`);
+  throw new OpError(
+    'UNIMPLEMENTED',
+    `Cannot fix the contents of the table that node '${name}' (${op}) uses`,
+  );
 }
 
-/** Each table becomes a fixed one, whose users wait for it to be filled from constants. */
-export function freezeTables(graphDef: GraphDef, session: Session): void {
+/**
+ * Each table becomes a fixed one, and its users wait for it to be filled from constants. With an
+ * `initializer`, only that waits. `handleOf` gives the table that the node of that name stands for.
+ */
+export function freezeTables(
+  graphDef: GraphDef,
+  handleOf: (name: string) => Tensor,
+  initializer?: NodeDef,
+): void {
   const list = new NodeList(graphDef.node);
+  const functions = functionsByName(graphDef);
   for (const node of [...list.nodes]) {
-    const table = tableOf(node, graphDef);
+    const table = tableOf(node, functions);
     if (!table) continue;
     if (!/^(Mutable)?HashTableV2$/.test(table.op)) refuse(table);
-    const { key_dtype, value_dtype } = table.attr;
+    const [Tin, Tout] = ['key_dtype', 'value_dtype'].map((name) =>
+      requireAttr(table, name, 'type'),
+    );
+    const attrs = { Tkeys: readAttr(table, 'key_dtype'), Tvalues: readAttr(table, 'value_dtype') };
+    const read = () => applyOp('LookupTableExportV2', [handleOf(node.name)], attrs as OpAttrs);
     const contents = tidy(() => {
-      const handle = session.run(session.graph.tensor(node.name));
-      const attrs = {
-        Tkeys: readAttr(table, 'key_dtype'),
-        Tvalues: readAttr(table, 'value_dtype'),
-      };
-      const read = () => applyOp('LookupTableExportV2', [handle], attrs as OpAttrs);
       const [keys, values] = withDefaultGraph(null, read);
       return [constantNode(`${node.name}/keys`, keys), constantNode(`${node.name}/values`, values)];
     }).map((constant) => list.addNode(constant));
-    const shared_name = attrOf('string', `${node.name}/frozen`);
     const handle = list.add(`${node.name}/table`, 'HashTableV2', [], {
-      key_dtype,
-      value_dtype,
-      shared_name,
+      key_dtype: Tin,
+      value_dtype: Tout,
+      shared_name: attrOf('string', `${node.name}/frozen`),
     });
     const fill = list.add(`${node.name}/import`, 'LookupTableImportV2', [handle, ...contents], {
-      Tin: key_dtype,
-      Tout: value_dtype,
+      Tin,
+      Tout,
     });
-    list.replace(node, 'Identity', [handle, `^${fill}`], { T: attrOf('type', 'resource') });
+    list.replace(node, 'Identity', [handle], { T: attrOf('type', 'resource') });
+    (initializer ?? node).input.push(`^${fill}`);
   }
 }
 

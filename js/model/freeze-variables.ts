@@ -10,12 +10,14 @@ import { schemaOf } from '../proto/schema.js';
 import {
   attrOf,
   deleteAttrs,
+  functionsByName,
   functionsOf,
   isControl,
   nameMaker,
   nodeNameOf,
   plainConstantNode,
   readAttr,
+  requireAttr,
 } from './node-defs.js';
 import { NodeList } from './node-list.js';
 
@@ -28,7 +30,7 @@ const CALLS = /^((Stateful)?PartitionedCall|(Stateless)?(If|Case))$/;
 
 const tensorKey = (input: string) => `${nodeNameOf(input)}:${/:(\d+)$/.exec(input)?.[1] ?? 0}`;
 const listAttr = (node: NodeDef, name: string) =>
-  node.attr[name]?.value.value as AttrList | undefined;
+  requireAttr(node, name, 'list').value.value as AttrList;
 
 /** Adds the outputs that merely pass a frozen tensor on. */
 function spread(nodes: readonly NodeDef[], frozen: Frozen): void {
@@ -68,13 +70,16 @@ function readDirectly(list: NodeList, node: NodeDef, dtype: DType): void {
         out_type: attr.out_type ?? attrOf('type', 'int32'),
       });
     case 'ResourceGatherNd':
-      return list.replace(node, 'GatherNd', input, { Tparams: type, Tindices: attr.Tindices });
+      return list.replace(node, 'GatherNd', input, {
+        Tparams: type,
+        Tindices: requireAttr(node, 'Tindices', 'type'),
+      });
     case 'ResourceGather': {
       const batchDims = (readAttr(node, 'batch_dims') ?? 0) as number;
       const axis = list.addConstant(`${node.name}/axis`, batchDims, 'int32', input[0]);
       return list.replace(node, 'GatherV2', input.toSpliced(2, 0, axis), {
         Tparams: type,
-        Tindices: attr.Tindices,
+        Tindices: requireAttr(node, 'Tindices', 'type'),
         Taxis: attrOf('type', 'int32'),
         batch_dims: attrOf('int', batchDims),
       });
@@ -93,15 +98,24 @@ function readDirectly(list: NodeList, node: NodeDef, dtype: DType): void {
 
 class Freezer {
   readonly #library: FunctionDef[];
+  readonly #originals: ReadonlyMap<string, FunctionDef>;
   readonly #uniqueName: (wanted: string) => string;
   readonly #specialized = new Map<string, string>();
+  // A list, since calls can nest deeper than the stack.
+  readonly #pending: (() => void)[] = [];
 
-  constructor({ library }: GraphDef) {
-    this.#library = library?.function ?? [];
-    this.#uniqueName = nameMaker(this.#library.map(({ signature }) => signature!.name));
+  constructor(graphDef: GraphDef) {
+    this.#library = graphDef.library?.function ?? [];
+    this.#originals = functionsByName(graphDef);
+    this.#uniqueName = nameMaker(this.#originals.keys());
   }
 
-  rewrite(list: NodeList, frozen: Frozen): void {
+  run(nodes: NodeDef[], frozen: Frozen): void {
+    this.#rewrite(new NodeList(nodes), frozen);
+    for (const rewrite of this.#pending) rewrite();
+  }
+
+  #rewrite(list: NodeList, frozen: Frozen): void {
     spread(list.nodes, frozen);
     for (const node of [...list.nodes]) {
       const dtypes = node.input
@@ -121,11 +135,15 @@ class Freezer {
 
   #retype(node: NodeDef, typesAttr: string, dtypes: (DType | undefined)[]): void {
     const isLoop = node.op.endsWith('While');
-    const shapes = isLoop ? listAttr(node, 'output_shapes')?.shape : undefined;
+    const shapes = isLoop && node.attr.output_shapes ? listAttr(node, 'output_shapes').shape : [];
+    const types = listAttr(node, typesAttr).type;
+    if (types.length !== dtypes.length) {
+      throw invalidArgument(`Node '${node.name}' has not as many inputs as '${typesAttr}' says`);
+    }
     dtypes.forEach((dtype, index) => {
       if (!dtype) return;
-      listAttr(node, typesAttr)!.type[index] = dtypeToEnum(dtype);
-      if (shapes?.[index]) shapes[index] = toShapeProto(null, 'shape');
+      types[index] = dtypeToEnum(dtype);
+      if (shapes[index]) shapes[index] = toShapeProto(null, 'shape');
     });
     for (const callee of functionsOf(node))
       callee.name = this.#specialize(callee, dtypes, isLoop ? undefined : node);
@@ -134,7 +152,7 @@ class Freezer {
   /** A copy of a function that takes values. Unless it is a loop's, `caller` expects no handle back. */
   #specialize({ name }: NameAttrList, dtypes: (DType | undefined)[], caller?: NodeDef): string {
     const id = `${name}(${dtypes})`;
-    const original = this.#library.find(({ signature }) => signature!.name === name);
+    const original = this.#originals.get(name);
     if (this.#specialized.has(id) || !original) return this.#specialized.get(id) ?? name;
     const copy = Object.assign(clone(schemaOf('FunctionDef'), original), {
       argAttr: {},
@@ -155,11 +173,14 @@ class Freezer {
       frozen.set(tensorKey(arg.name), dtypes[index]);
       Object.assign(arg, asValue(dtypes[index]));
     });
-    this.rewrite(new NodeList(copy), frozen);
-    for (const arg of signature.outputArg) {
-      const dtype = frozen.get(tensorKey(copy.ret[arg.name] ?? ''));
-      if (dtype) Object.assign(arg, caller ? refuse(caller) : asValue(dtype));
-    }
+    this.#pending.push(() => {
+      this.#rewrite(new NodeList(copy), frozen);
+      const results = new Map(Object.entries(copy.ret));
+      for (const arg of signature.outputArg) {
+        const dtype = frozen.get(tensorKey(results.get(arg.name) ?? ''));
+        if (dtype) Object.assign(arg, caller ? refuse(caller) : asValue(dtype));
+      }
+    });
     return signature.name;
   }
 }
@@ -191,5 +212,5 @@ export function freezeVariables(graphDef: GraphDef, constants: ReadonlyMap<strin
     return Object.assign(constant, { input: node.input });
   });
   freezeReferences(graphDef.node, references);
-  new Freezer(graphDef).rewrite(new NodeList(graphDef.node), resources);
+  new Freezer(graphDef).run(graphDef.node, resources);
 }

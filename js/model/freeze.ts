@@ -13,7 +13,7 @@ import { freezeVariables } from './freeze-variables.js';
 import { isVariableNode, type LoadedModel } from './loaded-model.js';
 import { ModelCall, type RunOptions } from './model-call.js';
 import { Model } from './model.js';
-import { constantNode, functionsOf, nodeNameOf } from './node-defs.js';
+import { constantNode, functionsByName, functionsOf, nodeNameOf } from './node-defs.js';
 import { forgetPlacement, refuseInternalOps, usePublicOps } from './public-ops.js';
 import { DEFAULT_SIGNATURE } from './signature.js';
 
@@ -25,15 +25,16 @@ function keepNeededNodes(graphDef: GraphDef, tensorNames: readonly string[]): vo
   graphDef.node = graphDef.node.filter(({ name }) => needed.has(name));
 }
 
-function keepNeededFunctions({ node, library }: GraphDef): void {
+function keepNeededFunctions(graphDef: GraphDef): void {
+  const { node, library } = graphDef;
   if (!library) return;
-  const byName = new Map(library.function.map((each) => [each.signature!.name, each]));
+  const byName = functionsByName(graphDef);
   const calledBy = (nodes: NodeDef[]) =>
     nodes.flatMap((each) => [each.op, ...functionsOf(each).map(({ name }) => name)]);
   const needed = new Set(calledBy(node));
   for (const name of needed)
     for (const callee of calledBy(byName.get(name)?.nodeDef ?? [])) needed.add(callee);
-  library.function = library.function.filter(({ signature }) => needed.has(signature!.name));
+  library.function = [...needed].flatMap((name) => byName.get(name) ?? []);
   Object.assign(library, { gradient: [], registeredGradients: [] });
 }
 
@@ -57,15 +58,13 @@ function freezeModel(model: LoadedModel, options: RunOptions): GraphDef {
     );
   }
   freezeVariables(graphDef, constants);
-  freezeTables(graphDef, model.session);
+  freezeTables(graphDef, (name) => model.session.run(model.graph.tensor(name)));
   return graphDef;
 }
 
 function freezeTraced(traced: ExportedFunction): GraphDef {
-  const { graphDef, signatures, variables } = new TracedExport(
-    { [DEFAULT_SIGNATURE]: traced },
-    { isScoped: false },
-  );
+  const exported = new TracedExport({ [DEFAULT_SIGNATURE]: traced }, { isScoped: false });
+  const { graphDef, signatures, variables } = exported;
   const { inputs, outputs } = signatures[DEFAULT_SIGNATURE];
   keepNeededNodes(
     graphDef,
@@ -80,6 +79,7 @@ function freezeTraced(traced: ExportedFunction): GraphDef {
       ]),
     ),
   );
+  exported.embedTables();
   return graphDef;
 }
 

@@ -67,12 +67,19 @@ function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
 }
 
 /** A frozen graph cannot say how to fill its tables, but the node for that has a usual name. */
-async function loadFrozenGraph(file: GraphFile, options: SessionOptions): Promise<LoadedModel> {
+async function loadFrozenGraph(
+  file: GraphFile,
+  transfer: Transfer,
+  options: SessionOptions,
+): Promise<LoadedModel> {
   const model = new LoadedModel(file, options);
   try {
     const initializer = file.findOperation('init_all_tables');
     model.initializer = initializer?.name;
-    if (initializer) await model.prepare(initializer, undefined, true);
+    if (initializer)
+      await transfer.during(model.prepare(initializer, undefined, true), () =>
+        model.session.dispose(),
+      );
     return model;
   } catch (error) {
     model.dispose();
@@ -94,7 +101,8 @@ async function load(
     return loadTfjsModel(file.json, { folder, name }, transfer, options);
   if (file.format === 'GraphDef') {
     const graphFile = inFile(where, () => GraphFile.import(file.bytes));
-    if (graphFile.graph.native.numOperations() > 0) return loadFrozenGraph(graphFile, options);
+    if (graphFile.graph.native.numOperations() > 0)
+      return loadFrozenGraph(graphFile, transfer, options);
     graphFile.graph.dispose();
     throw invalidArgument(`${where}: This is not a model: it has no nodes`);
   }
@@ -103,7 +111,7 @@ async function load(
     return new LoadedSavedModel(savedModel, GraphFile.import(graphDef), folder, options);
   });
   try {
-    await model.load(folder, transfer);
+    await transfer.during(model.load(folder, transfer), () => model.session.dispose());
     return model;
   } catch (error) {
     model.dispose();

@@ -4,6 +4,7 @@ import { core } from '../core/module.js';
 import { Reply } from '../core/wire.js';
 import { OpError } from '../errors.js';
 import type { Graph } from '../graph.js';
+import { tidy } from '../lifetime.js';
 import type { Operation } from '../operation.js';
 import type { Feeds } from '../run-arguments.js';
 import { Session, type SessionOptions } from '../session.js';
@@ -66,7 +67,7 @@ export class LoadedModel {
   }
 
   get variables(): readonly Variable[] {
-    return (this.#variables ??= Object.freeze(this.findVariables()));
+    return (this.#variables ??= Object.freeze(tidy(() => this.findVariables())));
   }
 
   /** The nodes that the file has. */

@@ -1,10 +1,18 @@
 // Makes and edits the NodeDefs of a decoded GraphDef.
 
 import { dtypeToEnum, type DType } from '../dtype.js';
+import { invalidArgument } from '../errors.js';
 import type { PlainValue } from '../plain-value.js';
 import { fromAttrValue, toAttrValue, toShapeProto, type PlainAttr } from '../proto/attr-value.js';
 import { createMessage } from '../proto/codec.js';
-import type { AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto } from '../proto/messages.js';
+import type {
+  AttrValue,
+  FunctionDef,
+  GraphDef,
+  NameAttrList,
+  NodeDef,
+  TensorProto,
+} from '../proto/messages.js';
 import { readBytes } from '../tensor-decode.js';
 import { tensorFromPlain } from '../tensor-encode.js';
 import type { Tensor } from '../tensor.js';
@@ -13,6 +21,16 @@ export const attrOf = (type: string, value: unknown): AttrValue => toAttrValue(v
 
 export function readAttr(node: NodeDef, name: string): PlainAttr | undefined {
   return node.attr[name] && fromAttrValue(node.attr[name]);
+}
+
+/** The nodes of a function are not checked until it is called, so any attribute may be missing. */
+export function requireAttr(
+  node: NodeDef,
+  name: string,
+  kind: AttrValue['value']['case'],
+): AttrValue {
+  if (node.attr[name]?.value.case === kind) return node.attr[name];
+  throw invalidArgument(`Node '${node.name}' (${node.op}) has no valid attribute '${name}'`);
 }
 
 export function newNode(
@@ -32,6 +50,12 @@ export const nodeNameOf = (input: string) => input.replace(/^\^|:.*/gs, '');
 /** The graph's own nodes, and those of its functions. */
 export function allNodes({ node, library }: GraphDef): NodeDef[] {
   return [...node, ...(library?.function.flatMap(({ nodeDef }) => nodeDef) ?? [])];
+}
+
+/** Of two with one name the first counts, as it does in the core. */
+export function functionsByName({ library }: GraphDef): Map<string, FunctionDef> {
+  const named = library?.function.filter(({ signature }) => signature) ?? [];
+  return new Map(named.reverse().map((each) => [each.signature!.name, each]));
 }
 
 /** Returns a function that gives names, like the one asked for, that are not yet taken. */

@@ -9,6 +9,8 @@ import { checkOptions } from '../ops/arguments.js';
 import { isPlainObject } from '../training/nest.js';
 import { viewBytes } from '../typed-arrays.js';
 import { isTraced, TracedExport, type ExportedFunction } from './export-traced.js';
+import { requireFixedTables } from './freeze-tables.js';
+import { newNode } from './node-defs.js';
 import { refuseInternalOps, usePublicOps } from './public-ops.js';
 import { DEFAULT_SIGNATURE } from './signature.js';
 import { wrapGraph } from './wrap-graph.js';
@@ -67,6 +69,9 @@ export async function saveModel(...args: unknown[]): Promise<Files | void> {
     );
   }
   const exported = new TracedExport(functions);
+  const initializer = newNode('init_all_tables', 'NoOp');
+  exported.embedTables(initializer);
+  requireFixedTables(exported.graphDef);
   usePublicOps(exported.graphDef);
   refuseInternalOps(exported.graphDef);
   const variables = [...exported.variables];
@@ -74,6 +79,7 @@ export async function saveModel(...args: unknown[]): Promise<Files | void> {
     graphDef: exported.graphDef,
     signatures: exported.signatures,
     variables: variables.map(([{ dtype, trainable }, name]) => ({ name, dtype, trainable })),
+    initializer: initializer.input.length > 0 ? initializer.name : undefined,
     assets: assets.map(([name]) => name),
   });
   return writeSavedModel(destination, {

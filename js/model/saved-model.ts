@@ -4,10 +4,13 @@ import { BundleReader, disposeStored, type StoredTensors } from '../checkpoint/b
 import { VARIABLES_PREFIX } from '../checkpoint/open-checkpoint.js';
 import { checked, core } from '../core/module.js';
 import { Reply, request } from '../core/wire.js';
+import { runOp } from '../dispatch.js';
 import { OpError } from '../errors.js';
 import { confinedName, hasCode, type Folder } from '../files/folder.js';
 import { MemoryFolder } from '../files/memory-folder.js';
 import { isMissing, type Transfer } from '../files/transfer.js';
+import { tidy } from '../lifetime.js';
+import type { Operation } from '../operation.js';
 import type { SessionOptions } from '../session.js';
 import { readBytes } from '../tensor-decode.js';
 import type { Tensor } from '../tensor.js';
@@ -40,6 +43,7 @@ export class LoadedSavedModel extends LoadedModel {
   unrestored: StoredTensors | undefined;
   // By the variables' shared names.
   readonly #checkpointKeys = new Map<string, string>();
+  readonly #idleCopies: Operation[] = [];
   readonly #assetFeeds = new Map<string, string>();
 
   constructor(source: SavedModelFile, file: GraphFile, folder: Folder, options: SessionOptions) {
@@ -67,21 +71,16 @@ export class LoadedSavedModel extends LoadedModel {
     if (absence && this.#lacksValues()) throw absence;
   }
 
-  /** What the graph's own save op writes: the variables and the mutable tables, as they are now. */
+  /** The variables and the mutable tables as they are now, by their keys in the checkpoint. */
   currentState(): StoredTensors {
-    const saver = this.source.meta.saverDef;
-    if (!saver?.saveTensorName) return new Map();
-    this.#openCheckpoint(new Map());
-    let used;
+    this.#refreshIdleCopies();
     try {
-      this.session.run(
-        this.graph.operation(saver.saveTensorName.replace(/:\d+$/, '')),
-        this.#saverFeeds(),
-      );
-    } finally {
-      used = this.#closeCheckpoint();
+      return tidy(() => this.#runSaveOp());
+    } catch (error) {
+      const values = hasCode(error, 'UNIMPLEMENTED') && this.#variablesByKey();
+      if (values) return values;
+      throw error;
     }
-    return new Map(used.map(({ key, value }) => [key, { value }]));
   }
 
   override dispose(): void {
@@ -105,6 +104,7 @@ export class LoadedSavedModel extends LoadedModel {
       // Keras 3 saves an idle copy of each weight, which a search by name must not find.
       if (found && (used.has(node) || !usedNames.has(found.name)))
         return Variable.fromHandle(handle, found);
+      if (found) this.#idleCopies.push(node);
       handle.dispose();
       return [];
     });
@@ -144,10 +144,50 @@ export class LoadedSavedModel extends LoadedModel {
       value.dispose();
       if (key === OBJECT_GRAPH_KEY) continue;
       this.#checkpointKeys.set(variable, key);
-      stored.get(key)!.value.dispose();
+      // A restore op is free to write too.
+      stored.get(key)?.value.dispose();
       stored.delete(key);
     }
     return undefined;
+  }
+
+  /** They are the ones that tf.saved_model.load computes with. Each is initialized from its weight. */
+  #refreshIdleCopies(): void {
+    if (this.variables.length === 0) return;
+    const isCopying = ({ type, inputs }: Operation) =>
+      type === 'AssignVariableOp' && inputs[1].op.type === 'ReadVariableOp';
+    this.session.run(
+      this.#idleCopies.flatMap(({ outputs }) => outputs[0].consumers().filter(isCopying)),
+    );
+  }
+
+  #runSaveOp(): StoredTensors {
+    const saver = this.source.meta.saverDef;
+    if (!saver?.saveTensorName) return new Map();
+    this.#openCheckpoint(new Map());
+    let used;
+    try {
+      this.session.run(
+        this.graph.operation(saver.saveTensorName.replace(/:\d+$/, '')),
+        this.#saverFeeds(),
+      );
+    } finally {
+      used = this.#closeCheckpoint();
+    }
+    return new Map(used.map(({ key, value }) => [key, { value }]));
+  }
+
+  /** For a saver with unsupported ops. `undefined` if more than whole variables was restored. */
+  #variablesByKey(): StoredTensors | undefined {
+    if (this.#checkpointKeys.has('')) return undefined;
+    const values: StoredTensors = new Map();
+    for (const { node, handle, sharedName } of this.variableNodes()) {
+      using resource = handle;
+      const key = this.#checkpointKeys.get(sharedName);
+      const dtype = node.attr('dtype') as string;
+      if (key) values.set(key, { value: runOp('ReadVariableOp', [resource], { dtype }) });
+    }
+    return values;
   }
 
   #lacksValues(): boolean {

@@ -165,7 +165,8 @@ export async function loadTfjsModel(
     inFile(where, () => declareSignature(model!, json));
     if (json.modelInitializer) {
       model.initializer = INITIALIZER;
-      await model.prepare(model.graph.operation(INITIALIZER));
+      const { session, graph } = model;
+      await transfer.during(model.prepare(graph.operation(INITIALIZER)), () => session.dispose());
     }
     return model;
   } catch (error) {

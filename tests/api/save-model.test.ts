@@ -1,15 +1,117 @@
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
-import { invalid } from './support/errors.js';
+import { invalid, refusal } from './support/errors.js';
+import { fixtureBytes, fixtureText } from './support/fixtures.js';
+import { graphModelFiles } from './support/graph-model.mjs';
+import { callsOf, expectCall, MODELS } from './support/models.js';
 import { batchAt, embeddingRun, filesIn, savedFixture, scratchFolder } from './support/saving.js';
+import { expectNear } from './support/training.js';
 
 const IDS = { inputSignature: [{ name: 'ids', dtype: 'int32', shape: [null] }] } as const;
 const RECURRENT = savedFixture('tensorflow/recurrent');
 
 const opsOf = ({ graph }: tl.Model) => graph.operations.map(({ type }) => type);
+const named = ({ variables }: tl.Model, name: string) => variables.find((v) => v.name === name)!;
 
 beforeAll(() => tl.init());
+
+describe('model.save', () => {
+  test('keeps the signatures, the names and the answers', async () => {
+    const original = await tl.loadModel(RECURRENT);
+    const copy = await tl.loadModel(await original.save());
+    expect(copy.signatures).toEqual(original.signatures);
+    expect(copy.variables.map(String)).toEqual(original.variables.map(String));
+    const { state } = JSON.parse(fixtureText('saved/tensorflow/recurrent.json'));
+    expectNear(copy.run([4, 0, 2]).state, state.flat());
+  });
+
+  test('writes what runs and assignments have changed', async () => {
+    const model = await tl.loadModel(RECURRENT);
+    model.run({}, { signature: 'count' });
+    named(model, 'embedding/table').assignSlice('4', [1, 2, 3]);
+    const copy = await tl.loadModel(await model.save());
+    expect(copy.run({}, { signature: 'count' }).calls.array()).toBe(2);
+    expectNear(copy.run([4]).state, [1, 2, 3].map(Math.tanh));
+  });
+
+  test('writes a Keras weight under both of its keys', async () => {
+    const model = await tl.loadModel(join(MODELS, 'keras_attention'));
+    const weight = model.variables.find(({ trainable }) => trainable)!;
+    weight.assign(tl.fill(weight.shape as number[], 0.125));
+    const tensors = await tl.readCheckpoint(await model.save());
+    const keys = [...tensors]
+      .filter(([, tensor]) => tensor.data()[0] === 0.125)
+      .map(([key]) => key);
+    expect(keys.map((key) => key.split('/')[0])).toEqual(['_all_variables', 'variables']);
+  });
+
+  test.each(readdirSync(MODELS))('lets %s go on after each call', async (name) => {
+    let model = await tl.loadModel(join(MODELS, name));
+    for (const call of callsOf(name)) {
+      model = await tl.loadModel(await model.save());
+      await expectCall(model, call);
+    }
+  });
+
+  test('writes reference variables', async () => {
+    const model = await tl.loadModel(savedFixture('tensorflow/linear'));
+    named(model, 'bias').assign([10]);
+    expect((await tl.loadModel(await model.save())).run([[1, 1]]).y.array()).toEqual([[13]]);
+  });
+
+  test('can replace the folder that the model came from, and keeps what it does not know', async () => {
+    const folder = scratchFolder();
+    cpSync(RECURRENT, folder, { recursive: true });
+    mkdirSync(join(folder, 'assets.extra'));
+    writeFileSync(join(folder, 'assets.extra', 'notes'), 'kept');
+    // Field 1000, which no version of the format has.
+    const unknownField = Buffer.from('\xc2\x3e\x06future', 'latin1');
+    writeFileSync(join(folder, 'saved_model.pb'), unknownField, { flag: 'a' });
+    const model = await tl.loadModel(folder);
+    model.run({}, { signature: 'count' });
+    await model.save(folder);
+
+    const files = await (await tl.loadModel(folder)).save();
+    expect(files).toEqual(filesIn(folder));
+    expect(Buffer.from(files.get('assets.extra/notes')!).toString()).toBe('kept');
+    expect(Buffer.from(files.get('saved_model.pb')!).includes(unknownField)).toBe(true);
+    expect((await tl.loadModel(files)).run({}, { signature: 'count' }).calls.array()).toBe(2);
+  });
+
+  test('works where the saver has an op that is not supported', async () => {
+    const files = filesIn(savedFixture('tensorflow/linear'));
+    const text = Buffer.from(files.get('saved_model.pb')!).toString('latin1');
+    files.set('saved_model.pb', Buffer.from(text.replaceAll('StringJoin', 'NoSuchJoin'), 'latin1'));
+    const model = await tl.loadModel(files);
+    named(model, 'bias').assign([10]);
+    const copy = await tl.loadModel(await model.save());
+    expect(copy.run([[1, 1]]).y.array()).toEqual([[13]]);
+    expect(opsOf(copy)).toContain('NoSuchJoin');
+  });
+
+  test('makes a SavedModel of a TensorFlow.js model, without its fused ops', async () => {
+    const copy = await tl.loadModel(await (await tl.loadModel(graphModelFiles())).save());
+    expect(opsOf(copy).filter((op) => /Fused|Prelu/.test(op))).toEqual([]);
+    expect(copy.run([[1, 1]]).y.array()).toEqual([[3.5, -0.625]]);
+  });
+
+  test('makes a SavedModel of a frozen graph', async () => {
+    const frozen = await tl.loadModel(fixtureBytes('graphs/embedding_classifier.pb'));
+    const { feeds, outputs } = JSON.parse(fixtureText('graphs/embedding_classifier.json'));
+    const copy = await tl.loadModel(await frozen.save());
+    expectNear(copy.run(feeds)['probabilities:0'], outputs['probabilities:0'].flat());
+  });
+
+  test('refuses a disposed model', async () => {
+    const model = await tl.loadModel(RECURRENT);
+    model.dispose();
+    await expect(model.save()).rejects.toThrow(refusal('FAILED_PRECONDITION', 'disposed'));
+  });
+});
 
 describe('saveModel', () => {
   test('keys inputs and outputs, and writes assets', async () => {
@@ -63,6 +165,17 @@ describe('saveModel', () => {
     const score = tl.trace((ids: tl.Tensor) => tl.matmul(base.run(ids).state, head), IDS);
     const model = await tl.loadModel(await tl.saveModel(score));
     expect(model.run([4, 0, 2]).output_0.array()).toEqual(score([4, 0, 2]).array());
+  });
+
+  test("exports and freezes a loaded model's table", async () => {
+    const base = await tl.loadModel(savedFixture('tensorflow/words'));
+    const total = tl.trace((words: tl.Tensor) => tl.reduceSum(base.run(words).scores), {
+      inputSignature: [{ dtype: 'string' }],
+    });
+    for (const files of [await tl.saveModel(total), tl.freeze(total)]) {
+      const outputs = (await tl.loadModel(files)).run(['good', 'bad', 'other']);
+      expect(Object.values(outputs)[0].array()).toBe(-0.5);
+    }
   });
 
   test('spells out fused ops', async () => {
