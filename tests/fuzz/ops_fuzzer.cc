@@ -44,8 +44,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t cap
 
 // The rest is for the script that drives the WebAssembly module.
 
-extern "C" [[gnu::used]] uint8_t* AllocateInput(size_t size) { return new uint8_t[size]; }
-
 extern "C" [[gnu::used]] const char* LastOutcome() { return outcome.c_str(); }
 
 extern "C" [[gnu::used]] const char* DescribeInput(const uint8_t* data, size_t size) {

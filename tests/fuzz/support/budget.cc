@@ -42,6 +42,9 @@ void ReportFinding(std::string_view message) {
   std::abort();
 }
 
+// For the scripts that drive a WebAssembly module.
+extern "C" [[gnu::used]] uint8_t* AllocateInput(size_t size) { return new uint8_t[size]; }
+
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" void* __real_malloc(size_t size);
 extern "C" void* __wrap_malloc(size_t size) {
