@@ -83,7 +83,9 @@ export function targetTensor(target: unknown, caller: string): Tensor {
   if (target instanceof Variable) return target.resourceIn(graphBeingBuilt());
   if (target instanceof IndexedSlices) return target.toDense();
   if (target instanceof Tensor) return sourceTensor(target, caller);
-  throw invalidArgument(`${caller} needs a tensor to differentiate, but got ${describeValue(target)}`);
+  throw invalidArgument(
+    `${caller} needs a tensor to differentiate, but got ${describeValue(target)}`,
+  );
 }
 
 /** @internal */

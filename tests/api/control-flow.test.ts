@@ -68,6 +68,27 @@ describe.each(MODES)('%s', (_, prepare) => {
     expect(all(tl.tensor(-3)).array()).toEqual([9, -6, 2]);
   });
 
+  test('gathers in a loop give a sparse gradient, which is differentiable too', () => {
+    using table = tl.variable([[1], [2], [3]]);
+    const slopeOf = (fn: () => tl.Tensor) =>
+      tl.valueAndGrads(fn, [table]).grads[0] ?? tl.zerosLike(table);
+    const run = prepare((n) => {
+      const add = (i: tl.Tensor, y: tl.Tensor) => [
+        tl.add(i, 1),
+        tl.add(y, tl.pow(tl.gather(table, tl.floorMod(i, 2)), 3)),
+      ];
+      const sum = () => tl.whileLoop((i) => tl.less(i, n), add, [0, tl.zeros([1])])[1];
+      return [slopeOf(sum), slopeOf(() => tl.convertToTensor(slopeOf(sum)))];
+    });
+    const flat = (each: tl.Operand) => [...tl.convertToTensor(each).data()];
+    expect(run(tl.constant(3))[0]).toBeInstanceOf(tl.IndexedSlices);
+    expect(run(tl.constant(3)).map(flat)).toEqual([
+      [6, 12, 0],
+      [12, 12, 0],
+    ]);
+    expect(run(tl.constant(0)).flatMap(flat)).toEqual([0, 0, 0, 0, 0, 0]);
+  });
+
   test('bad predicates and bodies are refused', () => {
     expect(
       prepare(() =>

@@ -18,6 +18,20 @@ TensorInfo InfoOf(DType dtype, Shape shape, HandleInfo held = {}) {
   return info;
 }
 
+Value EmptyList(DType dtype) {
+  return Emit("EmptyTensorList", {IntScalar(-1), IntScalar(-1)}, {{"element_dtype", dtype}});
+}
+
+// The elements that a loop has left in a list, joined along their first axis.
+Value Joined(const LoopVariable& list) {
+  const HandleInfo held = HandleInfoOf(list.in_body);
+  Value joined =
+      Emit("TensorListConcatV2", {list.final, IntScalar(-1), Tensor::Zeros(DType::kInt64, {0})},
+           {{"element_dtype", held.dtype}});
+  CurrentGraph()->RefineShape(joined.output(), held.shape);
+  return joined;
+}
+
 // Marks `to` if a gradient can flow between it and a marked one of `from`.
 void Spread(const Values& from, const Values& to, Identities& marked) {
   if (std::none_of(from.begin(), from.end(),
@@ -124,21 +138,30 @@ class LoopGradient {
 
   // Sums over all iterations the gradient of a value that never changes.
   void Accumulate(const Gradient& gradient, int input) {
-    const bool is_sparse = gradient.is_sparse();
-    const Values initial =
-        is_sparse ? NoRowsOf(c_.input(input)) : Values{ZerosLike(c_.input(input))};
+    if (gradient.is_sparse()) return CollectRows(gradient.sparse(), input);
+    const Value zeros = ZerosLike(c_.input(input));
+    const HandleInfo held = IsHandle(zeros.dtype()) ? HandleInfoOf(zeros) : HandleInfo();
+    LoopVariable& total = backward_.AddVariable(InfoOf(zeros.dtype(), zeros.shape(), held), zeros);
     const EmitterScope emitting(backward_.body().emitter());
-    const Values terms = is_sparse ? RowsOf(gradient.sparse()) : Values{gradient.dense()};
-    for (size_t i = 0; i < terms.size(); ++i) {
-      Shape shape = initial[i].shape();
-      if (is_sparse && shape.has_rank()) shape = shape.Slice(1).WithNewDim(0, kUnknownDim);
-      const HandleInfo held =
-          IsHandle(initial[i].dtype()) ? HandleInfoOf(initial[i]) : HandleInfo();
-      LoopVariable& total =
-          backward_.AddVariable(InfoOf(initial[i].dtype(), shape, held), initial[i]);
-      total.next = is_sparse ? Emit("ConcatV2", {total.in_body, terms[i], IntScalar(0)})
-                             : Emit("AddN", {total.in_body, terms[i]});
-      totals_[input].push_back(&total);
+    total.next = Emit("AddN", {total.in_body, gradient.dense()});
+    totals_[input] = {&total};
+  }
+
+  // In lists, because joining the rows in each iteration would take quadratic time. The first
+  // element gives the shape if there is no iteration.
+  void CollectRows(const IndexedSlices& slices, int input) {
+    for (const Value& none : NoRowsOf(c_.input(input))) {
+      Shape shape = none.shape();
+      if (shape.has_rank()) shape = shape.Slice(1).WithNewDim(0, kUnknownDim);
+      totals_[input].push_back(
+          &backward_.AddVariable(InfoOf(DType::kVariant, {}, {none.dtype(), shape}),
+                                 Emit("TensorListPushBack", {EmptyList(none.dtype()), none})));
+    }
+    const EmitterScope emitting(backward_.body().emitter());
+    const Values parts = RowsOf(slices);
+    for (size_t i = 0; i < parts.size(); ++i) {
+      LoopVariable& list = *totals_[input][i];
+      list.next = Emit("TensorListPushBack", {list.in_body, parts[i]});
     }
   }
 
@@ -159,7 +182,7 @@ class LoopGradient {
         saved_.emplace_back(&forward_.loop.AddVariable(list), &backward_.AddVariable(list));
     {
       const EmitterScope emitting(outer_);
-      saved.pushed->initial = Emit("EmptyTensorList", {unknown, unknown}, element);
+      saved.pushed->initial = EmptyList(value.dtype());
     }
     {
       const EmitterScope emitting(forward_body.emitter());
@@ -200,7 +223,7 @@ class LoopGradient {
   Gradient TotalFor(int input) const {
     const std::vector<LoopVariable*>& parts = totals_[input];
     if (parts.size() < 2) return parts.empty() ? Value() : parts[0]->final;
-    return IndexedSlices(parts[0]->final, parts[1]->final, DenseShapeOf(c_.input(input)));
+    return IndexedSlices(Joined(*parts[0]), Joined(*parts[1]), DenseShapeOf(c_.input(input)));
   }
 
   struct Saved {
