@@ -12,6 +12,7 @@ import { ensureNpmPackages } from '../scripts/setup/npm-packages.mjs';
 import { runInChromium } from './engines/chromium.mjs';
 import { runInNode } from './engines/node.mjs';
 import { describeMachine, formatScaling, formatTable } from './lib/report.mjs';
+import { prepareModels } from './models/prepare.mjs';
 
 const ENGINES = { node: runInNode, chromium: runInChromium };
 
@@ -73,6 +74,7 @@ await main(async () => {
     rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
   };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
+  await prepareModels(job.filters);
 
   const machine = describeMachine();
   console.log(`${machine}\nMilliseconds a call, median of ${job.rounds} interleaved rounds.`);

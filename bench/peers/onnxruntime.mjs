@@ -25,12 +25,15 @@ export function int64s(...values) {
   return tensor(BigInt64Array.from(values, BigInt));
 }
 
-/** `attrs` holds integers and lists of them. */
+/** `attrs` holds integers, lists of them, and fractions. */
 export function node(opType, input, output, attrs = {}) {
-  const { INT, INTS } = onnx.AttributeProto.AttributeType;
-  const attribute = Object.entries(attrs).map(([name, value]) =>
-    Array.isArray(value) ? { name, type: INTS, ints: value } : { name, type: INT, i: value },
-  );
+  const { FLOAT, INT, INTS } = onnx.AttributeProto.AttributeType;
+  const attribute = Object.entries(attrs).map(([name, value]) => {
+    if (Array.isArray(value)) return { name, type: INTS, ints: value };
+    return Number.isInteger(value)
+      ? { name, type: INT, i: value }
+      : { name, type: FLOAT, f: value };
+  });
   return { opType, input, output: [output], attribute };
 }
 

@@ -1,6 +1,7 @@
 // TensorFlow.js on its WebAssembly SIMD backend, with its run-time checks off. It has threads only in
 // a browser.
 import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
+import { loadGraphModelSync } from '@tensorflow/tfjs-converter';
 import * as tf from '@tensorflow/tfjs-core';
 
 import { inBrowser, setting } from '../lib/setting.mjs';
@@ -15,6 +16,7 @@ export const label = 'TF.js';
 export { tf };
 
 const residents = [];
+const models = [];
 
 /** A tensor that lasts as long as the workload. */
 export function resident(values, shape) {
@@ -22,7 +24,23 @@ export function resident(values, shape) {
   return residents.at(-1);
 }
 
+/** A function that runs a graph model on one input, reads its outputs, and gives the first. */
+export function modelRunner({ json, weights }, { values, shape }, outputs) {
+  const weightSpecs = json.weightsManifest.flatMap((group) => group.weights);
+  const model = loadGraphModelSync({ ...json, weightSpecs, weightData: weights });
+  models.push(model);
+  return () => {
+    let first;
+    tf.tidy(() => {
+      const results = [model.execute(tf.tensor(values, shape), outputs)].flat();
+      [first] = results.map((result) => result.dataSync());
+    });
+    return first;
+  };
+}
+
 export function releaseResidents() {
+  for (const model of models.splice(0)) model.dispose();
   tf.dispose(residents.splice(0));
 }
 

@@ -95,3 +95,10 @@ export async function ensureEnvironments(...environments) {
 export function programIn(folder, program) {
   return folder ? join(folder, 'bin', program) : program;
 }
+
+/** A Python that can import TensorFlow. */
+export async function findTensorFlowPython() {
+  if (process.env.TENSORLOOM_PYTHON) return process.env.TENSORLOOM_PYTHON;
+  const [tensorflow] = await ensureEnvironments(TENSORFLOW);
+  return programIn(tensorflow, 'python3');
+}

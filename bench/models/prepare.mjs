@@ -1,0 +1,33 @@
+// Puts the models that bench/suites/models.mjs needs into build/bench-models, once.
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+import { root } from '../../scripts/lib/paths.mjs';
+import { progress, run } from '../../scripts/lib/process.mjs';
+import { findTensorFlowPython } from '../../scripts/setup/environments.mjs';
+import { installOnce } from '../../scripts/setup/install-once.mjs';
+import { isWanted } from '../lib/suites.mjs';
+import workloads from '../suites/models.mjs';
+import { urlOf } from './files.mjs';
+
+async function exportFromKeras(model, folder) {
+  const python = await findTensorFlowPython();
+  progress(`exporting ${model} from Keras (once)`);
+  await run(python, ['scripts/tensorflow/make_bench_models.py', model, folder], { quiet: true });
+}
+
+export async function prepareModels(filters) {
+  for (const { name, kerasModel, recordedModel } of workloads) {
+    if (!isWanted(filters, 'models', name)) continue;
+    const folder = fileURLToPath(urlOf(kerasModel ?? recordedModel));
+    if (kerasModel) {
+      await installOnce(folder, () => exportFromKeras(kerasModel, folder));
+      continue;
+    }
+    const source = join(root, '../shared/conformance/models', recordedModel);
+    if (existsSync(source))
+      await installOnce(folder, () => cpSync(source, folder, { recursive: true }));
+    else progress(`leaving out ${name}: there is no ${source}`);
+  }
+}

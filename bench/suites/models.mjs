@@ -1,0 +1,79 @@
+// Whole models on one example. The input comes from JavaScript in every call, and the outputs are
+// read back into typed arrays. Tensorloom runs the files as they were published or exported.
+import { exists, readBytes, readJson, readLayers, urlOf } from '../models/files.mjs';
+import { toOnnx } from '../models/to-onnx.mjs';
+import { toTfjs } from '../models/to-tfjs.mjs';
+
+/** Gives the values of the first of `outputs`, having read them all. */
+async function tensorloomRunner({ tl, keepResident }, path, { values, shape }, outputs) {
+  const model = keepResident(await tl.loadModel(urlOf(path)));
+  const [key] = Object.keys(model.signatures.serving_default.inputs);
+  return () =>
+    tl.tidy(() => {
+      const results = model.run({ [key]: tl.tensor(values, { shape }) }, { outputs });
+      return Object.values(results).map((result) => result.data())[0];
+    });
+}
+
+function setUpKerasModel(folder) {
+  return async () => {
+    const layers = await readLayers(folder);
+    const { input, output } = layers;
+    const libraries = {
+      tensorloom: async (adapter) => ({
+        SavedModel: await tensorloomRunner(adapter, `${folder}/saved_model/saved_model.pb`, input),
+      }),
+      tfjs: ({ modelRunner }) => ({ GraphModel: modelRunner(toTfjs(layers), input) }),
+      async onnxruntime(adapter) {
+        const { nodes, residents } = toOnnx(layers, adapter);
+        const feeds = { x: adapter.tensor(input.values, input.shape) };
+        return { ONNX: await adapter.runner(nodes, residents, feeds) };
+      },
+      litert: async ({ runner }) => ({
+        TFLite: await runner(await readBytes(`${folder}/model.tflite`), input.values, input.shape),
+      }),
+    };
+    return { expected: output.values, libraries };
+  };
+}
+
+async function setUpFacemesh() {
+  const floats = ({ data }) =>
+    new Float32Array(Uint8Array.from(atob(data), (char) => char.charCodeAt(0)).buffer);
+  const { feeds, expected } = await readJson('tfjs_facemesh/case.json');
+  const input = { values: floats(feeds['input_1:0']), shape: feeds['input_1:0'].shape };
+  const outputs = ['Identity_2:0', 'Identity_1:0', 'Identity:0'];
+  const path = 'tfjs_facemesh/facemesh.json';
+  const libraries = {
+    tensorloom: async (adapter) => ({ run: await tensorloomRunner(adapter, path, input, outputs) }),
+    async tfjs({ modelRunner }) {
+      const weights = (await readBytes('tfjs_facemesh/facemesh.bin')).buffer;
+      return { execute: modelRunner({ json: await readJson(path), weights }, input, outputs) };
+    },
+  };
+  return { expected: floats(expected[outputs[0]]), libraries };
+}
+
+const fromKeras = (name, kerasModel) => ({
+  name,
+  kerasModel,
+  target: { simd: 1, relaxed: 1.1 },
+  tolerance: 1e-3,
+  warmUpMs: 1500,
+  setUp: setUpKerasModel(kerasModel),
+});
+
+export default [
+  {
+    name: 'Face mesh, a TF.js graph model',
+    recordedModel: 'tfjs_facemesh',
+    isAvailable: () => exists('tfjs_facemesh/case.json'),
+    target: { simd: 1.25, relaxed: 1.5 },
+    // In pixels.
+    tolerance: 1e-2,
+    warmUpMs: 1000,
+    setUp: setUpFacemesh,
+  },
+  fromKeras('MobileNetV2, 224 x 224', 'mobilenet_v2'),
+  fromKeras('Transformer encoder, 4 layers, 128 x 256', 'encoder'),
+];
