@@ -155,6 +155,7 @@ export class Graph {
     this.#tensorsByName.clear();
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -1,4 +1,7 @@
-// The public API. Whatever is exported here must keep working in every later release.
+/**
+ * The public API. Whatever is exported here must keep working in every later release.
+ * @module tensorloom
+ */
 
 export type { Build } from './builds.js';
 export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './init.js';
@@ -66,8 +69,11 @@ export { cond, whileLoop, type WhileLoopOptions } from './ops/control-flow.js';
 export { gradients, valueAndGrads, type GradientsOptions } from './training/gradients.js';
 export * from './training/clipping.js';
 export * from './training/sparse-arithmetic.js';
+/** Starting values for variables. */
 export * as initializers from './training/initializers.js';
+/** SGD, Adam and the other optimizers, and schedules for their learning rates. */
 export * as optimizers from './training/optimizers.js';
+/** Random tensors, seeds and samplers. */
 export * as random from './ops/random.js';
 export * from './ops/dropout.js';
 export * from './ops/sampled-losses.js';
@@ -75,6 +81,7 @@ export * from './ops/sampled-losses.js';
 export { parseSlice, type SliceMasks, type SliceSpec } from './slice-spec.js';
 export type { NameOption } from './dispatch.js';
 export * from './ops/activations.js';
+/** Operations on the bits of integers. */
 export * as bitwise from './ops/bitwise.js';
 export * from './ops/convolution.js';
 export * from './ops/cross-entropy.js';
@@ -82,11 +89,15 @@ export * from './ops/einsum.js';
 export * from './ops/embedding.js';
 export * from './ops/fill.js';
 export * from './ops/gather.js';
+/** Operations on images. */
 export * as image from './ops/image.js';
+/** Decoding and parsing of serialized data. */
 export * as io from './ops/io.js';
 export * from './ops/join-split.js';
 export * from './ops/layout.js';
+/** Linear algebra. */
 export * as linalg from './ops/linalg.js';
+/** Loss functions. */
 export * as losses from './ops/losses.js';
 export * from './ops/mask.js';
 export * from './ops/math-arithmetic.js';
@@ -103,9 +114,12 @@ export * from './ops/reductions.js';
 export * from './ops/scatter.js';
 export * from './ops/segment.js';
 export * from './ops/shape.js';
+/** Fourier transforms, windows and audio features. */
 export * as signal from './ops/signal.js';
+/** Operations on sparse tensors. */
 export * as sparse from './ops/sparse.js';
 export * from './ops/strided-slice.js';
+/** Operations on string tensors. */
 export * as strings from './ops/strings.js';
 export * from './ops/top-k.js';
 export * from './ops/unique.js';

@@ -97,6 +97,7 @@ export class IndexedSlices {
     for (const part of this.parts) part.dispose();
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

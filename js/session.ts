@@ -137,6 +137,7 @@ export class Session {
     this.#native = undefined;
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -250,6 +250,7 @@ export class Tensor {
     if (this.#finalizable) this.#finalizable.handle = NO_HANDLE;
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -15,6 +15,7 @@ export interface LoadProgress {
 
 /** Options for whatever reads files. */
 export interface TransferOptions {
+  /** Called as bytes arrive. */
   onProgress?: (progress: LoadProgress) => void;
   /** Aborting it rejects the load with `CANCELLED`. */
   signal?: AbortSignal;

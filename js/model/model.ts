@@ -111,6 +111,7 @@ export class Model {
     this.#calls.clear();
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -124,6 +124,7 @@ export class GradientTape {
     this.#native = undefined;
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

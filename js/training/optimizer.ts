@@ -127,6 +127,7 @@ export abstract class Optimizer {
     return withDefaultGraph(null, () => tidy(() => this.#currentRate().array() as number));
   }
 
+  /** Throws if the rate follows a schedule. */
   set learningRate(learningRate: number) {
     const rate = this.#rate;
     requireSettings('a finite number', { learningRate });
@@ -195,6 +196,7 @@ export abstract class Optimizer {
     this.slots.clear();
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -15,6 +15,7 @@ import type { DenseOrSparse } from './slices.js';
 import type { Variable } from './variable.js';
 
 export { Optimizer, type GradientAndVariable, type OptimizerOptions } from './optimizer.js';
+/** Learning rates that change with the step. */
 export * as schedules from './schedules.js';
 
 /** The options of `SGD`. The learning rate is 0.01 by default. */

@@ -200,10 +200,12 @@ export class Variable {
     this.#handle.dispose();
   }
 
+  /** Calls `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }
 
+  /** Its name, shape and dtype. */
   toString(): string {
     if (this.isDisposed) return `<Variable '${this.name}' disposed>`;
     return `<Variable '${this.name}' shape=${formatShape(this.shape)} dtype=${this.dtype}>`;

@@ -1,4 +1,7 @@
-// The entry point `tensorloom/webgpu`.
+/**
+ * Runs ops and models on the GPU.
+ * @module tensorloom/webgpu
+ */
 
 /// <reference types="@webgpu/types" />
 

@@ -4,29 +4,37 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 
+import { transformSync } from 'esbuild';
 import * as tl from 'tensorloom';
 import { describe, expect, onTestFinished, test } from 'vitest';
 
 import { listFiles } from '../../scripts/lib/files.mjs';
 import { root } from '../../scripts/lib/paths.mjs';
-import { checkSyntax, programOf, samplesOf } from './support/program.mjs';
+import { graphModelFiles } from '../api/support/graph-model.mjs';
+import { hasGpu } from '../webgpu/support/adapter.mjs';
+import { programOf, samplesOf } from './support/program.mjs';
 
 /** The files that samples may open, and which fixture each is. */
 const FILES = {
   saved_model: 'training/fine_tuning_model',
+  linear: 'models/linear',
+  recommender: 'models/recommender',
   'frozen.pb': 'graphs/embedding_classifier.pb',
   'ids.npy': 'npy/ids.npy',
 };
 
 const read = (path) => fs.readFileSync(join(root, path), 'utf8');
 
-/** A project that has those files and depends on the package as it was last built. */
+/** A project that has those files, a TensorFlow.js model, and depends on the package as it was last built. */
 function makeFolder() {
   const folder = fs.mkdtempSync(join(tmpdir(), 'tensorloom-docs-'));
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
   for (const [name, fixture] of Object.entries(FILES)) {
     fs.cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
   }
+  fs.mkdirSync(join(folder, 'web_model'));
+  for (const [name, bytes] of graphModelFiles())
+    fs.writeFileSync(join(folder, 'web_model', name), bytes);
   fs.mkdirSync(join(folder, 'node_modules'));
   fs.symlinkSync(root, join(folder, 'node_modules/tensorloom'));
   return folder;
@@ -70,15 +78,24 @@ describe.each(['README.md', ...listFiles('docs', /\.md$/)])('%s', (page) => {
     expect(links.filter((link) => !fs.existsSync(join(root, dirname(page), link)))).toEqual([]);
   });
 
+  test('the members of `tl` that it names exist', () => {
+    const names = markdown.match(/\btl(\.\w+)+/g) ?? [];
+    const find = (name) => name.split('.').reduce((owner, key) => owner?.[key], { tl });
+    // A page may register ops of its own.
+    expect(names.filter((name) => !name.startsWith('tl.rawOps.') && !find(name))).toEqual([]);
+  });
+
   if (runnable.length > 0) {
-    test('its samples run, and give what they show', () => {
+    const lacksGpu = !hasGpu && runnable.some(({ code }) => code.includes('enableWebGPU'));
+    test.skipIf(lacksGpu)('its samples run, and give what they show', () => {
       expectSuccess(runSamples(page, [setupOf(page, runnable), ...runnable]));
     });
   }
 
   if (others.length > 0) {
-    test('its samples that are not for Node parse, and use names that exist', () => {
-      expect(others.flatMap(checkSyntax).filter((name) => !(name in tl))).toEqual([]);
+    test('its samples that are not for Node parse', () => {
+      for (const { code } of others)
+        expect(() => transformSync(code, { loader: 'ts' })).not.toThrow();
     });
   }
 

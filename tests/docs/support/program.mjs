@@ -54,12 +54,6 @@ function rewrite(statement, code) {
   return `expectShown(${(isLogged ? expression.arguments[0] : expression).getText()}, ${shown});`;
 }
 
-/** Throws if the sample is not valid, and returns the members of `tl` that it names. */
-export function checkSyntax({ code }) {
-  transformSync(code, { loader: 'ts' });
-  return [...code.matchAll(/\btl\.(\w+)/g)].map((match) => match[1]);
-}
-
 /** Each sample is a block inside the one before, so it may use the earlier names or reuse them. */
 export function programOf(page, samples) {
   const blocks = samples.map(({ code, line }) => {
