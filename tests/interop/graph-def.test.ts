@@ -57,6 +57,19 @@ const CASES: Record<string, () => Case> = {
       const product = tl.nameScope('layer', () => tl.device('/device:CPU:0', () => tl.mul(b, 3)));
       return [tl.controlDependencies([product], () => tl.add(a, b)), product];
     }),
+  'the sparse gradient of a loop': () =>
+    built({ 'long:0': 3, 'empty:0': 0 }, () =>
+      ['long', 'empty'].map((name) => {
+        const count = tl.placeholder('int32', { shape: [], name });
+        const table = tl.constant([1, 2, 3, 4, 5, 6], { shape: [3, 2], dtype: 'float32' });
+        const [, product] = tl.whileLoop(
+          (i) => tl.less(i, count),
+          (i, y) => [tl.add(i, 1), tl.mul(y, tl.gather(table, i))],
+          [0, tl.ones([2])],
+        );
+        return tl.convertToTensor(tl.gradients(product, table)[0]!);
+      }),
+    ),
   'a frozen model': () => reexported('embedding_classifier.pb', 'embedded:0', { 'ids:0': [4] }),
   'loops of frames': () => reexported('collatz_v1.pb', 'total:0', { 'start:0': 9 }),
   'loops of functions': () => reexported('collatz_v2.pb', 'total:0', { 'start:0': 9 }),
