@@ -23,6 +23,11 @@ function decodeName(segment: string): string {
   }
 }
 
+/** Holds on to the response: Node empties the unread body of one that is garbage-collected. */
+async function* bodyOf(response: Response): AsyncGenerator<Uint8Array> {
+  if (response.body) yield* chunksOf(response.body);
+}
+
 /** The folder that a URL lies in. Every file is asked for with that URL's query. */
 class UrlFolder implements Folder {
   readonly isRemote = true;
@@ -46,7 +51,8 @@ class UrlFolder implements Folder {
     if (url === this.#url && name !== this.ownName) {
       throw new OpError('NOT_FOUND', `There is no file '${name}' beside ${describeUrl(url)}`);
     }
-    const { ok, status, headers, body } = await fetch(url, { signal });
+    const response = await fetch(url, { signal });
+    const { ok, status, headers, body } = response;
     if (!ok) {
       await body?.cancel();
       throw new OpError(
@@ -56,7 +62,7 @@ class UrlFolder implements Folder {
     }
     // The length of a compressed response is not that of the file.
     const length = headers.has('content-encoding') ? null : headers.get('content-length');
-    return { size: Number(length) || undefined, chunks: body ? chunksOf(body) : [] };
+    return { size: Number(length) || undefined, chunks: bodyOf(response) };
   }
 
   async list(): Promise<string[]> {

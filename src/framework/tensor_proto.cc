@@ -1,5 +1,6 @@
 // The shape and tensor conversions of attr_proto.h.
 #include "base/limits.h"
+#include "base/quantized.h"
 #include "framework/attr_proto.h"
 #include "proto/tensor.pb.h"
 #include "tensor/cast.h"
@@ -21,6 +22,10 @@ Tensor ListedValues(DType dtype, const TensorProto& proto) {
   if (IsHalf(dtype)) {
     const Tensor bits = Cast(FromRepeated(DType::kInt32, proto.half_val()), DType::kUInt16);
     return bits.Reinterpreted(dtype, bits.shape());
+  }
+  if (IsQuantizedByte(dtype)) {
+    const Tensor bytes = ListedValues(BytesOfQuantized(dtype), proto);
+    return bytes.Reinterpreted(dtype, bytes.shape());
   }
   if (IsSmallInteger(dtype) || dtype == DType::kInt32) {
     return Cast(FromRepeated(DType::kInt32, proto.int_val()), dtype);
@@ -76,6 +81,10 @@ void ToRepeated(const Tensor& tensor, google::protobuf::RepeatedField<T>* values
 }
 
 void ListValues(const Tensor& values, TensorProto& proto) {
+  if (IsQuantizedByte(values.dtype())) {
+    return ListValues(values.Reinterpreted(BytesOfQuantized(values.dtype()), values.shape()),
+                      proto);
+  }
   switch (values.dtype()) {
     case DType::kFloat16:
     case DType::kBFloat16:

@@ -8,9 +8,12 @@ import { describe, test } from 'vitest';
 
 import { expectAnswers, MODELS } from './support/models.js';
 
+// To check the large models too, export them with scripts/tensorflow/make_models.py FOLDER.
+const folder = process.env.TENSORLOOM_MODELS ?? MODELS;
+
 describe.each([true, false])('with optimize: %s', (optimize) => {
-  test.each(readdirSync(MODELS))('%s', async (name) => {
-    using model = await tl.loadModel(join(MODELS, name), { optimize });
-    await expectAnswers(model, name);
+  test.each(readdirSync(folder))('%s', async (name) => {
+    using model = await tl.loadModel(join(folder, name), { optimize });
+    await expectAnswers(model, join(folder, name));
   });
 });

@@ -110,7 +110,7 @@ def keras_image_layers(folder):
         layers.UpSampling2D(3),
         layers.Conv2D(6, 3, groups=3),
         layers.DepthwiseConv2D(3, depth_multiplier=2, strides=2),
-        layers.Conv2DTranspose(2, 3, dilation_rate=2),
+        layers.Conv2DTranspose(2, 3, strides=3),
         layers.AveragePooling2D(3, 2, "same"),
         layers.GroupNormalization(3),
         layers.RMSNormalization(),

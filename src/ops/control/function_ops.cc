@@ -64,6 +64,8 @@ void RegisterFunctionOps(OpRegistry& registry) {
         .SetControl(CallControl)
         .SetGradient(BranchGradient);
   }
+  // A server gathers requests into batches here. One caller's inputs are a batch already.
+  registry.Add("BatchFunction").SetStaticShape(UnknownShape).SetControl(CallControl);
   for (const char* name : {"If", "StatelessIf"}) {
     registry.Add(name)
         .SetStaticShape(DeclaredShapes)

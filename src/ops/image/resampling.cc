@@ -43,6 +43,32 @@ class AxisTaps {
     }
   }
 
+  // The output pixel at `x` shows the input at `(x - translation) / scale`.
+  AxisTaps(const Filter& filter, int64_t input, int64_t output, float scale, float translation)
+      : last_(input - 1) {
+    const float step = 1 / scale;
+    const float spread = filter.antialias ? std::max(step, 1.0F) : 1;
+    const float reach = filter.kernel.radius * spread;
+    const auto limit = static_cast<float>(input);
+    for (int64_t i = 0; i < output; ++i) {
+      const float at = (static_cast<float>(i) + 0.5F) * step - step * translation;
+      if (at >= 0 && at <= limit) {
+        const auto first = static_cast<int64_t>(std::max(std::ceil(at - reach - 0.5F), 0.0F));
+        const auto end = static_cast<int64_t>(std::min(std::floor(at + reach - 0.5F) + 1, limit));
+        float sum = 0;
+        for (int64_t pixel = first; pixel < end; ++pixel) {
+          const float distance = std::abs((static_cast<float>(pixel) + 0.5F - at) * (1 / spread));
+          Add(static_cast<double>(pixel), filter.kernel.weight(distance));
+          sum += taps_.back().weight;
+        }
+        for (Tap& tap : std::span(taps_).subspan(starts_.back())) {
+          tap.weight = sum == 0 ? 0 : tap.weight / sum;
+        }
+      }
+      starts_.push_back(taps_.size());
+    }
+  }
+
   size_t size() const { return starts_.size() - 1; }
   std::span<const Tap> operator[](size_t i) const {
     return {taps_.data() + starts_[i], taps_.data() + starts_[i + 1]};
@@ -70,8 +96,8 @@ class AxisTaps {
     float sum = 0;
     for (int i = -1; i <= 2; ++i) {
       const double x = std::abs(i - fraction);
-      const double weight = x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1
-                                   : ((a * x - 5 * a) * x + 8 * a) * x - 4 * a;
+      const double weight =
+          x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : ((a * x - 5 * a) * x + 8 * a) * x - 4 * a;
       const bool is_inside = base + i >= 0 && base + i <= static_cast<double>(last_);
       Add(base + i, is_keys && !is_inside ? 0 : static_cast<float>(weight));
       sum += taps_.back().weight;
@@ -102,8 +128,8 @@ Tensor TakeNearest(const Tensor& images, int axis, const AxisTaps& taps) {
 }
 
 // In this form, and not as a weighted sum, equal values stay exactly as they are.
-TENSORLOOM_INLINE void Interpolate(const float* low, const float* high, float fraction, size_t count,
-                                   float* to) {
+TENSORLOOM_INLINE void Interpolate(const float* low, const float* high, float fraction,
+                                   size_t count, float* to) {
   size_t i = 0;
   for (; i + simd::kLanes <= count; i += simd::kLanes) {
     const simd::F32x4 start = simd::Load(low + i);
@@ -220,6 +246,23 @@ Tensor Resize(const ResizeOptions& options, const Tensor& images, const Shape& s
     } else {
       resampler.Weighted(from, to);
     }
+  }
+  return output;
+}
+
+Tensor ScaleAndTranslate(const Filter& filter, const Tensor& images, const Shape& shape,
+                         const float* scale, const float* translation) {
+  Tensor output(DType::kFloat32, shape);
+  if (output.empty()) return output;
+  const Tensor input = Cast(images, DType::kFloat32);
+  const Resampler resampler = {{filter, input.dim(1), shape.dim(1), scale[0], translation[0]},
+                               {filter, input.dim(2), shape.dim(2), scale[1], translation[1]},
+                               static_cast<size_t>(input.dim(3)),
+                               static_cast<size_t>(input.dim(2) * input.dim(3))};
+  const auto batch = static_cast<size_t>(shape.dim(0));
+  for (size_t i = 0; i < batch; ++i) {
+    resampler.Weighted(input.data<float>() + i * (input.size() / batch),
+                       output.mutable_data<float>() + i * (output.size() / batch));
   }
   return output;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "framework/shape_context.h"
+#include "ops/image/sampling_kernels.h"
 
 namespace tensorloom {
 
@@ -19,6 +20,16 @@ Shape ResizedShape(const ShapeContext& c, const Shape& images, int size_input);
 
 // The result has `shape`. It is float32, but the nearest neighbours keep their dtype.
 Tensor Resize(const ResizeOptions& options, const Tensor& images, const Shape& shape);
+
+struct Filter {
+  SamplingKernel kernel;
+  // Whether the kernel widens when the image shrinks.
+  bool antialias;
+};
+
+// `scale` and `translation` are for the height and then the width. The result is float32.
+Tensor ScaleAndTranslate(const Filter& filter, const Tensor& images, const Shape& shape,
+                         const float* scale, const float* translation);
 
 // The gradient of Resize, which is added to `images`. That is float32 or float64, and `upstream`
 // has its dtype or is float32.

@@ -30,6 +30,20 @@ void ResizeKernel(KernelContext& c) {
   c.SetOutput(0, Resize(OptionsOf(c), c.input(0), c.output_shape(0)));
 }
 
+void ScaleAndTranslateShape(ShapeContext& c) {
+  for (const int i : {2, 3}) MergeShapes(c.input(i), {2}, c.input_name(i));
+  c.SetOutput(0, ResizedShape(c, c.InputWithRank(0, 4), 1));
+}
+
+void ScaleAndTranslateKernel(KernelContext& c) {
+  const auto* scale = c.input(2).data<float>();
+  TL_REQUIRE(scale[0] > 0 && scale[1] > 0, "scale must be positive");
+  const Filter filter = {SamplingKernelNamed(c.attrs().GetString("kernel_type")),
+                         c.attrs().GetBool("antialias")};
+  c.SetOutput(
+      0, ScaleAndTranslate(filter, c.input(0), c.output_shape(0), scale, c.input(3).data<float>()));
+}
+
 void ResizeGradShape(ShapeContext& c) {
   OptionsOf(c);
   const Shape upstream = c.InputWithRank(0, 4);
@@ -68,6 +82,9 @@ void RegisterResizeOps(OpRegistry& registry) {
     registry.Add(name).SetShape(ResizeShape).SetKernel(ResizeKernel).SetGradient(ResizeGradient);
   }
   registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel);
+  registry.Add("ScaleAndTranslate")
+      .SetShape(ScaleAndTranslateShape)
+      .SetKernel(ScaleAndTranslateKernel);
   for (const char* name : {"ResizeBilinearGrad", "ResizeBicubicGrad"}) {
     registry.Add(name).SetShape(ResizeGradShape).SetKernel(ResizeGradKernel, Widen::kHalves);
   }

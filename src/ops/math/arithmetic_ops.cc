@@ -179,6 +179,10 @@ void RegisterArithmeticOps(OpRegistry& registry) {
       .SetShape(MatchingShape)
       .SetKernel(AddNKernel, Widen::kAll)
       .SetGradient(AddNGradient);
+  registry.Add("AccumulateNV2")
+      .SetShape(MatchingShape)
+      .SetKernel(AddNKernel, Widen::kAll)
+      .SetGradient(AddNGradient);
   AddBinary(registry, "Sub", kNumbers, [](auto x, auto y) {
     return x - y;
   }).SetGradient([](GradientContext& c) { SetOpposite(c, c.raw_upstream()); });

@@ -1,5 +1,5 @@
-"""Writes tests/fixtures/text-cases.jsonl.gz: graphs of string, table and parsing ops, each with what
-TensorFlow computes for it, or the code of its error."""
+"""Writes tests/fixtures/graph-cases.jsonl.gz: small graphs of the ops around a model's network, each
+with what TensorFlow computes for it, or the code of its error."""
 
 import base64
 import gzip
@@ -12,9 +12,9 @@ sys.dont_write_bytecode = True
 import numpy as np
 import tensorflow as tf
 
-from models.recording import encode, example, feature
+from models.recording import encode, example, feature, real
 
-OUTPUT = pathlib.Path(__file__).resolve().parents[2] / "tests/fixtures/text-cases.jsonl.gz"
+OUTPUT = pathlib.Path(__file__).resolve().parents[2] / "tests/fixtures/graph-cases.jsonl.gz"
 TEXTS = ["", " Hello,  World ", "naïve ΟΔΟΣ straße", "猫😀\tİ", "a,b,,c," * 20]
 BROKEN = [b"a\xffb", b"\xe2\x82", b"\xed\xa0\x80x", b"\x01ok"]
 raw, strings, io = tf.raw_ops, tf.strings, tf.io
@@ -177,8 +177,58 @@ def bytes_and_csv():
     case("tensor of another dtype", lambda: io.parse_tensor(io.serialize_tensor([1]), tf.float32))
 
 
+def filtered_resizing():
+    image = real(2, 5, 7, 2)
+    for kernel in "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split():
+        for antialias in [True, False]:
+            attrs = {"kernel_type": kernel, "antialias": antialias}
+            moved = {"size": [3, 9], "scale": [0.4, 1.5], "translation": [0.0, 2.25]}
+            case(f"resize {attrs}", lambda: raw.ScaleAndTranslate(images=image, **moved, **attrs))
+
+
+def dequantization():
+    levels = np.uint8([[0, 7, 128], [255, 127, 129]])
+    for dtype, values in [(tf.quint8, levels), (tf.qint8, levels.view(np.int8))]:
+        dequantize = lambda *args, **more: tf.quantization.dequantize(tf.constant(values, dtype), *args, **more)
+        for mode in ["MIN_COMBINED", "MIN_FIRST", "SCALED"]:
+            case(f"{dtype.name} {mode}", lambda: dequantize(-1.3, 0.7, mode, narrow_range=True))
+        case(f"{dtype.name} by row", lambda: dequantize([-1.0, 0.0], [1.0, 4.0], axis=0))
+    case("one quantized value", lambda: tf.quantization.dequantize(tf.constant(np.uint8(9), tf.quint8), 0.0, 2.0))
+
+
+def beam_search():
+    logits = 3 * real(12, 3, 5)
+    for width, paths, merges in [(1, 1, False), (3, 2, True), (8, 3, False), (100, 2, False), (1, 2, False)]:
+        attrs = {"beam_width": width, "top_paths": paths, "merge_repeated": merges}
+        case(f"beam {attrs}", lambda: raw.CTCBeamSearchDecoder(inputs=logits, sequence_length=[12, 1, 7], **attrs))
+
+
+def ragged_loops():
+    rows = lambda: tf.ragged.constant([[[1, 2], []], [], [[3]]])
+    pairs = lambda: tf.RaggedTensor.from_row_lengths([["a", "b"], ["c", "d"], ["e", "f"]], [2, 0, 1])
+    case("map over ragged rows", lambda: tf.map_fn(lambda row: row * 2, rows()))
+    case("map over rows of pairs", lambda: tf.map_fn(lambda row: row[::-1], pairs()))
+    case("map to ragged rows", lambda: tf.map_fn(tf.range, tf.constant([2, 0, 3]), fn_output_signature=tf.RaggedTensorSpec([None], tf.int32, 0)))
+    whole = lambda: rows()._to_variant()
+    for name, variant, rank in [("one", whole, 2), ("a matrix", lambda: tf.fill([2, 3], whole()), 4), ("the wrong rank", whole, 1)]:
+        case(f"ragged variants: {name}", lambda: raw.RaggedTensorFromVariant(encoded_ragged=variant(), input_ragged_rank=-1, output_ragged_rank=rank, Tvalues=tf.int32))
+
+
+def serving():
+    doubled = lambda: tf.function(lambda x: x * 2).get_concrete_function(tf.TensorSpec([None]))
+    batching = {"num_batch_threads": 1, "max_batch_size": 4, "batch_timeout_micros": 1, "Tout": [tf.float32]}
+    case("BatchFunction", lambda: raw.BatchFunction(in_tensors=[[1.0, 2.0]], captured_tensors=[], f=doubled(), **batching))
+    case("ToBool", lambda: [raw.ToBool(input=x) for x in [0, 2.5, "", [0], tf.zeros([0])]])
+    case("DeviceIndex", lambda: [raw.DeviceIndex(device_names=names) for names in [["GPU", "CPU"], ["TPU"]]])
+    case("FakeParam", lambda: tf.shape(raw.FakeParam(dtype=tf.float32, shape=[2, 3])))
+    case("AccumulateNV2", lambda: raw.AccumulateNV2(inputs=[[1, 2], [3, 4], [5, 6]], shape=[2]))
+
+
 if __name__ == "__main__":
+    np.random.seed(1)
     for family in [text, tables, examples, bytes_and_csv]:
+        family()
+    for family in [filtered_resizing, dequantization, beam_search, ragged_loops, serving]:
         family()
     lines = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in cases)
     OUTPUT.write_bytes(gzip.compress(lines.encode(), mtime=0))

@@ -1,4 +1,4 @@
-// String, table and parsing ops against what TensorFlow computes for the same graphs.
+// The ops around a network (strings, tables, parsing, decoding) against what TensorFlow computes.
 
 import { gunzipSync } from 'node:zlib';
 
@@ -21,7 +21,7 @@ interface Case {
 
 const CODES: Record<number, tl.ErrorCode> = { 3: 'INVALID_ARGUMENT', 9: 'FAILED_PRECONDITION' };
 
-const cases = gunzipSync(fixtureBytes('text-cases.jsonl.gz'))
+const cases = gunzipSync(fixtureBytes('graph-cases.jsonl.gz'))
   .toString()
   .trim()
   .split('\n')
