@@ -41,8 +41,8 @@ function(_tensorloom_precompile result)
   set(${result} "${header}.pch" PARENT_SCOPE)
 endfunction()
 
-# Gives a target of this project its language, warnings and optimisation `level` (O2, O3, Os),
-# and any further flags.
+# Gives a target of this project its language, warnings and optimisation `level` (O2, O3, Os,
+# Oz), and any further flags.
 # Natively only the O3 loops are optimised, a little: tests take less time to run than to compile.
 function(tensorloom_compile_options target level)
   if(NOT EMSCRIPTEN AND level STREQUAL "O3")

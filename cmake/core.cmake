@@ -34,31 +34,47 @@ list(FILTER core_sources EXCLUDE REGEX "^src/compute/")
 set(op_registration "${TENSORLOOM_GENERATED}/register_all_ops.cc")
 _tensorloom_write_op_registration("${op_registration}" ${core_sources})
 
+# Moves the core's sources that match one of the regular expressions into the list `result`.
+function(_tensorloom_take_sources result)
+  list(JOIN ARGN "|" pattern)
+  set(taken ${core_sources})
+  list(FILTER taken INCLUDE REGEX "${pattern}")
+  list(REMOVE_ITEM core_sources ${taken})
+  set(${result} ${taken} PARENT_SCOPE)
+  set(core_sources ${core_sources} PARENT_SCOPE)
+endfunction()
+
 # The ops whose loops gain from relaxed SIMD, which are compiled for it as src/compute is.
-set(float_op_sources
-    src/ops/math/exponential_ops.cc src/ops/math/special_function_ops.cc
-    src/ops/math/trigonometric_ops.cc src/ops/nn/activation_ops.cc)
-list(REMOVE_ITEM core_sources ${float_op_sources})
+_tensorloom_take_sources(float_op_sources
+                         "/(activation|exponential|special_function|trigonometric)_ops\\.cc")
 
-add_library(tensorloom_core STATIC ${core_sources} "${op_registration}")
-target_include_directories(tensorloom_core PUBLIC src)
-target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen tensorloom_text)
-tensorloom_compile_options(tensorloom_core O2)
+# Code that runs while a graph is built, loaded or planned is compiled for size alone.
+_tensorloom_take_sources(
+  cold_sources "^src/graph/" "^src/runtime/(gpu/|passes/|lowering|planner|profiler|schedule)"
+  "^src/autodiff/(control_builder|function_builder|replay|undecided)" "^src/framework/attr_proto"
+  "^src/ops/(control|io)/" "^src/ops/.*_gradients?\\.cc")
 
-function(_tensorloom_add_loops name sources level)
+function(_tensorloom_add_objects name sources level)
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PRIVATE src)
   target_link_libraries(${name} PRIVATE tensorloom_protos tensorloom_eigen)
   tensorloom_compile_options(${name} ${level} ${ARGN})
 endfunction()
 
-_tensorloom_add_loops(tensorloom_compute_simd "${compute_sources}" O3)
-_tensorloom_add_loops(tensorloom_float_ops_simd "${float_op_sources}" O2)
+_tensorloom_add_objects(tensorloom_cold "${cold_sources}" Oz)
+add_library(tensorloom_core STATIC ${core_sources} "${op_registration}"
+                                   $<TARGET_OBJECTS:tensorloom_cold>)
+target_include_directories(tensorloom_core PUBLIC src)
+target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen tensorloom_text)
+tensorloom_compile_options(tensorloom_core O2)
+
+_tensorloom_add_objects(tensorloom_compute_simd "${compute_sources}" O3)
+_tensorloom_add_objects(tensorloom_float_ops_simd "${float_op_sources}" O2)
 if(EMSCRIPTEN)
   # Each module links one pair. Multiply-adds are fused only where the source says MulAdd.
   set(relaxed -mrelaxed-simd -ffp-contract=off)
-  _tensorloom_add_loops(tensorloom_compute_relaxed "${compute_sources}" O3 ${relaxed})
-  _tensorloom_add_loops(tensorloom_float_ops_relaxed "${float_op_sources}" O2 ${relaxed})
+  _tensorloom_add_objects(tensorloom_compute_relaxed "${compute_sources}" O3 ${relaxed})
+  _tensorloom_add_objects(tensorloom_float_ops_relaxed "${float_op_sources}" O2 ${relaxed})
 else()
   target_sources(tensorloom_core PRIVATE $<TARGET_OBJECTS:tensorloom_compute_simd>
                  $<TARGET_OBJECTS:tensorloom_float_ops_simd>)
