@@ -78,8 +78,9 @@ function bundleForNode() {
 function writeNodeWrappers(exportsOf) {
   const load = (name) => `require('./${NODE_BUNDLE}').${name}()`;
   for (const { name } of modules) {
-    // Copied so that callers read plain properties, not the bundler's getters.
-    writeText(join(distDir, `${name}.cjs`), `module.exports = { ...${load(name)} };\n`);
+    // Copied so that callers read plain properties, not the bundler's getters. Node would take a
+    // spread for a re-export, and scan the whole bundle for names on `import`.
+    writeText(join(distDir, `${name}.cjs`), `module.exports = Object.assign({}, ${load(name)});\n`);
     const names = exportsOf(name);
     writeText(
       join(distDir, `${name}.mjs`),

@@ -9,6 +9,7 @@
 #include "compute/convolution_gradients.h"
 #include "compute/depthwise.h"
 #include "compute/gemm_kernel.h"
+#include "compute/parallel.h"
 
 namespace tensorloom {
 namespace {
@@ -56,19 +57,26 @@ void MultiplyAndAddPatches(const Window& window, const ChannelGroups& channels, 
   const size_t patch_size = weights.rows;
   const size_t block = std::min(
       pixels, std::max(kFewestBlockPixels, kBlockElements / patch_size / kStripRows * kStripRows));
-  if (patch_size > SIZE_MAX / block) throw std::bad_alloc();
-  const auto patches = std::make_unique_for_overwrite<float[]>(block * patch_size);
+  // Windows overlap, so the threads take whole images.
+  const size_t threads = window.batch > 1 ? ThreadCount() : 1;
+  const size_t image_pixels = pixels / window.batch;
+  const Work work = Work::MultiplyAdds(uint64_t{pixels} * patch_size * channels.group_outputs);
+  if (patch_size > SIZE_MAX / block / threads) throw std::bad_alloc();
+  const auto scratch = std::make_unique_for_overwrite<float[]>(threads * block * patch_size);
   for (size_t group = 0; group < channels.groups; ++group) {
     const size_t column = group * channels.group_outputs;
     const PackedMatrix packed(
         weights.Block(0, column, patch_size, channels.group_outputs).Transposed());
-    for (size_t pixel = 0; pixel < pixels; pixel += block) {
-      const size_t count = std::min(block, pixels - pixel);
-      Gemm(gradients.Block(pixel, column, count, channels.group_outputs), packed,
-           {patches.get(), patch_size});
-      AddPatches(window, channels, patches.get(), pixel, count,
-                 input + group * channels.group_inputs);
-    }
+    ParallelFor(window.batch, work, [&](size_t first_image, size_t end_image, size_t thread) {
+      float* patches = &scratch[thread * block * patch_size];
+      const size_t end = end_image * image_pixels;
+      for (size_t pixel = first_image * image_pixels; pixel < end; pixel += block) {
+        const size_t count = std::min(block, end - pixel);
+        Gemm(gradients.Block(pixel, column, count, channels.group_outputs), packed,
+             {patches, patch_size});
+        AddPatches(window, channels, patches, pixel, count, input + group * channels.group_inputs);
+      }
+    });
   }
 }
 

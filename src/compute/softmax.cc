@@ -20,11 +20,28 @@ constexpr size_t kFewClasses = 12;
 
 // Returns the sum of exp(logit - largest), and stores its terms unless `terms` is null.
 float SumExponentials(const float* logits, float largest, float* terms, size_t size) {
+  // Exponentials side by side hide each other's latency.
+  constexpr size_t kVectors = 4;
   const size_t whole = size - size % kLanes;
   double total = 0;
   for (size_t i = 0; i < whole;) {
     F32x4 sum = {};
-    for (const size_t end = std::min(whole, i + kSumBlock); i < end; i += kLanes) {
+    const size_t end = std::min(whole, i + kSumBlock);
+#pragma clang loop unroll(disable)
+    for (; i + kVectors * kLanes <= end; i += kVectors * kLanes) {
+      F32x4 some[kVectors];
+      TENSORLOOM_UNROLL
+      for (size_t j = 0; j < kVectors; ++j) {
+        some[j] = simd::ExpOfNonPositive(simd::Load(logits + i + j * kLanes) - largest);
+      }
+      if (terms != nullptr) {
+        TENSORLOOM_UNROLL
+        for (size_t j = 0; j < kVectors; ++j) simd::Store(terms + i + j * kLanes, some[j]);
+      }
+      sum += (some[0] + some[1]) + (some[2] + some[3]);
+    }
+#pragma clang loop unroll(disable)
+    for (; i < end; i += kLanes) {
       const F32x4 term = simd::ExpOfNonPositive(simd::Load(logits + i) - largest);
       if (terms != nullptr) simd::Store(terms + i, term);
       sum += term;
@@ -51,6 +68,7 @@ void SoftmaxOfRow(SoftmaxForm form, const float* logits, float* output, size_t s
     for (; i < size; ++i) output[i] = logits[i] - largest - log_sum;
   } else {
     const float scale = 1 / SumExponentials(logits, largest, output, size);
+#pragma clang loop interleave_count(4)
     for (size_t i = 0; i < size; ++i) output[i] *= scale;
   }
 }

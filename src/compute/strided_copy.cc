@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/copy_run.h"
+#include "compute/parallel.h"
 #include "compute/simd.h"
 
 namespace tensorloom {
@@ -17,7 +18,8 @@ struct Axis {
   ptrdiff_t to_step = 0;
 };
 
-using Axes = SmallVector<Axis, 8>;
+constexpr size_t kInlineAxes = 8;
+using Axes = SmallVector<Axis, kInlineAxes>;
 
 // The two innermost loops, over runs of bytes that are contiguous on both sides.
 struct Plane {
@@ -171,12 +173,8 @@ PlaneFunction ChoosePlane(Axes& axes, Plane& plane) {
   return CopyRuns;
 }
 
-}  // namespace
-
-void StridedCopy(size_t width, const Dims& dims, const std::byte* from, const Dims& from_strides,
-                 std::byte* to, const Dims& to_strides) {
-  if (std::find(dims.begin(), dims.end(), 0) != dims.end()) return;
-  Axes axes = MergeAxes(width, dims, from_strides, to_strides);
+// Uses up `axes`.
+[[gnu::noinline]] void CopyAlong(Axes& axes, size_t width, const std::byte* from, std::byte* to) {
   Plane plane{.rows = {}, .columns = {}, .run = width};
   if (!axes.empty() && axes[0].from_step == static_cast<ptrdiff_t>(width) &&
       axes[0].to_step == axes[0].from_step) {
@@ -184,7 +182,7 @@ void StridedCopy(size_t width, const Dims& dims, const std::byte* from, const Di
   }
   const PlaneFunction copy_plane = ChoosePlane(axes, plane);
 
-  SmallVector<size_t, 8> position(axes.size());
+  SmallVector<size_t, kInlineAxes> position(axes.size());
   while (true) {
     copy_plane(plane, from, to);
     size_t i = 0;
@@ -198,6 +196,30 @@ void StridedCopy(size_t width, const Dims& dims, const std::byte* from, const Di
     from += axes[i].from_step;
     to += axes[i].to_step;
   }
+}
+
+}  // namespace
+
+void StridedCopy(size_t width, const Dims& dims, const std::byte* from, const Dims& from_strides,
+                 std::byte* to, const Dims& to_strides) {
+  if (std::find(dims.begin(), dims.end(), 0) != dims.end()) return;
+  Axes axes = MergeAxes(width, dims, from_strides, to_strides);
+  uint64_t bytes = width;
+  for (const Axis& axis : axes) bytes *= axis.count;
+  const Work work = Work::Bytes(2 * bytes);
+  // With more axes, a worker would allocate.
+  if (!work.IsWorthSharing() || axes.size() < 2 || axes.size() > kInlineAxes) {
+    return CopyAlong(axes, width, from, to);
+  }
+  const Axis outer = axes.back();
+  // If the outermost axis is transposed, each part reads whole cache lines.
+  const size_t unit = outer.from_step == static_cast<ptrdiff_t>(width) ? 32 : 1;
+  ParallelForUnits(outer.count, unit, work, [&](size_t begin, size_t end) {
+    Axes part = axes;
+    part.back().count = end - begin;
+    CopyAlong(part, width, from + Distance(begin, outer.from_step),
+              to + Distance(begin, outer.to_step));
+  });
 }
 
 Dims BroadcastStrides(const Shape& from, int rank) {
