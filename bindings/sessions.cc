@@ -71,6 +71,10 @@ Address LastPlacement(PreparedRun& run) {
 
 bool Resume(PendingRun& run, int max_steps) { return run.execution->Resume(max_steps); }
 
+bool ResumeWithoutWaiting(PendingRun& run, int max_steps) {
+  return run.execution->ResumeWithoutWaiting(max_steps);
+}
+
 // Reply: the memory and the size of each buffer that must be read back from the GPU.
 Address Missing(PendingRun& run) {
   Reply reply;
@@ -104,6 +108,7 @@ EMSCRIPTEN_BINDINGS(sessions) {
   class_<PendingRun>("PendingRun")
       .smart_ptr<std::shared_ptr<PendingRun>>("PendingRunPointer")
       .function("resume", kGuarded<Resume>)
+      .function("resumeWithoutWaiting", kGuarded<ResumeWithoutWaiting>)
       .function("missing", kGuarded<Missing>)
       .function("addHostCopy", kGuarded<AddHostCopy>)
       .function("takeResults", kGuarded<TakeResults>);

@@ -21,6 +21,7 @@ export { functionBodies, type FunctionBody } from './function-body.js';
 export { Operation, type NodeDef } from './operation.js';
 export type { GpuMemoryInfo } from './gpu-link.js';
 export { Session, type Placement, type SessionOptions } from './session.js';
+export type { RunLimits } from './run-limits.js';
 export type { Feeds, Fetches } from './run-arguments.js';
 export { profile, type NodeProfile, type Profile } from './profile.js';
 export { controlDependencies, device, nameScope } from './scopes.js';

@@ -10,8 +10,10 @@ import { describeValue, invalidArgument, OpError } from './errors.js';
 import { gpuIfEnabled, readMissing, requireDevice } from './gpu-link.js';
 import { Graph } from './graph.js';
 import { defaultGraph } from './mode.js';
+import { checkOptions } from './ops/arguments.js';
 import { RunArguments, type Feeds, type Fetched, type Fetches } from './run-arguments.js';
-import type { Device } from './tensor.js';
+import { watchLimits, type RunLimits } from './run-limits.js';
+import type { Device, Tensor } from './tensor.js';
 
 /** Options for a `Session`. */
 export interface SessionOptions {
@@ -37,9 +39,24 @@ export interface Placement {
 // As the core's DevicePolicy numbers them.
 const POLICIES = { cpu: 0, inputs: 1, webgpu: 2 };
 
-// `runAsync` looks at the clock after this many steps, and yields after this long.
+// A run in slices looks at the clock after this many steps, and yields after this long.
 const STEPS_PER_SLICE = 8;
 const MILLISECONDS_PER_TASK = 10;
+
+function watch(caller: string, limits: RunLimits) {
+  return watchLimits(checkOptions(caller, limits, 'timeoutInMs', 'signal'));
+}
+
+function runWatched(prepared: NativePreparedRun, check: () => void): Tensor[] {
+  const pending = checked(prepared.start());
+  try {
+    do check();
+    while (!checked(pending.resumeWithoutWaiting(STEPS_PER_SLICE)));
+    return new Reply(pending.takeResults()).tensors();
+  } finally {
+    pending.delete();
+  }
+}
 
 /**
  * Runs a graph, and holds the state of its variables and tables. Each set of feeds and fetches is
@@ -82,19 +99,23 @@ export class Session {
    * Any tensor may be fed, by name in an object, or by name or itself in a `Map`. A plain value
    * takes the dtype of the tensor that it is fed to.
    */
-  run<const F extends Fetches>(fetches: F, feeds?: Feeds): Fetched<F> {
+  run<const F extends Fetches>(fetches: F, feeds?: Feeds, limits?: RunLimits): Fetched<F> {
+    const check = limits === undefined ? undefined : watch('session.run()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
-    const results = this.#call(args, (prepared) => new Reply(prepared.run()).tensors());
+    const results = this.#call(args, (prepared) =>
+      check ? runWatched(prepared, check) : new Reply(prepared.run()).tensors(),
+    );
     return args.arrange(results) as Fetched<F>;
   }
 
   /** Like `run`, on any device, and letting the event loop turn during a long run. */
-  async runAsync<const F extends Fetches>(fetches: F, feeds?: Feeds): Promise<Fetched<F>> {
+  async runAsync<const F extends Fetches>(fetches: F, feeds?: Feeds, limits: RunLimits = {}): Promise<Fetched<F>> {
+    const check = watch('session.runAsync()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
     const pending = this.#call(args, (prepared) => checked(prepared.start()));
     try {
       let deadline = performance.now() + MILLISECONDS_PER_TASK;
-      while (!checked(pending.resume(STEPS_PER_SLICE))) {
+      for (check?.(); !checked(pending.resume(STEPS_PER_SLICE)); check?.()) {
         const reading = readMissing(pending);
         if (!reading && performance.now() < deadline) continue;
         await (reading ?? nextTask());

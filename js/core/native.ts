@@ -59,6 +59,7 @@ export interface NativePreparedRun extends Deletable {
 
 export interface NativePendingRun extends Deletable {
   resume(maxSteps: number): boolean;
+  resumeWithoutWaiting(maxSteps: number): boolean;
   missing(): ReplyAddress;
   addHostCopy(index: number): number;
   takeResults(): ReplyAddress;

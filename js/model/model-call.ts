@@ -6,6 +6,7 @@ import { Graph } from '../graph.js';
 import { toTensor, type Operand } from '../operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { TensorProto } from '../proto/messages.js';
+import type { RunLimits } from '../run-limits.js';
 import { formatShape, type Shape, type Tensor } from '../tensor.js';
 import { neededInputs } from './infer-signature.js';
 import type { LoadedModel } from './loaded-model.js';
@@ -18,7 +19,7 @@ import {
 } from './signature.js';
 
 /** Options for `model.run`. */
-export interface RunOptions {
+export interface RunOptions extends RunLimits {
   /** One of `model.signatures`. By default `'serving_default'`, or the only one. */
   signature?: string;
   /** What to compute instead of all the signature's outputs: their keys, or tensors' names. */

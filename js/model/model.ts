@@ -66,7 +66,7 @@ export class Model {
   run(inputs: ModelInputs = {}, options: RunOptions = {}): Record<string, Tensor> {
     const [call, values] = this.#resolve(inputs, options);
     try {
-      return tidy(() => call.arrange(this.#compute(call, call.convert(values))));
+      return tidy(() => call.arrange(this.#compute(call, call.convert(values), options)));
     } catch (error) {
       throw call.explain(error);
     }
@@ -80,7 +80,7 @@ export class Model {
     const [call, values] = this.#resolve(inputs, options);
     const feeds = tidy(() => feedsOf(call, values));
     try {
-      return call.arrange(await this.loaded.session.runAsync(call.fetched, feeds));
+      return call.arrange(await this.loaded.session.runAsync(call.fetched, feeds, limitsOf(options)));
     } catch (error) {
       throw call.explain(error);
     } finally {
@@ -122,15 +122,15 @@ export class Model {
     throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
   }
 
-  #compute({ fed, fetched }: ModelCall, values: readonly Tensor[]): Tensor[] {
+  #compute({ fed, fetched }: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {
     const { session } = this.loaded;
     const spec = { feeds: fed, fetches: fetched, targets: [] };
     const replayed = isObserved() && replayIfWatched(session, spec, values, this.variables);
-    return replayed || session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])));
+    return replayed || session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options));
   }
 
   #resolve(inputs: ModelInputs, options: RunOptions): [ModelCall, Operand[]] {
-    checkOptions('model.run()', options, 'signature', 'outputs');
+    checkOptions('model.run()', options, 'signature', 'outputs', 'timeoutInMs', 'signal');
     const entries = this.#entriesOf(inputs, options);
     const keys = entries.map(([key]) => key);
     const id = JSON.stringify([keys, options.signature, options.outputs]);
@@ -150,6 +150,8 @@ export class Model {
     );
   }
 }
+
+const limitsOf = ({ timeoutInMs, signal }: RunOptions) => ({ timeoutInMs, signal });
 
 function feedsOf(call: ModelCall, values: readonly Operand[]): Map<Tensor, Tensor> {
   const tensors = withDefaultGraph(null, () => call.convert(values));

@@ -70,8 +70,9 @@ bool Execution::Resume(int64_t max_steps) {
   return frames_.empty();
 }
 
-void Execution::Finish() {
-  if (Resume(INT64_MAX)) return;
+bool Execution::ResumeWithoutWaiting(int64_t max_steps) {
+  const bool is_finished = Resume(max_steps);
+  if (missing_.empty()) return is_finished;
   const Step& step = frames_.back().plan->steps[frames_.back().next_step];
   Fail(Code::kFailedPrecondition,
        "The CPU needs a value that is on the GPU, and only runAsync() can wait for it",

@@ -22,8 +22,9 @@ class Execution {
   // Runs up to `max_steps` steps, and returns whether the run has finished. After an error it is
   // over. It also stops at a step that needs `missing()` tensors.
   bool Resume(int64_t max_steps);
-  // Runs to the end. Throws if that would mean waiting for the GPU.
-  void Finish();
+  // The same, but throws if it would have to wait for the GPU.
+  bool ResumeWithoutWaiting(int64_t max_steps);
+  void Finish() { ResumeWithoutWaiting(INT64_MAX); }
   // What must be read back from the GPU, and given a host copy, before the run can go on.
   const std::vector<Tensor>& missing() const { return missing_; }
   // Empty unless the run involved the GPU.
