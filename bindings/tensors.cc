@@ -1,5 +1,6 @@
 // Making, reading and freeing eager tensors. These are plain exports, which cost less than Embind.
 #include <emscripten.h>
+#include <malloc.h>
 
 #include "handles.h"
 #include "tensor/cast.h"
@@ -71,5 +72,8 @@ extern "C" EMSCRIPTEN_KEEPALIVE Address tl_memory() {
     return reply.address();
   });
 }
+
+// Walks the whole heap.
+extern "C" EMSCRIPTEN_KEEPALIVE double tl_heap_bytes() { return mallinfo().uordblks; }
 
 }  // namespace tensorloom::bindings

@@ -17,6 +17,8 @@ export interface MemoryInfo {
   numBytes: number;
   /** The most that `numBytes` has been. */
   peakBytes: number;
+  /** All that the runtime has allocated, graphs and plans included. Present if asked for. */
+  heapBytes?: number;
   /** Present once WebGPU is enabled. The figures above are for the CPU. */
   gpu?: GpuMemoryInfo;
 }
@@ -145,8 +147,8 @@ export function dispose(value: unknown): void {
   for (const tensor of findTensors(value)) tensor.dispose();
 }
 
-/** How much the runtime holds now. */
-export function memory(): MemoryInfo {
+/** How much the runtime holds now. `heap` adds `heapBytes`, which takes a walk over all memory. */
+export function memory(options?: { heap?: boolean }): MemoryInfo {
   const gpu = gpuIfEnabled()?.memory();
   const reply = new Reply(core()._tl_memory());
   return {
@@ -154,6 +156,7 @@ export function memory(): MemoryInfo {
     numBuffers: reply.number(),
     numBytes: reply.number(),
     peakBytes: reply.number(),
+    ...(options?.heap && { heapBytes: core()._tl_heap_bytes() }),
     ...(gpu && { gpu }),
   };
 }

@@ -175,6 +175,7 @@ export interface Core {
   _tl_strings(handle: number): ReplyAddress;
   _tl_release(handle: number): void;
   _tl_memory(): ReplyAddress;
+  _tl_heap_bytes(): number;
 
   _tl_reset_gpu(): void;
   _tl_is_on_gpu(handle: number): number;

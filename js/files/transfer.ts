@@ -24,6 +24,9 @@ export interface TransferOptions {
 // How many shards are asked for ahead of the one being read.
 const LOOKAHEAD = 4;
 
+// Of a file that is held whole. It is also the limit of a protocol buffer.
+const MAX_WHOLE_BYTES = 2 ** 31 - 1;
+
 const SYSTEM_CODES: Record<string, ErrorCode> = {
   EACCES: 'PERMISSION_DENIED',
   EPERM: 'PERMISSION_DENIED',
@@ -80,6 +83,11 @@ function refuseStandIn(start: Uint8Array, folder: Folder, name: string): void {
   }
 }
 
+function requireWithinLimit(size: number, limit: number, folder: Folder, name: string): void {
+  if (size <= limit) return;
+  throw new OpError('RESOURCE_EXHAUSTED', `${folder.describe(name)} is above the limit of ${limit} bytes for one file`);
+}
+
 export class Transfer {
   readonly #options: TransferOptions;
   readonly #requests = new AbortController();
@@ -126,7 +134,8 @@ export class Transfer {
     const { size, chunks } = await this.#open(folder, name);
     const counted = this.#loaded + (size ?? 0);
     this.#total = Math.max(this.#total, counted);
-    const watched = this.#watch(folder, name, chunks);
+    requireWithinLimit(size ?? 0, MAX_WHOLE_BYTES, folder, name);
+    const watched = this.#watch(folder, name, chunks, MAX_WHOLE_BYTES);
     if (!Array.isArray(chunks)) {
       return collect(watched, size).catch((error: unknown) => {
         throw error instanceof RangeError ? this.#failure(folder, name, error) : error;
@@ -184,11 +193,11 @@ export class Transfer {
     });
   }
 
-  async *#watch(folder: Folder, name: string, chunks: OpenFile['chunks']) {
-    let isFirst = true;
+  async *#watch(folder: Folder, name: string, chunks: OpenFile['chunks'], limit = Infinity) {
+    let size = 0;
     for await (const chunk of this.#explained(folder, name, chunks)) {
-      if (isFirst) refuseStandIn(chunk, folder, name);
-      isFirst = false;
+      if (size === 0) refuseStandIn(chunk, folder, name);
+      requireWithinLimit((size += chunk.length), limit, folder, name);
       this.#loaded += chunk.length;
       this.#total = Math.max(this.#total, this.#loaded);
       this.#options.onProgress?.({ loaded: this.#loaded, total: this.#total, file: name });

@@ -133,10 +133,10 @@ export async function loadModel(
   options: LoadModelOptions = {},
 ): Promise<Model> {
   checkOptions('loadModel()', options, 'device', 'optimize', 'tags', 'onProgress', 'signal');
-  const { tags, onProgress, signal, ...sessionOptions } = options;
+  const { tags, onProgress, signal } = options;
   using transfer = new Transfer({ onProgress, signal });
   await init();
-  const loaded = await load(source, transfer, sessionOptions, checkTags(tags));
+  const loaded = await load(source, transfer, options, checkTags(tags));
   if (signal?.aborted) loaded.dispose();
   transfer.throwIfCancelled();
   return new Model(loaded);

@@ -34,13 +34,15 @@ export class LoadedModel {
   /** The name of the node that fills the tables, if the file has one. */
   initializer: string | undefined;
   readonly #numNodes: number;
+  readonly #loadSignal: AbortSignal | undefined;
   #signatures: Signatures | undefined;
   #variables: readonly Variable[] | undefined;
   // The variables and tables that could not be set up, each with the reason.
   readonly #unprepared = new Map<Operation, OpError>();
 
   /** Takes the file's graph over. */
-  constructor(file: GraphFile, options: SessionOptions) {
+  constructor(file: GraphFile, options: SessionOptions & { signal?: AbortSignal }) {
+    this.#loadSignal = options.signal;
     this.file = file;
     this.graph = file.graph;
     this.#numNodes = this.graph.native.numOperations();
@@ -100,8 +102,9 @@ export class LoadedModel {
     const parts = new Set([target]);
     for (const part of parts) {
       try {
-        await this.session.runAsync(part, feeds);
+        await this.session.runAsync(part, feeds, { signal: this.#loadSignal });
       } catch (error) {
+        if (this.#loadSignal?.aborted) throw error;
         if (!(error instanceof OpError && (isOptional || error.code === 'UNIMPLEMENTED')))
           throw error;
         if (part.type === 'NoOp') part.controlInputs.forEach((control) => parts.add(control));

@@ -8,6 +8,8 @@ namespace {
 
 // A constant stored in short form is expanded while its graph is built only up to this size.
 constexpr int64_t kMaxEarlyExpansion = 1024;
+// And when it runs, only up to this.
+constexpr int64_t kMaxExpandedBytes = 1 << 30;
 
 void ConstShape(ShapeContext& c) {
   const TensorAttr& value = c.attrs().GetTensor("value");
@@ -21,7 +23,16 @@ void ConstShape(ShapeContext& c) {
   }
 }
 
-void ConstKernel(KernelContext& c) { c.SetOutput(0, c.attrs().GetTensor("value").Expand()); }
+void ConstKernel(KernelContext& c) {
+  const TensorAttr& value = c.attrs().GetTensor("value");
+  const int64_t size = value.shape.num_elements();
+  if (value.stored && size > static_cast<int64_t>(value.stored.size()) &&
+      size > kMaxExpandedBytes / static_cast<int64_t>(value.stored.element_size())) {
+    Fail(Code::kResourceExhausted, "A constant stored in short form may expand to ",
+         kMaxExpandedBytes, " bytes, but this one is ", value.dtype, value.shape);
+  }
+  c.SetOutput(0, value.Expand());
+}
 
 void PlaceholderShape(ShapeContext& c) { c.SetOutput(0, c.attrs().GetShape("shape")); }
 
