@@ -47,7 +47,11 @@ for (const [name, build] of Object.entries(SHAPES)) {
   for (const stage of Object.keys(rounds[0][0])) {
     const [small, large] = SIZES.map((_, i) => Math.min(...rounds.map((round) => round[i][stage])));
     const figures = [small, large, large / small].map((value) => Number(value.toPrecision(3)));
-    table[`${name}: ${stage}`] = { '10,000 nodes': figures[0], '100,000 nodes': figures[1], growth: figures[2] };
+    table[`${name}: ${stage}`] = {
+      '10,000 nodes': figures[0],
+      '100,000 nodes': figures[1],
+      growth: figures[2],
+    };
   }
 }
 console.table(table);

@@ -14,13 +14,19 @@ export interface RunLimits {
 export function watchLimits({ timeoutInMs, signal }: RunLimits): (() => void) | undefined {
   if (timeoutInMs === undefined && signal === undefined) return undefined;
   if (timeoutInMs !== undefined && !(typeof timeoutInMs === 'number' && timeoutInMs > 0)) {
-    throw invalidArgument(`timeoutInMs must be a positive number, but is ${describeValue(timeoutInMs)}`);
+    throw invalidArgument(
+      `timeoutInMs must be a positive number, but is ${describeValue(timeoutInMs)}`,
+    );
   }
   const deadline = performance.now() + (timeoutInMs ?? Infinity);
   return () => {
-    if (signal?.aborted) throw new OpError('CANCELLED', 'The run was aborted', { cause: signal.reason });
+    if (signal?.aborted)
+      throw new OpError('CANCELLED', 'The run was aborted', { cause: signal.reason });
     if (performance.now() > deadline) {
-      throw new OpError('DEADLINE_EXCEEDED', `The run took more than its timeoutInMs of ${timeoutInMs}`);
+      throw new OpError(
+        'DEADLINE_EXCEEDED',
+        `The run took more than its timeoutInMs of ${timeoutInMs}`,
+      );
     }
   };
 }

@@ -109,7 +109,11 @@ export class Session {
   }
 
   /** Like `run`, on any device, and letting the event loop turn during a long run. */
-  async runAsync<const F extends Fetches>(fetches: F, feeds?: Feeds, limits: RunLimits = {}): Promise<Fetched<F>> {
+  async runAsync<const F extends Fetches>(
+    fetches: F,
+    feeds?: Feeds,
+    limits: RunLimits = {},
+  ): Promise<Fetched<F>> {
     const check = watch('session.runAsync()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
     const pending = this.#call(args, (prepared) => checked(prepared.start()));

@@ -1,4 +1,4 @@
-// Builds for release, installs the peers, and runs bench/run.mjs with this script's arguments.
+// Builds for release, installs the peers, and runs a benchmark. Usage: bench.mjs PROGRAM [ARGUMENT...]
 import { join } from 'node:path';
 
 import { buildPackage } from './build/package.mjs';
@@ -7,7 +7,8 @@ import { main, runNode } from './lib/process.mjs';
 import { ensureNpmPackages } from './setup/npm-packages.mjs';
 
 await main(async () => {
+  const [program, ...args] = process.argv.slice(2);
   await buildPackage();
   await ensureNpmPackages(join(root, 'bench'));
-  await runNode('bench/run.mjs', process.argv.slice(2));
+  await runNode(program, args);
 });

@@ -85,7 +85,10 @@ function refuseStandIn(start: Uint8Array, folder: Folder, name: string): void {
 
 function requireWithinLimit(size: number, limit: number, folder: Folder, name: string): void {
   if (size <= limit) return;
-  throw new OpError('RESOURCE_EXHAUSTED', `${folder.describe(name)} is above the limit of ${limit} bytes for one file`);
+  throw new OpError(
+    'RESOURCE_EXHAUSTED',
+    `${folder.describe(name)} is above the limit of ${limit} bytes for one file`,
+  );
 }
 
 export class Transfer {

@@ -80,7 +80,9 @@ export class Model {
     const [call, values] = this.#resolve(inputs, options);
     const feeds = tidy(() => feedsOf(call, values));
     try {
-      return call.arrange(await this.loaded.session.runAsync(call.fetched, feeds, limitsOf(options)));
+      return call.arrange(
+        await this.loaded.session.runAsync(call.fetched, feeds, limitsOf(options)),
+      );
     } catch (error) {
       throw call.explain(error);
     } finally {
@@ -126,7 +128,10 @@ export class Model {
     const { session } = this.loaded;
     const spec = { feeds: fed, fetches: fetched, targets: [] };
     const replayed = isObserved() && replayIfWatched(session, spec, values, this.variables);
-    return replayed || session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options));
+    return (
+      replayed ||
+      session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options))
+    );
   }
 
   #resolve(inputs: ModelInputs, options: RunOptions): [ModelCall, Operand[]] {

@@ -36,8 +36,13 @@ function squareSession() {
 
 describe('nothing leaks over', () => {
   test('a million eager ops', async () => {
-    using x = tl.tensor([[1, 2], [3, 4]]);
-    await expectNoLeak(250_000, (i) => tl.tidy(() => void tl.reduceSum(tl.gather(tl.matmul(x, tl.add(x, i)), [1]))));
+    using x = tl.tensor([
+      [1, 2],
+      [3, 4],
+    ]);
+    await expectNoLeak(250_000, (i) =>
+      tl.tidy(() => void tl.reduceSum(tl.gather(tl.matmul(x, tl.add(x, i)), [1]))),
+    );
   });
 
   test('1,000 loads of a model with variables, tables and assets', async () => {
@@ -100,8 +105,12 @@ test('what has been disposed is refused, though its place has been taken', () =>
 test('overlapping runs each get their own answer', async () => {
   using session = new tl.Session(tl.Graph.fromGraphDef(fixtureBytes('graphs/collatz_v2.pb')));
   const answers: number[][] = JSON.parse(fixtureText('graphs/collatz.json')).v2;
-  const endless = [1, 2].map(() => session.runAsync('steps:0', { start: 0 }, { timeoutInMs: 100 }).catch(({ code }) => code));
-  const results = await Promise.all(answers.map(([start]) => session.runAsync('steps:0', { start })));
+  const endless = [1, 2].map(() =>
+    session.runAsync('steps:0', { start: 0 }, { timeoutInMs: 100 }).catch(({ code }) => code),
+  );
+  const results = await Promise.all(
+    answers.map(([start]) => session.runAsync('steps:0', { start })),
+  );
   expect(results.map((result) => result.array())).toEqual(answers.map(([, steps]) => steps));
   expect(await Promise.all(endless)).toEqual(['DEADLINE_EXCEEDED', 'DEADLINE_EXCEEDED']);
 });
@@ -111,7 +120,10 @@ describe('an op written in JavaScript', () => {
   let callOut: ReturnType<typeof tl.registerOp>;
 
   beforeAll(() => {
-    const opDef = tl.OpDef.newBuilder().setName('CallOut').addInputArg('x: float32').addOutputArg('y: float32');
+    const opDef = tl.OpDef.newBuilder()
+      .setName('CallOut')
+      .addInputArg('x: float32')
+      .addOutputArg('y: float32');
     callOut = tl.registerOp(opDef.build(), {
       kernel([x]) {
         inside();
@@ -122,14 +134,21 @@ describe('an op written in JavaScript', () => {
 
   function setUp() {
     const { graph, y, session } = squareSession();
-    return { graph, y, session, z: graph.asDefault(() => tl.negative(callOut({ x: y }) as tl.Tensor)) };
+    return {
+      graph,
+      y,
+      session,
+      z: graph.asDefault(() => tl.negative(callOut({ x: y }) as tl.Tensor)),
+    };
   }
 
   test('may run the session that called it, and grow its graph and the memory', () => {
     const { graph, y, session, z } = setUp();
     inside = () => {
       tl.zeros([2 ** 24]).dispose();
-      const longer = graph.asDefault(() => Array.from({ length: 1000 }).reduce<tl.Tensor>((sum) => tl.add(sum, 1), y));
+      const longer = graph.asDefault(() =>
+        Array.from({ length: 1000 }).reduce<tl.Tensor>((sum) => tl.add(sum, 1), y),
+      );
       expect(session.run(longer, { x: 5 }).array()).toBe(1025);
     };
     expect(session.run(z, { x: 3 }).array()).toBe(-10);

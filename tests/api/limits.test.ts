@@ -11,7 +11,8 @@ import { invalid, refusal } from './support/errors.js';
 import { fixtureBytes, fixtureText } from './support/fixtures.js';
 
 const exhausted = (text: string | RegExp) => refusal('RESOURCE_EXHAUSTED', text);
-const runText = (text: string, fetch: string) => new tl.Session(tl.Graph.fromGraphDef(text)).run(fetch);
+const runText = (text: string, fetch: string) =>
+  new tl.Session(tl.Graph.fromGraphDef(text)).run(fetch);
 
 beforeAll(() => tl.init());
 afterEach(() => expect(tl.add([1], [2]).array()).toEqual([3]));
@@ -51,7 +52,8 @@ describe('attributes nested in one another', () => {
 });
 
 test('a function that calls itself for ever', () => {
-  const call = 'op: "PartitionedCall" attr { key: "f" value { func { name: "f" } } } attr { key: "Tin" value { list {} } } attr { key: "Tout" value { list { type: DT_FLOAT } } }';
+  const call =
+    'op: "PartitionedCall" attr { key: "f" value { func { name: "f" } } } attr { key: "Tin" value { list {} } } attr { key: "Tout" value { list { type: DT_FLOAT } } }';
   const text = `node { name: "y" ${call} } library { function {
     signature { name: "f" output_arg { name: "out" type: DT_FLOAT } }
     node_def { name: "again" ${call} } ret { key: "out" value: "again:output:0" } } }`;
@@ -77,9 +79,13 @@ describe.each(['v1', 'v2'])('an endless loop of control flow %s', (generation) =
     using session = new tl.Session(tl.Graph.fromGraphDef(bytes));
     // Zero is even, and stays zero.
     expect(() => session.run('steps:0', { start: 0 }, { timeoutInMs: 20 })).toThrow(late);
-    await expect(session.runAsync('steps:0', { start: 0 }, { timeoutInMs: 20 })).rejects.toThrow(late);
+    await expect(session.runAsync('steps:0', { start: 0 }, { timeoutInMs: 20 })).rejects.toThrow(
+      late,
+    );
     expect(session.run('steps:0', { start }, { timeoutInMs: 60_000 }).array()).toBe(steps);
-    expect(() => session.run('steps:0', { start }, { timeoutInMs: -1 })).toThrow(invalid('timeoutInMs'));
+    expect(() => session.run('steps:0', { start }, { timeoutInMs: -1 })).toThrow(
+      invalid('timeoutInMs'),
+    );
   });
 
   test('ends in a model too, or when it is aborted', async () => {
@@ -93,9 +99,13 @@ describe.each(['v1', 'v2'])('an endless loop of control flow %s', (generation) =
   test('in an initializer ends when the load is aborted', async () => {
     const graph = tl.Graph.fromGraphDef(bytes);
     const text = String(graph).replace(/node \{\n {2}name: "start"[^]*?\n\}/, '');
-    const zero = new tl.Graph().asDefault(() => tl.constant(0, { dtype: graph.tensor('start:0').dtype, name: 'start' }).op);
+    const zero = new tl.Graph().asDefault(
+      () => tl.constant(0, { dtype: graph.tensor('start:0').dtype, name: 'start' }).op,
+    );
     const source = `node { ${zero} } node { name: "init_all_tables" op: "NoOp" input: "^steps" } ${text}`;
-    const loading = tl.loadModel(new TextEncoder().encode(source), { signal: AbortSignal.timeout(500) });
+    const loading = tl.loadModel(new TextEncoder().encode(source), {
+      signal: AbortSignal.timeout(500),
+    });
     await expect(loading).rejects.toThrow(refusal('CANCELLED'));
   });
 });
