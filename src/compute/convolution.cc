@@ -25,31 +25,36 @@ class PatchRows final : public RowSource {
 
   void PackPanel(size_t row, size_t rows, size_t column, size_t depth,
                  float* panel) const override {
-    ForEachRun(row, rows, column, depth, [&](const TapTable::Pointers& runs, size_t length) {
-      InterleaveRuns<kPanelRows>(runs, length, panel);
-      panel += length * kPanelRows;
-    });
+    ForEachRun(taps_.Locate(row, rows), column, depth,
+               [&](const TapTable::Pointers& runs, size_t length) {
+                 InterleaveRuns<kPanelRows>(runs, length, panel);
+                 panel += length * kPanelRows;
+               });
   }
 
   bool HasRuns() const override { return adjacent_taps_ * channels_ >= kShortestRun; }
 
-  size_t FindRuns(size_t row, size_t rows, size_t column, size_t depth,
-                  LeftRun* runs) const override {
+  LeftRows FindRuns(size_t row, size_t rows, size_t column, size_t depth,
+                    LeftRun* runs) const override {
+    const size_t group = std::min(rows, kPanelRows);
+    const TapTable::Origins origins = taps_.Locate(row, group);
     size_t count = 0;
-    ForEachRun(row, rows, column, depth, [&](const TapTable::Pointers& starts, size_t length) {
+    ForEachRun(origins, column, depth, [&](const TapTable::Pointers& starts, size_t length) {
       runs[count++] = {{starts[0], starts[1], starts[2], starts[3]}, length};
     });
-    return count;
+    const size_t alike = std::min(rows, taps_.InteriorPixels(origins));
+    return {{runs, count},
+            std::max(group, alike - alike % kPanelRows),
+            kPanelRows * taps_.WindowStep()};
   }
 
  private:
   static constexpr size_t kShortestRun = 8;
 
   template <typename Visit>
-  TENSORLOOM_INLINE void ForEachRun(size_t row, size_t rows, size_t column, size_t depth,
+  TENSORLOOM_INLINE void ForEachRun(const TapTable::Origins& origins, size_t column, size_t depth,
                                     Visit visit) const {
     static_assert(TapTable::kPixels == kPanelRows);
-    const TapTable::Origins origins = taps_.Locate(row, rows);
     // Away from the padding a row of taps is one run, which keeps layers of few channels in
     // vectors.
     const size_t run_taps = origins.interior ? adjacent_taps_ : 1;

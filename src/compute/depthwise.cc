@@ -27,6 +27,9 @@ constexpr size_t kTileVectors = 2;
 // Output pixels of one row that share a table of pointers.
 constexpr size_t kSpanPixels = 64;
 
+// A larger input is not in the nearer caches.
+constexpr size_t kNearElements = 192 * 1024;
+
 // Convolves by runs of kTaps adjacent taps, whose windows are kStride pixels apart, so that an
 // input is loaded once for all the pixels of a tile that use it. Runs of one tap serve any window.
 template <size_t kTaps, size_t kStride>
@@ -47,6 +50,7 @@ class DepthwiseKernel {
     const auto tables =
         std::make_unique_for_overwrite<RunInputs[]>(ThreadCount() * (num_runs_ + 1));
     const size_t spans = (row_pixels + kSpanPixels - 1) / kSpanPixels;
+    const bool is_far = window_.InputPixels() * channels_ > kNearElements;
     const Work work = Work::MultiplyAdds(uint64_t{pixels} * channels_ * window_.Taps() * 2);
     ParallelFor(pixels / row_pixels * spans, work, [&](size_t begin, size_t end, size_t thread) {
       RunInputs* runs = &tables[thread * (num_runs_ + 1)];
@@ -55,6 +59,7 @@ class DepthwiseKernel {
         const WindowCursor cursor(window_, pixel);
         const size_t span = std::min(kSpanPixels, cursor.PixelsLeftInRow());
         PointRuns(cursor, span, runs);
+        if (is_far) Touch(runs, span);
         for (size_t i = 0; i < span; i += kTilePixels) {
           ConvolvePixels(runs, i, pixel + i, span - i, result);
         }
@@ -93,10 +98,32 @@ class DepthwiseKernel {
     }
   }
 
+  // Reads the rows that are new to a span from end to end, which the processor can stream, before
+  // the tiles hop about in them.
+  void Touch(const RunInputs* runs, size_t span) const {
+    constexpr size_t kLineFloats = 16;
+    if (kTaps == 1 || span < kTaps + 1) return;
+    for (size_t i = num_runs_ - std::min(num_runs_, kStride); i < num_runs_; ++i) {
+      const float* first = runs[i][kTaps - 1];
+      const float* last = runs[i][InputsOf(span) - kTaps];
+      if (first == zeros_.data() || last == zeros_.data()) continue;
+      for (const volatile float* at = first; at < last; at += kLineFloats)
+        static_cast<void>(float{*at});
+    }
+  }
+
   // Convolves the tile that starts `first` pixels into the span, at `pixel` of the result.
   __attribute__((noinline)) void ConvolvePixels(const RunInputs* runs, size_t first, size_t pixel,
                                                 size_t pixels, const ResultMatrix& result) const {
     size_t channel = 0;
+    if (pixels >= kTilePixels && result.IsPlain()) {
+      const PlainResult plain(result, pixel);
+      for (; channel + kTileVectors * kLanes <= channels_; channel += kTileVectors * kLanes) {
+        F32x4 sums[kTilePixels][kTileVectors] = {};
+        Accumulate(runs, first, channel, sums, [](const float* from) { return simd::Load(from); });
+        plain.StoreTile(sums, 0, channel);
+      }
+    }
     for (; channel + kTileVectors * kLanes <= channels_; channel += kTileVectors * kLanes) {
       F32x4 sums[kTilePixels][kTileVectors] = {};
       Accumulate(runs, first, channel, sums, [](const float* from) { return simd::Load(from); });

@@ -29,6 +29,12 @@ struct ResultMatrix {
   // The part of this matrix that starts at `row` and `column`.
   ResultMatrix From(size_t row, size_t column) const;
 
+  // Whether PlainResult can stand in for it.
+  bool IsPlain() const {
+    return epilogue.bias && !epilogue.addend &&
+           (epilogue.activation == Activation::kRelu || epilogue.activation == Activation::kRelu6);
+  }
+
   // Finishes `count` sums of one row.
   void StoreRow(const float* sums, size_t count, size_t row, size_t column) const;
 
@@ -102,6 +108,40 @@ struct ResultMatrix {
       if (i == 0 || i < rows) store(to + i * step + j, sum);
     });
   }
+};
+
+// The commonest epilogue, a bias and a clamp, for whole tiles and without a branch.
+class PlainResult {
+ public:
+  TENSORLOOM_INLINE PlainResult(const ResultMatrix& result, size_t row)
+      : data_(result.data + row * result.stride),
+        stride_(result.stride),
+        bias_(result.epilogue.bias),
+        limit_(simd::Splat(result.epilogue.activation == Activation::kRelu6 ? 6.0f : INFINITY)) {}
+
+  template <size_t kRows, size_t kVectors>
+  TENSORLOOM_INLINE void StoreTile(simd::F32x4 (&sums)[kRows][kVectors], size_t row,
+                                   size_t column) const {
+    simd::F32x4 bias[kVectors];
+    TENSORLOOM_UNROLL
+    for (size_t j = 0; j < kVectors; ++j) bias[j] = simd::Load(bias_ + column + j * simd::kLanes);
+    float* to = data_ + row * stride_ + column;
+    TENSORLOOM_UNROLL
+    for (size_t i = 0; i < kRows; ++i, to += stride_) {
+      KeepOpaque(to);
+      TENSORLOOM_UNROLL
+      for (size_t j = 0; j < kVectors; ++j) {
+        const simd::F32x4 positive = simd::FastMax(sums[i][j] + bias[j], simd::F32x4{});
+        simd::Store(to + j * simd::kLanes, simd::FastMin(positive, limit_));
+      }
+    }
+  }
+
+ private:
+  float* data_;
+  size_t stride_;
+  const float* bias_;
+  simd::F32x4 limit_;
 };
 
 }  // namespace tensorloom

@@ -47,13 +47,13 @@ class MatrixRows final : public RowSource {
 
   bool HasRuns() const override { return !matrix_.transposed; }
 
-  size_t FindRuns(size_t row, size_t rows, size_t column, size_t depth,
-                  LeftRun* runs) const override {
+  LeftRows FindRuns(size_t row, size_t rows, size_t column, size_t depth,
+                    LeftRun* runs) const override {
     const size_t stride = matrix_.stride;
     const float* first = matrix_.data + row * stride + column;
     const auto at = [&](size_t i) { return i < rows ? first + i * stride : first; };
     runs[0] = {{first, at(1), at(2), at(3)}, depth};
-    return 1;
+    return {{runs, 1}, rows < kPanelRows ? rows : rows - rows % kPanelRows, kPanelRows * stride};
   }
 
  private:
@@ -90,10 +90,10 @@ void MultiplyBlock(const Product& product, const Tile& tile, size_t k, size_t de
   const RowSource& left = product.left;
   if (product.reads_runs) {
     LeftRun runs[kMaxBlockDepth];
-    for (size_t row = 0; row < tile.rows; row += kPanelRows) {
-      const size_t rows = std::min(kPanelRows, tile.rows - row);
-      const size_t count = left.FindRuns(tile.row + row, rows, k, depth, runs);
-      MultiplyRuns({runs, count}, rows, panels, tile.columns, partial, row);
+    for (size_t row = 0; row < tile.rows;) {
+      const LeftRows found = left.FindRuns(tile.row + row, tile.rows - row, k, depth, runs);
+      MultiplyRuns(found, panels, tile.columns, partial, row);
+      row += found.rows;
     }
     return;
   }

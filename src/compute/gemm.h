@@ -42,10 +42,10 @@ class RowSource {
   // Whether the rows are mostly long runs in memory, which then need no packing.
   virtual bool HasRuns() const { return false; }
 
-  // Lists the runs that hold what PackPanel would write, and returns how many there are.
-  virtual size_t FindRuns(size_t /*row*/, size_t /*rows*/, size_t /*column*/, size_t /*depth*/,
-                          LeftRun* /*runs*/) const {
-    return 0;
+  // Finds the same columns of as many as it can of `rows` rows, writing into `runs`.
+  virtual LeftRows FindRuns(size_t /*row*/, size_t /*rows*/, size_t /*column*/, size_t /*depth*/,
+                            LeftRun* /*runs*/) const {
+    return {};
   }
 
  protected:

@@ -41,9 +41,11 @@ TENSORLOOM_INLINE void Accumulate(const float* scalars, const float* low, const 
 }
 
 // The same for rows that are not interleaved, and a right panel.
-TENSORLOOM_INLINE void AccumulateRun(const LeftRun& run, const float* panel, F32x4 (&sums)[4][2]) {
+TENSORLOOM_INLINE void AccumulateRun(const LeftRun& run, size_t shift, const float* panel,
+                                     F32x4 (&sums)[4][2]) {
   constexpr size_t kUnroll = 8;
-  const float* rows[kPanelRows] = {run.rows[0], run.rows[1], run.rows[2], run.rows[3]};
+  const float* rows[kPanelRows] = {run.rows[0] + shift, run.rows[1] + shift, run.rows[2] + shift,
+                                   run.rows[3] + shift};
   size_t depth = run.depth;
   while (true) {
     TENSORLOOM_UNROLL
@@ -66,6 +68,26 @@ TENSORLOOM_INLINE void AccumulateRun(const LeftRun& run, const float* panel, F32
     for (const float*& row : rows) {
       row += kUnroll;
       KeepOpaque(row);
+    }
+  }
+}
+
+// Calls store(sums, row, column) for each tile.
+template <typename Store>
+TENSORLOOM_INLINE void MultiplyGroups(const LeftRows& left, const float* panels, size_t columns,
+                                      Store store) {
+  const LeftRun* const first = left.runs.data();
+  const LeftRun* const end = first + left.runs.size();
+  for (size_t row = 0, shift = 0; row < left.rows; row += kPanelRows, shift += left.group_step) {
+    const float* panel = panels;
+    for (size_t column = 0; column < columns; column += kPanelColumns) {
+      F32x4 sums[kPanelRows][2] = {};
+      const LeftRun* run = first;
+      do {
+        AccumulateRun(*run, shift, panel, sums);
+        panel += run->depth * kPanelColumns;
+      } while (++run != end);
+      store(sums, row, column);
     }
   }
 }
@@ -145,17 +167,19 @@ void PackRightPanels(const MatrixView<float>& matrix, float* panels) {
   }
 }
 
-void MultiplyRuns(std::span<const LeftRun> runs, size_t rows, const float* panels, size_t columns,
+void MultiplyRuns(const LeftRows& left, const float* panels, size_t columns,
                   const ResultMatrix& result, size_t row) {
-  for (size_t column = 0; column < columns; column += kPanelColumns) {
-    F32x4 sums[kPanelRows][2] = {};
-    const LeftRun* run = runs.data();
-    do {
-      AccumulateRun(*run, panels, sums);
-      panels += run->depth * kPanelColumns;
-    } while (++run != runs.data() + runs.size());
-    result.StoreTile(sums, row, column, rows, columns - column);
+  if (left.rows < kPanelRows || columns % kPanelColumns != 0 || !result.IsPlain()) {
+    return MultiplyGroups(
+        left, panels, columns,
+        [&](F32x4(&sums)[4][2], size_t i, size_t column) __attribute__((always_inline)) {
+          result.StoreTile(sums, row + i, column, left.rows - i, columns - column);
+        });
   }
+  const PlainResult plain(result, row);
+  MultiplyGroups(left, panels, columns,
+                 [&](F32x4(&sums)[4][2], size_t i, size_t column)
+                     __attribute__((always_inline)) { plain.StoreTile(sums, i, column); });
 }
 
 void MultiplyStrip(const float* strip, size_t rows, const float* panels, size_t columns,

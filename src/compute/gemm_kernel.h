@@ -49,9 +49,17 @@ struct LeftRun {
   size_t depth;
 };
 
-// Multiplies `rows` rows, 1 to kPanelRows, by right panels of `columns` columns, into `result` from
-// `row` on. No run is empty, and together they are as deep as the panels.
-void MultiplyRuns(std::span<const LeftRun> runs, size_t rows, const float* panels, size_t columns,
+// Rows of a left-hand side, by the runs of the first kPanelRows. Each further group of as many rows
+// lies `group_step` elements after the last, and is whole.
+struct LeftRows {
+  std::span<const LeftRun> runs;
+  size_t rows;
+  size_t group_step = 0;
+};
+
+// Multiplies by right panels of `columns` columns, into `result` from `row` on. No run is empty,
+// and together they are as deep as the panels.
+void MultiplyRuns(const LeftRows& left, const float* panels, size_t columns,
                   const ResultMatrix& result, size_t row);
 
 // Packs a matrix of at most kPanelRows rows as one left panel.

@@ -49,4 +49,12 @@ TapTable::Origins TapTable::Locate(size_t pixel, size_t count) const {
   return origins;
 }
 
+size_t TapTable::InteriorPixels(const Origins& origins) const {
+  if (!origins.interior) return 0;
+  const WindowAxis& width = window_.axes[2];
+  const int last =
+      std::min(width.input - 1 - (width.taps - 1) * width.dilation, width.Origin(width.output - 1));
+  return static_cast<size_t>(last - origins.coordinates[2][0]) / width.stride + 1;
+}
+
 }  // namespace tensorloom

@@ -28,6 +28,12 @@ class TapTable {
   // The origins of `count` output pixels, 1 to kPixels, from `pixel` on. The last one is repeated.
   Origins Locate(size_t pixel, size_t count) const;
 
+  // How many output pixels from the first of `origins` on are in its row and clear of the padding.
+  size_t InteriorPixels(const Origins& origins) const;
+
+  // The elements from one window in a row to the next.
+  size_t WindowStep() const { return window_.axes[2].stride * pixel_stride_; }
+
   // Points at the element of `input` under `tap` in each window, or at `zeros` in the padding.
   TENSORLOOM_INLINE void Point(const Origins& origins, size_t tap, const float* input,
                                const float* zeros, Pointers& pointers) const {
