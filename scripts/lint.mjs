@@ -19,7 +19,7 @@ function includeLayers(files) {
 }
 
 async function eslint(files) {
-  const sources = files.filter((file) => /\.[cm]?[jt]s$/.test(file));
+  const sources = files.filter((file) => /\.[cm]?[jt]sx?$/.test(file));
   if (sources.length === 0) return;
   await runNpmTool('eslint', ['--max-warnings=0', '--no-warn-ignored', ...sources]);
 }

@@ -1,6 +1,7 @@
-// Type-checks js/, which imports files that only a build generates.
+// Type-checks js/ and web-demo/, which import files that only a build generates.
 import { existsSync } from 'node:fs';
 
+import { emitDeclarations } from './build/declarations.mjs';
 import { buildPackage } from './build/package.mjs';
 import { distDir } from './lib/paths.mjs';
 import { main, runNpmTool } from './lib/process.mjs';
@@ -8,4 +9,7 @@ import { main, runNpmTool } from './lib/process.mjs';
 await main(async () => {
   await buildPackage({ dev: true, js: existsSync(distDir) });
   await runNpmTool('tsc', ['--project', 'tsconfig.json']);
+  // The demo sees only the types that users get.
+  await emitDeclarations();
+  await runNpmTool('tsc', ['--project', 'web-demo']);
 });

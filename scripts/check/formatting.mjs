@@ -11,7 +11,7 @@ export async function formatCpp(files, { check }) {
 }
 
 export async function formatWeb(files, { check }) {
-  const sources = files.filter((file) => /\.([cm]?[jt]s|json|html|css)$/.test(file));
+  const sources = files.filter((file) => /\.([cm]?[jt]sx?|json|html|css)$/.test(file));
   if (sources.length === 0) return;
   await runNpmTool('prettier', [check ? '--check' : '--write', '--log-level=warn', ...sources]);
 }

@@ -1,0 +1,154 @@
+// A graph as one list of nodes, with the bodies of functions written out where they are called.
+
+import * as tl from 'tensorloom';
+
+export interface Link {
+  readonly from: Node;
+  /** Absent from a control dependency. */
+  readonly tensor?: tl.Tensor;
+}
+
+export interface Node {
+  /** Its place in the outline, where a node follows its inputs, except in a loop. */
+  readonly id: number;
+  /** With the names of the calls that lead to it. */
+  readonly name: string;
+  /** What a profile calls it: its name within the innermost loop body or branch. */
+  readonly stepName: string;
+  readonly type: string;
+  readonly op: tl.Operation;
+  readonly inputs: Link[];
+  readonly consumers: Node[];
+  /** A weight or a constant is not drawn: this is the node that stands for it. */
+  host?: Node;
+}
+
+/** Where a list of operations is being written out. */
+interface Context {
+  prefix: string;
+  stepPrefix: string;
+  /** The functions around it. */
+  callers: readonly string[];
+}
+
+// Calls within calls can multiply without bound. Past this many nodes they stay closed.
+const MAX_NODES = 100_000;
+const STORED = /^(Const|VarHandleOp|Variable(V2)?|HashTable(V2)?)$/;
+const READS = /^(Identity|ReadVariableOp|Enter)$/;
+
+/** The nodes that `outputs` depend on, in the graph's order. */
+export function nodesNeededFor(outputs: readonly tl.Tensor[], graph: tl.Graph): tl.Operation[] {
+  const needed = new Set(outputs.map(({ op }) => op));
+  for (const op of needed) {
+    for (const input of op.inputs) needed.add(input.op);
+    for (const control of op.controlInputs) needed.add(control);
+  }
+  return graph.operations.filter((op) => needed.has(op));
+}
+
+function isStored({ type, op, inputs }: Node, stored: ReadonlySet<Node>): boolean {
+  if (type === 'Placeholder') return op.outputs[0].dtype === 'resource';
+  return STORED.test(type) || (READS.test(type) && stored.has(inputs[0]?.from));
+}
+
+export class Outline {
+  readonly nodes: Node[] = [];
+  readonly #nodeOf = new Map<tl.Operation, Node>();
+  readonly #bodiesOf = new Map<tl.Operation, tl.FunctionBody[]>();
+  /** For each argument of a function, what the caller passes. */
+  readonly #passed = new Map<tl.Operation, tl.Tensor>();
+  /** The arguments of plain calls, which an edge goes straight through. */
+  readonly #skipped = new Set<tl.Operation>();
+
+  constructor(operations: readonly tl.Operation[]) {
+    this.#add(operations, { prefix: '', stepPrefix: '', callers: [] });
+    for (const node of this.nodes) this.#link(node);
+    this.#hideStored();
+  }
+
+  dispose(): void {
+    for (const { graph } of [...this.#bodiesOf.values()].flat()) graph.dispose();
+  }
+
+  #add(operations: readonly tl.Operation[], context: Context): void {
+    for (const op of operations) {
+      if (this.#skipped.has(op)) continue;
+      // An argument's placeholder is called `_name/0`.
+      const own = this.#passed.has(op) ? op.name.replace(/^_|\/0$/g, '') : op.name;
+      const names = { name: context.prefix + own, stepName: context.stepPrefix + op.name };
+      this.#addBodies(op, context);
+      const node = {
+        id: this.nodes.length,
+        ...names,
+        type: op.type,
+        op,
+        inputs: [],
+        consumers: [],
+      };
+      this.nodes.push(node);
+      this.#nodeOf.set(op, node);
+    }
+  }
+
+  #addBodies(call: tl.Operation, { prefix, stepPrefix, callers }: Context): void {
+    if (this.nodes.length > MAX_NODES) return;
+    const bodies = bodiesOf(call);
+    if (bodies.length === 0 || bodies.some((body) => callers.includes(body.name))) return;
+    this.#bodiesOf.set(call, bodies);
+    const isPlain = bodies.length === 1;
+    for (const body of bodies) {
+      // An `If` or a `Case` keeps its first input for itself.
+      const given = call.inputs.slice(-body.inputs.length);
+      body.inputs.slice(0, given.length).forEach(({ op }, index) => {
+        this.#passed.set(op, given[index]);
+        if (isPlain) this.#skipped.add(op);
+      });
+      // The branches of a `Case` share one attribute.
+      const part = body.attr === 'branches' ? `branch_${bodies.indexOf(body)}` : body.attr;
+      this.#add(body.graph.operations, {
+        prefix: `${prefix}${call.name}/${isPlain ? '' : `${part}/`}`,
+        stepPrefix: isPlain ? `${stepPrefix}${call.name}/` : '',
+        callers: [...callers, body.name],
+      });
+    }
+  }
+
+  #link(node: Node): void {
+    const add = (source: tl.Operation, tensor?: tl.Tensor) => {
+      while (this.#skipped.has(source)) source = this.#passed.get(source)!.op;
+      const from = this.#nodeOf.get(source)!;
+      node.inputs.push({ from, tensor });
+      from.consumers.push(node);
+    };
+    for (const tensor of this.#inputsOf(node.op)) add(tensor.op, tensor);
+    for (const control of node.op.controlInputs) add(control);
+  }
+
+  /** A call is drawn after its functions, as the place where their results arrive. */
+  #inputsOf(op: tl.Operation): tl.Tensor[] {
+    const [passed, bodies] = [this.#passed.get(op), this.#bodiesOf.get(op)];
+    if (passed) return [passed];
+    if (!bodies) return op.inputs;
+    const kept = op.inputs.slice(0, Math.max(0, op.inputs.length - bodies[0].inputs.length));
+    return [...kept, ...bodies.flatMap(({ outputs }) => outputs)];
+  }
+
+  #hideStored(): void {
+    const stored = new Set<Node>();
+    for (const node of this.nodes) if (isStored(node, stored)) stored.add(node);
+    for (const node of [...stored].reverse()) {
+      const [user] = node.consumers;
+      node.host = user?.host ?? user;
+    }
+  }
+}
+
+/** A function that is missing or broken leaves its caller closed. Running it says what is wrong. */
+function bodiesOf(call: tl.Operation): tl.FunctionBody[] {
+  try {
+    return tl.functionBodies(call);
+  } catch (error) {
+    if (error instanceof tl.OpError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+// Numbers and shapes as people read them, and shapes as they type them.
+
+import type { Shape } from 'tensorloom';
+
+export const formatCount = (count: number) => Math.round(count).toLocaleString('en');
+
+export const plural = (count: number, noun: string) =>
+  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export function formatTime(milliseconds: number): string {
+  // A browser's clock is no finer than this.
+  if (milliseconds < 0.004) return '<5 µs';
+  if (milliseconds < 1) return `${Math.round(milliseconds * 1000)} µs`;
+  if (milliseconds < 1000) return `${milliseconds.toFixed(milliseconds < 100 ? 1 : 0)} ms`;
+  return `${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+export function formatShape(shape: Readonly<Shape>): string {
+  if (shape === null) return 'any shape';
+  return shape.map((size) => size ?? '?').join('×') || 'scalar';
+}
+
+export function parseShape(text: string): number[] {
+  const sizes = text.split(/[\s,×x[\]]+/).filter(Boolean);
+  if (sizes.every((size) => /^\d+$/.test(size))) return sizes.map(Number);
+  throw new Error(`“${text}” is not a shape. Write whole numbers, such as 2, 3.`);
+}
+
+export function parseJson<T>(text: string, what: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch (cause) {
+    throw new Error(`${what} must be JSON, such as [1, 2]. ${(cause as Error).message}`, { cause });
+  }
+}
