@@ -33,7 +33,7 @@ add_library(tensorloom_text STATIC ${re2_sources} re2_tables.cc "${TENSORLOOM_RE
 target_compile_options(tensorloom_text PRIVATE -w -DFARMHASH_DEBUG=0
                        "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/re2_logging.h\"")
 target_include_directories(tensorloom_text SYSTEM PRIVATE "${TENSORLOOM_RE2_SOURCE}")
-tensorloom_compile_options(tensorloom_text Os)
+tensorloom_compile_options(tensorloom_text Oz)
 set_property(SOURCE src/ops/string/regex_ops.cc PROPERTY COMPILE_OPTIONS
              "-isystem${TENSORLOOM_RE2_SOURCE}")
 set_property(SOURCE src/ops/string/hashes.cc PROPERTY COMPILE_OPTIONS
