@@ -27,4 +27,11 @@ async function work({ module, memory, thread, run, abandon }: WorkerOrder): Prom
   }
 }
 
-self.onmessage = ({ data }: MessageEvent<WorkerOrder>) => work(data).finally(() => self.close());
+// Unlike a rejection, an error that is thrown reaches the parent.
+const report = (error: unknown) =>
+  setTimeout(() => {
+    throw error;
+  });
+
+self.onmessage = ({ data }: MessageEvent<WorkerOrder>) =>
+  work(data).then(() => self.close(), report);

@@ -36,7 +36,7 @@ TENSORLOOM_INLINE void AddScaledRows(const float* scales, const float* rows, siz
 }
 
 void SumScaledRows(const float* vector, const MatrixView<float>& matrix, F32x4* sums) {
-  constexpr size_t kRows = 4;
+  constexpr size_t kRows = 8;
   std::fill_n(sums, (matrix.columns + kLanes - 1) / kLanes, F32x4{});
   size_t k = 0;
   for (; k + kRows <= matrix.rows; k += kRows) {

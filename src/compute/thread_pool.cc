@@ -238,7 +238,7 @@ void AbandonWorker(size_t thread) {
   --pool.running_workers;
   if (held[thread].tasks == 0) return;
   pool.has_trapped = true;
-  FinishTasks(held[thread].tasks);
+  FinishTasks(std::exchange(held[thread].tasks, 0));
 }
 
 }  // namespace tensorloom

@@ -30,7 +30,7 @@ size_t RunningWorkers();
 // Returns only if the worker retires.
 void RunWorker(size_t thread);
 
-// For a worker whose RunWorker has trapped. The loop that it was in fails, and it is not replaced.
+// For a worker whose RunWorker has trapped. The loop that it was in fails.
 void AbandonWorker(size_t thread);
 
 }  // namespace tensorloom

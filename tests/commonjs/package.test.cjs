@@ -8,7 +8,7 @@ const tl = require('tensorloom');
 const root = join(__dirname, '..', '..');
 const runNode = (...args) => execFileSync(process.execPath, args, { cwd: root, encoding: 'utf8' });
 
-beforeAll(() => tl.init());
+beforeAll(() => tl.init({ threads: 2 }));
 
 test('init can be called again, and keeps the state', async () => {
   const x = tl.tensor([1, 2]);
@@ -53,3 +53,13 @@ test('the quickstart runs', () => {
   expect(output).toContain('op: "Square"');
   expect(output).toContain('0.5414');
 });
+
+test('workers start from inside the sandbox', async () => {
+  const square = tl.ones([256, 256]);
+  const corner = () => tl.tidy(() => tl.matmul(square, square).data().at(-1));
+  while (tl.runtimeInfo().runningThreads < tl.runtimeInfo().threads) {
+    corner();
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  expect(corner()).toBe(256);
+}, 60_000);

@@ -31,6 +31,8 @@ void CheckProduct(size_t rows, size_t depth, size_t columns, Activation activati
   const std::vector<float> a = SmallIntegers(rows * depth, 1);
   const std::vector<float> b = SmallIntegers(depth * columns, 2);
   const FullEpilogue full(rows, columns, activation);
+  FullEpilogue plain(rows, columns, activation);
+  plain.DropAddend();
   for (int form = 0; form < 4; ++form) {
     SCOPED_TRACE(testing::Message() << rows << "x" << depth << "x" << columns << " form " << form);
     const View left = View::Dense(a.data(), rows, depth, (form & 1) != 0);
@@ -44,6 +46,7 @@ void CheckProduct(size_t rows, size_t depth, size_t columns, Activation activati
     };
     expect(right, {}, sums);
     expect(right, full.epilogue, full.AppliedTo(sums));
+    expect(right, plain.epilogue, plain.AppliedTo(sums));
     expect(PackedMatrix(right), full.epilogue, full.AppliedTo(sums));
   }
 }

@@ -32,6 +32,12 @@ struct FullEpilogue {
         slopes(SmallIntegers(columns, 13)),
         epilogue{bias.data(), addend.data(), activation, 0.25f, slopes.data()} {}
 
+  // A bias and a clamp alone take a path of their own.
+  void DropAddend() {
+    std::ranges::fill(addend, 0.0f);
+    epilogue.addend = nullptr;
+  }
+
   std::vector<float> AppliedTo(std::vector<float> sums) const {
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t column = i % bias.size();

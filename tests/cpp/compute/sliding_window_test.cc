@@ -98,9 +98,13 @@ void CheckConvolution(const Window& window, const ChannelGroups& channels, Activ
   Convolve(window, channels, input.data(), filter.data(), nullptr, {}, result.data());
   EXPECT_EQ(result, sums);
 
-  const FullEpilogue full(window.OutputPixels(), outputs, activation);
+  FullEpilogue full(window.OutputPixels(), outputs, activation);
   const PackedGroups packed =
       PackColumnGroups(channels.FilterMatrix(filter.data(), window.Taps()), channels.groups);
+  Convolve(window, channels, input.data(), filter.data(), &packed, full.epilogue, result.data());
+  EXPECT_EQ(result, full.AppliedTo(sums));
+
+  full.DropAddend();
   Convolve(window, channels, input.data(), filter.data(), &packed, full.epilogue, result.data());
   EXPECT_EQ(result, full.AppliedTo(sums));
 
@@ -126,6 +130,13 @@ TEST(Convolve, MatchesWithGroups) { CheckOverWindows({{2, 3, 5}, {3, 4, 8}, {2, 
 
 TEST(Convolve, MatchesDepthwise) {
   CheckOverWindows({{2, 1, 1}, {3, 1, 1}, {4, 1, 1}, {8, 1, 1}, {13, 1, 1}, {23, 1, 1}, {3, 1, 3}});
+}
+
+TEST(Convolve, MatchesDepthwiseOnAnInputTooLargeForTheNearCaches) {
+  for (const int stride : {1, 2}) {
+    const Window window = Images(1, Axis(23, 3, stride, 1, 1, 1), Axis(135, 3, stride, 1, 1, 1));
+    CheckConvolution(window, {66, 1, 1}, Activation::kRelu6);
+  }
 }
 
 TEST(Convolve, MatchesWhenADepthBlockEndsInsideATap) {
