@@ -3,7 +3,7 @@
 import { writeFile } from 'node:fs/promises';
 
 import { invalidArgument } from '../errors.js';
-import { dispose, profile, random, zeros } from '../index.js';
+import { dispose, profile, random, runtimeInfo, zeros } from '../index.js';
 import type { Model, NodeProfile, RunOptions, SignatureTensor, Tensor } from '../index.js';
 import { neededInputs } from '../model/infer-signature.js';
 import { ModelCall } from '../model/model-call.js';
@@ -168,13 +168,22 @@ export const bench: Command<typeof OPTIONS> = {
     const costs = await profileRuns(runOnce, Math.min(runs, MAX_PROFILED_RUNS), values.trace);
 
     const fed = [...inputs].map(([key, { dtype, shape }]) => [key, { dtype, shape }] as const);
-    if (values.json)
-      return printJson({ inputs: Object.fromEntries(fed), runs, milliseconds, ...costs });
+    const { build, threads } = runtimeInfo();
+    const report = {
+      build,
+      threads,
+      inputs: Object.fromEntries(fed),
+      runs,
+      milliseconds,
+      ...costs,
+    };
+    if (values.json) return printJson(report);
     const ms = (time: number) => `${time.toFixed(time < 10 ? 3 : 1)} ms`;
     print([
       `${ms(milliseconds.median)} a run: the median of ${countOf(runs, 'run')}, ` +
         `from ${ms(milliseconds.min)} to ${ms(milliseconds.max)}`,
       `${ms(load)} to start and load, and ${ms(first)} for the first run`,
+      `Build ${build}, ${countOf(threads, 'thread')}`,
       ...section(
         'Inputs',
         table(fed.map(([key, { dtype, shape }]) => [key, dtype, shapeText(shape)])),

@@ -81,7 +81,10 @@ export function splitAssignment(text: string): [name: string | undefined, value:
   return name === undefined ? [undefined, text] : [name, text.slice(name.length + 1)];
 }
 
-export async function openModel(source: string, values: { tags?: string }): Promise<Model> {
-  await init();
+export async function openModel(
+  source: string,
+  values: { tags?: string; threads?: string },
+): Promise<Model> {
+  await init({ threads: parseCount('threads', values.threads) });
   return loadModel(source, { tags: values.tags?.split(',') });
 }

@@ -33,6 +33,7 @@ export const CALL_OPTIONS = {
     help: "An output or any tensor. By default all the signature's outputs",
   },
   signature: { type: 'string', short: 's', value: 'NAME', help: 'By default serving_default' },
+  threads: { type: 'string', value: 'N', help: 'By default one for each core, up to 4' },
 } as const;
 
 type CallValues = Values<typeof CALL_OPTIONS>;

@@ -10,7 +10,7 @@ import { installOnce } from './install-once.mjs';
 
 // CMake receives each folder as TENSORLOOM_<NAME>_SOURCE. `debian` names the source package whose
 // original tarball stands in when `url` cannot be reached; it has its own `sha256` if it differs.
-const SOURCES = [
+export const SOURCES = [
   {
     name: 'protobuf',
     version: '3.21.12',

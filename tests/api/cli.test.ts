@@ -133,7 +133,8 @@ describe('bench', () => {
   });
 
   test('makes up the inputs, and prints the slowest nodes', () => {
-    const { stdout } = cli(['bench', CLASSIFIER, '--top', '2']);
+    const { stdout } = cli(['bench', CLASSIFIER, '--top', '2', '--threads', '1']);
+    expect(stdout).toContain(', 1 thread\n');
     expect(stdout).toMatch(/ms a run: the median of [\d,]+ runs[^]*ids:0 +int32 +\[1\]/);
     expect(stdout).toMatch(/Time by node \(the slowest 2 of \d+\)\n.*\n(.*%.*\n){2}$/);
   });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 
 import { describe, expect, test } from 'vitest';
 
+import { SOURCES } from '../../scripts/setup/sources.mjs';
 import { consumer, exercised, installed, runInConsumer, runTool } from './support/consumer.mjs';
 
 const read = (path) => readFileSync(join(installed, path), 'utf8');
@@ -18,14 +19,26 @@ describe('the tarball', () => {
     ).toEqual([]);
   });
 
-  test('has every file that it names, the licence and the notices', () => {
+  test('has every file that it names, and the licence', () => {
     const targets = (entry) =>
       typeof entry === 'string' ? entry : Object.values(entry).flatMap(targets);
     const { exports, bin, main, types } = manifest;
     for (const file of targets({ exports, bin, main, types }))
       expect(read(file), file).not.toBe('');
     expect(read('LICENSE')).toContain('Apache License');
-    expect(read('NOTICE')).toContain('Protocol Buffers');
+  });
+
+  test('has a notice for each library that is compiled or bundled into it', () => {
+    // The bundler heads each module with its path.
+    const bundled = read('dist/node-bundle.cjs').matchAll(
+      /^\/\/ .*node_modules\/((@.*?\/)?.*?)\//gm,
+    );
+    const libraries = new Set([
+      ...SOURCES.map(({ name }) => name),
+      ...[...bundled].map((match) => match[1]),
+    ]);
+    expect(libraries).toContain('@bufbuild/protobuf');
+    for (const library of libraries) expect(read('NOTICE')).toContain(library);
   });
 });
 
