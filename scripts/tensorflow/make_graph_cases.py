@@ -154,6 +154,12 @@ def examples():
     for name, spec in lists.items():
         case(f"sequences: {name}", lambda: io.parse_sequence_example(sequences, context, spec))
         case(f"one sequence: {name}", lambda: io.parse_single_sequence_example(sequences[0], context, spec))
+    case("ParseSequenceExample", lambda: raw.ParseSequenceExample(
+        serialized=sequences, debug_name=[], context_dense_defaults=[longs(0)], context_sparse_keys=[],
+        context_dense_keys=["id"], context_dense_shapes=[[]], Ncontext_dense=1,
+        feature_list_dense_missing_assumed_empty=["p"], feature_list_dense_keys=["p"], Nfeature_list_dense=1,
+        feature_list_dense_types=[tf.int64], feature_list_dense_shapes=[[2]],
+        feature_list_sparse_keys=["w"], feature_list_sparse_types=[tf.string], Nfeature_list_sparse=1))
     case("ParseSingleSequenceExample", lambda: raw.ParseSingleSequenceExample(
         serialized=sequences[0], feature_list_dense_missing_assumed_empty=["q"], context_sparse_keys=["id"],
         context_dense_keys=[], feature_list_sparse_keys=["w"], feature_list_dense_keys=["p", "q"],
@@ -215,6 +221,12 @@ def ragged_loops():
 
 
 def serving():
+    def draw_twice():
+        state = raw.VarHandleOp(dtype=tf.int64, shape=[3], shared_name="generator")
+        raw.AssignVariableOp(resource=state, value=longs([-300, 5, 7]))
+        return [raw.RngReadAndSkip(resource=state, alg=1, delta=np.uint64(2)) for _ in range(2)]
+
+    case("RngReadAndSkip", draw_twice)
     doubled = lambda: tf.function(lambda x: x * 2).get_concrete_function(tf.TensorSpec([None]))
     batching = {"num_batch_threads": 1, "max_batch_size": 4, "batch_timeout_micros": 1, "Tout": [tf.float32]}
     case("BatchFunction", lambda: raw.BatchFunction(in_tensors=[[1.0, 2.0]], captured_tensors=[], f=doubled(), **batching))

@@ -2,9 +2,11 @@
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import layers, ops
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from .recording import fixture, large, real, record, text_file, whole
+from .recording import fixture, large, real, record, text_file, whole, write_calls
 
 REVIEWS = ["A fine, FINE film!", "Überraschend gut… 映画", "", "dull dull and much too long"]
 
@@ -160,6 +162,20 @@ def keras_quantized(folder):
     model.quantize("int8")
     model.export(folder, verbose=False)
     record(folder, {"tokens": whole(20, 2, 4)})
+
+
+@large
+def keras_frozen_lstm(folder):
+    """Frozen as TensorFlow 2 does it, with tensor lists inside first-generation loops."""
+    recurrent = layers.Bidirectional(layers.LSTM(3, return_sequences=True))
+    model = keras.Sequential([layers.Embedding(9, 4, mask_zero=True), recurrent, layers.GRU(2)])
+    tokens = tf.constant([[3, 8, 1, 0], [7, 0, 0, 0]])
+    model(tokens)
+    choose = lambda x: tf.cond(tf.size(x) > 0, lambda: model(x), lambda: tf.zeros([0, 2]))
+    traced = tf.function(choose).get_concrete_function(tf.TensorSpec([None, None], tf.int32))
+    frozen = convert_variables_to_constants_v2(traced)
+    tf.io.write_graph(frozen.graph, str(folder), "frozen.pb", as_text=False)
+    write_calls(folder, [({}, {"x:0": tokens}, {"Identity:0": frozen(tokens)[0]})])
 
 
 def application(name, size):

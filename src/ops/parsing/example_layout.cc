@@ -40,7 +40,9 @@ ExampleLayout::ExampleLayout(const Attrs& attrs) {
   if (!has_lists) return;
   lists = Read(attrs, "feature_list_", "feature_list_dense_types");
   lists.first = features.ragged(2, 0);
-  lists.has_lengths = attrs.Has("feature_list_ragged_value_types");
+  // All versions but ParseSingleSequenceExample.
+  lists.has_lengths =
+      attrs.Has("feature_list_ragged_value_types") || attrs.Has("feature_list_dense_keys");
   RequireCount(attrs, {"Nfeature_list_sparse"}, lists.num_sparse);
   RequireCount(attrs, {"Nfeature_list_dense"}, lists.num_dense());
   for (const Shape& shape : lists.dense_shapes) {

@@ -34,8 +34,9 @@ void SetShapes(ShapeContext& c, const FeatureLayout& layout, const Shape& rows, 
 void ParseShape(ShapeContext& c) {
   Shape batch = c.input(0);
   batch.RequireRankAtMost(1, "serialized");
-  if (c.op_name() == "ParseExample") batch = c.InputWithRank(0, 1);
-  if (c.op_name().starts_with("ParseSingle")) batch = c.InputWithRank(0, 0);
+  if (!c.op_name().ends_with("V2")) {
+    batch = c.InputWithRank(0, c.op_name().starts_with("ParseSingle") ? 0 : 1);
+  }
   const auto& layouts = c.State<ExampleLayout>();
   SetShapes(c, layouts.features, batch, 1);
   SetShapes(c, layouts.lists, batch.Concat({kUnknownDim}), 2);
@@ -202,6 +203,11 @@ Keys TakeKeys(const KernelContext& c, int& next, int count = 1) {
   return keys;
 }
 
+Keys KeysIn(const KernelContext& c, std::string_view attr) {
+  const std::vector<std::string>& keys = c.attrs().GetStrings(attr);
+  return {keys.begin(), keys.end()};
+}
+
 void ExampleKernel(KernelContext& c) {
   Parser parser(c);
   const bool is_v2 = c.op_name() == "ParseExampleV2";
@@ -213,9 +219,14 @@ void ExampleKernel(KernelContext& c) {
 }
 
 void SingleExampleKernel(KernelContext& c) {
-  const auto& sparse = c.attrs().GetStrings("sparse_keys");
-  const auto& dense = c.attrs().GetStrings("dense_keys");
-  Parser(c).ParseFeatures({sparse.begin(), sparse.end()}, {dense.begin(), dense.end()}, {}, 1);
+  Parser(c).ParseFeatures(KeysIn(c, "sparse_keys"), KeysIn(c, "dense_keys"), {}, 1);
+}
+
+void FirstSequenceKernel(KernelContext& c) {
+  Parser parser(c);
+  parser.ParseFeatures(KeysIn(c, "context_sparse_keys"), KeysIn(c, "context_dense_keys"), {}, 2);
+  parser.ParseLists(KeysIn(c, "feature_list_sparse_keys"), KeysIn(c, "feature_list_dense_keys"), {},
+                    KeysIn(c, "feature_list_dense_missing_assumed_empty"));
 }
 
 void SequenceKernel(KernelContext& c) {
@@ -252,6 +263,7 @@ void RegisterExampleOps(OpRegistry& registry) {
   AddStringOp(registry, "ParseExample", ParseShape, ExampleKernel);
   AddStringOp(registry, "ParseExampleV2", ParseShape, ExampleKernel);
   AddStringOp(registry, "ParseSingleExample", ParseShape, SingleExampleKernel);
+  AddStringOp(registry, "ParseSequenceExample", ParseShape, FirstSequenceKernel);
   AddStringOp(registry, "ParseSequenceExampleV2", ParseShape, SequenceKernel);
   AddStringOp(registry, "ParseSingleSequenceExample", ParseShape, SingleSequenceKernel);
 }
