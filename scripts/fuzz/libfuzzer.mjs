@@ -21,6 +21,9 @@ export async function runLibFuzzer(name, { seconds, runs, seed, replay, toolchai
     max_len: 32768,
     artifact_prefix: workFolder(name, 'findings') + sep,
     verbosity: 0,
+    print_funcs: 0,
+    // Looking after each input is slow. Leaks are still reported at the end.
+    detect_leaks: 0,
     print_final_stats: 1,
   };
   const args = Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`);

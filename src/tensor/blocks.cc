@@ -6,6 +6,10 @@
 #include <memory>
 #include <utility>
 
+#if __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace tensorloom {
 namespace {
 
@@ -22,6 +26,9 @@ std::byte* AllocateAligned(size_t size) {
   if (start == nullptr) return nullptr;
   const size_t gap = kAlignment - reinterpret_cast<uintptr_t>(start) % kAlignment;
   start[gap - 1] = static_cast<std::byte>(gap);
+#if __has_feature(address_sanitizer)
+  ASAN_POISON_MEMORY_REGION(start + gap + size, padded - gap - size);
+#endif
   return start + gap;
 }
 

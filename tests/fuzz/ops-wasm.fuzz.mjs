@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { Script, createContext } from 'node:vm';
+import { runInNewContext } from 'node:vm';
 
 import { buildTargets } from '../../scripts/build/cmake.mjs';
 import { configureWasm, wasmBuildDir } from '../../scripts/build/wasm.mjs';
@@ -14,6 +14,7 @@ import { ScriptError, progress } from '../../scripts/lib/process.mjs';
 
 const MAX_BYTES = 32768;
 const MAX_CPU_MS = 2000;
+const TIMEOUT_MS = 5000;
 const KEPT_PER_OP = 40;
 const COMPARED_PER_OP = 30;
 // A call is worth comparing if it holds a number of ten digits, or an infinity.
@@ -28,8 +29,6 @@ async function instantiate() {
   const print = (line) => (lastLine = line.includes('FINDING') ? line : lastLine);
   const core = await create({ print, printErr: print });
   const address = core._AllocateInput(MAX_BYTES);
-  const context = createContext({ test: core._LLVMFuzzerTestOneInput, address, size: 0 });
-  const test = new Script('test(address, size)');
   const put = (input) => core.HEAPU8.set(input, address);
   return {
     mutate(input, seed) {
@@ -38,10 +37,9 @@ async function instantiate() {
       return core.HEAPU8.slice(address, address + size);
     },
     finding: () => lastLine,
-    run(input, timeout) {
+    run(input) {
       put(input);
-      context.size = input.length;
-      test.runInContext(context, { timeout });
+      core._LLVMFuzzerTestOneInput(address, input.length);
       return core.UTF8ToString(core._LastOutcome());
     },
     describe(input) {
@@ -58,6 +56,8 @@ class Campaign {
   /** By op: the inputs to mutate, and those to compare, each with its outcome. */
   #kept = new Map();
   #compared = new Map();
+  #succeeded = new Set();
+  #reasons = new Set();
 
   constructor(module, seed) {
     this.module = module;
@@ -86,35 +86,68 @@ class Campaign {
     console.error(`\n${path}\n${this.module.describe(input)}${problem}`);
   }
 
-  async try(input, timeout = 2 * MAX_CPU_MS) {
+  #try(input) {
     const description = this.module.describe(input);
     if (opsIn(description).some((op) => this.failedOps.has(op))) return;
     this.runs++;
-    const start = process.cpuUsage();
-    try {
-      const outcome = this.module.run(input, timeout);
-      const [op, verdict] = outcome.split(' ');
-      const entry = { input, outcome };
-      if (verdict === 'gave' || !this.#kept.has(op)) this.#keep(this.#kept, op, KEPT_PER_OP, entry);
-      if (verdict === 'gave' && EXTREME.test(description)) {
-        this.#keep(this.#compared, op, COMPARED_PER_OP, entry);
+    const outcome = this.module.run(input);
+    const [op, verdict] = outcome.split(' ');
+    const entry = { input, outcome };
+    if (verdict === 'refused') {
+      // Until an op has run, a new reason for refusing is a sign of having got further.
+      const reason = outcome.replace(/\[.*?\]|\w*\d\S*/g, '');
+      if (!this.#succeeded.has(op) && !this.#reasons.has(reason)) {
+        this.#reasons.add(reason);
+        this.#keep(this.#kept, op, KEPT_PER_OP, entry);
       }
-    } catch (error) {
-      const problem = this.module.finding() || (error.stack ?? String(error));
-      // On a busy machine, the time may have gone to other programs.
-      const wasStarved =
-        error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' &&
-        process.cpuUsage(start).user < MAX_CPU_MS * 1000;
-      this.module = await instantiate();
-      if (wasStarved) return this.try(input, 4 * timeout);
-      this.#report(input, problem);
+      return;
+    }
+    if (!this.#succeeded.has(op)) this.#kept.set(op, []);
+    this.#succeeded.add(op);
+    this.#keep(this.#kept, op, KEPT_PER_OP, entry);
+    if (EXTREME.test(description)) this.#keep(this.#compared, op, COMPARED_PER_OP, entry);
+  }
+
+  /** Tries inputs until `next` has no more. Only `vm` can stop a hang, and it is slow to enter. */
+  async tryAll(next) {
+    let input = next();
+    let start;
+    const tryForAWhile = () => {
+      for (const end = performance.now() + 1000; input && performance.now() < end; input = next()) {
+        start = process.cpuUsage();
+        this.#try(input);
+      }
+    };
+    for (let timeout = TIMEOUT_MS; input;) {
+      try {
+        runInNewContext('tryForAWhile()', { tryForAWhile }, { timeout });
+        timeout = TIMEOUT_MS;
+      } catch (error) {
+        const problem = this.module.finding() || (error.stack ?? String(error));
+        // On a busy machine, the time may have gone to other programs.
+        const wasStarved =
+          error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' &&
+          process.cpuUsage(start).user < MAX_CPU_MS * 1000;
+        this.module = await instantiate();
+        if (wasStarved) {
+          timeout *= 4;
+          continue;
+        }
+        this.#report(input, problem);
+        input = next();
+      }
     }
   }
 
-  tryMutation() {
+  mutation() {
     const pools = [...this.#kept.values()];
     const pool = pools[this.#below(pools.length)];
-    return this.try(this.module.mutate(pool[this.#below(pool.length)].input, this.#below(2 ** 31)));
+    return this.module.mutate(pool[this.#below(pool.length)].input, this.#below(2 ** 31));
+  }
+
+  /** Gives later runs, and the native fuzzer, a head start with each op. */
+  saveSuccesses(folder) {
+    for (const op of this.#succeeded) saveInput(folder, this.#kept.get(op)[0].input);
   }
 
   /** Returns the number of calls compared. */
@@ -131,7 +164,7 @@ class Campaign {
       });
       const outcomes = [...stdout.matchAll(/^Outcome: (.*)/gm)].map(([, outcome]) => outcome);
       outcomes.forEach((native, i) => {
-        if (native === batch[i].outcome || native.endsWith(' exhausted')) return;
+        if (native === batch[i].outcome) return;
         this.#report(batch[i].input, `WebAssembly: ${batch[i].outcome}\nNatively: ${native}`);
       });
       next += outcomes.length;
@@ -143,9 +176,8 @@ class Campaign {
     return entries.length;
   }
 
-  get opsThatSucceeded() {
-    const gave = ({ outcome }) => outcome.includes(' gave');
-    return [...this.#kept.values()].filter((pool) => pool.some(gave)).length;
+  get opsAlwaysRefused() {
+    return [...this.#kept.keys()].filter((op) => !this.#succeeded.has(op)).sort();
   }
 }
 
@@ -156,19 +188,18 @@ export default async function fuzz({ seconds, runs, seed, replay, toolchain }) {
   const campaign = new Campaign(await instantiate(), seed);
 
   const listFiles = (folder) => readdirSync(folder).map((file) => join(folder, file));
-  for (const path of replay ? [replay] : (await prepareCorpus('ops')).flatMap(listFiles)) {
-    const input = readFileSync(path);
-    if (input.length <= MAX_BYTES) await campaign.try(input);
-  }
+  const paths = replay ? [replay] : (await prepareCorpus('ops')).flatMap(listFiles);
+  const known = paths.map((path) => readFileSync(path)).filter(({ length }) => length <= MAX_BYTES);
+  await campaign.tryAll(() => known.pop());
   const deadline = performance.now() + seconds * 1000;
-  for (let run = 0; !replay && run < runs && performance.now() < deadline; run++) {
-    await campaign.tryMutation();
-  }
-  const compared = campaign.compareWith(nativeProgram, toolchain.env);
-  progress(
-    `${campaign.runs} inputs, in which ${campaign.opsThatSucceeded} ops got past their checks; ` +
-      `${compared} compared with the native build`,
+  let remaining = replay ? 0 : runs;
+  await campaign.tryAll(
+    () => remaining-- > 0 && performance.now() < deadline && campaign.mutation(),
   );
+  campaign.saveSuccesses(workFolder('ops', 'corpus'));
+  const compared = campaign.compareWith(nativeProgram, toolchain.env);
+  progress(`${campaign.runs} inputs, of which ${compared} were compared with the native build`);
+  progress(`no input got past the checks of: ${campaign.opsAlwaysRefused.join(' ')}`);
   if (campaign.failedOps.size > 0)
     throw new ScriptError(`findings in ${[...campaign.failedOps].join(', ')}`);
 }

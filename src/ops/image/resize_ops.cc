@@ -23,7 +23,9 @@ ResizeOptions OptionsOf(const OpContext& c) {
 
 void ResizeShape(ShapeContext& c) {
   OptionsOf(c);
-  c.SetOutput(0, ResizedShape(c, c.InputWithRank(0, 4), 1));
+  const Shape images = c.InputWithRank(0, 4);
+  TL_REQUIRE(images.dim(3) != 0, "The images ", images, " have no channels");
+  c.SetOutput(0, ResizedShape(c, images, 1));
 }
 
 void ResizeKernel(KernelContext& c) {

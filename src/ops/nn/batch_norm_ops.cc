@@ -17,9 +17,8 @@ struct BatchNorm {
       : format(attrs),
         epsilon(attrs.GetFloat("epsilon")),
         is_training(attrs.GetBool("is_training")),
-        average_factor(attrs.Has("exponential_avg_factor")
-                           ? attrs.GetFloat("exponential_avg_factor")
-                           : 1) {}
+        average_factor(
+            attrs.Has("exponential_avg_factor") ? attrs.GetFloat("exponential_avg_factor") : 1) {}
 
   ImageFormat format;
   float epsilon;
@@ -33,7 +32,8 @@ int64_t MergeChannels(ShapeContext& c, int64_t channels, int begin, int end) {
   for (int i = begin; i < end; ++i) {
     const Shape vector = c.InputWithRank(i, 1);
     TL_REQUIRE(vector.IsCompatibleWith({channels}), c.input_name(i),
-               " must have a value for each of the ", channels, " channels, but has shape ", vector);
+               " must have a value for each of the ", channels, " channels, but has shape ",
+               vector);
     if (channels == kUnknownDim) channels = vector.dim(0);
   }
   return channels;
@@ -130,6 +130,11 @@ void BatchNormGradShape(ShapeContext& c) {
 
 void BatchNormGradKernel(KernelContext& c) {
   const auto& norm = c.State<BatchNorm>();
+  if (c.input(0).empty()) {
+    // The mean and variance of nothing are NaN, but add nothing to a gradient.
+    for (int i = 0; i < c.num_outputs(); ++i) c.AllocateZeros(i);
+    return;
+  }
   const Tensor dy = norm.format.ToChannelsLast(c.input(0));
   const Tensor inverse = InverseDeviation(c.input(4), norm.epsilon);
   const Tensor factor = Apply("Mul", inverse, c.input(2));

@@ -117,8 +117,7 @@ Shape HostileValues::SmallShape() {
 
 DType HostileValues::Type(const AttrSignature* attr) {
   if (attr == nullptr || !attr->allowed_values) return Pick(kTypes);
-  const DType dtype = Pick(attr->allowed_values->items().types);
-  return SizeOf(dtype) == 0 ? DType::kFloat32 : dtype;
+  return Pick(attr->allowed_values->items().types);
 }
 
 void HostileValues::AddItem(const AttrSignature& attr, AttrValue::Items& items) {
@@ -144,6 +143,12 @@ AttrValue HostileValues::Attr(const AttrSignature& attr) {
   size_t count = attr.is_list ? Below(3) + static_cast<size_t>(attr.minimum.value_or(0)) : 1;
   if (attr.is_list && attr.kind == AttrKind::kInt && OneIn(2)) count = 4 + Below(2);
   for (; count > 0; --count) AddItem(attr, items);
+  if (!attr.is_list) {
+    if (attr.kind == AttrKind::kInt) return items.ints[0];
+    if (attr.kind == AttrKind::kBool) return items.ints[0] != 0;
+    if (attr.kind == AttrKind::kFloat) return items.floats[0];
+    if (attr.kind == AttrKind::kType) return items.types[0];
+  }
   return {attr.kind, attr.is_list, items};
 }
 

@@ -41,6 +41,7 @@ class Mutator {
       AddCall(*random_.Pick(OpsWithKernels()));
       return;
     }
+    if (program_.size() > kMaxNodes / 2) EndAt(random_.Below(program_.size()));
     for (size_t steps = 1 + random_.Below(3); steps > 0; --steps) {
       Node& node = program_[random_.Below(program_.size())];
       node.is_literal() ? ChangeLiteral(node) : ChangeCall(node);
@@ -48,6 +49,26 @@ class Mutator {
   }
 
  private:
+  // Keeps the first call from `last` on, what it reads, and the stateful calls before it.
+  void EndAt(size_t last) {
+    while (last + 1 < program_.size() && program_[last].is_literal()) ++last;
+    std::vector<bool> is_kept(last + 1);
+    for (size_t i = last + 1; i-- > 0;) {
+      const Node& node = program_[i];
+      if (i == last || (node.op && node.op->signature().is_stateful)) is_kept[i] = true;
+      if (!is_kept[i]) continue;
+      for (const Source& input : node.inputs) is_kept[input.node] = true;
+    }
+    Program kept;
+    std::vector<size_t> numbers;
+    for (size_t i = 0; i <= last; ++i) {
+      numbers.push_back(kept.size());
+      if (!is_kept[i]) continue;
+      for (Source& input : kept.emplace_back(program_[i]).inputs) input.node = numbers[input.node];
+    }
+    program_ = kept;
+  }
+
   Attrs NewAttrs(const OpSignature& signature) {
     Attrs attrs;
     for (const AttrSignature& attr : signature.attrs) {
@@ -95,6 +116,12 @@ class Mutator {
     if (IsHandle(dtype)) {
       if (const auto source = FindHandle(dtype, op)) return *source;
     }
+    // An optimizer has too many settings for all to be scalars by chance.
+    if (name.find("Apply") != std::string_view::npos && arg.name != "grad" && arg.name != "delta") {
+      return AddLiteral(
+          dtype, arg.name == "indices" ? shape_.Slice(0, std::min(1, shape_.rank())) : Shape(),
+          Form::kConstant);
+    }
     // Most inputs are scalars, vectors of sizes, or shaped like one another.
     const Shape shapes[] = {{}, {}, shape_, shape_, {shape_.rank()}, random_.SmallShape()};
     return AddLiteral(dtype, random_.Pick(shapes), Form::kConstant);
@@ -108,7 +135,9 @@ class Mutator {
     // Calls that share a list or a variable mostly have to agree on what it holds.
     for (const char* name : {"T", "dtype", "element_dtype"}) {
       const AttrValue* type = call.attrs.Find(name);
-      if (type && !type->is_list() && random_.OneIn(2)) call.attrs.Set(name, DType::kFloat32);
+      const bool is_free =
+          type && !type->is_list() && !op.signature().FindAttr(name)->allowed_values;
+      if (is_free && random_.OneIn(2)) call.attrs.Set(name, DType::kFloat32);
     }
     const AttrValue* held = call.attrs.Find(call.attrs.Has("dtype") ? "dtype" : "T");
     for (const ArgSignature& arg : op.signature().inputs) {

@@ -23,6 +23,7 @@ Node DecodeNode(const tensorflow::NodeDef& def, const std::map<std::string, size
   node.op = &OpRegistry::Global().Get(def.op());
   node.attrs = attrs;
   for (const std::string& input : def.input()) {
+    if (input.starts_with('^')) continue;
     const size_t colon = input.find(':');
     const auto source = earlier.find(input.substr(0, colon));
     TL_REQUIRE(source != earlier.end(), "No earlier node is ", input);

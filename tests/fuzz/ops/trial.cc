@@ -13,15 +13,15 @@
 namespace tensorloom::fuzz {
 namespace {
 
-// The code that `action` is refused with, if it is.
-std::optional<Code> Attempt(const std::function<void()>& action) {
+// What `action` is refused with, if it is.
+std::optional<Error> Attempt(const std::function<void()>& action) {
   try {
     action();
     return std::nullopt;
   } catch (const std::exception&) {
-    const Error error = CurrentError();
+    Error error = CurrentError();
     if (error.code() == Code::kInternal) ReportFinding(error.what());
-    return error.code();
+    return error;
   }
 }
 
@@ -103,10 +103,22 @@ std::string RunEagerly(const Program& program) {
   return summary;
 }
 
+// As in TensorFlow, what such an op is told of its result's shape is taken on trust.
+bool DeclaresShape(const Node& node) {
+  if (node.is_literal()) return false;
+  const auto starts_name = [&](const char* start) { return node.op->name().starts_with(start); };
+  const auto families = {"PlaceholderWithDefault", "TensorList", "TensorArray", "OptionalGet"};
+  return std::ranges::any_of(families, starts_name);
+}
+
 class GraphTrial {
  public:
   std::string Run(const Program& program) {
+    checks_shapes_ = std::ranges::none_of(program, DeclaresShape);
     graph_->KeepProgramOrder();
+    if (const auto version = program.back().op->signature().deprecated_from) {
+      graph_->set_producer(*version - 1);
+    }
     const EmitterScope scope(emitter_);
     const GradientRequest request =
         EmitProgram(program, emitter_, [&](const Node& node) { return EmitLiteral(node); });
@@ -146,7 +158,7 @@ class GraphTrial {
     std::vector<Tensor> feeds;
     for (const TensorAttr& feed : feeds_) feeds.push_back(feed.Expand());
     std::vector<Tensor> results = Session(graph_).Prepare(spec)->Run(feeds);
-    for (size_t i = 0; i < values.size(); ++i) {
+    for (size_t i = 0; checks_shapes_ && i < values.size(); ++i) {
       if (results[i].shape().IsCompatibleWith(values[i].shape())) continue;
       ReportFinding(StrCat(spec.fetches[i].name(), " has shape ", results[i].shape(),
                            ", but its static shape is ", values[i].shape()));
@@ -158,6 +170,7 @@ class GraphTrial {
   GraphEmitter emitter_{*graph_};
   std::vector<Output> placeholders_;
   std::vector<TensorAttr> feeds_;
+  bool checks_shapes_ = true;
 };
 
 }  // namespace
@@ -165,22 +178,25 @@ class GraphTrial {
 std::string Try(const Program& program) {
   if (program.empty() || program.back().is_literal()) return "Const refused";
   std::string summary;
-  std::optional<Code> refusal = Attempt([&] { summary = RunEagerly(program); });
-  if (std::ranges::any_of(program, [](const Node& node) { return node.form != Form::kConstant; })) {
+  std::optional<Error> refusal = Attempt([&] { summary = RunEagerly(program); });
+  // Ops that are deprecated, or that take reference variables, run only in a graph.
+  const bool needs_graph = refusal && (refusal->code() == Code::kFailedPrecondition ||
+                                       refusal->code() == Code::kUnimplemented);
+  const auto is_constant = [](const Node& node) { return node.form == Form::kConstant; };
+  if (needs_graph || !std::ranges::all_of(program, is_constant)) {
     std::string in_graph;
-    const std::optional<Code> by_graph = Attempt([&] { in_graph = GraphTrial().Run(program); });
+    const std::optional<Error> by_graph = Attempt([&] { in_graph = GraphTrial().Run(program); });
     if (!refusal && !by_graph && IsExact(program) && summary != in_graph) {
       ReportFinding(StrCat("Eager mode gives", summary, ", but a graph gives", in_graph));
     }
-    // The ops of reference variables run only in a graph.
-    if (refusal == Code::kFailedPrecondition) {
+    if (needs_graph) {
       refusal = by_graph;
       summary = in_graph;
     }
   }
   const std::string_view op = program.back().op->name();
   if (!refusal) return StrCat(op, " gave", summary);
-  return StrCat(op, refusal == Code::kResourceExhausted ? " exhausted" : " refused");
+  return StrCat(op, " refused ", refusal->what());
 }
 
 }  // namespace tensorloom::fuzz

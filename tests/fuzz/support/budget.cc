@@ -10,7 +10,8 @@
 namespace tensorloom::fuzz {
 namespace {
 
-constexpr size_t kMaxAllocation = size_t{1} << 20;
+// Natively there is more, so that what fits with 32-bit pointers fits there too.
+constexpr size_t kMaxAllocation = size_t{sizeof(void*) == 4 ? 1 : 3} << 20;
 constexpr int kMaxSeconds = 20;
 
 thread_local bool is_limited = false;

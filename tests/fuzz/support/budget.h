@@ -5,7 +5,7 @@
 
 namespace tensorloom::fuzz {
 
-// While one lives, an allocation of more than a megabyte fails as it would with memory full. So an
+// While one lives, an allocation of a few megabytes fails as it would with memory full. So an
 // honest input is quick, and natively one that takes many seconds of processor time is a finding.
 class Budget {
  public:
