@@ -141,3 +141,16 @@ test('the oldest batch normalization op agrees with the function', () => {
   using session = new tl.Session(graph);
   expectClose(session.run(y), tl.batchNormalization(t, m, v, { scale: gamma, offset: beta }));
 });
+
+test('an empty batch adds nothing to the gradients of batch normalization', () => {
+  const [scale, offset] = [wave([2]), wave([2], 1)];
+  const args = { x: wave([0, 3, 3, 2]), scale, offset, mean: [], variance: [] };
+  const loss = () => tl.reduceSum(tl.rawOps.FusedBatchNormV3(args).y);
+  const { grads } = tl.valueAndGrads(loss, [scale, offset]);
+  expect(grads.flatMap((gradient) => numbersOf(gradient as tl.Tensor))).toEqual([0, 0, 0, 0]);
+});
+
+test('images without channels cannot be resized', () => {
+  const args = { images: wave([1, 2, 2, 0]), size: [3, 3] };
+  expect(() => tl.rawOps.ResizeBilinear(args)).toThrow(invalid('no channels'));
+});

@@ -123,7 +123,7 @@ void RegisterCheckOps(OpRegistry& registry) {
         .SetKernel(CheckNumericsKernel)
         .SetGradient(CheckNumericsGradient);
   }
-  registry.Add("Assert").SetShape(ScalarInputShape).SetKernel(AssertKernel);
+  registry.Add("Assert").SetShape(ScalarInputShape).SetKernel(AssertKernel).SetNotDifferentiable();
   registry.Add("Print")
       .SetStaticShape(UnchangedShape)
       .SetKernel(PrintKernel)

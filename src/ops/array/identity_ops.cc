@@ -55,7 +55,7 @@ void RefuseGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterIdentityOps(OpRegistry& registry) {
-  registry.Add("Const").SetShape(ConstShape).SetKernel(ConstKernel);
+  registry.Add("Const").SetShape(ConstShape).SetKernel(ConstKernel).SetNotDifferentiable();
   for (const char* name : {"Placeholder", "PlaceholderV2"}) {
     registry.Add(name).SetStaticShape(PlaceholderShape).SetKernel(PlaceholderKernel);
   }

@@ -21,7 +21,9 @@ Color ToHsv(const Color& rgb) {
   const double range = value - std::min({r, g, b});
   double hue = 0;
   if (range > 0) {
-    hue = (r == value ? (g - b) / range : (g == value ? (b - r) / range + 2 : (r - g) / range + 4)) / 6;
+    hue =
+        (r == value ? (g - b) / range : (g == value ? (b - r) / range + 2 : (r - g) / range + 4)) /
+        6;
   }
   return {hue < 0 ? hue + 1 : hue, value > 0 ? range / value : 0, value};
 }
@@ -106,7 +108,10 @@ void AdjustContrastKernel(KernelContext& c) {
 
 void RegisterColorOps(OpRegistry& registry) {
   registry.Add("RGBToHSV").SetShape(ColorShape).SetKernel(RgbToHsvKernel, Widen::kHalves);
-  registry.Add("HSVToRGB").SetShape(ColorShape).SetKernel(HsvToRgbKernel, Widen::kHalves);
+  registry.Add("HSVToRGB")
+      .SetShape(ColorShape)
+      .SetKernel(HsvToRgbKernel, Widen::kHalves)
+      .SetNotDifferentiable();
   registry.Add("AdjustHue").SetShape(ColorShape).SetKernel(AdjustHueKernel, Widen::kHalves);
   registry.Add("AdjustSaturation")
       .SetShape(ColorShape)

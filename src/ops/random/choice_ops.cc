@@ -87,7 +87,7 @@ void RegisterChoiceOps(OpRegistry& registry) {
         .SetNotDifferentiable();
   }
   for (const char* name : {"RandomShuffle", "StatelessShuffle"}) {
-    registry.Add(name).SetShape(ShuffleShape).SetKernel(ShuffleKernel);
+    registry.Add(name).SetShape(ShuffleShape).SetKernel(ShuffleKernel).SetNotDifferentiable();
   }
 }
 

@@ -143,9 +143,10 @@ void RegisterSetOps(OpRegistry& registry) {
   for (const char* operands : {"DenseToDense", "DenseToSparse", "SparseToSparse"}) {
     registry.Add(StrCat(operands, "SetOperation"))
         .SetShape(SetOperationShape)
-        .SetKernel(SetOperationKernel);
+        .SetKernel(SetOperationKernel)
+        .SetNotDifferentiable();
   }
-  registry.Add("SetSize").SetShape(SetSizeShape).SetKernel(SetSizeKernel);
+  registry.Add("SetSize").SetShape(SetSizeShape).SetKernel(SetSizeKernel).SetNotDifferentiable();
 }
 
 }  // namespace tensorloom

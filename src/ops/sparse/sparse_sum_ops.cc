@@ -175,7 +175,10 @@ void RegisterSparseSumOps(OpRegistry& registry) {
       .SetShape(SparseAddShape)
       .SetKernel(SparseAddKernel)
       .SetGradient(SparseAddGradient);
-  registry.Add("SparseAddGrad").SetShape(SparseAddGradShape).SetKernel(SparseAddGradKernel);
+  registry.Add("SparseAddGrad")
+      .SetShape(SparseAddGradShape)
+      .SetKernel(SparseAddGradKernel)
+      .SetNotDifferentiable();
 }
 
 }  // namespace tensorloom

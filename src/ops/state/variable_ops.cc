@@ -113,9 +113,15 @@ void RegisterVariableOps(OpRegistry& registry) {
       .SetKernel(ForwardKernel)
       .SetGradient(PassGradient);
   for (const char* name : {"VarIsInitializedOp", "IsVariableInitialized"}) {
-    registry.Add(name).SetStaticShape(ScalarShape).SetKernel(IsInitializedKernel);
+    registry.Add(name)
+        .SetStaticShape(ScalarShape)
+        .SetKernel(IsInitializedKernel)
+        .SetNotDifferentiable();
   }
-  registry.Add("VariableShape").SetStaticShape(VariableShapeShape).SetKernel(VariableShapeKernel);
+  registry.Add("VariableShape")
+      .SetStaticShape(VariableShapeShape)
+      .SetKernel(VariableShapeKernel)
+      .SetNotDifferentiable();
   for (const char* name : {"AssignVariableOp", "Assign"}) {
     registry.Add(name).SetStaticShape(AssignShape).SetKernel(AssignKernel).SetNotDifferentiable();
   }
