@@ -54,20 +54,28 @@ function rewrite(statement, code) {
   return `expectShown(${(isLogged ? expression.arguments[0] : expression).getText()}, ${shown});`;
 }
 
-/** Each sample is a block inside the one before, so it may use the earlier names or reuse them. */
-export function programOf(page, samples) {
-  const blocks = samples.map(({ code, line }) => {
-    const file = parse(code);
-    const statements = file.statements.map((statement) => {
-      const at = line + file.getLineAndCharacterOfPosition(statement.getStart()).line;
-      return `reached(${JSON.stringify(`${page}:${at}`)});\n${rewrite(statement, code)}`;
-    });
-    return `{\n${statements.join('\n')}\n`;
+/** A sample's code, which says where it has got to and checks the values that it shows. */
+export function instrument(path, { code, line }) {
+  const file = parse(code);
+  const statements = file.statements.map((statement) => {
+    const at = line + file.getLineAndCharacterOfPosition(statement.getStart()).line;
+    return `reached(${JSON.stringify(`${path}:${at}`)});\n${rewrite(statement, code)}\n`;
   });
+  return statements.join('');
+}
+
+/** A module for Node 20 that runs instrumented code. */
+export function programAround(body) {
   const runtime = JSON.stringify(new URL('runtime.mjs', import.meta.url));
   const source = `import * as tl from 'tensorloom';
-    import { expectShown, finish, reached } from ${runtime};
-    ${blocks.join('')}${'}'.repeat(blocks.length)}
+    import { expectShown, finish, reached, reportError } from ${runtime};
+    ${body}
     finish();`;
   return transformSync(source, { loader: 'ts', target: 'node20' }).code;
+}
+
+/** Each sample is a block inside the one before, so it may use the earlier names or reuse them. */
+export function programOf(page, samples) {
+  const blocks = samples.map((sample) => `{${instrument(page, sample)}`);
+  return programAround(blocks.join('') + '}'.repeat(blocks.length));
 }

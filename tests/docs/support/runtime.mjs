@@ -14,6 +14,10 @@ export function reached(where) {
 
 process.on('exit', (code) => code !== 0 && console.error(`The sample stopped at ${place}`));
 
+export function reportError(error) {
+  console.log(`${place}: ${error.message}`);
+}
+
 /** A GPU device would keep the process alive. */
 export function finish() {
   process.exit(0);
