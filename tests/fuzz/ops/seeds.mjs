@@ -63,7 +63,7 @@ function addSeeds(seeds, { op, inputs, attrs }, followsGradients) {
 
 export default async function makeSeeds() {
   await tl.init();
-  const seeds = readCases('text-cases.jsonl.gz').map(({ graph }) => Buffer.from(graph, 'base64'));
+  const seeds = readCases('graph-cases.jsonl.gz').map(({ graph }) => Buffer.from(graph, 'base64'));
   for (const file of ['array-ops.jsonl', 'network-ops.jsonl', 'math-cases.jsonl.gz']) {
     for (const call of readCases(file)) tl.tidy(() => addSeeds(seeds, call, true));
   }
