@@ -89,6 +89,8 @@ void DecodeMessage(std::string_view bytes, google::protobuf::MessageLite& messag
   TL_REQUIRE(bytes.size() <= INT32_MAX, "A ", what, " cannot be larger than 2 GB");
   // Protobuf would also print what it dislikes.
   const google::protobuf::LogSilencer silencer;
+  // It copies from the pointer even if there are no bytes.
+  if (bytes.empty()) bytes = "";
   TL_REQUIRE(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())), "These ",
              bytes.size(), " bytes are not a valid ", what,
              ": they are cut off, damaged or of another format");
