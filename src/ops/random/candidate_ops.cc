@@ -25,6 +25,9 @@ class Sampler {
   RandomStream Start(const KernelContext& c, size_t count) {
     is_log_uniform_ = c.op_name().starts_with("Log");
     if (!unigrams_ && c.attrs().Has("unigrams")) unigrams_.emplace(c);
+    TL_REQUIRE(!unigrams_ || !c.attrs().GetBool("unique") || count <= unigrams_->num_likely(),
+               "Cannot draw ", count, " unique classes: only ", unigrams_->num_likely(),
+               " are at all likely");
     return RandomStream(generator_.Reserve(count * kBlocksReservedPerSample));
   }
 

@@ -59,6 +59,7 @@ UnigramDistribution::UnigramDistribution(const KernelContext& c) {
              ", but there are weights for ", weights_.size(), " classes");
   TL_REQUIRE(total_weight_ > 0 && std::isfinite(total_weight_),
              "The weights must have a positive, finite sum, but have ", total_weight_);
+  for (const float weight : weights_) num_likely_ += weight / total_weight_ > 1e-15F ? 1 : 0;
   FillBuckets();
 }
 

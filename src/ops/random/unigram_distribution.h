@@ -14,6 +14,8 @@ class UnigramDistribution {
   explicit UnigramDistribution(const KernelContext& c);
 
   int64_t Draw(RandomStream& stream) const;
+  // The classes that drawing can be expected ever to give.
+  size_t num_likely() const { return num_likely_; }
   float Probability(int64_t id) const { return weights_[id] / total_weight_; }
 
  private:
@@ -27,6 +29,7 @@ class UnigramDistribution {
 
   std::vector<float> weights_;
   float total_weight_ = 0;
+  size_t num_likely_ = 0;
   std::vector<Bucket> buckets_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/quantized.h"
 #include "tensor/cast.h"
 
 namespace tensorloom::fuzz {
@@ -163,7 +164,7 @@ AttrValue HostileValues::Changed(const AttrSignature& attr, const AttrValue& val
 }
 
 void HostileValues::SetElement(Tensor& elements, size_t index) {
-  const DType dtype = elements.dtype();
+  const DType dtype = IsQuantizedByte(elements.dtype()) ? DType::kUInt8 : elements.dtype();
   if (dtype == DType::kString) return elements.SetString(index, Text());
   const Tensor number = IsInteger(dtype) ? Tensor::Scalar(Integer()) : Tensor::Scalar(Real());
   std::memcpy(elements.mutable_data() + index * SizeOf(dtype), Cast(number, dtype).data(),
@@ -204,7 +205,8 @@ TensorAttr HostileValues::Resized(const TensorAttr& literal, const Shape& shape)
 }
 
 TensorAttr HostileValues::Retyped(const TensorAttr& literal, DType dtype) {
-  if (!IsFixedWidth(literal.dtype) || !IsFixedWidth(dtype)) return Literal(dtype, literal.shape);
+  const auto casts = [](DType t) { return IsFixedWidth(t) && !IsQuantizedByte(t); };
+  if (!casts(literal.dtype) || !casts(dtype)) return Literal(dtype, literal.shape);
   return LiteralOf(literal.shape, Cast(literal.stored, dtype));
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/quantized.h"
 #include "framework/attr_proto.h"
 #include "proto/graph.pb.h"
 #include "tensor/cast.h"
@@ -39,7 +40,7 @@ std::string DescribeElements(const Tensor& stored) {
   std::string text;
   if (first.dtype() == DType::kString) {
     for (const auto value : first.values<std::string_view>()) text += StrCat("'", value, "' ");
-  } else if (IsFixedWidth(first.dtype())) {
+  } else if (IsFixedWidth(first.dtype()) && !IsQuantizedByte(first.dtype())) {
     const Tensor numbers = Cast(first, DType::kFloat64);
     for (const double value : numbers.values<double>()) text += StrCat(value, " ");
   }
