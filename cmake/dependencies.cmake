@@ -17,7 +17,9 @@ file(STRINGS "${TENSORLOOM_PROTOBUF_SOURCE}/cmake/libprotobuf-lite.cmake" protob
 list(TRANSFORM protobuf_sources REPLACE "^.*}" "${TENSORLOOM_PROTOBUF_SOURCE}")
 add_library(tensorloom_protobuf STATIC ${protobuf_sources})
 target_include_directories(tensorloom_protobuf SYSTEM PUBLIC "${TENSORLOOM_PROTOBUF_SOURCE}/src")
-target_compile_options(tensorloom_protobuf PRIVATE -w)
+# Its assertions name their files, which must not put the builder's home folder in the package.
+target_compile_options(tensorloom_protobuf PRIVATE -w
+                       "-fmacro-prefix-map=${TENSORLOOM_PROTOBUF_SOURCE}/src/=")
 tensorloom_compile_options(tensorloom_protobuf Os)
 
 # Regular expressions and hashes, for the string ops.
