@@ -2,8 +2,10 @@
 #include "compute/normalize.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "compute/codegen.h"
 #include "compute/parallel.h"
 #include "compute/simd.h"
 
@@ -11,6 +13,58 @@ namespace tensorloom {
 
 using simd::kLanes;
 using simd::Load;
+
+namespace {
+
+// The mean of term(x) over a row. Sums are taken block by block, which keeps a long row accurate.
+template <class Term>
+TENSORLOOM_INLINE float MeanOf(const float* row, size_t size, Term term) {
+  constexpr size_t kStep = 4 * kLanes;
+  constexpr size_t kBlock = 64 * kStep;
+  double total = 0;
+  size_t i = 0;
+  while (i + kStep <= size) {
+    simd::F32x4 sums[4] = {};
+    for (const size_t end = std::min(i + kBlock, size); i + kStep <= end; i += kStep) {
+      TENSORLOOM_UNROLL
+      for (size_t j = 0; j < 4; ++j) sums[j] += term(Load(row + i + j * kLanes));
+    }
+    total += simd::SumLanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; i < size; ++i) total += term(row[i]);
+  return static_cast<float>(total / static_cast<double>(size));
+}
+
+void NormalizeRow(const float* input, size_t channels, float epsilon, const float* scale,
+                  const float* offset, float* output) {
+  const float mean = MeanOf(input, channels, [](auto x) { return x; });
+  const float variance = MeanOf(input, channels, [=](auto x) { return (x - mean) * (x - mean); });
+  const float factor = 1 / std::sqrt(variance + epsilon);
+  const auto finish = [&](size_t i, auto load) {
+    auto value = (load(input + i) - mean) * factor;
+    if (scale != nullptr) value *= load(scale + i);
+    return offset != nullptr ? value + load(offset + i) : value;
+  };
+  size_t i = 0;
+  for (; i + kLanes <= channels; i += kLanes) {
+    simd::Store(output + i, finish(i, [](const float* from) { return Load(from); }));
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; i < channels; ++i) output[i] = finish(i, [](const float* from) { return *from; });
+}
+
+}  // namespace
+
+void NormalizeRows(const float* input, size_t rows, size_t channels, float epsilon,
+                   const float* scale, const float* offset, float* output) {
+  const Work work = Work::Bytes(uint64_t{rows} * channels * 4 * sizeof(float));
+  ParallelFor(rows, work, [&](size_t begin, size_t end) {
+    for (size_t at = begin * channels; at < end * channels; at += channels) {
+      NormalizeRow(input + at, channels, epsilon, scale, offset, output + at);
+    }
+  });
+}
 
 namespace {
 

@@ -1,4 +1,4 @@
-// The inner loops of batch normalization and of local response normalization, on rows of channels.
+// The inner loops of batch, layer and local response normalization, on rows of channels.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,11 @@ namespace tensorloom {
 // channel. `output` may be `input`.
 void NormalizeChannels(const float* input, size_t rows, size_t channels, const float* center,
                        const float* factor, const float* offset, float* output);
+
+// output = (input - mean) / sqrt(variance + epsilon) * scale + offset, with the moments of each
+// row. `scale` and `offset` have a value for each channel, or are null. `output` may be `input`.
+void NormalizeRows(const float* input, size_t rows, size_t channels, float epsilon,
+                   const float* scale, const float* offset, float* output);
 
 // Replaces each value with the sum of those at most `radius` channels away. radius < channels.
 void SumNearbyChannels(float* values, size_t rows, size_t channels, size_t radius);

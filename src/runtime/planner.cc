@@ -34,11 +34,13 @@ void Optimize(Plan& plan) {
   if (FoldShapes(plan)) Tidy(plan);
   if (plan.is_for_gpu) return;
   HoistSetup(plan);
+  FindGelu(plan);
   FoldLayout(plan, Facts(plan, Trust::kDeclared));
   Tidy(plan);
   const Facts facts(plan, Trust::kDeclared);
   FoldScales(plan, facts);
   Tidy(plan);
+  FuseLayerNorms(plan, facts);
   FuseProducts(plan, facts);
   FuseElementwise(plan, facts);
 }

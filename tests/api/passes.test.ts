@@ -132,6 +132,45 @@ describe('fusion', () => {
     },
   );
 
+  const [gamma, beta] = [2, 3].map((seed) => () => new Dice(seed).tensor([1, 37]));
+  test.each<[string, (x: tl.Tensor, mean: tl.Tensor, variance: tl.Tensor) => tl.Tensor]>([
+    [
+      'Keras',
+      (x, mean, variance) => {
+        const factor = tl.mul(tl.rsqrt(tl.add(variance, 0.1)), gamma());
+        return tl.add(tl.mul(x, factor), tl.add(tl.mul(tl.negative(mean), factor), beta()));
+      },
+    ],
+    ['a textbook', (x, mean, variance) => tl.div(tl.sub(x, mean), tl.sqrt(tl.add(variance, 0.1)))],
+  ])('makes one step of layer normalization as %s spells it', async (_, finish) => {
+    const normalize = (x: tl.Tensor) => {
+      const { mean, variance } = tl.moments(x, { axis: -1, keepDims: true });
+      return finish(x, mean, variance);
+    };
+    expect(await planOf(normalize, [3, 5, 37])).toEqual([expect.stringMatching(/^Mean\+/)]);
+  });
+
+  test('does not take a formula that is nearly layer normalization for it', async () => {
+    const nearly = (x: tl.Tensor) => {
+      const { mean, variance } = tl.moments(x, { axis: -1, keepDims: true });
+      return tl.div(tl.sub(x, mean), tl.add(tl.sqrt(variance), 0.1));
+    };
+    expect(await planOf(nearly, [4, 20])).toContain('Mean');
+  });
+
+  test('finds GELU in both its exact forms, to within a rounding of its input', async () => {
+    const x = tl.range(-12, 12, { delta: 1 / 64 });
+    const byErf = (x: tl.Tensor) =>
+      tl.mul(tl.mul(0.5, x), tl.add(1, tl.erf(tl.div(x, Math.SQRT2))));
+    const exact = tl.gelu(tl.cast(x, 'float64'));
+    for (const gelu of [tl.trace((x: tl.Tensor) => tl.gelu(x)), tl.trace(byErf)]) {
+      const error = tl.abs(tl.sub(tl.cast(gelu(x), 'float64'), exact));
+      const bound = tl.mul(tl.abs(tl.cast(x, 'float64')), 3e-7);
+      expect(tl.reduceAll(tl.lessEqual(error, bound)).array()).toBe(true);
+      expect(await opsOf(() => gelu(x))).toEqual(['_Gelu']);
+    }
+  });
+
   test('folds sizes that the declared shapes settle', async () => {
     const flatten = (x: tl.Tensor) =>
       tl.reshape(x, tl.stack([tl.rawOps.Shape({ input: tl.exp(x) }).slice('0'), -1]));

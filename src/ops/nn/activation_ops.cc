@@ -1,5 +1,6 @@
 // Activation functions, and the ops that compute their gradients.
 #include "autodiff/gradient.h"
+#include "compute/vector_gelu.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "tensor/cast.h"
@@ -133,6 +134,7 @@ void RegisterSoftUnits(OpRegistry& registry) {
   AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
     return dy * math::Sigmoid(x);
   }).SetGradient(SoftplusGradGradient);
+  AddUnary(registry, "_Gelu", Types<float>(), [](simd::F32x4 x) { return simd::Gelu(x); });
   AddUnary(registry, "Softsign", kFloats, [](auto x) {
     return x / (math::Abs(x) + 1);
   }).SetGradient(GradientFromInput);

@@ -62,7 +62,7 @@ class ElementwiseFusion final : public Fusion {
     bool is_scalar = false;
   };
 
-  void Prepare() override {
+  void Prepare(std::span<const Slot> /*inputs*/) override {
     sources_.resize(num_inputs_);
     infos_.resize(num_inputs_ + members_.size());
     std::vector<size_t> unused;

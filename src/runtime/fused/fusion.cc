@@ -64,7 +64,7 @@ Step Fusion::Join(std::span<Step* const> steps, std::unique_ptr<Fusion> fusion) 
       fusion->last_users_[member.inputs.back()] = fusion->members_.size() - 1;
     }
   }
-  fusion->Prepare();
+  fusion->Prepare(joined.inputs);
 
   joined.name = steps.back()->name;
   joined.outputs = {made.back()};
@@ -72,6 +72,12 @@ Step Fusion::Join(std::span<Step* const> steps, std::unique_ptr<Fusion> fusion) 
                                   steps.back()->bound->output_types());
   joined.bound->State<FusionState>().fusion = std::move(fusion);
   return joined;
+}
+
+void Fuse(Plan& plan, std::span<Step* const> steps, std::unique_ptr<Fusion> fusion,
+          std::vector<bool>& removed) {
+  for (const Step* step : steps) removed[step - plan.steps.data()] = step != steps.back();
+  *steps.back() = Fusion::Join(steps, std::move(fusion));
 }
 
 void Fusion::Kernel(KernelContext& c) {

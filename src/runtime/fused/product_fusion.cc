@@ -53,7 +53,7 @@ class ProductFusion final : public Fusion {
     return op == "Prelu" ? Role::kPrelu : Role::kView;
   }
 
-  void Prepare() override {
+  void Prepare(std::span<const Slot> /*inputs*/) override {
     const BoundOp& head = *members_[0].bound;
     const std::string_view op = head.op().name();
     const Attrs& attrs = head.attrs();

@@ -111,7 +111,7 @@ class ScaleFolder {
       return !attrs.GetBool("is_training") && format.ends_with('C') && rank == std::ssize(format) &&
              std::all_of(step.inputs.begin() + 1, step.inputs.end(), is_bias) &&
              std::none_of(step.outputs.begin() + 1, step.outputs.end(),
-                          [&](Slot slot) { return index_.IsUsed(slot); });
+                          [&](Slot slot) { return index_.NumUses(slot) > 0; });
     }
     if (Is(step, "BiasAdd")) return IsAddition(step) && rank >= 2 && is_bias(step.inputs[1]);
     const bool subtracts = Is(step, "Sub") && step.inputs[0] == link.value;

@@ -11,13 +11,10 @@ namespace {
 
 using Group = std::vector<Step*>;
 
-// Puts each group's fusion in the place of its last step.
 void Replace(Plan& plan, const std::vector<Group>& groups, std::unique_ptr<Fusion> (*make)()) {
   std::vector<bool> removed(plan.steps.size());
   for (const Group& group : groups) {
-    if (group.size() < 2) continue;
-    for (const Step* step : group) removed[step - plan.steps.data()] = step != group.back();
-    *group.back() = Fusion::Join(group, make());
+    if (group.size() > 1) Fuse(plan, group, make(), removed);
   }
   plan.RemoveSteps(removed);
 }

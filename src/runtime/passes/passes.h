@@ -29,6 +29,12 @@ void FoldLayout(Plan& plan, const Facts& facts);
 // set-up.
 void FoldScales(Plan& plan, const Facts& facts);
 
+// Makes one step of those that spell GELU.
+void FindGelu(Plan& plan);
+
+// Fuses the steps that spell a layer normalization.
+void FuseLayerNorms(Plan& plan, const Facts& facts);
+
 // Fuses products and convolutions with their bias, residual and activation.
 void FuseProducts(Plan& plan, const Facts& facts);
 

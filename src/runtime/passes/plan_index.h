@@ -61,7 +61,7 @@ class PlanIndex {
   Step* Producer(Slot slot) const;
   // The pure step that is the value's one use, if the producer can wait for it. Otherwise null.
   Step* SoleConsumer(Slot slot) const;
-  bool IsUsed(Slot slot) const { return values_[slot].uses > 0; }
+  int NumUses(Slot slot) const { return values_[slot].uses; }
   // Null unless it is a constant.
   const Tensor* Constant(Slot slot) const;
   // Whether it is a constant, or comes from the set-up.
