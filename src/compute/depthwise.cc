@@ -8,6 +8,7 @@
 #include <new>
 #include <vector>
 
+#include "compute/depthwise_sweep.h"
 #include "compute/parallel.h"
 
 namespace tensorloom {
@@ -190,6 +191,9 @@ void ConvolveDepthwise(const Window& window, size_t channels, size_t multiplier,
   if (multiplier > 1) {
     const auto wide = Widen(input, window.InputPixels() * channels, multiplier);
     return ConvolveDepthwise(window, channels * multiplier, 1, wide.get(), filter, result);
+  }
+  if (CanSweep(window, channels, result.epilogue)) {
+    return SweepDepthwise(window, channels, input, filter, result);
   }
   const WindowAxis& width = window.axes[2];
   const auto has_runs = [&](int taps, int stride) {

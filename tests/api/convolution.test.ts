@@ -108,6 +108,20 @@ test('Conv3D slides along the depth too', () => {
 });
 
 describe('DepthwiseConv2dNative', () => {
+  test('of 3 x 3 agrees with float64 at every width, stride and padding', () => {
+    const filter = tl.sub(tl.floorMod(counting([3, 3, 8, 1]), 7), 3);
+    const wide = (x: tl.Tensor) => tl.cast(x, 'float64');
+    for (let choice = 0; choice < 6 * 2 * 3 * 4; choice++) {
+      const [width, strides] = [3 + (choice % 6), 1 + (Math.floor(choice / 6) % 2)];
+      const around = [Math.floor(choice / 12) % 3, Math.floor(choice / 36)] as const;
+      const options = { strides, padding: [[0, 0], around, around, [0, 0]] as const };
+      const x = counting([2, 4, width, 8]);
+      expect(tl.depthwiseConv2d(x, filter, options).array(), JSON.stringify(options)).toEqual(
+        tl.depthwiseConv2d(wide(x), wide(filter), options).array(),
+      );
+    }
+  });
+
   const depthwise = (input: tl.Tensor, filter: tl.Tensor, stride = 1) =>
     tl.rawOps.DepthwiseConv2dNative({
       input,

@@ -40,7 +40,8 @@ std::optional<double> Evaluate(const Step& step, double a, double b) {
 
 class Matcher {
  public:
-  Matcher(const PlanIndex& index, const Facts& facts, const std::vector<bool>& removed) : index_(index), facts_(facts), removed_(removed) {}
+  Matcher(const PlanIndex& index, const Facts& facts, const std::vector<bool>& removed)
+      : index_(index), facts_(facts), removed_(removed) {}
 
   // The longest match that starts with the first of `steps`. It is empty if there is none.
   std::vector<Step*> Match(std::span<Step> steps, LayerNorm& found) {
