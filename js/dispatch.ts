@@ -71,6 +71,12 @@ export function dispatch(
 /** Throws unless `tensor` can be an input now: it is eager, or its graph is the default. */
 export function requireUsable(tensor: Tensor, user: string): void {
   if (!tensor.isSymbolic || graphBeingBuilt()?.isWithin(tensor.graph)) return;
+  if (graphBeingBuilt()?.isFinishedBody) {
+    throw invalidArgument(
+      `A custom gradient inside a conditional or a loop uses '${tensor.name}' from outside it; ` +
+        'pass that tensor as an argument',
+    );
+  }
   throw invalidArgument(
     `${user} was given the symbolic tensor '${tensor.name}', whose graph is not the default; ` +
       'call it inside graph.asDefault(), or compute the tensor with Session.run()',

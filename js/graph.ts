@@ -75,6 +75,8 @@ export class Graph {
    * @internal
    */
   capturedTensors: Map<Tensor, Tensor> | undefined;
+  /** @internal */
+  isFinishedBody = false;
   #scope: NodeScope = { prefix: '', device: '', controlInputs: [] };
 
   /** An empty graph. */
@@ -234,6 +236,15 @@ export class Graph {
     body.#outer = this;
     this.#nested.push(body);
     return body;
+  }
+
+  /**
+   * Ends a body's access to the graph around it. Only a custom gradient adds nodes after that.
+   * @internal
+   */
+  finishBody(): void {
+    this.#outer = undefined;
+    this.isFinishedBody = true;
   }
 
   /**

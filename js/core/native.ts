@@ -158,6 +158,8 @@ export interface Core {
   readonly LoopBuilder: { create(outer: NativeGraph): NativeLoopBuilder };
 
   replay(session: NativeSession, target: number): ReplyAddress;
+  registeredGradients(graph: NativeGraph): ReplyAddress;
+  addSavedGradient(graph: NativeGraph): void;
   evaluate(graph: NativeGraph): ReplyAddress;
   keepProgramOrder(graph: NativeGraph): void;
   lastEffect(graph: NativeGraph): ReplyAddress;

@@ -19,7 +19,8 @@ import type { GraphFile } from './graph-file.js';
 import { ancestorsOf } from './infer-signature.js';
 import { isVariableNode, LoadedModel } from './loaded-model.js';
 import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from './saved-model-file.js';
-import { labelFromCollections, labelFromObjects } from './saved-variables.js';
+import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
+import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
 import { signatureFromProto, sortedEntries } from './signature.js';
 
 export const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
@@ -69,6 +70,7 @@ export class LoadedSavedModel extends LoadedModel {
       throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
     }
     if (absence && this.#lacksValues()) throw absence;
+    addSavedGradients(this.graph, () => this.#savedObjects());
   }
 
   /** The variables and the mutable tables as they are now, by their keys in the checkpoint. */
@@ -90,10 +92,10 @@ export class LoadedSavedModel extends LoadedModel {
 
   protected override findVariables(): Variable[] {
     const objects = this.source.objectGraph();
-    const stored = this.unrestored?.get(OBJECT_GRAPH_KEY)?.value;
+    const stored = this.#checkpointObjects();
     const label =
-      objects && stored?.dtype === 'string'
-        ? labelFromObjects(objects, (readBytes(stored) as Uint8Array[])[0], this.#checkpointKeys)
+      objects && stored
+        ? labelFromObjects(objects, stored, this.#checkpointKeys)
         : labelFromCollections(this.source.meta);
     const all = this.variableNodes().map((variable) => ({ ...variable, found: label(variable) }));
     const outputs = Object.values(this.signatures).flatMap((each) => Object.values(each.outputs));
@@ -108,6 +110,23 @@ export class LoadedSavedModel extends LoadedModel {
       handle.dispose();
       return [];
     });
+  }
+
+  #checkpointObjects(): Uint8Array | undefined {
+    const stored = this.unrestored?.get(OBJECT_GRAPH_KEY)?.value;
+    return stored?.dtype === 'string' ? (readBytes(stored) as Uint8Array[])[0] : undefined;
+  }
+
+  #savedObjects(): SavedObjects | undefined {
+    const objects = this.source.objectGraph();
+    const stored = this.#checkpointObjects();
+    const keys = stored ? checkpointKeysOf(stored) : [];
+    const nodesByKey = new Map<string | undefined, string>();
+    for (const { node, handle, sharedName } of this.variableNodes()) {
+      nodesByKey.set(this.#checkpointKeys.get(sharedName), node.name);
+      handle.dispose();
+    }
+    return objects && { objects, variableNode: (id) => nodesByKey.get(keys[id]?.[0] ?? '') };
   }
 
   async #readAssets(folder: Folder, transfer: Transfer): Promise<void> {

@@ -23,6 +23,12 @@ export function labelFromCollections({ collectionDef }: MetaGraphDef): Labeller 
   return ({ node }) => ({ name: node.name, trainable: trainable.has(node.name) });
 }
 
+/** The keys of each object of a checkpoint's object graph, by the object's id. */
+export function checkpointKeysOf(checkpointObjects: Uint8Array): string[][] {
+  const { nodes } = decodeMessage('TrackableObjectGraph', checkpointObjects);
+  return nodes.map(({ attributes }) => attributes.map(({ checkpointKey }) => checkpointKey));
+}
+
 /**
  * For TensorFlow 2, whose graph renames variables. The checkpoint's object graph leads from a key to
  * the object with the original name. `keys` has the key that each variable was restored from.
@@ -33,11 +39,11 @@ export function labelFromObjects(
   keys: ReadonlyMap<string, string>,
 ): Labeller {
   const labels = new Map<string | undefined, VariableLabel>();
-  decodeMessage('TrackableObjectGraph', checkpointObjects).nodes.forEach(({ attributes }, id) => {
+  checkpointKeysOf(checkpointObjects).forEach((objectKeys, id) => {
     const kind = objects.nodes[id]?.kind;
     if (kind?.case !== 'variable') return;
     const { name, trainable } = kind.value;
-    for (const { checkpointKey } of attributes) labels.set(checkpointKey, { name, trainable });
+    for (const key of objectKeys) labels.set(key, { name, trainable });
   });
   return ({ node, sharedName }) => {
     const label = labels.get(keys.get(sharedName));

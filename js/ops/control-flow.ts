@@ -57,7 +57,9 @@ function addIf(graph: Graph, predicate: Operand, functions: (() => unknown)[]): 
   try {
     const [first, second] = functions.map((fn, index) => {
       const branch = graph.nest(builder.graph(index));
-      return branch.asDefault(() => resultsIn(branch, fn(), { numbers: true }));
+      const results = branch.asDefault(() => resultsIn(branch, fn(), { numbers: true }));
+      branch.finishBody();
+      return results;
     });
     requireSameStructure(first, second, 'The results of the branches of cond()');
     const results = [flatten(first), flatten(second)];
@@ -141,6 +143,7 @@ function addLoop(
       requireSameStructure(start, next, LOOP_VARIABLES);
       return flatten(next).map((value, index) => keepingShape(value, inBody[index].shape));
     });
+    for (const each of graphs) each.finishBody();
     request().tensor(predicate).tensors(results);
     return pack(start, new Reply(builder.finish()).tensors());
   } finally {

@@ -76,11 +76,26 @@ export interface ObjectReference {
   localName: string;
 }
 
+export interface StructuredValue {
+  kind: OneOf<{
+    noneValue: object;
+    tensorSpecValue: object;
+    typeSpecValue: { typeState?: StructuredValue };
+    listValue: { values: StructuredValue[] };
+    tupleValue: { values: StructuredValue[] };
+  }>;
+}
+
 export type SavedObjectGraph = Message<'tensorflow.SavedObjectGraph'> & {
   nodes: {
     children: ObjectReference[];
-    kind: OneOf<{ variable: { name: string; trainable: boolean } }>;
+    kind: OneOf<{
+      variable: { name: string; trainable: boolean };
+      constant: { operation: string };
+      capturedTensor: { name: string; concreteFunction: string };
+    }>;
   }[];
+  concreteFunctions: Record<string, { boundInputs: number[]; outputSignature?: StructuredValue }>;
 };
 
 export type TrackableObjectGraph = Message<'tensorflow.TrackableObjectGraph'> & {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "autodiff/custom_gradient.h"
 #include "graph/function_library.h"
 
 namespace tensorloom {
@@ -34,10 +35,26 @@ bool IsBackEdge(const OpRecord* record) {
   return record->bound->op().name().ends_with("NextIteration");
 }
 
-// Old files call a library function by using its name as an op.
+void RefuseOverride(GradientContext& c) {
+  Fail(Code::kUnimplemented, "The node has the custom gradient '",
+       c.attrs().GetString(kGradientOverrideAttr),
+       "', which its file does not hold. Only a SavedModel that TensorFlow wrote with "
+       "experimental_custom_gradients=True does");
+}
+
 GradientFunction GradientFunctionOf(const OpRecord& record) {
   const OpEntry& op = record.bound->op();
+  const std::string_view replacement = GradientOverrideOf(*record.bound);
+  // TensorFlow 1's way to write a straight-through estimator.
+  if (replacement == "Identity" && record.inputs.size() == record.outputs.size()) {
+    return PassGradient;
+  }
+  if (!replacement.empty() &&
+      !(op.name() == "IdentityN" && record.bound->State<CustomGradient>())) {
+    return RefuseOverride;
+  }
   const Value& first = record.outputs[0];
+  // Old files call a library function by using its name as an op.
   const bool is_call = !op.is_implemented() && first.is_symbolic() &&
                        first.output().op->graph().library()->Contains(op.name());
   return (is_call ? OpRegistry::Global().Get("StatefulPartitionedCall") : op).gradient;
@@ -74,7 +91,7 @@ class Backpropagation {
   bool IsNeeded(const Value& value) const { return depends_on_sources_.contains(value.identity()); }
 
   bool MarkOutputs(const OpRecord& record) {
-    if (!record.bound->op().is_differentiable ||
+    if (!IsDifferentiable(*record.bound) ||
         std::none_of(record.inputs.begin(), record.inputs.end(),
                      [this](const Value& input) { return IsNeeded(input); })) {
       return false;
@@ -185,6 +202,10 @@ Gradient InGraph(GraphEmitter& emitter, const Gradient& gradient) {
 }  // namespace
 
 bool CarriesGradient(DType dtype) { return IsFloat(dtype) || IsComplex(dtype) || IsHandle(dtype); }
+
+bool IsDifferentiable(const BoundOp& bound) {
+  return bound.op().is_differentiable || !GradientOverrideOf(bound).empty();
+}
 
 bool IsEagerResource(const Value& value) {
   return !value.is_symbolic() && value.tensor().dtype() == DType::kResource;

@@ -16,6 +16,9 @@ struct GradientRequest {
 // Whether gradients can flow through a value of this type.
 bool CarriesGradient(DType dtype);
 
+// Whether gradients can flow through an op with these attributes.
+bool IsDifferentiable(const BoundOp& bound);
+
 // Whether this is an eager handle. Its gradient goes straight to the variable, and not through the
 // ops that passed the handle on.
 bool IsEagerResource(const Value& value);

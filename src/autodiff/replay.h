@@ -12,6 +12,8 @@
 
 namespace tensorloom {
 
+struct ReplayFrame;
+
 struct ReplayOptions {
   // Where the graph's variables and tables are, besides those that it captured.
   Environment* environment = nullptr;
@@ -23,6 +25,7 @@ struct ReplayOptions {
   bool is_trial = false;
   // Of calls.
   int depth = 0;
+  const ReplayFrame* caller = nullptr;
 };
 
 // The function's results for `arguments`. Its `arguments` may be any of the body's tensors.

@@ -46,7 +46,7 @@ bool Tape::AnyWatches(std::span<const Value> values) {
 }
 
 void Tape::Record(const Ref<BoundOp>& bound, std::span<const Value> inputs, const Values& outputs) {
-  if (!bound->op().is_differentiable || std::none_of(outputs.begin(), outputs.end(), IsFollowed) ||
+  if (!IsDifferentiable(*bound) || std::none_of(outputs.begin(), outputs.end(), IsFollowed) ||
       !Watches(inputs)) {
     return;
   }

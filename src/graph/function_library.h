@@ -24,6 +24,23 @@ struct Function {
   std::vector<Operation*> control_results;
 };
 
+// A `tf.custom_gradient` that a SavedModel holds as a function. It takes a gradient for each output
+// of an IdentityN, and then the captures.
+struct SavedGradient {
+  // A tensor of a function of the forward pass, or of `graph` if `function` is empty.
+  struct Capture {
+    std::string function;
+    std::string tensor;
+  };
+
+  // The one whose library has the function.
+  std::weak_ptr<Graph> graph;
+  std::string function;
+  std::vector<Capture> captures;
+  // How many results make each input's gradient: 0 if it has none, 1 if dense, 2 or 3 if sparse.
+  std::vector<int> num_parts;
+};
+
 class FunctionLibrary {
  public:
   FunctionLibrary();
@@ -47,6 +64,9 @@ class FunctionLibrary {
   // else one without a signature.
   const OpEntry& ResolveOp(std::string_view name);
 
+  // By the value of a node's `_gradient_op_type`.
+  auto& saved_gradients() { return saved_gradients_; }
+
  private:
   struct Entry {
     const tensorflow::FunctionDef* def;
@@ -59,6 +79,7 @@ class FunctionLibrary {
   std::unique_ptr<tensorflow::FunctionDefLibrary> definitions_;
   std::map<std::string, std::unique_ptr<OpEntry>, std::less<>> local_ops_;
   std::map<std::string, Entry, std::less<>> functions_;
+  std::map<std::string, std::shared_ptr<const SavedGradient>, std::less<>> saved_gradients_;
 };
 
 }  // namespace tensorloom

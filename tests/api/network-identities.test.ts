@@ -4,6 +4,7 @@ import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { invalid, refusal } from './support/errors.js';
+import { MODES } from './support/training.js';
 import { expectClose, numbersOf, wave } from './support/waves.js';
 
 beforeAll(() => tl.init());
@@ -64,6 +65,49 @@ describe('fused ops', () => {
       check(tl.matmul(a, b, { transposeB: true }), (args) =>
         tl.rawOps._FusedMatMul({ a, b, args, fused_ops, transpose_b: true }),
       );
+    });
+  });
+
+  describe.each(MODES)('gradients, %s', (_, prepare) => {
+    type Product = (a: tl.Tensor, b: tl.Tensor) => tl.Tensor;
+    type Fused = (a: tl.Tensor, b: tl.Tensor, args: tl.Tensor[]) => tl.Tensor;
+    const gradientsOf = (fn: (...xs: tl.Tensor[]) => tl.Tensor, sources: tl.Tensor[]) =>
+      prepare((...xs: tl.Tensor[]) => tl.valueAndGrads(() => tl.sin(fn(...xs)), xs).grads)(
+        ...sources,
+      ) as tl.Tensor[];
+    const check = (chain: string[], a: tl.Tensor, b: tl.Tensor, plain: Product, fused: Fused) => {
+      const operands = chain.map((name) => steps[name][0](plain(a, b).shape));
+      const sources = [a, b, ...operands.flat()];
+      const unfused = (x: tl.Tensor, w: tl.Tensor, ...rest: tl.Tensor[]) =>
+        chain.reduce(
+          (y, name, i) => steps[name][1](y, ...rest.splice(0, operands[i].length)),
+          plain(x, w),
+        );
+      const expected = gradientsOf(unfused, sources);
+      const actual = gradientsOf((x, w, ...args) => fused(x, w, args), sources);
+      expected.forEach((gradient, i) => expectClose(actual[i], gradient));
+    };
+
+    test.each(chains.map((chain) => [chain]))('%j', (fused_ops) => {
+      const image = wave([1, 3, 2, 10]);
+      check(fused_ops, image, wave([2, 2, 10, 10], 1), (x, w) => tl.conv2d(x, w, window),
+        (input, filter, args) => tl.rawOps._FusedConv2D({ input, filter, args, host_args: [], fused_ops, ...window }));
+      check(fused_ops, image, wave([2, 2, 10, 1], 1), (x, w) => tl.depthwiseConv2d(x, w, window),
+        (input, filter, args) => tl.rawOps.FusedDepthwiseConv2dNative({ input, filter, args, fused_ops, ...window }));
+      check(fused_ops, wave([3, 4]), wave([10, 4], 1), (a, b) => tl.matmul(a, b, { transposeB: true }),
+        (a, b, args) => tl.rawOps._FusedMatMul({ a, b, args, fused_ops, transpose_b: true }));
+    });
+
+    test('channels first, and with one tensor as both operands', () => {
+      const [x, filter, bias] = [wave([1, 2, 2, 2]), wave([1, 1, 2, 2], 1), wave([2], 2)];
+      const attrs = { ...window, host_args: [], fused_ops: ['BiasAdd'], data_format: 'NCHW' };
+      const plain = (b: tl.Tensor) =>
+        tl.add(tl.conv2d(x, filter, { dataFormat: 'NCHW' }), tl.reshape(b, [2, 1, 1]));
+      const fused = (b: tl.Tensor) => tl.rawOps._FusedConv2D({ input: x, filter, args: [b], ...attrs });
+      expectClose(gradientsOf(fused, [bias])[0], gradientsOf(plain, [bias])[0]);
+      const square = (a: tl.Tensor) => tl.rawOps._FusedMatMul({ a, b: a, args: [], fused_ops: [] });
+      const m = wave([3, 3]);
+      expectClose(gradientsOf(square, [m])[0], gradientsOf((a) => tl.matmul(a, a), [m])[0]);
     });
   });
 

@@ -90,8 +90,8 @@ class LoopGradient {
       for (size_t i = 0; i < records_.size(); ++i) {
         const OpRecord& early = records_[i];
         const OpRecord& late = records_[records_.size() - 1 - i];
-        if (early.bound->op().is_differentiable) Spread(early.inputs, early.outputs, after_needed);
-        if (late.bound->op().is_differentiable) Spread(late.outputs, late.inputs, before_upstream);
+        if (IsDifferentiable(*early.bound)) Spread(early.inputs, early.outputs, after_needed);
+        if (IsDifferentiable(*late.bound)) Spread(late.outputs, late.inputs, before_upstream);
       }
     }
     for (int i = 0; i < c_.num_inputs(); ++i) {

@@ -124,11 +124,14 @@ constexpr Family kFamilies[] = {
      "DepthwiseConv2dNativeBackpropFilter"},
 };
 
+Attrs WindowAttrs(const OpContext& c) {
+  return c.attrs().Pick({"strides", "padding", "explicit_paddings", "data_format", "dilations"});
+}
+
 class FamilyEmitter {
  public:
   explicit FamilyEmitter(const GradientContext& c)
-      : attrs_(c.attrs().Pick(
-            {"strides", "padding", "explicit_paddings", "data_format", "dilations"})) {
+      : attrs_(WindowAttrs(c)) {
     while (!c.op_name().starts_with(family_->forward)) ++family_;
   }
 
@@ -151,6 +154,12 @@ void ConvolutionGradient(GradientContext& c) {
   const FamilyEmitter emit(c);
   if (c.needs(0)) c.Set(0, emit.ToInput(c.input(0), c.input(1), c.upstream()));
   if (c.needs(1)) c.Set(1, emit.ToFilter(c.input(0), c.input(1), c.upstream()));
+}
+
+void FusedConvolutionGradient(GradientContext& c) {
+  const auto& format = c.State<Convolution>().format;
+  FusedGradient(c, c.op_name() == "_FusedConv2D" ? "Conv2D" : "DepthwiseConv2dNative",
+                WindowAttrs(c), format.rank() - 1 - format.channel_axis());
 }
 
 void BackpropInputGradient(GradientContext& c) {
@@ -213,7 +222,7 @@ void RegisterConvolutionOps(OpRegistry& registry) {
   }
   for (const char* name :
        {"_FusedConv2D", "_FusedDepthwiseConv2dNative", "FusedDepthwiseConv2dNative"}) {
-    registry.Add(name).SetShape(ConvolutionShape).SetKernel(ConvolutionKernel, Widen::kHalves);
+    registry.Add(name).SetShape(ConvolutionShape).SetKernel(ConvolutionKernel, Widen::kHalves).SetGradient(FusedConvolutionGradient);
   }
   registry.Add("Conv").SetShape(ConvShape).SetKernel(ConvKernel, Widen::kHalves);
 }

@@ -35,10 +35,14 @@ void FusedMatMulKernel(KernelContext& c) {
   fused.Finish(c, split, 1, result);
 }
 
+void FusedMatMulGradient(GradientContext& c) {
+  FusedGradient(c, "MatMul", c.attrs().Pick({"transpose_a", "transpose_b"}), 0);
+}
+
 }  // namespace
 
 void RegisterFusedMatmulOps(OpRegistry& registry) {
-  registry.Add("_FusedMatMul").SetShape(FusedMatMulShape).SetKernel(FusedMatMulKernel, Widen::kHalves);
+  registry.Add("_FusedMatMul").SetShape(FusedMatMulShape).SetKernel(FusedMatMulKernel, Widen::kHalves).SetGradient(FusedMatMulGradient);
 }
 
 }  // namespace tensorloom

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "autodiff/gradient.h"
 #include "compute/epilogue.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -29,6 +30,9 @@ class FusedOps {
   // Applies the ops that the epilogue did not.
   void Finish(const KernelContext& c, const Split& split, int channel_axis, Tensor& result) const;
 
+  // Adds the ops one by one, in the current mode. `inputs` are the node's.
+  Value EmitUnfused(Value result, const Values& inputs, const Attrs& attrs, int inner_dims) const;
+
  private:
   struct Step {
     std::string op;
@@ -38,5 +42,10 @@ class FusedOps {
   std::vector<Step> steps_;
   int end_of_inputs_ = 2;
 };
+
+// The gradient of a fused node: it computes the node again as `product`, with those attributes, and
+// plain ops. `inner_dims` is the number of dimensions after the channels.
+void FusedGradient(GradientContext& c, std::string_view product, const Attrs& product_attrs,
+                   int inner_dims);
 
 }  // namespace tensorloom
