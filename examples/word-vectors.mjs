@@ -18,7 +18,10 @@ const SAMPLE_WORDS = ['whale', 'captain', 'ship', 'sea', 'night', 'three', 'eyes
 /** The book as word numbers, and each number's word and count. */
 function readBook() {
   const text = mobyDick().map((chapter) => chapter.text);
-  const tokens = text.join(' ').toLowerCase().match(/[a-z]{2,}/g);
+  const tokens = text
+    .join(' ')
+    .toLowerCase()
+    .match(/[a-z]{2,}/g);
   const tally = new Map();
   for (const token of tokens) tally.set(token, (tally.get(token) ?? 0) + 1);
   const words = [...tally.keys()].filter((word) => tally.get(word) >= MIN_COUNT);
@@ -39,7 +42,9 @@ function drawPairs({ sequence, counts }) {
     for (const next of kept.slice(at + 1, at + 1 + reach)) pairs.push(id, next, next, id);
   });
   const matrix = () => tl.tensor(Int32Array.from(pairs), { shape: [pairs.length / 2, 2] });
-  return tl.tidy(() => tl.unstack(tl.random.shuffle(matrix()), { axis: 1 }).map((ids) => ids.data()));
+  return tl.tidy(() =>
+    tl.unstack(tl.random.shuffle(matrix()), { axis: 1 }).map((ids) => ids.data()),
+  );
 }
 
 function train(book) {
@@ -57,7 +62,9 @@ function train(book) {
     const loss = () => {
       const inputs = tl.gather(vectors, words);
       const options = { subtractLogQ: false };
-      return tl.reduceSum(tl.nceLoss(contextVectors, contextBiases, contexts, inputs, negatives, options));
+      return tl.reduceSum(
+        tl.nceLoss(contextVectors, contextBiases, contexts, inputs, negatives, options),
+      );
     };
     return optimizer.minimize(loss, [vectors, contextVectors, contextBiases]);
   });
@@ -76,7 +83,9 @@ function train(book) {
     }
   }
   bar.stop();
-  return tl.tidy(() => tl.l2Normalize(tl.sub(vectors, tl.reduceMean(vectors, { axis: 0 })), { axis: 1 }));
+  return tl.tidy(() =>
+    tl.l2Normalize(tl.sub(vectors, tl.reduceMean(vectors, { axis: 0 })), { axis: 1 }),
+  );
 }
 
 function neighbours(word, { words, ids }, unitVectors) {

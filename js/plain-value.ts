@@ -52,7 +52,8 @@ export function summarize(
 ): Summary {
   if (typeof value === 'number') {
     if ((value | 0) !== value) {
-      summary.numbers = summary.numbers !== 'real' && Number.isSafeInteger(value) ? 'int64' : 'real';
+      summary.numbers =
+        summary.numbers !== 'real' && Number.isSafeInteger(value) ? 'int64' : 'real';
     } else if (summary.numbers === 'none') {
       summary.numbers = 'int32';
     }

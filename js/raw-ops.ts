@@ -15,9 +15,7 @@ export type NamedOutputs = Record<string, Tensor | Tensor[]> & Iterable<Tensor |
  * An op as a function of its inputs, its attributes and `name`. It returns its one output, which
  * may be a list, or `NamedOutputs`; with no outputs, the node in a graph and `null` in eager mode.
  */
-export type RawOp = (
-  args?: OpAttrs,
-) => Tensor | Tensor[] | NamedOutputs | Operation | null;
+export type RawOp = (args?: OpAttrs) => Tensor | Tensor[] | NamedOutputs | Operation | null;
 
 const OP_NAME = /^_?[A-Z]/;
 

@@ -176,11 +176,19 @@ export function avgPool(x: Operand, ksize: WindowSize, options: WindowOptions = 
 }
 
 /** {@link maxPool} for volumes. */
-export function maxPool3d(x: Operand, ksize: WindowSize, options: VolumeWindowOptions = {}): Tensor {
+export function maxPool3d(
+  x: Operand,
+  ksize: WindowSize,
+  options: VolumeWindowOptions = {},
+): Tensor {
   return runOp('MaxPool3D', [x], poolAttrs('maxPool3d', ksize, options, 3), options.name);
 }
 
 /** {@link avgPool} for volumes. */
-export function avgPool3d(x: Operand, ksize: WindowSize, options: VolumeWindowOptions = {}): Tensor {
+export function avgPool3d(
+  x: Operand,
+  ksize: WindowSize,
+  options: VolumeWindowOptions = {},
+): Tensor {
   return runOp('AvgPool3D', [x], poolAttrs('avgPool3d', ksize, options, 3), options.name);
 }

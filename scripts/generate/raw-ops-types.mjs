@@ -36,7 +36,9 @@ function attrType({ type, allowedValues }) {
 }
 
 function parameter({ inputArg, attr }) {
-  const implied = new Set(inputArg.flatMap((arg) => [arg.typeAttr, arg.numberAttr, arg.typeListAttr]));
+  const implied = new Set(
+    inputArg.flatMap((arg) => [arg.typeAttr, arg.numberAttr, arg.typeListAttr]),
+  );
   const isOptional = (each) => each.defaultValue !== undefined || implied.has(each.name);
   const fields = [
     ...inputArg.map((arg) => `${arg.name}: ${isList(arg) ? 'readonly Operand[]' : 'Operand'}`),

@@ -16,7 +16,9 @@ Attrs PortableAttrs(const Operation& node) {
   Attrs attrs;
   for (const auto& [name, value] : node.attrs()) {
     const bool is_flag = name.starts_with('_') && value.kind() == AttrKind::kBool;
-    if (is_flag || name == kGradientOverrideAttr || node.entry().signature().FindAttr(name) != nullptr) attrs.Set(name, value);
+    if (is_flag || name == kGradientOverrideAttr ||
+        node.entry().signature().FindAttr(name) != nullptr)
+      attrs.Set(name, value);
   }
   return attrs;
 }
@@ -96,12 +98,12 @@ class NodeReplayer {
     if (custom.saved) return WithSavedGradient(inputs, custom.saved, options_.run);
     if (!custom.backward) return BindSavedGradient(node, inputs, frame_);
     const auto split = inputs.begin() + custom.num_outputs;
-    Values outputs = WithCustomGradient({inputs.begin(), split}, {split, inputs.end()},
-                                        [&node, source = frame_.function.body, forward = frame_.bindings,
-                                         run = options_.run](const Values& upstream) {
-                                          return ReplayBackward(node, *forward, upstream,
-                                                                {.has_effects = false, .run = run});
-                                        });
+    Values outputs = WithCustomGradient(
+        {inputs.begin(), split}, {split, inputs.end()},
+        [&node, source = frame_.function.body, forward = frame_.bindings,
+         run = options_.run](const Values& upstream) {
+          return ReplayBackward(node, *forward, upstream, {.has_effects = false, .run = run});
+        });
     outputs.insert(outputs.end(), split, inputs.end());
     return outputs;
   }
@@ -114,7 +116,8 @@ class NodeReplayer {
       const auto index = static_cast<uint64_t>(
           kind == CallKind::kIf ? int64_t{!IsTrue(*selector)} : selector->ToInt("branch_index"));
       // The last branch is the default.
-      return Replay(*callees[std::min<uint64_t>(index, callees.size() - 1)], arguments, frame_.Deeper());
+      return Replay(*callees[std::min<uint64_t>(index, callees.size() - 1)], arguments,
+                    frame_.Deeper());
     }
     BranchBuilder builder(*target_, kind, static_cast<int>(callees.size()));
     std::vector<Values> results;

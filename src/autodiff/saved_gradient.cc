@@ -70,7 +70,8 @@ void ApplySavedGradient(GradientContext& c) {
   const auto& custom = c.State<CustomGradient>();
   const std::vector<int>& num_parts = custom.saved->num_parts;
   const std::shared_ptr<Graph> model = custom.saved->graph.lock();
-  if (!model) Fail(Code::kFailedPrecondition, "The model of this custom gradient has been disposed");
+  if (!model)
+    Fail(Code::kFailedPrecondition, "The model of this custom gradient has been disposed");
   const Function& function = model->library()->Instantiate({custom.saved->function, nullptr});
   TL_REQUIRE(function.arguments.size() == c.inputs().size() &&
                  static_cast<int>(function.results.size()) ==
@@ -81,7 +82,8 @@ void ApplySavedGradient(GradientContext& c) {
   for (int i = 0; i < count; ++i) {
     // The function has an argument for each of the computation's inputs too, which it ignores.
     const Output argument = function.arguments[i];
-    const bool is_returned = std::ranges::find(function.results, argument) != function.results.end();
+    const bool is_returned =
+        std::ranges::find(function.results, argument) != function.results.end();
     if (is_returned || !argument.consumers().empty()) arguments[i] = c.upstream(i);
   }
   const Values results = Replay(function, arguments, {.has_effects = false, .run = custom.run});

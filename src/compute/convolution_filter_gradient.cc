@@ -59,7 +59,8 @@ struct PaddedInput {
           plane / depth.input * padded.axes[0].input + plane % depth.input + depth.pad_before;
       for (int y = 0; y < height.input; ++y, data += row_size) {
         const size_t row = z * padded.axes[1].input + y + height.pad_before;
-        std::copy_n(data, row_size, &copy[(row * padded.axes[2].input + width.pad_before) * channels]);
+        std::copy_n(data, row_size,
+                    &copy[(row * padded.axes[2].input + width.pad_before) * channels]);
       }
     }
     data = copy.data();
@@ -95,7 +96,8 @@ class PatchColumns final : public RowSource {
     }
     for (size_t k = 0; k < depth; ++k) {
       const size_t at = origins[k];
-      simd::Store(panel + k * kPanelRows, F32x4{from[0][at], from[1][at], from[2][at], from[3][at]});
+      simd::Store(panel + k * kPanelRows,
+                  F32x4{from[0][at], from[1][at], from[2][at], from[3][at]});
     }
   }
 
@@ -113,7 +115,8 @@ TENSORLOOM_INLINE void SumProducts(const float* input, std::span<const size_t> o
   for (const size_t origin : origins) {
     TENSORLOOM_UNROLL
     for (size_t j = 0; j < kVectors; ++j) {
-      sums[j] = simd::MulAdd(load(input + origin + j * kLanes), load(upstream + j * kLanes), sums[j]);
+      sums[j] =
+          simd::MulAdd(load(input + origin + j * kLanes), load(upstream + j * kLanes), sums[j]);
     }
     upstream += stride;
   }

@@ -54,9 +54,18 @@ describe.each(MODES)('%s', (_, prepare) => {
 
   test('a custom gradient in a conditional or a loop may use plain numbers', () => {
     const steep = tl.customGradient((x) => ({ value: x, gradient: (dy) => tl.mul(dy, 100) }));
-    const inBranch: Fn = (x) => tl.cond(tl.greater(x, 0), () => steep(x), () => x);
+    const inBranch: Fn = (x) =>
+      tl.cond(
+        tl.greater(x, 0),
+        () => steep(x),
+        () => x,
+      );
     const inLoop: Fn = (x) =>
-      tl.whileLoop((i) => tl.less(i, 2), (i, y) => [tl.add(i, 1), steep(y)], [0, x])[1];
+      tl.whileLoop(
+        (i) => tl.less(i, 2),
+        (i, y) => [tl.add(i, 1), steep(y)],
+        [0, x],
+      )[1];
     expect([inBranch, inLoop].map((fn) => at(derivative(fn), 3))).toEqual([100, 10000]);
   });
 
@@ -127,7 +136,11 @@ test('a custom gradient frees what it held, whether or not it was used', () => {
 test('a custom gradient in a traced conditional names a tensor that it takes from outside', () => {
   const fn: Fn = (x) => {
     const scaled = tl.customGradient((y) => ({ value: y, gradient: (dy) => tl.mul(dy, x) }));
-    return tl.cond(tl.greater(x, 0), () => scaled(x), () => x);
+    return tl.cond(
+      tl.greater(x, 0),
+      () => scaled(x),
+      () => x,
+    );
   };
   expect(() => tl.trace(derivative(fn))(tl.tensor(3))).toThrow('pass that tensor as an argument');
 });

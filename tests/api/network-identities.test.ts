@@ -90,12 +90,29 @@ describe('fused ops', () => {
 
     test.each(chains.map((chain) => [chain]))('%j', (fused_ops) => {
       const image = wave([1, 3, 2, 10]);
-      check(fused_ops, image, wave([2, 2, 10, 10], 1), (x, w) => tl.conv2d(x, w, window),
-        (input, filter, args) => tl.rawOps._FusedConv2D({ input, filter, args, host_args: [], fused_ops, ...window }));
-      check(fused_ops, image, wave([2, 2, 10, 1], 1), (x, w) => tl.depthwiseConv2d(x, w, window),
-        (input, filter, args) => tl.rawOps.FusedDepthwiseConv2dNative({ input, filter, args, fused_ops, ...window }));
-      check(fused_ops, wave([3, 4]), wave([10, 4], 1), (a, b) => tl.matmul(a, b, { transposeB: true }),
-        (a, b, args) => tl.rawOps._FusedMatMul({ a, b, args, fused_ops, transpose_b: true }));
+      check(
+        fused_ops,
+        image,
+        wave([2, 2, 10, 10], 1),
+        (x, w) => tl.conv2d(x, w, window),
+        (input, filter, args) =>
+          tl.rawOps._FusedConv2D({ input, filter, args, host_args: [], fused_ops, ...window }),
+      );
+      check(
+        fused_ops,
+        image,
+        wave([2, 2, 10, 1], 1),
+        (x, w) => tl.depthwiseConv2d(x, w, window),
+        (input, filter, args) =>
+          tl.rawOps.FusedDepthwiseConv2dNative({ input, filter, args, fused_ops, ...window }),
+      );
+      check(
+        fused_ops,
+        wave([3, 4]),
+        wave([10, 4], 1),
+        (a, b) => tl.matmul(a, b, { transposeB: true }),
+        (a, b, args) => tl.rawOps._FusedMatMul({ a, b, args, fused_ops, transpose_b: true }),
+      );
     });
 
     test('channels first, and with one tensor as both operands', () => {
@@ -103,7 +120,8 @@ describe('fused ops', () => {
       const attrs = { ...window, host_args: [], fused_ops: ['BiasAdd'], data_format: 'NCHW' };
       const plain = (b: tl.Tensor) =>
         tl.add(tl.conv2d(x, filter, { dataFormat: 'NCHW' }), tl.reshape(b, [2, 1, 1]));
-      const fused = (b: tl.Tensor) => tl.rawOps._FusedConv2D({ input: x, filter, args: [b], ...attrs });
+      const fused = (b: tl.Tensor) =>
+        tl.rawOps._FusedConv2D({ input: x, filter, args: [b], ...attrs });
       expectClose(gradientsOf(fused, [bias])[0], gradientsOf(plain, [bias])[0]);
       const square = (a: tl.Tensor) => tl.rawOps._FusedMatMul({ a, b: a, args: [], fused_ops: [] });
       const m = wave([3, 3]);

@@ -21,9 +21,14 @@ const runnerOf = (model: tl.Model, signature?: string) => (x: tl.Tensor) =>
   Object.values(model.run({ x }, { signature }))[0];
 
 describe.each(MODES)('%s', (_, prepare) => {
-  const gradientsOf = (fn: (x: tl.Tensor) => tl.Tensor, at: number[], others: readonly tl.Variable[] = []) =>
-    prepare((x: tl.Tensor) => tl.valueAndGrads(() => fn(x), [x, ...others]).grads)(tl.tensor(at))
-      .map((gradient) => tl.convertToTensor(gradient!));
+  const gradientsOf = (
+    fn: (x: tl.Tensor) => tl.Tensor,
+    at: number[],
+    others: readonly tl.Variable[] = [],
+  ) =>
+    prepare((x: tl.Tensor) => tl.valueAndGrads(() => fn(x), [x, ...others]).grads)(
+      tl.tensor(at),
+    ).map((gradient) => tl.convertToTensor(gradient!));
 
   test.each(CASES)("%s has TensorFlow's gradients", async (signature, x, ofX, ofWeight) => {
     using model = await load();

@@ -20,8 +20,6 @@ const FILES = {
   linear: 'models/linear',
   recommender: 'models/recommender',
   'frozen.pb': 'graphs/embedding_classifier.pb',
-  linear: 'models/linear',
-  recommender: 'models/recommender',
   'ids.npy': 'npy/ids.npy',
 };
 

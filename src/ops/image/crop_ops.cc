@@ -84,7 +84,9 @@ void ForEachSample(const KernelContext& c, int boxes_input, const Shape& images,
   const Dims sources = c.input(boxes_input + 1).ToInts();
   const float* edges = c.input(boxes_input).data<float>();
   const bool is_nearest = c.attrs().GetString("method") == "nearest";
-  const auto size = [](const Shape& shape, int axis) { return static_cast<size_t>(shape.dim(axis)); };
+  const auto size = [](const Shape& shape, int axis) {
+    return static_cast<size_t>(shape.dim(axis));
+  };
   const size_t height = size(images, 1), width = size(images, 2), channels = size(images, 3);
   const size_t rows = size(crops, 1), columns = size(crops, 2);
   size_t crop = 0;
@@ -123,9 +125,9 @@ void CropKernel(KernelContext& c) {
     }
     const float across = s.x.fraction, down = s.y.fraction;
     for (size_t i = 0; i < channels; ++i) {
-      to[i] = Interpolate(Interpolate(from[s.top_left + i], from[s.top_right + i], across),
-                          Interpolate(from[s.bottom_left + i], from[s.bottom_right + i], across),
-                          down);
+      to[i] =
+          Interpolate(Interpolate(from[s.top_left + i], from[s.top_right + i], across),
+                      Interpolate(from[s.bottom_left + i], from[s.bottom_right + i], across), down);
     }
   });
 }
@@ -186,8 +188,12 @@ void CropGradient(GradientContext& c) {
 
 void RegisterCropOps(OpRegistry& registry) {
   registry.Add("CropAndResize").SetShape(CropShape).SetKernel(CropKernel).SetGradient(CropGradient);
-  registry.Add("CropAndResizeGradImage").SetShape(CropGradImageShape).SetKernel(CropGradImageKernel);
-  registry.Add("CropAndResizeGradBoxes").SetShape(CropGradBoxesShape).SetKernel(CropGradBoxesKernel);
+  registry.Add("CropAndResizeGradImage")
+      .SetShape(CropGradImageShape)
+      .SetKernel(CropGradImageKernel);
+  registry.Add("CropAndResizeGradBoxes")
+      .SetShape(CropGradBoxesShape)
+      .SetKernel(CropGradBoxesKernel);
 }
 
 }  // namespace tensorloom

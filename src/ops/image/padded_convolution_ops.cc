@@ -51,7 +51,8 @@ void PaddedConvolutionKernel(KernelContext& c) {
   Tensor images = c.input(0);
   if (Resizes(c)) {
     const Dims size = c.input(1).ToInts();
-    const ResizeOptions options = {ResizeMethod::kBilinear, c.attrs().GetBool("resize_align_corners")};
+    const ResizeOptions options = {ResizeMethod::kBilinear,
+                                   c.attrs().GetBool("resize_align_corners")};
     const Shape resized = {images.dim(0), size[0], size[1], images.dim(3)};
     images = Cast(Resize(options, images, resized), images.dtype());
   }

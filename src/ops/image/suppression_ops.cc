@@ -97,7 +97,8 @@ int64_t LimitOf(ShapeContext& c, int index) {
 void CheckIouThreshold(ShapeContext& c, int index) {
   if (index >= c.num_inputs() || c.value(index) == nullptr) return;
   const double threshold = c.value(index)->ToDouble("iou_threshold");
-  TL_REQUIRE(threshold >= 0 && threshold <= 1, "iou_threshold must be in [0, 1], but is ", threshold);
+  TL_REQUIRE(threshold >= 0 && threshold <= 1, "iou_threshold must be in [0, 1], but is ",
+             threshold);
 }
 
 void SuppressionShape(ShapeContext& c) {

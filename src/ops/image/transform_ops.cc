@@ -50,7 +50,8 @@ void TransformShape(ShapeContext& c) {
   const Shape images = c.InputWithRank(0, 4);
   const Shape transforms = c.InputWithRank(1, 2);
   TL_REQUIRE(transforms.IsCompatibleWith({1, 8}) || transforms.IsCompatibleWith({images.dim(0), 8}),
-             "transforms must have 8 values for all images or for each, but has shape ", transforms);
+             "transforms must have 8 values for all images or for each, but has shape ",
+             transforms);
   if (c.num_inputs() > 3) c.RequireScalar(3);
   c.SetOutput(0, ResizedShape(c, images, 2));
 }
@@ -59,7 +60,9 @@ void TransformShape(ShapeContext& c) {
 template <class T>
 void Transform(const KernelContext& c, const Tensor& images, T fill, Tensor& output) {
   const auto& sampling = c.State<Sampling>();
-  const auto size = [](const Tensor& tensor, int axis) { return static_cast<size_t>(tensor.dim(axis)); };
+  const auto size = [](const Tensor& tensor, int axis) {
+    return static_cast<size_t>(tensor.dim(axis));
+  };
   const size_t height = size(images, 1), width = size(images, 2), channels = size(images, 3);
   const size_t batch = size(images, 0), rows = size(output, 1), columns = size(output, 2);
   const std::vector<T> outside(channels, fill);
@@ -77,7 +80,8 @@ void Transform(const KernelContext& c, const Tensor& images, T fill, Tensor& out
       const float x = sampling.Place((t[0] * column + t[1] * row + t[2]) / divisor, width);
       const float y = sampling.Place((t[3] * column + t[4] * row + t[5]) / divisor, height);
       if (divisor == 0 || sampling.is_nearest) {
-        std::copy_n(divisor == 0 ? outside.data() : pixel(std::round(y), std::round(x)), channels, to);
+        std::copy_n(divisor == 0 ? outside.data() : pixel(std::round(y), std::round(x)), channels,
+                    to);
         continue;
       }
       const float top = std::floor(y), left = std::floor(x);

@@ -70,10 +70,9 @@ void GetValueKernel(KernelContext& c) {
 void FromValueGradient(GradientContext& c) {
   std::vector<Shape> shapes;
   for (const Value& input : c.inputs()) shapes.push_back(input.shape());
-  const Values gradients =
-      EmitAll("OptionalGetValue", {c.upstream()},
-              {{"output_types", c.attrs().GetTypes("Toutput_types")},
-               {"output_shapes", std::move(shapes)}});
+  const Values gradients = EmitAll("OptionalGetValue", {c.upstream()},
+                                   {{"output_types", c.attrs().GetTypes("Toutput_types")},
+                                    {"output_shapes", std::move(shapes)}});
   for (int i = 0; i < c.num_inputs(); ++i) c.Set(i, gradients[i]);
 }
 

@@ -130,8 +130,7 @@ Attrs WindowAttrs(const OpContext& c) {
 
 class FamilyEmitter {
  public:
-  explicit FamilyEmitter(const GradientContext& c)
-      : attrs_(WindowAttrs(c)) {
+  explicit FamilyEmitter(const GradientContext& c) : attrs_(WindowAttrs(c)) {
     while (!c.op_name().starts_with(family_->forward)) ++family_;
   }
 
@@ -222,7 +221,10 @@ void RegisterConvolutionOps(OpRegistry& registry) {
   }
   for (const char* name :
        {"_FusedConv2D", "_FusedDepthwiseConv2dNative", "FusedDepthwiseConv2dNative"}) {
-    registry.Add(name).SetShape(ConvolutionShape).SetKernel(ConvolutionKernel, Widen::kHalves).SetGradient(FusedConvolutionGradient);
+    registry.Add(name)
+        .SetShape(ConvolutionShape)
+        .SetKernel(ConvolutionKernel, Widen::kHalves)
+        .SetGradient(FusedConvolutionGradient);
   }
   registry.Add("Conv").SetShape(ConvShape).SetKernel(ConvKernel, Widen::kHalves);
 }

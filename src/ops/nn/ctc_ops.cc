@@ -35,8 +35,8 @@ void GreedyDecoderKernel(KernelContext& c) {
   int64_t longest = 0;
   for (int64_t row = 0; row < batch; ++row) {
     const int64_t steps = c.input(1).data<int32_t>()[row];
-    TL_REQUIRE(steps <= inputs.dim(0), "sequence_length[", row, "] = ", steps,
-               " is more than the ", inputs.dim(0), " time steps");
+    TL_REQUIRE(steps <= inputs.dim(0), "sequence_length[", row, "] = ", steps, " is more than the ",
+               inputs.dim(0), " time steps");
     int64_t length = 0;
     int64_t label = -1;
     for (int64_t step = 0; step < steps; ++step) {
@@ -53,7 +53,8 @@ void GreedyDecoderKernel(KernelContext& c) {
     }
     longest = std::max(longest, length);
   }
-  c.SetOutput(0, Tensor::FromInts(DType::kInt64, {static_cast<int64_t>(labels.size()), 2}, indices));
+  c.SetOutput(0,
+              Tensor::FromInts(DType::kInt64, {static_cast<int64_t>(labels.size()), 2}, indices));
   c.SetOutput(1, Tensor::IntVector(DType::kInt64, labels));
   c.SetOutput(2, Tensor::IntVector(DType::kInt64, Dims{batch, longest}));
 }

@@ -42,7 +42,10 @@ void FusedMatMulGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterFusedMatmulOps(OpRegistry& registry) {
-  registry.Add("_FusedMatMul").SetShape(FusedMatMulShape).SetKernel(FusedMatMulKernel, Widen::kHalves).SetGradient(FusedMatMulGradient);
+  registry.Add("_FusedMatMul")
+      .SetShape(FusedMatMulShape)
+      .SetKernel(FusedMatMulKernel, Widen::kHalves)
+      .SetGradient(FusedMatMulGradient);
 }
 
 }  // namespace tensorloom

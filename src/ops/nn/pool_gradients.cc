@@ -8,7 +8,8 @@ namespace {
 Value EmitRelative(GradientContext& c, std::string_view suffix, Values inputs) {
   std::string_view stem = c.op_name();
   const bool has_window_inputs = stem.ends_with("V2");
-  stem = stem.substr(0, stem.find(has_window_inputs && stem.find("Grad") == stem.npos ? "V2" : "Grad"));
+  stem = stem.substr(
+      0, stem.find(has_window_inputs && stem.find("Grad") == stem.npos ? "V2" : "Grad"));
   if (has_window_inputs) inputs.insert(inputs.end(), c.inputs().end() - 2, c.inputs().end());
   Attrs attrs = c.attrs().Pick({"ksize", "strides", "padding", "data_format"});
   if (attrs.GetString("padding") == "EXPLICIT") {
@@ -29,7 +30,8 @@ void MaxPoolGradGradient(GradientContext& c) {
   }
   if (!c.needs(2)) return;
   const bool is_second = c.op_name().find("GradGrad") != std::string_view::npos;
-  c.Set(2, EmitRelative(c, is_second ? "Grad" : "GradGrad", {c.input(0), c.input(1), c.upstream()}));
+  c.Set(2,
+        EmitRelative(c, is_second ? "Grad" : "GradGrad", {c.input(0), c.input(1), c.upstream()}));
 }
 
 void MaxPoolWithArgmaxGradient(GradientContext& c) {

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <vector>
 
-
 #include "base/checked_math.h"
 #include "compute/plain_products.h"
 #include "compute/pooling.h"
@@ -168,7 +167,8 @@ void MaxPool3DGradKernel(KernelContext& c) {
       const float* upstream = run.inputs[2].data<float>() + first;
       for (const size_t offset : offsets) {
         for (size_t i = 0; i < channels; ++i) {
-          if (std::abs(input[offset + i] - maxima[i]) < kCloseness) output[offset + i] += upstream[i];
+          if (std::abs(input[offset + i] - maxima[i]) < kCloseness)
+            output[offset + i] += upstream[i];
         }
       }
     });

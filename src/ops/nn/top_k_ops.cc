@@ -162,7 +162,10 @@ void InTopKKernel(KernelContext& c) {
 
 void RegisterTopKOps(OpRegistry& registry) {
   for (const char* name : {"TopK", "TopKV2"}) {
-    registry.Add(name).SetShape(TopKShape).SetKernel(TopKKernel, Widen::kAll).SetGradient(TopKGradient);
+    registry.Add(name)
+        .SetShape(TopKShape)
+        .SetKernel(TopKKernel, Widen::kAll)
+        .SetGradient(TopKGradient);
   }
   registry.Add("NthElement")
       .SetShape(NthElementShape)

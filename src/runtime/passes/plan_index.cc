@@ -119,7 +119,8 @@ Facts::Facts(const Plan& plan, Trust trust) : plan_(plan), slots_(plan.num_slots
     for (const Slot slot : step.inputs) {
       if (IsConstant(slot)) {
         const Tensor& value = plan.constants[~slot];
-        constants[inputs.size()] = {.dtype = value.dtype(), .shape = value.shape(), .value = value};
+        constants[inputs.size()] = {
+            .dtype = value.dtype(), .shape = value.shape(), .handle = {}, .value = value};
       }
       inputs.push_back(IsConstant(slot) ? &constants[inputs.size()] : &slots_[slot]);
     }
