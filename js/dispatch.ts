@@ -116,7 +116,7 @@ function addNode(
   for (const input of inputs) requireUsable(input, signature.name);
   if (!inputs.every((input) => input.isSymbolic)) {
     // As in TensorFlow, the constant operand of the node `add` is `add/y`.
-    const prefix = graph.newNameScope(name || signature.name);
+    const prefix = graph.newNameScope(name || signature.name.replace(/^_/, ''));
     inputs = graph.withScope({ prefix }, () =>
       inputs.map((input, index) => graph.capture(input, inputNames[index])),
     );
