@@ -20,6 +20,8 @@ target_include_directories(tensorloom_protobuf SYSTEM PUBLIC "${TENSORLOOM_PROTO
 # Its assertions name their files, which must not put the builder's home folder in the package.
 target_compile_options(tensorloom_protobuf PRIVATE -w
                        "-fmacro-prefix-map=${TENSORLOOM_PROTOBUF_SOURCE}/src/=")
+# It copies no bytes to a null pointer for an empty packed field, which UBSan would report.
+target_compile_options(tensorloom_protobuf PRIVATE -fno-sanitize=nonnull-attribute)
 tensorloom_compile_options(tensorloom_protobuf Os)
 
 # Regular expressions and hashes, for the string ops.
