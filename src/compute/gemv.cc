@@ -30,13 +30,33 @@ TENSORLOOM_INLINE void AddScaledRows(const float* scales, const float* rows, siz
     sums[j / kLanes] = sum;
   };
   size_t j = 0;
+  // A cache line of each row at a time, so that one address serves four loads.
+  constexpr size_t kVectors = 4;
+#pragma clang loop unroll(disable)
+  for (; j + kVectors * kLanes <= columns; j += kVectors * kLanes) {
+    F32x4* to = sums + j / kLanes;
+    F32x4 some[kVectors];
+    TENSORLOOM_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) some[v] = to[v];
+    TENSORLOOM_UNROLL
+    for (size_t i = 0; i < kRows; ++i) {
+      const float* from = rows + i * stride + j;
+      KeepOpaque(from);
+      TENSORLOOM_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) {
+        some[v] = simd::MulAdd(scale[i], simd::Load(from + v * kLanes), some[v]);
+      }
+    }
+    TENSORLOOM_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) to[v] = some[v];
+  }
   for (; j + kLanes <= columns; j += kLanes)
     add(j, [](const float* from) { return simd::Load(from); });
   if (j < columns) add(j, [&](const float* from) { return simd::LoadPartial(from, columns - j); });
 }
 
 void SumScaledRows(const float* vector, const MatrixView<float>& matrix, F32x4* sums) {
-  constexpr size_t kRows = 8;
+  constexpr size_t kRows = 4;
   std::fill_n(sums, (matrix.columns + kLanes - 1) / kLanes, F32x4{});
   size_t k = 0;
   for (; k + kRows <= matrix.rows; k += kRows) {

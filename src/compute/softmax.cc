@@ -18,6 +18,21 @@ constexpr size_t kSumBlock = 256;
 // With fewer classes, the lanes of a vector are four rows.
 constexpr size_t kFewClasses = 12;
 
+// exp(x) for x <= 0, as a power of two. That saves a quarter of simd::Exp's work, and rounding the
+// exponent loses no more than subtracting the largest logit already can.
+TENSORLOOM_INLINE F32x4 ExpOfShifted(F32x4 x) {
+  // log2(e); the power that gives 0; and a sum with the last holds a biased exponent in its low
+  // bits.
+  static constexpr float kConstants[] = {1.44269504F, -127, 0x1.8p23F + 127};
+  static constexpr float kSeries[] = {1.0F,         0.693146978F,   0.240222419F,
+                                      0.055507338F, 0.00967152224F, 0.00132647423F};
+  const float* constants = simd::Table(kConstants);
+  const F32x4 power = simd::FastMax(x * constants[0], simd::Splat(constants[1]));
+  const F32x4 rounded = power + constants[2];
+  return simd::Polynomial(power - (rounded - constants[2]), kSeries) *
+         simd::FromExponent(reinterpret_cast<simd::U32x4>(rounded));
+}
+
 // Returns the sum of exp(logit - largest), and stores its terms unless `terms` is null.
 float SumExponentials(const float* logits, float largest, float* terms, size_t size) {
   // Exponentials side by side hide each other's latency.
@@ -32,7 +47,7 @@ float SumExponentials(const float* logits, float largest, float* terms, size_t s
       F32x4 some[kVectors];
       TENSORLOOM_UNROLL
       for (size_t j = 0; j < kVectors; ++j) {
-        some[j] = simd::ExpOfNonPositive(simd::Load(logits + i + j * kLanes) - largest);
+        some[j] = ExpOfShifted(simd::Load(logits + i + j * kLanes) - largest);
       }
       if (terms != nullptr) {
         TENSORLOOM_UNROLL
@@ -42,7 +57,7 @@ float SumExponentials(const float* logits, float largest, float* terms, size_t s
     }
 #pragma clang loop unroll(disable)
     for (; i < end; i += kLanes) {
-      const F32x4 term = simd::ExpOfNonPositive(simd::Load(logits + i) - largest);
+      const F32x4 term = ExpOfShifted(simd::Load(logits + i) - largest);
       if (terms != nullptr) simd::Store(terms + i, term);
       sum += term;
     }
@@ -50,7 +65,7 @@ float SumExponentials(const float* logits, float largest, float* terms, size_t s
   }
   if (whole < size) {
     const F32x4 rest = simd::LoadPartial(logits + whole, size - whole, -INFINITY);
-    const F32x4 term = simd::ExpOfNonPositive(rest - largest);
+    const F32x4 term = ExpOfShifted(rest - largest);
     if (terms != nullptr) simd::StorePartial(terms + whole, term, size - whole);
     total += simd::SumLanes(term);
   }
@@ -84,7 +99,7 @@ void SoftmaxOfFourRows(SoftmaxForm form, const float* logits, float* output, siz
   F32x4 sum = {};
   for (size_t i = 0; i < size; ++i) {
     const F32x4 shifted = columns[i] - largest;
-    const F32x4 term = simd::ExpOfNonPositive(shifted);
+    const F32x4 term = ExpOfShifted(shifted);
     columns[i] = is_log ? shifted : term;
     sum += term;
   }
