@@ -32,7 +32,7 @@ bool IsWorthPadding(const Window& window, size_t channels) {
   double pixels = static_cast<double>(window.batch);
   for (const WindowAxis& axis : WithoutPadding(window).axes) pixels *= axis.input;
   return pixels <= kLargestGrowth * window.InputPixels() &&
-         pixels * channels * sizeof(float) < kMaxTensorBytes / 4;
+         pixels * channels * sizeof(float) < kMaxTensorBytes / 4.0;
 }
 
 // An input with zeros around it, and where its windows and their taps lie, in elements.

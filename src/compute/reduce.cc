@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/nan.h"
 #include "compute/fill.h"
 #include "compute/reduce_floats.h"
 #include "tensor/cast.h"
@@ -51,9 +52,9 @@ Tensor ReduceAxis(Reduction reduction, const Tensor& input, ReducedAxis axis) {
   } else {
     Dispatch(Types<double>() + kIndices + kWideUnsigned + kBools, input.dtype(), [&]<class T>() {
       if (reduction == Reduction::kMax) {
-        return Fold<T>(input, axis, output, [](T a, T b) { return a < b || b != b ? b : a; });
+        return Fold<T>(input, axis, output, [](T a, T b) { return a < b || IsNan(b) ? b : a; });
       }
-      Fold<T>(input, axis, output, [](T a, T b) { return b < a || b != b ? b : a; });
+      Fold<T>(input, axis, output, [](T a, T b) { return b < a || IsNan(b) ? b : a; });
     });
   }
   return output;

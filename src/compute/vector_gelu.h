@@ -9,7 +9,7 @@ namespace tensorloom::simd {
 // the negative tail.
 TENSORLOOM_INLINE F32x4 Gelu(F32x4 x) {
   static constexpr float kConstants[] = {0.5F, 0.707106781F};
-  const float* constants = vector_math::Table(kConstants);
+  const float* constants = Table(kConstants);
   const F32x4 half = x * constants[0];
   return MulAdd(half, Erf(x * constants[1]), half);
 }

@@ -6,7 +6,7 @@
 #include "compute/simd.h"
 
 namespace tensorloom::simd {
-namespace vector_math {
+inline namespace vector_math {
 
 // Constants are read from memory, which costs less than building them (see SplatOnce).
 template <size_t kSize>
@@ -64,14 +64,12 @@ TENSORLOOM_INLINE SplitExp Split(F32x4 x) {
 // For x <= 0. Results too small to be normal are 0, as they are in TensorFlow: processors take a
 // hundred times longer over denormal numbers, and masked logits would all give them.
 TENSORLOOM_INLINE F32x4 ExpOfNonPositive(F32x4 x) {
-  using namespace vector_math;
   const I32x4 underflows = x < SplatOnce(&kLowestNormalLog);
   const auto [excess, exponent] = Split(ZeroWhere(underflows, x));
   return (excess + SplatOnce(&kOne)) * ZeroWhere(underflows, FromExponent(exponent));
 }
 
 TENSORLOOM_INLINE F32x4 Exp(F32x4 x) {
-  using namespace vector_math;
   static constexpr float kRange[] = {-104, 89};
   const float* range = Table(kRange);
   const I32x4 underflows = x < range[0];
@@ -84,7 +82,6 @@ TENSORLOOM_INLINE F32x4 Exp(F32x4 x) {
 }
 
 TENSORLOOM_INLINE F32x4 Expm1(F32x4 x) {
-  using namespace vector_math;
   static constexpr float kConstants[] = {-20, 89, 0.5F, 0x1p-30F};
   const float* constants = Table(kConstants);
   const auto [excess, exponent] =
@@ -96,7 +93,6 @@ TENSORLOOM_INLINE F32x4 Expm1(F32x4 x) {
 }
 
 TENSORLOOM_INLINE F32x4 Log(F32x4 x) {
-  using namespace vector_math;
   static constexpr float kConstants[] = {0x1p-126F, 0x1p23F, 0.707106781F, kLn2High, kLn2Low};
   // log((1 + s) / (1 - s)) = 2 s + s^3 (2/3 + 2/5 s^2 + ...)
   static constexpr float kSeries[] = {2 / 3.0F, 2 / 5.0F, 2 / 7.0F, 2 / 9.0F};
@@ -120,7 +116,7 @@ TENSORLOOM_INLINE F32x4 Log(F32x4 x) {
 }
 
 TENSORLOOM_INLINE F32x4 Log1p(F32x4 x) {
-  const F32x4 one = SplatOnce(&vector_math::kOne);
+  const F32x4 one = SplatOnce(&kOne);
   const F32x4 sum = one + x;
   // The quotient makes up for the rounding of the sum.
   return Select(sum == one || sum == INFINITY, x, Log(sum) * (x / (sum - one)));
@@ -128,7 +124,6 @@ TENSORLOOM_INLINE F32x4 Log1p(F32x4 x) {
 
 // (exp(2x) - 1) / (exp(2x) + 1).
 TENSORLOOM_INLINE F32x4 Tanh(F32x4 x) {
-  using namespace vector_math;
   static constexpr float kConstants[] = {10, 1, 2};
   const float* constants = Table(kConstants);
   const I32x4 sign = SignOf(x);
@@ -140,14 +135,12 @@ TENSORLOOM_INLINE F32x4 Tanh(F32x4 x) {
 }
 
 TENSORLOOM_INLINE F32x4 Sigmoid(F32x4 x) {
-  using namespace vector_math;
   const F32x4 one = SplatOnce(&kOne);
   const F32x4 decay = ExpOfNonPositive(AsFloat(AsInt(x) | AsInt(SplatOnce(&kSignBit))));
   return Select(x < 0, decay, one) / (one + decay);
 }
 
 TENSORLOOM_INLINE F32x4 Erf(F32x4 x) {
-  using namespace vector_math;
   // From here on the result rounds to 1.
   static constexpr float kSaturation = 3.92F;
   static constexpr float kNumerator[] = {1.12837911F,    0.190406442F,   0.0527487248F,
@@ -164,7 +157,6 @@ TENSORLOOM_INLINE F32x4 Erf(F32x4 x) {
 
 // For a >= 0, erfc(a) = exp(-a^2) t P(t), where t = 2 / (2 + a).
 TENSORLOOM_INLINE F32x4 Erfc(F32x4 x) {
-  using namespace vector_math;
   static constexpr float kConstants[] = {10.1F, 2};
   static constexpr float kSeries[] = {0.282086223F,  0.282378763F,   0.243078813F,
                                       0.202785179F,  -0.0268571433F, 0.27840206F,

@@ -4,7 +4,7 @@
 #include "compute/vector_math.h"
 
 namespace tensorloom::simd {
-namespace vector_math {
+inline namespace vector_math {
 
 // An angle as whole quarter turns, and the sine and cosine of the rest.
 struct SplitAngle {
@@ -50,14 +50,12 @@ TENSORLOOM_INLINE F32x4 SineOf(const SplitAngle& angle) {
 }  // namespace vector_math
 
 TENSORLOOM_INLINE F32x4 Sin(F32x4 x) {
-  using namespace vector_math;
   if (Any(Abs(x) > kLargestAngle)) [[unlikely]]
     return LaneByLane(x, std::sin);
   return FlipSign(SineOf(SplitTurns(Abs(x))), SignOf(x));
 }
 
 TENSORLOOM_INLINE F32x4 Cos(F32x4 x) {
-  using namespace vector_math;
   if (Any(Abs(x) > kLargestAngle)) [[unlikely]]
     return LaneByLane(x, std::cos);
   SplitAngle angle = SplitTurns(Abs(x));
@@ -66,7 +64,6 @@ TENSORLOOM_INLINE F32x4 Cos(F32x4 x) {
 }
 
 TENSORLOOM_INLINE F32x4 Tan(F32x4 x) {
-  using namespace vector_math;
   if (Any(Abs(x) > kLargestAngle)) [[unlikely]]
     return LaneByLane(x, std::tan);
   const auto [quarters, sine, cosine] = SplitTurns(Abs(x));

@@ -75,7 +75,8 @@ void Transform(const KernelContext& c, const Tensor& images, T fill, Tensor& out
       return images.data<T>() + (row * width + static_cast<size_t>(x)) * channels;
     };
     for (size_t i = 0; i < rows * columns; ++i, to += channels) {
-      const auto row = static_cast<float>(i / columns), column = static_cast<float>(i % columns);
+      const size_t row_index = i / columns;
+      const auto row = static_cast<float>(row_index), column = static_cast<float>(i % columns);
       const float divisor = t[6] * column + t[7] * row + 1;
       const float x = sampling.Place((t[0] * column + t[1] * row + t[2]) / divisor, width);
       const float y = sampling.Place((t[3] * column + t[4] * row + t[5]) / divisor, height);

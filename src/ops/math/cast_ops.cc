@@ -1,6 +1,7 @@
 // The Cast op.
 #include "autodiff/gradient.h"
 #include "base/limits.h"
+#include "base/nan.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "tensor/cast.h"
@@ -39,7 +40,7 @@ Tensor ClearLowBits(const Tensor& tensor, int count) {
     using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
     for (T& value : std::span(result.mutable_data<T>(), result.size_in_bytes() / sizeof(T))) {
       // A NaN could turn into an infinity.
-      if (value == value) value = std::bit_cast<T>(std::bit_cast<Bits>(value) >> count << count);
+      if (!IsNan(value)) value = std::bit_cast<T>(std::bit_cast<Bits>(value) >> count << count);
     }
   });
   return result;

@@ -74,7 +74,7 @@ void RegisterComparisonOps(OpRegistry& registry) {
     return x >= y;
   }).SetNotDifferentiable();
 
-  AddUnary(registry, "IsNan", kFloats, [](auto x) { return x != x; }).SetNotDifferentiable();
+  AddUnary(registry, "IsNan", kFloats, [](auto x) { return IsNan(x); }).SetNotDifferentiable();
   AddUnary(registry, "IsInf", kFloats, []<class T>(T x) {
     return math::Abs(x) == math::Constant<T>(kInfinity);
   }).SetNotDifferentiable();

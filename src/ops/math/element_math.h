@@ -4,6 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "base/nan.h"
 #include "compute/vector_math.h"
 #include "tensor/element_types.h"
 
@@ -57,12 +58,12 @@ T Conj(T x) {
 // NaN when either is NaN.
 template <class T>
 T Max(T x, T y) {
-  return x < y || y != y ? y : x;
+  return x < y || IsNan(y) ? y : x;
 }
 
 template <class T>
 T Min(T x, T y) {
-  return y < x || y != y ? y : x;
+  return y < x || IsNan(y) ? y : x;
 }
 
 inline double Abs(double x) { return std::fabs(x); }

@@ -59,7 +59,7 @@ Tensor SumByChannel(const Tensor& x) {
 }
 
 double PixelsOf(const Tensor& x) {
-  return x.empty() ? 0 : static_cast<double>(x.size() / static_cast<size_t>(x.dim(-1)));
+  return x.empty() ? 0 : static_cast<double>(x.size()) / static_cast<double>(x.dim(-1));
 }
 
 Tensor InverseDeviation(const Tensor& variance, float epsilon) {

@@ -138,7 +138,7 @@ class ProductFusion final : public Fusion {
   // A view does not look at the elements, so it can be taken before they are computed.
   static void View(const Member& member, std::span<const Tensor> inputs, Environment& environment,
                    Tensor& value) {
-    Tensor operands[] = {std::move(value),
+    Tensor operands[] = {std::exchange(value, {}),
                          member.inputs.size() > 1 ? inputs[member.inputs[1]] : Tensor()};
     RunKernel({*member.bound,
                member.name,
