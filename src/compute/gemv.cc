@@ -55,15 +55,17 @@ TENSORLOOM_INLINE void AddScaledRows(const float* scales, const float* rows, siz
   if (j < columns) add(j, [&](const float* from) { return simd::LoadPartial(from, columns - j); });
 }
 
+// Reads the two halves of the matrix side by side: the processor prefetches two long streams much
+// better than it does several neighbouring rows.
 void SumScaledRows(const float* vector, const MatrixView<float>& matrix, F32x4* sums) {
-  constexpr size_t kRows = 4;
   std::fill_n(sums, (matrix.columns + kLanes - 1) / kLanes, F32x4{});
-  size_t k = 0;
-  for (; k + kRows <= matrix.rows; k += kRows) {
-    AddScaledRows<kRows>(vector + k, matrix.At(k, 0), matrix.stride, matrix.columns, sums);
+  const size_t half = matrix.rows / 2;
+  for (size_t k = 0; k < half; ++k) {
+    const float scales[] = {vector[k], vector[half + k]};
+    AddScaledRows<2>(scales, matrix.At(k, 0), half * matrix.stride, matrix.columns, sums);
   }
-  for (; k < matrix.rows; ++k) {
-    AddScaledRows<1>(vector + k, matrix.At(k, 0), matrix.stride, matrix.columns, sums);
+  if (const size_t last = 2 * half; last < matrix.rows) {
+    AddScaledRows<1>(vector + last, matrix.At(last, 0), 0, matrix.columns, sums);
   }
 }
 
