@@ -150,3 +150,17 @@ describe('a gradient through a loop with effects', () => {
     expect(() => tl.trace(slope)(tl.tensor(1))).toThrow(refusal('UNIMPLEMENTED', 'AssignAdd'));
   });
 });
+
+test.each([
+  [
+    [3, 2],
+    [3, 2],
+  ],
+  [
+    [null, 2],
+    [0, 2],
+  ],
+  [null, []],
+])('FakeParam declared as %j has shape %j', (shape, expected) => {
+  expect(tl.rawOps.FakeParam({ dtype: 'float32', shape }).shape).toEqual(expected);
+});

@@ -14,8 +14,12 @@ void FakeParamShape(ShapeContext& c) { c.SetOutput(0, c.attrs().GetShape("shape"
 
 // It stands for a result of the branch that was not taken, which nothing reads.
 void FakeParamKernel(KernelContext& c) {
-  const Shape& shape = c.attrs().GetShape("shape");
-  c.SetOutput(0, Tensor::Zeros(c.output_type(0), shape.is_known() ? shape : Shape({0})));
+  const Shape& declared = c.attrs().GetShape("shape");
+  Shape shape = declared.has_rank() ? declared : Shape();
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape.dim(axis) == kUnknownDim) shape = shape.WithDim(axis, 0);
+  }
+  c.SetOutput(0, Tensor::Zeros(c.output_type(0), shape));
 }
 
 // Picks the branch that was written for the CPU, or else the one after the last device.
