@@ -42,6 +42,7 @@ int ReadHeader(std::string_view encoded) {
 BundleReader::Entry ReadEntry(std::string_view name, const std::string& encoded) {
   tensorflow::BundleEntryProto proto;
   DecodeMessage(encoded, proto, "BundleEntryProto");
+  RequireIntact(proto.dtype() != tensorflow::DT_INVALID, "the entry for '", name, "' has no dtype");
   BundleReader::Entry entry;
   entry.dtype = WithoutRef(DTypeFromProto(proto.dtype()));
   entry.shape = FromProto(proto.shape());
