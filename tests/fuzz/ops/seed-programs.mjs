@@ -6,6 +6,17 @@ const ones = (...shape) => tl.ones(shape);
 const element = { element_dtype: 'float32', element_shape: [2] };
 const list = () => ops.TensorListFromTensor({ tensor: ones(3, 2), ...element });
 const window = { strides: [1, 1, 1, 1], padding: 'SAME' };
+const pool = { ksize: [1, 2, 2, 1], ...window };
+const image = () => ones(1, 3, 4, 2);
+const pooled = (make) => ({ orig_input: make(), orig_output: make(), grad: make() });
+const normalized = () => ({
+  y_backprop: image(),
+  x: image(),
+  scale: ones(2),
+  reserve_space_1: ones(2),
+  reserve_space_2: ones(2),
+});
+const int64 = (values) => tl.tensor(values, { dtype: 'int64' });
 
 /** Applies `use` to the first arguments of a tensor array that holds two elements. */
 const withArray = (use) => () => {
@@ -39,4 +50,22 @@ export const PROGRAMS = [
   () => ops.LogUniformCandidateSampler({ true_classes: [[1], [2]], num_true: 1, num_sampled: 3, unique: true, range_max: 9 }),
   () => ops.FixedUnigramCandidateSampler({ true_classes: [[1]], num_true: 1, num_sampled: 2, unique: true, range_max: 3, unigrams: [1, 2, 3] }),
   () => ops.DecodeWav({ contents: ops.EncodeWav({ audio: ones(4, 2), sample_rate: 8000 }) }),
+  () => ops.PadV2({ input: ones(2, 3), paddings: [[1, 0], [0, 2]], constant_values: 7 }),
+  () => ops.MaxPoolV2({ input: image(), ...pool }),
+  () => ops.MaxPoolGradV2({ ...pooled(image), ...pool }),
+  () => ops.MaxPoolGradGrad({ ...pooled(image), ...pool }),
+  () => ops.MaxPoolGradGradV2({ ...pooled(image), ...pool }),
+  () => ops.MaxPool3DGradGrad({ ...pooled(() => ones(1, 2, 3, 2, 2)), ksize: [1, 2, 2, 2, 1], strides: [1, 1, 1, 1, 1], padding: 'SAME' }),
+  () => ops.FusedBatchNormGrad(normalized()),
+  () => ops.FusedBatchNormGradV2(normalized()),
+  () => ops._FusedDepthwiseConv2dNative({ input: image(), filter: ones(3, 3, 2, 1), args: [ones(2)], fused_ops: ['BiasAdd'], ...window }),
+  () => ops.ImageProjectiveTransformV2({ images: image(), transforms: [[1, 0, 0.5, 0, 1, 0, 0, 0]], output_shape: [2, 3], interpolation: 'BILINEAR' }),
+  () => ops.ScaleAndTranslate({ images: image(), size: [4, 2], scale: [1.5, 0.5], translation: [0, 1] }),
+  () => ops.NonMaxSuppressionV2({ boxes: [[0, 0, 1, 1], [0, 0, 1, 2]], scores: [0.5, 0.75], max_output_size: 2, iou_threshold: 0.25 }),
+  () => ops.SparseAddGrad({ backprop_val_grad: ones(2), a_indices: int64([[0, 1]]), b_indices: int64([[1, 0]]), sum_indices: int64([[0, 1], [1, 0]]) }),
+  () => ops.Fingerprint({ data: ones(2, 3), method: 'farmhash64' }),
+  () => ops.UnicodeScript({ input: [65, 0x3b1, 0x4e2d] }),
+  () => ops.ParseTensor({ serialized: ops.SerializeTensor({ tensor: ones(2, 3) }), out_type: 'float32' }),
+  () => ops.ParseSingleExample({ serialized: '', dense_defaults: [ones(2)], num_sparse: 1, sparse_keys: ['s'], sparse_types: ['int64'], dense_keys: ['d'], dense_shapes: [[2]] }),
+  () => ops.RaggedCross({ ragged_values: [int64([1, 2, 3])], ragged_row_splits: [int64([0, 1, 3])], sparse_indices: [], sparse_values: [], sparse_shape: [], dense_inputs: [int64([[4], [5]])], input_order: 'RD', hashed_output: true, num_buckets: 9, hash_key: 1, out_values_type: 'int64', out_row_splits_type: 'int64' }),
 ];
