@@ -6,11 +6,15 @@ import gzip
 import json
 import pathlib
 import sys
+from unittest import mock
 
 sys.dont_write_bytecode = True
 
 import numpy as np
 import tensorflow as tf
+from keras import layers
+from keras.src.backend.tensorflow.rnn import _cudnn_gru, _cudnn_lstm
+from tensorflow.compiler.tf2xla.python import xla
 
 from models.recording import encode, example, feature, real
 
@@ -21,13 +25,14 @@ raw, strings, io = tf.raw_ops, tf.strings, tf.io
 cases = []
 
 
-def case(name, function):
+def case(name, function, equivalent=None):
+    """`equivalent` gives the answer for a function that TensorFlow cannot run on a CPU."""
     traced = tf.function(function, autograph=False).get_concrete_function()
     graph = traced.graph.as_graph_def().SerializeToString(deterministic=True)
     record = {"name": name, "graph": base64.b64encode(graph).decode()}
     record["fetches"] = [output.name for output in traced.outputs]
     try:
-        record["outputs"] = [encode(y) for y in tf.nest.flatten(traced(), expand_composites=True)]
+        record["outputs"] = [encode(y) for y in tf.nest.flatten((equivalent or traced)(), expand_composites=True)]
     except tf.errors.OpError as error:
         record["error"] = error.error_code
     cases.append(record)
@@ -236,11 +241,116 @@ def serving():
     case("AccumulateNV2", lambda: raw.AccumulateNV2(inputs=[[1, 2], [3, 4], [5, 6]], shape=[2]))
 
 
+def dynamic_slices():
+    x = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    for starts in [[0, 0, 0], [1, 1, 1], [5, -2, 3]]:
+        for block in [(1, 2, 2), (2, 3, 4), (1, 0, 2)]:
+            both = lambda: [
+                xla.dynamic_update_slice(x, -np.ones(block, np.float32), starts),
+                xla.dynamic_slice(x, longs(starts), longs(block)),
+            ]
+            case(f"dynamic slices {starts} {block}", both, tf.function(both, jit_compile=True))
+
+
+def cudnn():
+    """Keras's own cuDNN graphs and their gradients, against its layers on the CPU."""
+    build = {"is_cuda_build": True, "is_rocm_build": False}
+    for kind, lengths, backwards in [(k, n, b) for k in ["LSTM", "GRU"] for n in [None, [5, 2, 1]] for b in [False, True]]:
+        layer = getattr(layers, kind)(6, return_sequences=True, return_state=True, go_backwards=backwards, zero_output_for_mask=True)
+        layer.build((3, 5, 2))
+        layer.set_weights([real(*weight.shape) for weight in layer.weights])
+        given = [real(3, 5, 2), *(real(3, 6) for _ in range(2 if kind == "LSTM" else 1))]
+        mask = None if lengths is None else np.arange(5) < np.array(lengths)[:, None]
+
+        def with_gradients(run, weights):
+            inputs = [tf.constant(value) for value in given]
+            with tf.GradientTape() as tape:
+                tape.watch(inputs + weights)
+                outputs = run(inputs, weights, None if mask is None else tf.constant(mask))
+                loss = sum(tf.reduce_sum(tf.sin(3 * output)) for output in outputs)
+            return [*outputs, *tape.gradient(loss, inputs + weights)]
+
+        def on_gpu(inputs, weights, mask):
+            run = _cudnn_lstm if kind == "LSTM" else _cudnn_gru
+            with mock.patch.object(tf.sysconfig, "get_build_info", lambda: build):
+                _, sequence, states = run(*inputs, *weights, mask, False, backwards, True)
+            return [sequence, *states]
+
+        on_cpu = lambda inputs, _, mask: layer(inputs[0], initial_state=inputs[1:], mask=mask)
+        values = layer.get_weights()
+        case(
+            f"cuDNN {kind} {lengths} {backwards}",
+            lambda: with_gradients(on_gpu, [tf.constant(value) for value in values]),
+            lambda: with_gradients(on_cpu, [weight.value for weight in layer.weights]),
+        )
+
+
+def references():
+    """Uses of a reference variable's value that wait for an update of it."""
+    v1 = tf.compat.v1
+
+    def after(update, use):
+        with tf.control_dependencies([update]):
+            return use()
+
+    def twice(v):
+        first = after(v.assign_add([1.0, 1.0]), lambda: v * 1)
+        return [first, after(after(first, lambda: v.assign([7.0, 8.0])), lambda: v * 1)]
+
+    def before(v):
+        old = v * 1
+        return [old, after(old, lambda: v.assign([7.0, 8.0])) * 1]
+
+    def through(view):
+        def use(v):
+            seen = view(v)
+            return [after(after(seen, lambda: v.assign_add([1.0, 2.0])), lambda: seen * 1), seen]
+
+        return use
+
+    def branch(taken):
+        bump = lambda v: after(v.assign_add([5.0, 5.0]), lambda: v * 1)
+        return lambda v: [tf.cond(tf.constant(taken), lambda: bump(v), lambda: v * -1)]
+
+    def loop(v):
+        def body(i, total):
+            total += after(after(total, lambda: v.assign_add([1.0, 1.0])), lambda: v * 1)
+            return i + 1, total
+
+        total = tf.while_loop(lambda i, _: i < 3, body, [0, tf.zeros([2])], parallel_iterations=1)[1]
+        return [total, after(total, lambda: v * 1)]
+
+    programs = {
+        "two updates": twice,
+        "a use before the update": before,
+        "a scatter": lambda v: [after(v1.scatter_add(v, [1], [9.0]), lambda: v * 1)],
+        "an optimizer": lambda v: [after(v1.train.GradientDescentOptimizer(0.25).minimize(v * v), lambda: v * 1)],
+        "an identity": through(tf.identity),
+        "a view": through(lambda v: tf.reshape(v, [2, 1])),
+        "a copy": through(lambda v: raw.DeepCopy(x=v)),
+        "a branch that is taken": branch(True),
+        "a branch that is not": branch(False),
+        "a loop": loop,
+    }
+    v1.disable_control_flow_v2()
+    for name, program in programs.items():
+        with tf.Graph().as_default() as graph, v1.Session() as session:
+            variable = v1.Variable([2.0, 3.0], use_resource=False)
+            fetches = [output.name for output in program(variable)]
+            session.run(variable.initializer)
+            outputs = session.run(fetches)
+        encoded = base64.b64encode(graph.as_graph_def().SerializeToString(deterministic=True)).decode()
+        record = {"name": f"a reference variable and {name}", "graph": encoded, "fetches": fetches}
+        cases.append({**record, "initializer": variable.initializer.name, "outputs": [encode(y) for y in outputs]})
+
+
 if __name__ == "__main__":
     np.random.seed(1)
     for family in [text, tables, examples, bytes_and_csv]:
         family()
     for family in [filtered_resizing, dequantization, beam_search, ragged_loops, serving]:
+        family()
+    for family in [dynamic_slices, cudnn, references]:
         family()
     lines = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in cases)
     OUTPUT.write_bytes(gzip.compress(lines.encode(), mtime=0))

@@ -36,32 +36,40 @@ TENSORLOOM_INLINE float MeanOf(const float* row, size_t size, Term term) {
   return static_cast<float>(total / static_cast<double>(size));
 }
 
-void NormalizeRow(const float* input, size_t channels, float epsilon, const float* scale,
-                  const float* offset, float* output) {
+void NormalizeRow(const float* input, size_t channels, const RowNorm norm, float* output) {
   const float mean = MeanOf(input, channels, [](auto x) { return x; });
   const float variance = MeanOf(input, channels, [=](auto x) { return (x - mean) * (x - mean); });
-  const float factor = 1 / std::sqrt(variance + epsilon);
-  const auto finish = [&](size_t i, auto load) {
-    auto value = (load(input + i) - mean) * factor;
-    if (scale != nullptr) value *= load(scale + i);
-    return offset != nullptr ? value + load(offset + i) : value;
-  };
-  size_t i = 0;
-  for (; i + kLanes <= channels; i += kLanes) {
-    simd::Store(output + i, finish(i, [](const float* from) { return Load(from); }));
-  }
+  const float factor = 1 / std::sqrt(variance + norm.epsilon);
+  const auto write = [&](auto finish) {
+    size_t i = 0;
+    for (; i + kLanes <= channels; i += kLanes) {
+      simd::Store(output + i, finish([i](const float* row) { return Load(row + i); }));
+    }
 #pragma clang loop vectorize(disable) unroll(disable)
-  for (; i < channels; ++i) output[i] = finish(i, [](const float* from) { return *from; });
+    for (; i < channels; ++i) output[i] = finish([i](const float* row) { return row[i]; });
+  };
+  if (norm.subtracts_last && norm.scale != nullptr && norm.offset != nullptr) {
+    return write([&](auto at) {
+      const auto gain = at(norm.scale) * factor;
+      return at(input) * gain + (at(norm.offset) - mean * gain);
+    });
+  }
+  write([&](auto at) {
+    auto value =
+        norm.subtracts_last ? at(input) * factor - mean * factor : (at(input) - mean) * factor;
+    if (norm.scale != nullptr) value *= at(norm.scale);
+    return norm.offset != nullptr ? value + at(norm.offset) : value;
+  });
 }
 
 }  // namespace
 
-void NormalizeRows(const float* input, size_t rows, size_t channels, float epsilon,
-                   const float* scale, const float* offset, float* output) {
+void NormalizeRows(const float* input, size_t rows, size_t channels, const RowNorm& norm,
+                   float* output) {
   const Work work = Work::Bytes(uint64_t{rows} * channels * 4 * sizeof(float));
   ParallelFor(rows, work, [&](size_t begin, size_t end) {
     for (size_t at = begin * channels; at < end * channels; at += channels) {
-      NormalizeRow(input + at, channels, epsilon, scale, offset, output + at);
+      NormalizeRow(input + at, channels, norm, output + at);
     }
   });
 }

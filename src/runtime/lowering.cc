@@ -4,6 +4,7 @@
 
 #include "graph/function_library.h"
 #include "ops/state/shared_resource.h"
+#include "runtime/reference_aliases.h"
 
 namespace tensorloom {
 namespace {
@@ -83,6 +84,7 @@ class GraphLowering {
         spec_(spec),
         items_(Schedule(graph, spec)),
         has_dead_branches_(HasDeadBranches(items_)),
+        aliases_(items_, spec.feeds),
         prefix_(std::move(prefix)),
         depth_(depth) {}
 
@@ -100,7 +102,9 @@ class GraphLowering {
     for (const ScheduleItem& item : items_) LowerItem(item);
     std::vector<Slot> results;
     results.reserve(spec_.fetches.size());
-    for (const Output fetch : spec_.fetches) results.push_back(ValueOf(fetch));
+    for (const Output fetch : spec_.fetches) {
+      results.push_back(ValueOf(fetch, aliases_.ForFetch(fetch)));
+    }
     return results;
   }
 
@@ -126,16 +130,23 @@ class GraphLowering {
     return at->second;
   }
 
-  // A reference variable is read just before each use of its value.
-  Slot ValueOf(Output output) {
-    if (fed_.contains(&output.info()) || !output.op->bound()->is_ref_output(output.index)) {
-      return SlotOf(output);
-    }
+  // A reference variable is read just before each use of its value. `shared` is null, or the
+  // reference whose memory the value shares.
+  Slot ValueOf(Output output, Output shared) {
+    const bool is_reference =
+        output.op->bound()->is_ref_output(output.index) && !fed_.contains(&output.info());
+    if (!is_reference && !shared) return SlotOf(output);
     Step& read = plan_.steps.emplace_back();
-    read.bound = BoundOp::Bind(OpRegistry::Global().Get("ReadVariableOp"),
-                               {{"dtype", output.dtype()}}, DTypes{DType::kResource});
+    if (shared) {
+      read.bound =
+          BoundOp::Bind(OpRegistry::Global().Get("_ReadAgain"), {}, DTypes(2, output.dtype()));
+      read.inputs = {SlotOf(shared), SlotOf(output)};
+    } else {
+      read.bound = BoundOp::Bind(OpRegistry::Global().Get("ReadVariableOp"),
+                                 {{"dtype", output.dtype()}}, DTypes{DType::kResource});
+      read.inputs = {SlotOf(output)};
+    }
     read.name = prefix_ + output.op->name();
-    read.inputs = {SlotOf(output)};
     read.outputs = {plan_.NewSlot()};
     return read.outputs[0];
   }
@@ -163,7 +174,8 @@ class GraphLowering {
     step.is_required = awaited_.contains(&node);
     for (int i = 0; i < step.bound->num_inputs(); ++i) {
       const Output input = node.inputs()[i];
-      step.inputs.push_back(step.bound->is_ref_input(i) ? SlotOf(input) : ValueOf(input));
+      step.inputs.push_back(
+          step.bound->is_ref_input(i) ? SlotOf(input) : ValueOf(input, aliases_.ForInput(node, i)));
     }
     if (IsCall(*step.bound) && TryInline(node, step)) return;
     step.may_find_variables =
@@ -223,6 +235,7 @@ class GraphLowering {
   const RunSpec& spec_;
   const std::vector<ScheduleItem> items_;
   const bool has_dead_branches_;
+  const ReferenceAliases aliases_;
   const std::string prefix_;
   const int depth_;
 

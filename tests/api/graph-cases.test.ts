@@ -15,6 +15,7 @@ interface Case {
   name: string;
   graph: string;
   fetches: string[];
+  initializer?: string;
   outputs?: Recorded[];
   error?: number;
 }
@@ -27,9 +28,10 @@ const cases = gunzipSync(fixtureBytes('graph-cases.jsonl.gz'))
   .split('\n')
   .map((line) => JSON.parse(line) as Case);
 
-test.each(cases)('$name', async ({ graph: encoded, fetches, outputs, error }) => {
+test.each(cases)('$name', async ({ graph: encoded, fetches, initializer, outputs, error }) => {
   using graph = tl.Graph.fromGraphDef(Buffer.from(encoded, 'base64'));
   using session = new tl.Session(graph);
+  if (initializer) session.run(graph.operation(initializer));
   if (!outputs) return expect(() => session.run(fetches)).toThrow(refusal(CODES[error!]));
   const results = session.run(fetches) as tl.Tensor[];
   expect(results).toHaveLength(outputs.length);

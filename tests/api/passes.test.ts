@@ -85,7 +85,7 @@ describe('fusion', () => {
       );
       return tl.relu(tl.add(tl.batchNormalization(sums, mean, variance), x));
     };
-    expect(await planOf(block, [2, 5, 5, 8])).toEqual(['Conv2D+AddV2+AddV2+Relu']);
+    expect(await planOf(block, [2, 5, 5, 8])).toEqual(['Conv2D+_ApplyScales+AddV2+Relu']);
   });
 
   test('sees through reshapes, transposes and a dense einsum', async () => {
@@ -167,8 +167,47 @@ describe('fusion', () => {
       const error = tl.abs(tl.sub(tl.cast(gelu(x), 'float64'), exact));
       const bound = tl.mul(tl.abs(tl.cast(x, 'float64')), 3e-7);
       expect(tl.reduceAll(tl.lessEqual(error, bound)).array()).toBe(true);
-      expect(await opsOf(() => gelu(x))).toEqual(['_Gelu']);
+      expect(await opsOf(() => gelu(x))).toEqual([expect.stringMatching(/^_Gelu/)]);
     }
+  });
+
+  test("keeps the digits of GELU's negative tail, where the graph does", () => {
+    const x = tl.range(-12, 0, { delta: 1 / 64 });
+    const ratio = tl.div(tl.trace((x: tl.Tensor) => tl.gelu(x))(x), tl.gelu(x));
+    expect(tl.reduceMax(tl.abs(tl.sub(ratio, 1))).array()).toBeLessThan(3e-5);
+  });
+
+  test.each([0.1, 1e-7 / 3])('subtracts a large mean before it scales by %d', (factor) => {
+    const [w, mean, scale] = [[[1, 1]], [3, 3], [factor, factor]].map((x) => tl.variable(x));
+    const standardise = (x: tl.Tensor) => tl.mul(tl.sub(tl.matmul(x, w), mean), scale);
+    const normalize = (x: tl.Tensor) => {
+      const sums = tl.conv2d(tl.reshape(x, [1, 1, 1, 1]), tl.reshape(w, [1, 1, 1, 2]));
+      const inputs = { x: sums, mean, scale, offset: [0, 0], variance: [1, 1] };
+      return tl.rawOps.FusedBatchNormV3({ ...inputs, epsilon: 0, is_training: false }).y;
+    };
+    for (const layer of [tl.trace(standardise), tl.trace(normalize)]) {
+      // The plan is made while the mean is small.
+      mean.assign([3, 3]);
+      expect(Number(layer(tl.tensor([[5]])).data()[0]) / factor).toBeCloseTo(2, 5);
+      mean.assign([1e7, 1e7]);
+      expect(layer(tl.tensor([[1e7 + 2]])).data()[0]).toBe(2 * Math.fround(factor));
+      w.assign([[1e7 + 2, 1e7 + 2]]);
+      expect(layer(tl.tensor([[1]])).data()[0]).toBe(2 * Math.fround(factor));
+      w.assign([[1, 1]]);
+    }
+  });
+
+  test('adds what follows a product in the order written', () => {
+    const [w, large, small] = [[[1, 1]], [-1e7, -1e7], [0.25, 0.25]].map((x) => tl.variable(x));
+    const x = tl.tensor([[1e7], [1e7]]);
+    const residual = tl.trace((x: tl.Tensor, y: tl.Tensor) =>
+      tl.add(tl.add(tl.matmul(x, w), y), small),
+    );
+    expect([...residual(x, tl.fill([2, 2], -1e7)).data()]).toEqual([0.25, 0.25, 0.25, 0.25]);
+    const shifted = tl.trace((x: tl.Tensor) =>
+      tl.add(tl.add(tl.mul(tl.matmul(x, w), [1, 1]), large), small),
+    );
+    expect([...shifted(x).data()]).toEqual([0.25, 0.25, 0.25, 0.25]);
   });
 
   test('folds sizes that the declared shapes settle', async () => {
@@ -210,7 +249,7 @@ describe('what is computed from weights alone', () => {
     ]) {
       change();
       expect(await opsOf(() => traced(x))).toContain('Exp');
-      expect(await opsOf(() => traced(x))).toEqual(['MatMul+AddV2']);
+      expect(await opsOf(() => traced(x))).toEqual(['MatMul+_ApplyScales']);
       expectClose(traced(x), layer(x));
     }
   });

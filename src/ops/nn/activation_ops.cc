@@ -1,6 +1,6 @@
 // Activation functions, and the ops that compute their gradients.
 #include "autodiff/gradient.h"
-#include "compute/vector_gelu.h"
+#include "compute/gelu.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "tensor/cast.h"
@@ -134,7 +134,10 @@ void RegisterSoftUnits(OpRegistry& registry) {
   AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
     return dy * math::Sigmoid(x);
   }).SetGradient(SoftplusGradGradient);
-  AddUnary(registry, "_Gelu", Types<float>(), [](simd::F32x4 x) { return simd::Gelu(x); });
+  static constexpr TypedRow kGelu[] = {{DType::kFloat32, GeluRow}};
+  static constexpr TypedRow kGeluByErfc[] = {{DType::kFloat32, GeluByErfcRow}};
+  AddElementwise(registry, "_Gelu", UnchangedShape, kGelu);
+  AddElementwise(registry, "_GeluByErfc", UnchangedShape, kGeluByErfc);
   AddUnary(registry, "Softsign", kFloats, [](auto x) {
     return x / (math::Abs(x) + 1);
   }).SetGradient(GradientFromInput);

@@ -33,6 +33,16 @@ void ReadShape(ShapeContext& c) { c.SetOutput(0, c.input_handle(0).shape); }
 
 void ReadKernel(KernelContext& c) { c.SetOutput(0, VariableInput(c).Read(c.output_type(0))); }
 
+void ReadAgainShape(ShapeContext& c) { c.SetOutput(0, c.input(1)); }
+
+// TensorFlow gives a variable new memory when its size changes, and the earlier value keeps the
+// old.
+void ReadAgainKernel(KernelContext& c) {
+  const Tensor& now = VariableInput(c).Read(c.output_type(0));
+  const Tensor& earlier = c.input(1);
+  c.SetOutput(0, now.size() == earlier.size() ? now.Reshaped(earlier.shape()) : earlier);
+}
+
 void IsInitializedKernel(KernelContext& c) {
   c.SetOutput(0, Tensor::Scalar(VariableInput(c).is_initialized()));
 }
@@ -108,6 +118,7 @@ void RegisterVariableOps(OpRegistry& registry) {
       .SetStaticShape(ReadShape)
       .SetKernel(ReadKernel)
       .SetGradient(PassGradient);
+  registry.Add("_ReadAgain").SetStaticShape(ReadAgainShape).SetKernel(ReadAgainKernel);
   registry.Add("RefIdentity")
       .SetStaticShape(UnchangedShape)
       .SetKernel(ForwardKernel)

@@ -62,6 +62,8 @@ struct LayerNorm {
   std::optional<float> epsilon;
   Slot scale = kNoSlot;
   Slot offset = kNoSlot;
+  // Whether x and its mean are scaled apart, as Keras does.
+  bool subtracts_last = false;
 };
 std::unique_ptr<Fusion> NewLayerNormFusion(const LayerNorm& norm);
 

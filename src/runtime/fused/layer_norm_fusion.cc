@@ -33,8 +33,9 @@ class LayerNormFusion final : public Fusion {
       return number == num_inputs_ ? nullptr : inputs[number].data<float>();
     };
     value = x.is_exclusive() ? x : Tensor(DType::kFloat32, x.shape());
-    NormalizeRows(x.data<float>(), x.size() / width, width, norm_.epsilon.value_or(0), data(scale_),
-                  data(offset_), value.mutable_data<float>());
+    const RowNorm norm = {norm_.epsilon.value_or(0), data(scale_), data(offset_),
+                          norm_.subtracts_last};
+    NormalizeRows(x.data<float>(), x.size() / width, width, norm, value.mutable_data<float>());
     return members_.size();
   }
 

@@ -45,7 +45,7 @@ class ProductFusion final : public Fusion {
   enum class Role : uint8_t { kView, kBias, kAdd, kRelu, kRelu6, kLeakyRelu, kPrelu };
 
   static Role RoleOf(std::string_view op) {
-    if (op == "BiasAdd") return Role::kBias;
+    if (op == "BiasAdd" || op == "_ApplyScales") return Role::kBias;
     if (op.starts_with("Add")) return Role::kAdd;
     if (op == "Relu") return Role::kRelu;
     if (op == "Relu6") return Role::kRelu6;
@@ -172,11 +172,13 @@ class ProductFusion final : public Fusion {
         (operand.rank() != 1 || value.rank() < 2 || operand.dim(0) != value.dim(-1))) {
       return false;
     }
+    // The epilogue adds its bias first, and a sum in another order loses what the addend cancels.
+    if (addend != nullptr) return false;
     if (is_per_column && epilogue.bias == nullptr) {
       epilogue.bias = operand.data<float>();
       return true;
     }
-    if (operand.shape() != value.shape() || addend != nullptr) return false;
+    if (operand.shape() != value.shape()) return false;
     addend = &operand;
     epilogue.addend = operand.data<float>();
     return true;

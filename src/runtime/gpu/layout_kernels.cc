@@ -23,7 +23,8 @@ void AddLayoutKernels(GpuKernelTable& table) {
   table.Add({"Shape", "ShapeN", "Size", "Rank", "VariableShape", "VarIsInitializedOp",
              "IsVariableInitialized"},
             {kMeasures});
-  table.Add({"Squeeze", "ReadVariableOp", "AssignVariableOp", "Assign", "DestroyResourceOp"},
+  table.Add({"Squeeze", "ReadVariableOp", "_ReadAgain", "AssignVariableOp", "Assign",
+             "DestroyResourceOp"},
             {kForwards});
   table.Add({"Reshape", "ExpandDims"}, {kForwards, 0b10});
 
@@ -31,6 +32,8 @@ void AddLayoutKernels(GpuKernelTable& table) {
   table.Add({"GatherV2"}, {kIndexes, 0b100});
   table.Add({"StridedSlice", "TensorStridedSliceUpdate", "ResourceStridedSliceAssign"},
             {kIndexes, 0b1110});
+  table.Add({"XlaDynamicSlice"}, {kIndexes, 0b110});
+  table.Add({"XlaDynamicUpdateSlice"}, {kIndexes, 0b100});
   table.Add({"StridedSliceGrad"}, {kIndexes, 0b1111});
 
   table.Add({"Pack", "Unpack", "DepthToSpace", "SpaceToDepth"}, {kComputes});

@@ -79,7 +79,8 @@ class GeluFinder {
         !(std::abs(argument.factor * std::numbers::sqrt2 - 1) < 2e-7)) {
       return false;
     }
-    product.bound = BindOp("_Gelu", {DType::kFloat32});
+    const bool is_erfc = Is(*index_.Producer(product.inputs[1 - side]), "Erfc");
+    product.bound = BindOp(is_erfc ? "_GeluByErfc" : "_Gelu", {DType::kFloat32});
     product.inputs = {x};
     return true;
   }

@@ -1,4 +1,5 @@
 // Per-channel arithmetic after a product, such as batch normalization, moves into its weights.
+// `_FoldScales` leaves it where it is for values that would lose digits.
 #include <algorithm>
 
 #include "runtime/passes/passes.h"
@@ -14,14 +15,13 @@ bool IsBatchNorm(const Step& step) {
   return Is(step, "FusedBatchNorm") || Is(step, "FusedBatchNormV2") || Is(step, "FusedBatchNormV3");
 }
 
-// The shape in which one scale for each output channel broadcasts against the weights.
-Shape ScaleShape(const Step& product, const Shape& weights) {
+// Which axes of the weights number the output channels.
+Attrs ChannelAxes(const Step& product, const Shape& weights) {
   const Attrs& attrs = product.bound->attrs();
-  if (Is(product, "DepthwiseConv2dNative")) return weights.Slice(-2);
-  if (attrs.GetBoolOr("transpose_b", false) || attrs.GetBoolOr("adj_y", false)) {
-    return {weights.dim(0), 1};
-  }
-  return weights.Slice(-1);
+  const bool is_transposed =
+      attrs.GetBoolOr("transpose_b", false) || attrs.GetBoolOr("adj_y", false);
+  const int count = Is(product, "DepthwiseConv2dNative") ? 2 : 1;
+  return {{"first_axis", is_transposed ? 0 : weights.rank() - count}, {"num_axes", count}};
 }
 
 class ScaleFolder {
@@ -62,15 +62,17 @@ class ScaleFolder {
     if (std::ranges::none_of(links, scales)) return;
 
     name_ = links.back().step->name;
-    scale_ = Filled(1);
-    shift_ = Filled(0);
+    inputs_ = {product.inputs[1]};
+    ops_.clear();
     for (const Link& link : links) Absorb(link);
-    product.inputs[1] =
-        Emit("Mul", {product.inputs[1], Reshape(scale_, ScaleShape(product, weights))});
+    Attrs attrs = ChannelAxes(product, weights);
+    attrs.Set("ops", ops_);
+    const std::vector<Slot> folded = Emit("_FoldScales", inputs_, attrs);
+    product.inputs[1] = folded[0];
     for (const auto& [step, value] : links) MakeIdentity(*step, value);
     Step& last = *links.back().step;
-    last.bound = BindOp("AddV2", DTypes(2, DType::kFloat32));
-    last.inputs.push_back(shift_);
+    last.bound = BindOp("_ApplyScales", DTypes(2, DType::kFloat32));
+    last.inputs.push_back(folded[1]);
   }
 
   static bool IsSmall(const Shape& weights) {
@@ -126,54 +128,39 @@ class ScaleFolder {
 
   void Absorb(const Link& link) {
     const Step& step = *link.step;
-    const auto multiply = [&](Slot factor) {
-      scale_ = Emit("Mul", {scale_, factor});
-      shift_ = Emit("Mul", {shift_, factor});
+    const auto then = [&](const char* op, Slot operand) {
+      ops_.emplace_back(op);
+      inputs_.push_back(operand);
     };
-    if (IsBatchNorm(step)) {
-      const Slot epsilon =
-          plan_.AddConstant(Tensor::Scalar(step.bound->attrs().GetFloat("epsilon")));
-      shift_ = Emit("Sub", {shift_, step.inputs[3]});
-      multiply(
-          Emit("Mul", {Emit("Rsqrt", {Emit("AddV2", {step.inputs[4], epsilon})}), step.inputs[1]}));
-      shift_ = Emit("AddV2", {shift_, step.inputs[2]});
-      return;
+    if (!IsBatchNorm(step)) {
+      return then(IsAddition(step) ? "Add" : Is(step, "Sub") ? "Sub" : "Mul", link.operand());
     }
-    const Slot operand = Reshape(link.operand(), {IsVector(link.operand()) ? channels_ : 1});
-    if (Is(step, "Mul")) return multiply(operand);
-    shift_ = Emit(Is(step, "Sub") ? "Sub" : "AddV2", {shift_, operand});
+    const Slot epsilon = plan_.AddConstant(Tensor::Scalar(step.bound->attrs().GetFloat("epsilon")));
+    const Slot inverse_deviation = Emit("Rsqrt", Emit("AddV2", {step.inputs[4], epsilon}))[0];
+    then("Sub", step.inputs[3]);
+    then("Mul", Emit("Mul", {inverse_deviation, step.inputs[1]})[0]);
+    then("Add", step.inputs[2]);
   }
 
-  Slot Filled(float value) {
-    return plan_.AddConstant(TensorAttr::Filled(Tensor::Scalar(value), {channels_}).Expand());
-  }
-
-  Slot Reshape(Slot slot, const Shape& shape) {
-    if (facts_.ShapeOf(slot) == shape) return slot;
-    return Emit("Reshape",
-                {slot, plan_.AddConstant(Tensor::IntVector(DType::kInt64, shape.dims()))});
-  }
-
-  Slot Emit(std::string_view op, std::vector<Slot> inputs) {
-    DTypes types(inputs.size(), DType::kFloat32);
-    if (op == "Reshape") types[1] = DType::kInt64;
+  // Adds a step to the set-up, and returns its outputs.
+  std::vector<Slot> Emit(std::string_view op, std::vector<Slot> inputs, const Attrs& attrs = {}) {
     Step& step = added_.emplace_back();
-    step.bound = BindOp(op, types);
+    step.bound = BindOp(op, DTypes(inputs.size(), DType::kFloat32), attrs);
     step.name = name_;
     step.inputs = std::move(inputs);
-    step.outputs = {plan_.NewSlot()};
-    return step.outputs[0];
+    for (int i = 0; i < step.bound->num_outputs(); ++i) step.outputs.push_back(plan_.NewSlot());
+    return step.outputs;
   }
 
   Plan& plan_;
   const Facts& facts_;
   const PlanIndex index_;
   std::vector<Step> added_;
-  // Of the product being folded, whose result so far is sum * scale + shift.
+  // Of the product being folded.
   int64_t channels_ = 0;
   std::string name_;
-  Slot scale_ = kNoSlot;
-  Slot shift_ = kNoSlot;
+  std::vector<Slot> inputs_;
+  std::vector<std::string> ops_;
 };
 
 }  // namespace

@@ -7,10 +7,7 @@ namespace tensorloom {
 
 bool FoldShapes(Plan& plan) {
   // The shape of a dead value is dead, which no constant is.
-  const auto branches = [](const Step& step) { return step.kind == StepKind::kSwitch; };
-  if (std::ranges::none_of(plan.steps, Measures) || std::ranges::any_of(plan.steps, branches)) {
-    return false;
-  }
+  if (std::ranges::none_of(plan.steps, Measures) || HasBranches(plan)) return false;
   const Facts facts(plan, Trust::kChecked);
   const PlanIndex index(plan);
   std::vector<Slot> folded(plan.num_slots, kNoSlot);

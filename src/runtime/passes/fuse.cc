@@ -36,7 +36,7 @@ Group FindEpilogue(Step& head, const PlanIndex& index, const Facts& facts,
     const Slot value = group.back()->outputs[0];
     Step* next = index.SoleConsumer(value);
     if (next == nullptr || is_taken[index.PositionOf(*next)]) break;
-    if (IsAddition(*next)) {
+    if (IsAddition(*next) || Is(*next, "_ApplyScales")) {
       const bool is_first = next->inputs[0] == value;
       const bool adds_scalar = facts.ShapeOf(next->inputs[is_first ? 1 : 0]).is_scalar();
       if (++additions > 2 || adds_scalar || (!is_first && Is(*next, "BiasAdd"))) break;

@@ -1,7 +1,6 @@
-// Finds layer normalization. Libraries spell it in many ways, so rather than match each, the steps
-// that follow a mean are tried on stand-in numbers, and fused if they give the formula's value.
+// Finds layer normalization. Libraries spell it in many ways, so the steps that follow a mean are
+// multiplied out as symbols, and fused if they come to (x - mean) / deviation * scale + offset.
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <optional>
 
@@ -12,31 +11,60 @@
 namespace tensorloom {
 namespace {
 
-// Unrelated, so that no other short formula agrees by chance.
-constexpr double kX = 1.7182818285;
-constexpr double kMean = 0.4142135624;
-constexpr double kVariance = 0.5772156649;
-constexpr double kEpsilon = 0.3010299957;
-constexpr double kScale = 2.6854520011;
-constexpr double kOffset = 0.9159655942;
-
 // How far past the mean to look.
 constexpr size_t kMaxDistance = 64;
 
-bool Agree(double a, double b) { return std::abs(a - b) < 1e-12; }
+// A product of different symbols is a set of these bits.
+enum Symbol : uint16_t {
+  kX = 1 << 0,
+  kMean = 1 << 1,
+  kInverseDeviation = 1 << 2,
+  kScale = 1 << 3,
+  kOffset = 1 << 4,
+  // These lead to the inverse deviation, and a sum that holds one is of no further use.
+  kSquaredDistance = 1 << 5,
+  kVariance = 1 << 6,
+  kEpsilon = 1 << 7,
+  kDeviation = 1 << 8,
+};
 
-std::optional<double> Evaluate(const Step& step, double a, double b) {
-  if (Is(step, "AddV2") || Is(step, "Add")) return a + b;
-  if (Is(step, "Sub")) return a - b;
-  if (Is(step, "Mul")) return a * b;
-  if (Is(step, "RealDiv")) return a / b;
-  if (Is(step, "Neg")) return -a;
-  if (Is(step, "Square")) return a * a;
-  if (Is(step, "SquaredDifference")) return (a - b) * (a - b);
-  if (Is(step, "Sqrt")) return std::sqrt(a);
-  if (Is(step, "Rsqrt")) return 1 / std::sqrt(a);
-  return std::nullopt;
+// A sum of products, each with its sign. No product comes twice and no symbol is squared, so
+// nothing in it has cancelled. It is empty for a value that has no such form.
+using Sum = std::map<unsigned, int>;
+
+Sum Only(unsigned product) { return {{product, 1}}; }
+
+Sum Negate(Sum sum) {
+  for (auto& [product, sign] : sum) sign = -sign;
+  return sum;
 }
+
+Sum Add(Sum a, const Sum& b) {
+  for (const auto& term : b) {
+    if (!a.insert(term).second) return {};
+  }
+  return a;
+}
+
+Sum Square(const Sum& sum) {
+  const Sum distance = {{kX, 1}, {kMean, -1}};
+  return sum == distance || sum == Negate(distance) ? Only(kSquaredDistance) : Sum();
+}
+
+Sum Multiply(const Sum& a, const Sum& b) {
+  if (a == b) return Square(a);
+  Sum result;
+  for (const auto& [left, left_sign] : a) {
+    for (const auto& [right, right_sign] : b) {
+      if ((left & right) != 0 || !result.emplace(left | right, left_sign * right_sign).second) {
+        return {};
+      }
+    }
+  }
+  return result;
+}
+
+Sum Invert(const Sum& sum) { return sum == Only(kDeviation) ? Only(kInverseDeviation) : Sum(); }
 
 class Matcher {
  public:
@@ -50,17 +78,17 @@ class Matcher {
     norm_.axis = *axis;
     x_ = steps[0].inputs[0];
     members_ = {steps.data()};
-    values_[steps[0].outputs[0]] = kMean;
+    values_[steps[0].outputs[0]] = Only(kMean);
     size_t matched = 0;
     for (Step& step : steps.subspan(1)) {
       const auto is_ours = [&](Slot slot) { return values_.contains(slot); };
       if (std::ranges::none_of(step.inputs, is_ours)) continue;
       if (removed_[index_.PositionOf(step)]) break;
-      const std::optional<double> value = Try(step);
-      if (!value || !index_.CanWait(steps[0], step)) break;
+      const Sum value = Try(step);
+      if (value.empty() || !index_.CanWait(steps[0], step)) break;
       members_.push_back(&step);
-      values_[step.outputs[0]] = *value;
-      if (!Agree(*value, Formula()) || !IsClosed()) continue;
+      values_[step.outputs[0]] = value;
+      if (value != Formula() || !IsClosed()) continue;
       matched = members_.size();
       found = norm_;
     }
@@ -83,40 +111,59 @@ class Matcher {
     return is_last ? std::optional(axis) : std::nullopt;
   }
 
-  std::optional<double> Try(const Step& step) {
+  Sum Try(const Step& step) {
     if (Is(step, "Mean")) {
       const auto input = values_.find(step.inputs[0]);
       const bool is_variance = input != values_.end() && LastAxisOfMean(step) == norm_.axis &&
-                               Agree(input->second, (kX - kMean) * (kX - kMean));
-      return is_variance ? std::optional(kVariance) : std::nullopt;
+                               input->second == Only(kSquaredDistance);
+      return is_variance ? Only(kVariance) : Sum();
     }
-    if (!IsFloatStep(step) || step.inputs.size() > 2) return std::nullopt;
-    const std::optional<double> a = StandIn(step.inputs.front(), step);
-    const std::optional<double> b = StandIn(step.inputs.back(), step);
-    return a && b ? Evaluate(step, *a, *b) : std::nullopt;
+    if (!IsFloatStep(step) || step.inputs.size() > 2) return {};
+    const Sum a = SymbolsOf(step.inputs.front(), step);
+    const Sum b = SymbolsOf(step.inputs.back(), step);
+    if (a.empty() || b.empty()) return {};
+    if (Is(step, "AddV2") || Is(step, "Add")) return Add(a, b);
+    if (Is(step, "Sub")) return Add(a, Negate(b));
+    if (Is(step, "Neg")) return Negate(a);
+    if (Is(step, "Square")) return Square(a);
+    if (Is(step, "SquaredDifference")) return Square(Add(a, Negate(b)));
+    if (Is(step, "Sqrt")) return Root(a);
+    if (Is(step, "Rsqrt")) return Invert(Root(a));
+    if (Is(step, "Reciprocal")) return Invert(a);
+    if (!Is(step, "Mul") && !Is(step, "RealDiv")) return {};
+    norm_.subtracts_last |= a == Only(kX) || b == Only(kX);
+    return Multiply(a, Is(step, "Mul") ? b : Invert(b));
+  }
+
+  // All roots in a match must be of the same sum.
+  Sum Root(const Sum& sum) {
+    if (has_root_) return {};
+    has_root_ = true;
+    const Sum variance = norm_.epsilon ? Sum{{kVariance, 1}, {kEpsilon, 1}} : Only(kVariance);
+    return sum == variance ? Only(kDeviation) : Sum();
   }
 
   // A value from outside takes the first free role that suits it.
-  std::optional<double> StandIn(Slot slot, const Step& user) {
+  Sum SymbolsOf(Slot slot, const Step& user) {
     if (const auto found = values_.find(slot); found != values_.end()) return found->second;
-    if (slot == x_) return kX;
+    if (slot == x_) return Only(kX);
     const Shape shape = facts_.ShapeOf(slot);
-    if (IsConstant(slot) && shape.is_scalar() && !norm_.epsilon) {
+    if (IsConstant(slot) && shape.is_scalar() && !norm_.epsilon && !has_root_) {
       norm_.epsilon = *index_.Constant(slot)->data<float>();
-      return kEpsilon;
+      return Only(kEpsilon);
     }
     const auto is_one = [](int64_t size) { return size == 1; };
-    if (shape.rank() < 1 || !std::ranges::all_of(shape.Slice(0, -1).dims(), is_one))
-      return std::nullopt;
+    if (shape.rank() < 1 || !std::ranges::all_of(shape.Slice(0, -1).dims(), is_one)) return {};
     Slot& role = Is(user, "Mul") ? norm_.scale : norm_.offset;
-    if (role != kNoSlot && role != slot) return std::nullopt;
+    if (role != kNoSlot && role != slot) return {};
     role = slot;
-    return Is(user, "Mul") ? kScale : kOffset;
+    return Only(Is(user, "Mul") ? kScale : kOffset);
   }
 
-  double Formula() const {
-    const double normal = (kX - kMean) / std::sqrt(kVariance + (norm_.epsilon ? kEpsilon : 0));
-    return normal * (norm_.scale != kNoSlot ? kScale : 1) + (norm_.offset != kNoSlot ? kOffset : 0);
+  Sum Formula() const {
+    const unsigned factor = kInverseDeviation | (norm_.scale != kNoSlot ? kScale : 0);
+    const Sum scaled = {{kX | factor, 1}, {kMean | factor, -1}};
+    return norm_.offset != kNoSlot ? Add(scaled, Only(kOffset)) : scaled;
   }
 
   // Whether only the last member's output is used elsewhere.
@@ -135,9 +182,10 @@ class Matcher {
   const std::vector<bool>& removed_;
   Slot x_ = kNoSlot;
   LayerNorm norm_;
+  bool has_root_ = false;
   std::vector<Step*> members_;
   // The members' outputs.
-  std::map<Slot, double> values_;
+  std::map<Slot, Sum> values_;
 };
 
 }  // namespace

@@ -19,7 +19,8 @@ bool IsUnconditional(const Step& step) {
 bool OnlyReadsVariable(const Step& step) {
   return Is(step, "ReadVariableOp") || Is(step, "ResourceGather") || Is(step, "ResourceGatherNd") ||
          Is(step, "VariableShape") || Is(step, "VarIsInitializedOp") ||
-         Is(step, "IsVariableInitialized") || Is(step, "DisableCopyOnRead");
+         Is(step, "IsVariableInitialized") || Is(step, "DisableCopyOnRead") ||
+         Is(step, "_ReadAgain");
 }
 
 // Whether the step finds the same variable in every run.

@@ -12,7 +12,9 @@ bool MayWriteInPlace(const Step& step) {
   if (step.kind == StepKind::kControl || step.kind == StepKind::kLoopEnd) return true;
   if (step.bound->op().encoded_def().empty()) return false;
   const std::string_view op = step.bound->op().name();
-  if (op == "TensorStridedSliceUpdate" || op.starts_with("TensorScatter")) return true;
+  if (op == "TensorStridedSliceUpdate" || op == "XlaDynamicUpdateSlice" ||
+      op.starts_with("TensorScatter"))
+    return true;
   if (step.inputs.size() < 2) return false;
   return step.bound->is_ref_input(0) ||
          (step.outputs.empty() && step.bound->input_types()[0] == DType::kResource);
@@ -91,6 +93,11 @@ bool IsMatMul(const Step& step) {
 bool IsConvolution(const Step& step) {
   return (Is(step, "Conv2D") || Is(step, "Conv3D") || Is(step, "DepthwiseConv2dNative")) &&
          IsFloatStep(step) && IsChannelsLast(step);
+}
+
+bool HasBranches(const Plan& plan) {
+  return std::ranges::any_of(plan.steps,
+                             [](const Step& step) { return step.kind == StepKind::kSwitch; });
 }
 
 Ref<BoundOp> BindOp(std::string_view op, const DTypes& input_types, const Attrs& attrs) {

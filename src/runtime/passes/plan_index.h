@@ -25,6 +25,9 @@ bool IsAddition(const Step& step);
 bool IsMatMul(const Step& step);
 bool IsConvolution(const Step& step);
 
+// Whether some of the plan's values may be dead.
+bool HasBranches(const Plan& plan);
+
 // The op of that name, with input types and attributes as given.
 Ref<BoundOp> BindOp(std::string_view op, const DTypes& input_types, const Attrs& attrs = {});
 // Makes the step pass `input` on as its first output, for Simplify to skip.

@@ -52,6 +52,8 @@ class Simplifier {
     }
     // Whatever waits for the identity waits for its inputs too.
     if (step.is_required && !step.inputs.empty()) return false;
+    // One dead input makes all the outputs dead.
+    if (step.inputs.size() > 1 && has_branches_) return false;
     for (size_t i = 0; i < step.outputs.size(); ++i)
       replacements_[step.outputs[i]] = step.inputs[i];
     return true;
@@ -108,6 +110,7 @@ class Simplifier {
   }
 
   Plan& plan_;
+  const bool has_branches_ = HasBranches(plan_);
   std::vector<Slot> replacements_;
   std::unordered_multimap<size_t, Step*> seen_;
 };
