@@ -23,6 +23,8 @@ ACCELERATOR_ONLY = re.compile(r"TPU|Tpu|Xla|Mkl|Infeed|Outfeed|Prelinearize|Spar
 ALWAYS_WANTED = {
     "HostConst",
     "XlaCallModule",  # How JAX exports to any device.
+    "XlaDynamicSlice",
+    "XlaDynamicUpdateSlice",  # What keras.ops.slice_update writes.
     "_Arg",
     "_ArrayToList",
     "_FusedBatchNormEx",

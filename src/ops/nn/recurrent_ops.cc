@@ -4,7 +4,6 @@
 
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
-#include "ops/array/strided_read.h"
 #include "ops/nn/tensor_math.h"
 
 namespace tensorloom {
@@ -33,7 +32,7 @@ Tensor Project(const Tensor& x, const Tensor& h, const Tensor& weights, const Te
 
 // The block of columns that belongs to one gate.
 Tensor GateOf(const Tensor& gates, int index, const Shape& state) {
-  return ReadStrided(gates, index * state.dim(1), state.dims(), {gates.dim(1), 1}, state);
+  return Columns(gates, index * state.dim(1), state.dim(1));
 }
 
 // BlockLSTM takes the inputs of LSTMBlockCell after one of its own, and x has a leading time axis.

@@ -3,6 +3,7 @@
 
 #include "compute/broadcast.h"
 #include "compute/strided_copy.h"
+#include "gpu/placed.h"
 #include "ops/array/strided_read.h"
 #include "ops/linalg/packed_weights.h"
 #include "ops/math/elementwise.h"
@@ -40,6 +41,16 @@ Tensor Broadcasted(const Tensor& tensor, const Shape& shape) {
   if (tensor.shape() == shape) return tensor;
   return ReadStrided(tensor, 0, shape.dims(), BroadcastStrides(tensor.shape(), shape.rank()),
                      shape);
+}
+
+Tensor Columns(const Tensor& matrix, int64_t first, int64_t count) {
+  const Shape shape = {matrix.dim(0), count};
+  return ReadStrided(matrix, first, shape.dims(), {matrix.dim(1), 1}, shape);
+}
+
+void SetColumns(Tensor& matrix, int64_t first, const Tensor& block) {
+  CopyElements(block.shape().dims(), block, {0, {block.dim(1), 1}}, matrix,
+               {first, {matrix.dim(1), 1}});
 }
 
 void MultiplyByWeights(const Tensor& left, bool transpose_left, const Tensor& weights,

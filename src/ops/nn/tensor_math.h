@@ -22,6 +22,10 @@ void ApplyInPlace(std::string_view op, Tensor& x, double y);
 // `tensor` itself if it has that shape, to which it must broadcast.
 Tensor Broadcasted(const Tensor& tensor, const Shape& shape);
 
+// Reads, and writes, the columns of a matrix from `first` on.
+Tensor Columns(const Tensor& matrix, int64_t first, int64_t count);
+void SetColumns(Tensor& matrix, int64_t first, const Tensor& block);
+
 // Writes the product of two float32 matrices. The right one stays packed if it is used again.
 void MultiplyByWeights(const Tensor& left, bool transpose_left, const Tensor& weights,
                        bool transpose_weights, const Epilogue& epilogue, Tensor& result);

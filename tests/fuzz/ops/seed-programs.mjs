@@ -17,6 +17,13 @@ const normalized = () => ({
   reserve_space_2: ones(2),
 });
 const int64 = (values) => tl.tensor(values, { dtype: 'int64' });
+const recurrent = (size) => ({
+  input: ones(3, 2, 1),
+  input_h: ones(2, 2, 1),
+  input_c: ones(2, 2, 1),
+  params: ones(size),
+});
+const oneUnit = { num_layers: 1, num_units: 1, input_size: 2, rnn_mode: 'rnn_tanh' };
 
 /** Applies `use` to the first arguments of a tensor array that holds two elements. */
 const withArray = (use) => () => {
@@ -30,6 +37,13 @@ const withArray = (use) => () => {
 
 // prettier-ignore
 export const PROGRAMS = [
+  () => ops.CudnnRNN({ ...recurrent(32), direction: 'bidirectional' }),
+  () => ops.CudnnRNNV2({ ...recurrent(24), rnn_mode: 'gru' }),
+  () => ops.CudnnRNNV3({ ...recurrent(8), sequence_lengths: [3, 1], rnn_mode: 'rnn_relu' }),
+  () => ops.CudnnRNNCanonicalToParams({ ...oneUnit, weights: [ones(2), ones(1)], biases: [ones(1), ones(1)] }),
+  () => ops.CudnnRNNParamsToCanonical({ ...oneUnit, params: ones(5), num_params: 2 }),
+  () => ops.XlaDynamicUpdateSlice({ input: ones(3, 2), update: ones(1, 2), indices: [1, 0] }),
+  () => ops._FoldScales({ weights: ones(3, 2), operands: [ones(2), ones(1)], ops: ['Sub', 'Mul'], first_axis: 1 }),
   () => ops.TensorListStack({ input_handle: list(), ...element }),
   () => ops.TensorListGetItem({ input_handle: list(), index: 1, ...element }),
   () => ops.TensorListGather({ input_handle: list(), indices: [2, 0], ...element }),
