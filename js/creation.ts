@@ -58,7 +58,8 @@ function toEager({ value, fillShape }: Content): Tensor {
 
 /**
  * An eager tensor from an element, nested arrays or a typed array, even while a graph is being
- * built. Numbers give `float32`, bigints `int64`, and a typed array keeps its type. For a complex
+ * built. Numbers give `float32`, or `float64` if one is a whole number that float32 would round,
+ * such as an id or a time. Bigints give `int64`, and a typed array keeps its type. For a complex
  * dtype, elements are numbers or `{ re, im }`, or a typed array as `data()` returns it.
  *
  * @example

@@ -7,6 +7,7 @@ import type { NativeIndexedSlices } from './core/native.js';
 import { Reply, request } from './core/wire.js';
 import { requireUsable } from './dispatch.js';
 import type { DType } from './dtype.js';
+import { invalidArgument } from './errors.js';
 import type { Graph } from './graph.js';
 import { graphBeingBuilt } from './mode.js';
 import { summarizeOperand, toTensor, type Operand } from './operand.js';
@@ -106,6 +107,14 @@ export class IndexedSlices {
   toString(): string {
     const denseShape = this.denseShape ? `, dense_shape=${this.denseShape}` : '';
     return `IndexedSlices(indices=${this.indices}, values=${this.values}${denseShape})`;
+  }
+
+  /** It is never one number, so arithmetic and comparisons throw. `String(x)` gives `toString()`. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    throw invalidArgument(
+      'An IndexedSlices is not a number; use ops, or tl.convertToTensor(x).array() for its elements',
+    );
   }
 
   /** @internal */

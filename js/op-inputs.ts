@@ -18,7 +18,9 @@ const choices = new WeakMap<AttrDef, Partial<Record<Summary['numbers'], DType>>>
 function choiceFor(attr: AttrDef, summary: Summary): DType {
   const defaultType = attr.defaultValue as DataTypeName | undefined;
   const allowed = attr.allowedValues as DataTypeName[] | undefined;
-  if (summary.naturalDType) return chooseDType(summary, defaultType, allowed);
+  if (summary.naturalDType || summary.wholeNumber !== undefined) {
+    return chooseDType(summary, defaultType, allowed);
+  }
   let known = choices.get(attr);
   if (!known) choices.set(attr, (known = {}));
   return (known[summary.numbers] ??= chooseDType(summary, defaultType, allowed));

@@ -22,6 +22,7 @@ import {
   type NestedElements,
   type TensorData,
 } from './tensor-decode.js';
+import { jsonElements, onlyElement } from './tensor-primitive.js';
 import { isHalf, layoutOf } from './typed-arrays.js';
 
 /** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
@@ -263,6 +264,19 @@ export class Tensor {
     const device = this.#op.device && `, device=${this.#op.device}`;
     const known = this.shape === null ? `dtype=${this.#dtype}` : description;
     return `Tensor("${this.name}", ${known}${device})`;
+  }
+
+  /**
+   * In arithmetic and comparisons, the one element of a real or `bool` tensor; any other tensor
+   * throws. `String(x)` and templates give `toString()`.
+   */
+  [Symbol.toPrimitive](hint: string): number | bigint | boolean | string {
+    return hint === 'string' ? this.toString() : onlyElement(this);
+  }
+
+  /** Like `array()`, with strings for what JSON cannot hold: `"NaN"`, `"9007199254740993"`. */
+  toJSON(): unknown {
+    return jsonElements(this.array());
   }
 
   /** @internal */

@@ -2,6 +2,7 @@
 
 import { version } from '../../package.json';
 import { OpError } from '../index.js';
+import { redactUrls } from '../redact.js';
 import { bench } from './bench.js';
 import { helpFor, parseCommandLine, UsageError, type Command } from './command.js';
 import { inspect } from './inspect.js';
@@ -51,9 +52,12 @@ function report(error: Error, args: string[]): void {
   const isUsage = error instanceof UsageError;
   process.exitCode = isUsage ? EXIT_USAGE : EXIT_FAILURE;
   const code = isUsage ? 'USAGE' : ((error as { code?: string }).code ?? 'INTERNAL');
-  if (args.includes('--json')) printJson({ error: { code, message: error.message } });
+  const message = redactUrls(error.message);
+  if (args.includes('--json')) printJson({ error: { code, message } });
   const isExpected = isUsage || error instanceof OpError || 'syscall' in error;
-  const lines = isExpected ? [`tensorloom: ${error.message}`] : String(error.stack).split('\n');
+  const lines = isExpected
+    ? [`tensorloom: ${message}`]
+    : redactUrls(String(error.stack)).split('\n');
   if (isUsage) lines.push(`See: tensorloom ${COMMANDS.has(args[0]) ? `${args[0]} ` : ''}--help`);
   print(lines, process.stderr);
 }

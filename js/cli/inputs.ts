@@ -1,9 +1,10 @@
 // Reads a model's inputs from the command line and from files.
 
 import { readFile } from 'node:fs/promises';
-import { text as readText } from 'node:stream/consumers';
+import { buffer as readAll } from 'node:stream/consumers';
 
 import { invalidArgument } from '../errors.js';
+import { parseExactJson } from '../exact-json.js';
 import { inFile } from '../files/transfer.js';
 import { tensor, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
 import { chooseSignature } from '../model/model-call.js';
@@ -79,9 +80,11 @@ export class ModelPorts {
   }
 }
 
-function parseJson(text: string, advice = ''): unknown {
+function parseJson(source: string | Uint8Array, advice = ''): unknown {
   try {
-    return JSON.parse(text.replace(/^\uFEFF/, ''));
+    // Text in another encoding would otherwise reach the model with its accents replaced.
+    const decoder = new TextDecoder('utf-8', { fatal: true });
+    return parseExactJson(typeof source === 'string' ? source : decoder.decode(source));
   } catch (cause) {
     throw invalidArgument(`${(cause as Error).message}${advice}`, { cause });
   }
@@ -103,16 +106,14 @@ async function readValue(text: string, key: string, dtype: DType): Promise<Tenso
   }
   const file = await readFile(text);
   return inFile(text, () =>
-    /npy$/i.test(text)
-      ? convert(decodeNpy(file), dtype)
-      : tensorFromJson(parseJson(file.toString()), dtype),
+    /npy$/i.test(text) ? convert(decodeNpy(file), dtype) : tensorFromJson(parseJson(file), dtype),
   );
 }
 
 async function readInputsFile(path: string): Promise<[string, unknown][]> {
-  const text = await (path === '-' ? readText(process.stdin) : readFile(path, 'utf8'));
+  const file = await (path === '-' ? readAll(process.stdin) : readFile(path));
   return inFile(path === '-' ? 'Standard input' : path, () => {
-    const parsed = parseJson(text);
+    const parsed = parseJson(file);
     if (typeof parsed === 'object' && parsed && !Array.isArray(parsed))
       return Object.entries(parsed);
     throw invalidArgument('Expected an object of inputs by name, such as {"x": [1, 2]}');

@@ -2,7 +2,6 @@
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
 import type { Tensor } from '../tensor.js';
 import { checkOptions, floatOperand, nameOption } from './arguments.js';
 import { add, div, mul, sub } from './math-arithmetic.js';
@@ -104,7 +103,7 @@ export function logSigmoid(x: Operand, options?: NameOption): Tensor {
 
 /** The logits less their largest, so that their exponentials cannot overflow. */
 function shiftLogits(logits: Operand, axis: number): Tensor {
-  const input = toTensor(logits, 'float32', 'logits');
+  const input = floatOperand(logits, 'logits');
   return sub(input, runOp('StopGradient', [reduceMax(input, { axis, keepDims: true })]));
 }
 

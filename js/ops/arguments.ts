@@ -4,7 +4,7 @@ import type { NameOption } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { describeValue, invalidArgument } from '../errors.js';
 import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../operand.js';
-import { tensorDType } from '../plain-value.js';
+import { floatDType, tensorDType } from '../plain-value.js';
 import type { Shape, Tensor } from '../tensor.js';
 
 /**
@@ -49,9 +49,10 @@ export function dtypeOf(...values: Operand[]): DType {
   return summary.tensorDType ?? tensorDType(summary);
 }
 
-/** An operand as a tensor. A plain value takes the dtype of a tensor among `others`, or float32. */
+/** An operand as a tensor. A plain value takes the dtype of a tensor among `others`, or a float's. */
 export function floatOperand(value: Operand, what: string, ...others: Operand[]): Tensor {
-  return toTensor(value, summarizeOperand([value, others]).tensorDType ?? 'float32', what);
+  const summary = summarizeOperand([value, others]);
+  return toTensor(value, summary.tensorDType ?? floatDType(summary), what);
 }
 
 /** The dtype of the parts of a complex dtype; undefined for any other. */

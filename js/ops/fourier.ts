@@ -3,6 +3,7 @@
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import { tidy } from '../lifetime.js';
 import { summarizeOperand, toTensor } from '../operand.js';
+import { floatDType } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
 import { checkOptions, complexDType, nameOption, partDType } from './arguments.js';
 import { zerosLike } from './fill.js';
@@ -34,7 +35,9 @@ function realTransform(op: string, rank: number, x: Operand, options: RealFftOpt
   // Only along the last axis is the spectrum halved.
   const byAxis = (other: number, last: number) => [...Array<number>(rank - 1).fill(other), last];
   return tidy(() => {
-    const dtype = summarizeOperand(x).tensorDType ?? (isInverse ? 'complex64' : 'float32');
+    const summary = summarizeOperand(x);
+    const real = floatDType(summary);
+    const dtype = summary.tensorDType ?? (isInverse ? complexDType(real) : real);
     let input = toTensor(x, dtype, 'x');
     let lengths: Tensor;
     if (fftLength === undefined) {

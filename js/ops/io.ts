@@ -7,6 +7,7 @@ import { toTensor } from '../operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { Feature } from '../proto/model-messages.js';
 import type { Tensor } from '../tensor.js';
+import { needsFloat64 } from '../whole-numbers.js';
 import { checkOptions, nameOption } from './arguments.js';
 
 /** A number is stored as `float32`, a bigint as `int64`, and a `Uint8Array` as one string. */
@@ -28,6 +29,13 @@ function toFeature(key: string, given: unknown): Feature {
   const value = isList ? Array.from(given as ArrayLike<unknown>) : [given];
   if (value.length === 0) return {};
   if (value.every((each) => typeof each === 'number')) {
+    const whole = value.find(needsFloat64);
+    if (whole !== undefined) {
+      throw invalidArgument(
+        `The feature '${key}' would round ${whole} to a float32. Give ${whole}n for an int64, ` +
+          `or Math.fround(${whole}) for a float`,
+      );
+    }
     return { kind: { case: 'floatList', value: { value } } };
   }
   const isInt64 = (each: unknown): each is bigint =>

@@ -3,6 +3,7 @@
 import type { NameOption, Operand } from '../dispatch.js';
 import { describeValue, invalidArgument } from '../errors.js';
 import { tidy } from '../lifetime.js';
+import { summarizeOperand } from '../operand.js';
 import type { Tensor } from '../tensor.js';
 import { relu } from './activations.js';
 import { checkOptions, floatOperand } from './arguments.js';
@@ -65,7 +66,9 @@ function pairedLoss<Options extends LossOptions>(
 ): Tensor {
   checkOptions(caller, options, 'weights', 'reduction', ...keys);
   return tidy(() => {
-    const predicted = floatOperand(predictions, 'predictions');
+    // Plain labels may need float64. A tensor of them is cast, whatever its dtype.
+    const plainLabels = summarizeOperand(labels).tensorDType ? [] : labels;
+    const predicted = floatOperand(predictions, 'predictions', plainLabels);
     const given = floatOperand(labels, 'labels', predicted);
     requireLabelShape(caller, given, predicted);
     const expected = given.dtype === predicted.dtype ? given : cast(given, predicted.dtype);

@@ -3,7 +3,7 @@
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
 import type { DType } from '../dtype.js';
 import { summarizeOperand } from '../operand.js';
-import { constantDType } from '../plain-value.js';
+import { constantDType, type Summary } from '../plain-value.js';
 import type { Tensor } from '../tensor.js';
 import { checkOptions, dtypeOf, nameOption, partDType } from './arguments.js';
 
@@ -11,6 +11,13 @@ import { checkOptions, dtypeOf, nameOption, partDType } from './arguments.js';
 export interface CastOptions extends NameOption {
   /** Whether a narrower float type drops the extra digits instead of rounding. */
   truncate?: boolean;
+}
+
+/** What plain values start as, so that they lose no digits that `target` could hold. */
+function sourceDType(summary: Summary, target: DType): DType {
+  const isWider = /int|float64|complex128/.test(target);
+  const isReal = !summary.naturalDType && summary.numbers === 'real';
+  return isReal && isWider ? 'float64' : constantDType(summary);
 }
 
 /**
@@ -22,9 +29,8 @@ export interface CastOptions extends NameOption {
  */
 export function cast(x: Operand, dtype: DType, options: CastOptions = {}): Tensor {
   const { truncate, name } = checkOptions('cast', options, 'truncate');
-  // Whole numbers start as integers, since float32 would round the large ones.
   const summary = summarizeOperand(x);
-  const source = summary.tensorDType ?? constantDType(summary);
+  const source = summary.tensorDType ?? sourceDType(summary, dtype);
   return runOp('Cast', [x], { SrcT: source, DstT: dtype, Truncate: truncate }, name);
 }
 

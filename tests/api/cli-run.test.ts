@@ -97,9 +97,45 @@ describe('JSON', () => {
     expect(cliJson([...echo(dtypes), '--inputs', '-'], JSON.stringify(values))).toEqual(values);
   });
 
-  test('an integer that parsing would round is refused', () => {
-    const args = [...echo({ x: 'int64' }), '-i', 'x=9007199254740993'];
-    expect(failureOf(args)).toContain('put it in quotes');
+  test('a file that is not UTF-8 is refused', () => {
+    const file = scratchFile('latin.json', Buffer.from('"café"', 'latin1'));
+    expect(failureOf([...echo({ x: 'string' }), '-i', `x=${file}`])).toMatch(/latin.json.*utf-8/);
+  });
+
+  test('an integer keeps every digit, however it is written', () => {
+    const json = `{
+      "signed": [1234567890123456789, -9223372036854775808, 9007199254740993.0, 1.234567890123456789e18],
+      "unsigned": 18446744073709551615,
+      "real": [1e18, 0.5],
+      "complex": {"re": 1e18, "im": 1},
+      "text": "1234567890123456789"
+    }`;
+    const args = echo({
+      signed: 'int64',
+      unsigned: 'uint64',
+      real: 'float32',
+      complex: 'complex64',
+      text: 'string',
+    });
+    expect(cliJson([...args, '--inputs', '-'], json)).toEqual({
+      signed: [
+        '1234567890123456789',
+        '-9223372036854775808',
+        '9007199254740993',
+        '1234567890123456789',
+      ],
+      unsigned: '18446744073709551615',
+      real: [1e18, 0.5],
+      complex: { re: 1e18, im: 1 },
+      text: '1234567890123456789',
+    });
+  });
+
+  test.each([
+    ['9007199254740993.5', 'not an integer of 64 bits'],
+    ['9223372036854775808', 'cannot convert 9223372036854775808 to int64'],
+  ])('%s is no int64', (text, message) => {
+    expect(failureOf([...echo({ x: 'int64' }), '-i', `x=${text}`])).toContain(message);
   });
 });
 

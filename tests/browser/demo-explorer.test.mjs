@@ -109,6 +109,20 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
     expect(await numbersIn(page, 'state')).toHaveLength(3);
   });
 
+  test('keeps every digit of an int64', async () => {
+    const page = await open('');
+    const graph = `
+      node { name: "id" op: "Placeholder" attr { key: "dtype" value { type: DT_INT64 } } }
+      node { name: "same" op: "Identity" input: "id" attr { key: "T" value { type: DT_INT64 } } }`;
+    await page
+      .locator('input[type=file]:not([webkitdirectory])')
+      .setInputFiles({ name: 'echo.pbtxt', mimeType: 'text/plain', buffer: Buffer.from(graph) });
+    await page.getByLabel('Fill of id:0').selectOption('JSON');
+    await page.getByLabel('Value of id:0').fill('[1234567890123456789]');
+    await page.keyboard.press('Enter');
+    expect(await textOf(page, 'same:0')).toBe('[1234567890123456789]');
+  });
+
   test('opens a folder, looks into its functions, and changes signature', async () => {
     const page = await open('');
     await page
@@ -131,6 +145,8 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
     await page.getByLabel('Fill of ids').waitFor({ state: 'detached' });
     await button(page, 'Run').click();
     expect(await textOf(page, 'calls')).toBe('1');
+    await button(page, 'Run').click();
+    await soon(() => textOf(page, 'calls')).toBe('2');
   });
 
   test('shows a node named like markup as text', async () => {

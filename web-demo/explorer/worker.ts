@@ -90,7 +90,7 @@ async function run(feeds: Feed[]): Promise<RunReport> {
     Object.fromEntries(feeds.map((feed) => [feed.key, makeTensor(feed, inputs[feed.key].dtype)])),
   );
   try {
-    const profiles = await profileRepeatedly(() => model.run(values, { signature }));
+    const profiles = await profileRepeatedly(() => model.run(values, { signature }), outline);
     const outputs = Object.entries(profiles[0].result).map(([key, value]) => ({
       key,
       type: describeTensor(value),

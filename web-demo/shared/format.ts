@@ -2,6 +2,8 @@
 
 import type { Shape } from 'tensorloom';
 
+import { parseExactJson } from '../../js/exact-json.js';
+
 export const formatCount = (count: number) => Math.round(count).toLocaleString('en');
 
 export const plural = (count: number, noun: string) =>
@@ -28,7 +30,7 @@ export function parseShape(text: string): number[] {
 
 export function parseJson<T>(text: string, what: string): T {
   try {
-    return JSON.parse(text) as T;
+    return parseExactJson(text) as T;
   } catch (cause) {
     throw new Error(`${what} must be JSON, such as [1, 2]. ${(cause as Error).message}`, { cause });
   }
