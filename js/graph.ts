@@ -11,6 +11,7 @@ import { expectType } from './op-def-fields.js';
 import { Operation } from './operation.js';
 import { binaryToText, textToBinary } from './proto/codec.js';
 import type { Tensor } from './tensor.js';
+import { currentAssumptions } from './training/assumptions.js';
 import { viewBytes } from './typed-arrays.js';
 
 /** Where new nodes go. */
@@ -211,6 +212,7 @@ export class Graph {
    * @internal
    */
   capture(tensor: Tensor, name: string): Tensor {
+    if (!tensor.isSymbolic) currentAssumptions()?.noteCaptured(tensor);
     const isPlain = !tensor.isSymbolic && tensor.dtype !== 'resource' && tensor.device === 'cpu';
     if (tensor.isSymbolic ? tensor.graph !== this : !isPlain) {
       request().tensor(tensor);

@@ -1,11 +1,13 @@
 // Whether ops compute at once or add nodes, and to which graph.
 
+import { OpError } from './errors.js';
 import { Graph } from './graph.js';
 
 let globalGraph: Graph | undefined;
 let isEagerByDefault = true;
 // Set inside `withDefaultGraph`, where `null` means eager.
 let innermost: Graph | null | undefined;
+let numBeingTraced = 0;
 
 /** The graph that ops are added to, or `undefined` while they execute eagerly. */
 export function graphBeingBuilt(): Graph | undefined {
@@ -22,6 +24,30 @@ export function withDefaultGraph<T>(graph: Graph | null, fn: () => T): T {
   } finally {
     innermost = outer;
   }
+}
+
+/** Calls `fn`, which stands for every run of `graph`, although its JavaScript runs only now. */
+export function traceInto<T>(graph: Graph, fn: () => T): T {
+  numBeingTraced++;
+  try {
+    return graph.asDefault(fn);
+  } finally {
+    numBeingTraced--;
+  }
+}
+
+/** Whether ops are going into a traced function, a branch of a conditional or a loop. */
+export function isTracing(): boolean {
+  return numBeingTraced > 0 && !executingEagerly();
+}
+
+/** Refuses `action`, which would happen once instead of on every run. */
+export function refuseTracing(action: string, advice: string): never {
+  throw new OpError(
+    'FAILED_PRECONDITION',
+    `${action} inside trace(), cond() or whileLoop() would happen only once, while the graph is ` +
+      `built. ${advice}`,
+  );
 }
 
 /**

@@ -4,16 +4,17 @@ import './disposable.js';
 
 import { nextTask } from '#platform';
 import { checked, core } from './core/module.js';
-import type { NativePreparedRun, NativeSession } from './core/native.js';
+import type { NativePendingRun, NativePreparedRun, NativeSession } from './core/native.js';
 import { Reply, request } from './core/wire.js';
 import { describeValue, invalidArgument, OpError } from './errors.js';
-import { gpuIfEnabled, readMissing, requireDevice } from './gpu-link.js';
+import { gpuIfEnabled, readMissing, requireDevice, type GpuRun } from './gpu-link.js';
 import { Graph } from './graph.js';
-import { defaultGraph } from './mode.js';
+import { defaultGraph, isTracing, refuseTracing } from './mode.js';
 import { checkOptions } from './ops/arguments.js';
 import { RunArguments, type Feeds, type Fetched, type Fetches } from './run-arguments.js';
 import { watchLimits, type RunLimits } from './run-limits.js';
 import type { Device, Tensor } from './tensor.js';
+import { asGpuRun, beginGpuRun } from './training/step-counts.js';
 
 /** Options for a `Session`. */
 export interface SessionOptions {
@@ -102,9 +103,10 @@ export class Session {
   run<const F extends Fetches>(fetches: F, feeds?: Feeds, limits?: RunLimits): Fetched<F> {
     const check = limits === undefined ? undefined : watch('session.run()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
-    const results = this.#call(args, (prepared) =>
-      check ? runWatched(prepared, check) : new Reply(prepared.run()).tensors(),
-    );
+    const compute = (prepared: NativePreparedRun) =>
+      check ? runWatched(prepared, check) : new Reply(prepared.run()).tensors();
+    const onGpu = beginGpuRun(this.graph);
+    const results = asGpuRun(onGpu, [], () => this.#call(args, onGpu, compute));
     return args.arrange(results) as Fetched<F>;
   }
 
@@ -116,10 +118,13 @@ export class Session {
   ): Promise<Fetched<F>> {
     const check = watch('session.runAsync()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
-    const pending = this.#call(args, (prepared) => checked(prepared.start()));
+    const onGpu = beginGpuRun(this.graph);
+    let pending: NativePendingRun | undefined;
     try {
+      const started = (pending = this.#call(args, onGpu, (prepared) => checked(prepared.start())));
+      const resume = () => checked(started.resume(STEPS_PER_SLICE));
       let deadline = performance.now() + MILLISECONDS_PER_TASK;
-      for (check?.(); !checked(pending.resume(STEPS_PER_SLICE)); check?.()) {
+      for (check?.(); !(onGpu ? onGpu.during(resume) : resume()); check?.()) {
         const reading = readMissing(pending);
         if (!reading && performance.now() < deadline) continue;
         await (reading ?? nextTask());
@@ -130,7 +135,8 @@ export class Session {
       await gpuIfEnabled()?.verify();
       return args.arrange(new Reply(pending.takeResults()).tensors()) as Fetched<F>;
     } finally {
-      pending.delete();
+      pending?.delete();
+      onGpu?.end();
     }
   }
 
@@ -184,9 +190,17 @@ export class Session {
   }
 
   /** Calls `use` with the fed values as the request. */
-  #call<T>(args: RunArguments, use: (prepared: NativePreparedRun) => T): T {
+  #call<T>(
+    args: RunArguments,
+    onGpu: GpuRun | undefined,
+    use: (prepared: NativePreparedRun) => T,
+  ): T {
+    if (isTracing()) {
+      refuseTracing('Running a session', 'Call ops, model.run() or a traced function instead');
+    }
     const prepared = (this.#latest = this.#prepare(args));
     return args.withFedValues((values) => {
+      onGpu?.include(values);
       request().tensors(values);
       return use(prepared);
     });

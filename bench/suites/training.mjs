@@ -46,9 +46,9 @@ function requireLearning(makeStep) {
 }
 
 function tensorloomStep({ tl, keepResident, read }, { values, shape }, settings) {
-  const { optimizer: kind = 'SGD', learningRate = TIMED_RATE, traced } = settings;
+  const { optimizer: kind = 'SGD', learningRate = TIMED_RATE, lazy, traced } = settings;
   const table = keepResident(tl.variable(values, { shape }));
-  const optimizer = keepResident(new tl.optimizers[kind]({ learningRate }));
+  const optimizer = keepResident(new tl.optimizers[kind]({ learningRate, lazy }));
   const eager = (ids) =>
     optimizer.minimize(() => tl.reduceSum(tl.square(tl.gather(table, ids))), [table]);
   const step = traced ? keepResident(tl.trace(eager)) : eager;
@@ -90,17 +90,18 @@ function againstJax({ name, target, traced, note }) {
 }
 
 /** The ratio is the small table's time over the large one's, so 0.5 is twice as slow. */
-function scaling(optimizer) {
+function scaling(settings) {
   const baseline = '10,000 rows';
   function setUp() {
-    const way = (adapter, data) => overBatches(data, tensorloomStep(adapter, data, { optimizer }));
+    const way = (adapter, data) => overBatches(data, tensorloomStep(adapter, data, settings));
     const tensorloom = (adapter) => ({
       [baseline]: way(adapter, makeData(10_000)),
       large: way(adapter, makeData(1_000_000)),
     });
     return { expected: [1], libraries: { tensorloom } };
   }
-  return { name: `Eager ${optimizer}, 1,000,000 rows`, target: 0.5, ...TIMING, baseline, setUp };
+  const name = `Eager ${settings.lazy ? 'lazy ' : ''}${settings.optimizer}, 1,000,000 rows`;
+  return { name, target: 0.5, ...TIMING, baseline, setUp };
 }
 
 async function measureMemoryGrowth() {
@@ -127,5 +128,7 @@ export default [
     note: inBrowser ? undefined : measureMemoryGrowth,
   }),
   againstJax({ name: 'Traced SGD, 100,000 rows', traced: true }),
-  ...['SGD', 'Adagrad', 'Adam'].map(scaling),
+  ...[{ optimizer: 'SGD' }, { optimizer: 'Adagrad' }, { optimizer: 'Adam', lazy: true }].map(
+    scaling,
+  ),
 ];

@@ -7,13 +7,13 @@ import { requireUsable, runOp, type NameOption, type Operand } from '../dispatch
 import { describeValue, invalidArgument } from '../errors.js';
 import type { Graph } from '../graph.js';
 import { collect, tidy, track } from '../lifetime.js';
-import { graphBeingBuilt } from '../mode.js';
+import { graphBeingBuilt, traceInto } from '../mode.js';
 import { toTensor } from '../operand.js';
 import type { PlainValue } from '../plain-value.js';
 import { nameScope } from '../scopes.js';
 import { formatShape, Tensor, type Shape } from '../tensor.js';
 import { isScalar, resultsIn } from '../training/function-results.js';
-import { describeStructure, flatten, mapLeaves, pack } from '../training/nest.js';
+import { describeStructure, flatten, leavesOf, mapLeaves, pack } from '../training/nest.js';
 import { Variable } from '../training/variable.js';
 import { checkOptions } from './arguments.js';
 
@@ -51,17 +51,30 @@ function requireSameStructure(a: unknown, b: unknown, what: string): void {
   if (first !== second) throw invalidArgument(`${what} differ: ${first} and ${second}`);
 }
 
+/** Only tensors pass through a node, so anything else must be the very same on both sides. */
+function requireSameButTensors(a: unknown, b: unknown, what: string): void {
+  requireSameStructure(a, b, what);
+  const others = leavesOf(b);
+  leavesOf(a).forEach((leaf, index) => {
+    if (leaf instanceof Tensor || Object.is(leaf, others[index])) return;
+    throw invalidArgument(
+      `${what} differ in ${describeValue(leaf)}, which a graph cannot carry. ` +
+        'Use tensors, alone or in arrays and plain objects',
+    );
+  });
+}
+
 function addIf(graph: Graph, predicate: Operand, functions: (() => unknown)[]): unknown {
   const selector = toPredicate(predicate, 'cond()');
   const builder = checked(core().IfBuilder.create(graph.native));
   try {
     const [first, second] = functions.map((fn, index) => {
       const branch = graph.nest(builder.graph(index));
-      const results = branch.asDefault(() => resultsIn(branch, fn(), { numbers: true }));
+      const results = traceInto(branch, () => resultsIn(branch, fn(), { numbers: true }));
       branch.finishBody();
       return results;
     });
-    requireSameStructure(first, second, 'The results of the branches of cond()');
+    requireSameButTensors(first, second, 'The results of the branches of cond()');
     const results = [flatten(first), flatten(second)];
     request().tensor(selector).tensors(results[0]).tensors(results[1]);
     return pack(first, new Reply(builder.finish()).tensors());
@@ -133,14 +146,14 @@ function addLoop(
       return [reply.tensor(), reply.tensor()];
     });
     const [inCondition, inBody] = [0, 1].map((side) => variables.map((pair) => pair[side]));
-    const predicate = graphs[0].asDefault(() =>
+    const predicate = traceInto(graphs[0], () =>
       toPredicate(condition(...(pack(start, inCondition) as unknown[])), 'whileLoop()'),
     );
-    const results = graphs[1].asDefault(() => {
+    const results = traceInto(graphs[1], () => {
       const next = resultsIn(graphs[1], body(...(pack(start, inBody) as unknown[])), {
         numbers: true,
       });
-      requireSameStructure(start, next, LOOP_VARIABLES);
+      requireSameButTensors(start, next, LOOP_VARIABLES);
       return flatten(next).map((value, index) => keepingShape(value, inBody[index].shape));
     });
     for (const each of graphs) each.finishBody();

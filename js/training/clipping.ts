@@ -2,6 +2,7 @@
 // summed first so that the result equals the dense one.
 
 import { runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { DType } from '../dtype.js';
 import { describeValue, invalidArgument } from '../errors.js';
 import { IndexedSlices } from '../indexed-slices.js';
 import { tidy } from '../lifetime.js';
@@ -14,7 +15,7 @@ import { reduceSum } from '../ops/reductions.js';
 import type { Tensor } from '../tensor.js';
 import type { Gradient } from './gradient-wire.js';
 import { requireSettings } from './settings.js';
-import { mapValues, sumRepeated, valuesOf, type DenseOrSparse } from './slices.js';
+import { mapValues, sumRepeated, valuesOf, widen, type DenseOrSparse } from './slices.js';
 
 /** The options of `clipByNorm`. */
 export interface ClipByNormOptions extends NameOption {
@@ -22,11 +23,16 @@ export interface ClipByNormOptions extends NameOption {
   axes?: Operand;
 }
 
-function prepare(x: Operand): DenseOrSparse {
-  return x instanceof IndexedSlices ? sumRepeated(x) : floatOperand(x, 'The value to clip');
+/** A gradient to compute with, and the dtype that it came in. */
+type Prepared = [gradient: DenseOrSparse, dtype: DType];
+
+function prepare(x: Operand): Prepared {
+  if (x instanceof IndexedSlices) return [sumRepeated(x), x.dtype];
+  const dense = floatOperand(x, 'The value to clip');
+  return [widen(dense), dense.dtype];
 }
 
-function prepareAll(caller: string, list: readonly (Operand | null)[]): Gradient[] {
+function prepareAll(caller: string, list: readonly (Operand | null)[]): (Prepared | null)[] {
   if (Array.isArray(list)) return Array.from(list, (x) => (x == null ? null : prepare(x)));
   throw invalidArgument(`${caller} needs an array, but was given ${describeValue(list)}`);
 }
@@ -38,12 +44,17 @@ function limitFor(norm: Tensor, clipNorm: Operand): Tensor {
     : floatOperand(clipNorm, 'clipNorm', norm);
 }
 
-/** Half types would overflow in a sum of squares. */
-const widen = (x: Tensor) => (x.dtype.endsWith('float16') ? cast(x, 'float32') : x);
-const scale = (x: Tensor, factor: Tensor, name?: string) => mul(x, cast(factor, x.dtype), { name });
+function scale([gradient, dtype]: Prepared, factor: Tensor, name?: string): DenseOrSparse {
+  return mapValues(gradient, (values) => {
+    const by = cast(factor, values.dtype);
+    return values.dtype === dtype
+      ? mul(values, by, { name })
+      : cast(mul(values, by), dtype, { name });
+  });
+}
 
-function normOf(gradients: Gradient[], name?: string): Tensor {
-  const halves = gradients.flatMap((x) => (x ? [runOp('L2Loss', [widen(valuesOf(x))])] : []));
+function normOf(gradients: (Prepared | null)[], name?: string): Tensor {
+  const halves = gradients.flatMap((x) => (x ? [runOp('L2Loss', [valuesOf(x[0])])] : []));
   const dtype = halves.some((half) => half.dtype === 'float64') ? 'float64' : 'float32';
   const total = halves.length > 0 ? addN(halves.map((half) => cast(half, dtype))) : 0;
   return sqrt(mul(cast(total, dtype), 2), { name });
@@ -68,7 +79,7 @@ export function clipByGlobalNorm(
     const norm = normOf(gradients);
     const limit = limitFor(norm, clipNorm);
     const factor = add(div(limit, maximum(norm, limit)), sub(norm, norm));
-    const clipped = gradients.map((x) => x && mapValues(x, (values) => scale(values, factor)));
+    const clipped = gradients.map((x) => x && scale(x, factor));
     return { clipped, globalNorm: norm };
   });
 }
@@ -91,13 +102,13 @@ export function clipByNorm(
   options: ClipByNormOptions = {},
 ): DenseOrSparse {
   const { axes, name } = checkOptions('clipByNorm', options, 'axes');
-  const clip = (values: Tensor) => {
-    const squares = reduceSum(square(widen(values)), { axis: axes, keepDims: true });
+  return tidy(() => {
+    const prepared = prepare(x);
+    const squares = reduceSum(square(valuesOf(prepared[0])), { axis: axes, keepDims: true });
     // The root's gradient at zero is infinite.
     const isPositive = greater(squares, 0);
     const norm = where(isPositive, sqrt(where(isPositive, squares, 1)), squares);
     const limit = limitFor(norm, clipNorm);
-    return scale(values, div(limit, maximum(norm, limit)), name);
-  };
-  return tidy(() => mapValues(prepare(x), clip));
+    return scale(prepared, div(limit, maximum(norm, limit)), name);
+  });
 }

@@ -4,18 +4,41 @@ import { checked, core } from '../core/module.js';
 import type { NativePreparedRun } from '../core/native.js';
 import { Reply, request } from '../core/wire.js';
 import { placeholder } from '../creation.js';
-import { OpError } from '../errors.js';
+import { invalidArgument, OpError } from '../errors.js';
 import { Graph } from '../graph.js';
-import { tidy } from '../lifetime.js';
+import { collect, dispose, keep } from '../lifetime.js';
+import { graphBeingBuilt, traceInto } from '../mode.js';
 import type { Operation } from '../operation.js';
 import { Session } from '../session.js';
 import { Tensor } from '../tensor.js';
+import { currentAssumptions, type Assumptions } from './assumptions.js';
 import { resultsIn } from './function-results.js';
-import { flatten, pack } from './nest.js';
+import { areSameItems, flatten, leavesOf, pack } from './nest.js';
 import { variableObservers } from './recording.js';
 import { isObserved, replayIfWatched, type RunSpec } from './replay.js';
+import { asGpuRun, beginGpuRun, noteStepCounters } from './step-counts.js';
 import type { TensorSpec } from './trace-arguments.js';
-import type { Variable } from './variable.js';
+import { numVariablesMade, type Variable } from './variable.js';
+import { ObjectWatch } from './watch-objects.js';
+
+/** A function, with the arguments of one call. */
+export interface TraceableCall {
+  fn: (...args: never[]) => unknown;
+  /** Returns the arguments for `fn`, and calls `feed` for each tensor in them. */
+  makeInputs: (feed: (spec: TensorSpec) => Tensor) => unknown[];
+  /** Those that `makeInputs` does not copy. */
+  objects: readonly unknown[];
+}
+
+function callOnCopies(fn: TraceableCall['fn'], inputs: unknown[]): unknown {
+  const before = leavesOf(inputs);
+  const result = fn(...(inputs as never[]));
+  if (areSameItems(leavesOf(inputs), before)) return result;
+  throw invalidArgument(
+    'A traced function changes an array, object or Map among its arguments, which its caller would ' +
+      'not see. Change a copy and return it, or keep the state in a tl.variable()',
+  );
+}
 
 export class ConcreteFunction implements RunSpec {
   readonly graph = new Graph();
@@ -30,13 +53,15 @@ export class ConcreteFunction implements RunSpec {
   /** `variable.resourceIn(graph)` is the output of its VarHandleOp. */
   readonly variables = new Set<Variable>();
   readonly session: Session;
+  readonly assumptions: Assumptions;
+  readonly madeVariables: boolean;
+  /** Whether tracing again would give the same graph, for as long as the assumptions hold. */
+  readonly isReusable: boolean;
   #prepared: NativePreparedRun | undefined;
+  #numPendingRuns = 0;
+  #isRetired = false;
 
-  /** `makeInputs` returns the arguments for `fn`, and calls `feed` for each tensor in them. */
-  constructor(
-    fn: (...args: never[]) => unknown,
-    makeInputs: (feed: (spec: TensorSpec) => Tensor) => unknown[],
-  ) {
+  constructor({ fn, makeInputs, objects }: TraceableCall, assumptions: Assumptions) {
     const { graph } = this;
     const feed = ({ dtype, shape, name }: TensorSpec) => {
       this.feeds.push(placeholder(dtype, { shape, name: name ?? `args_${this.feeds.length}` }));
@@ -46,16 +71,33 @@ export class ConcreteFunction implements RunSpec {
     core().keepProgramOrder(graph.native);
     graph.capturedTensors = new Map();
     variableObservers.add(noteVariable);
+    const numMadeBefore = numVariablesMade();
+    let made: Tensor[] = [];
     try {
       this.inputs = graph.asDefault(() => makeInputs(feed));
-      const call = () => resultsIn(graph, fn(...(this.inputs as never[])));
-      this.outputs = graph.asDefault(() => tidy(call));
+      using watch = new ObjectWatch(graph, assumptions);
+      for (const object of objects) watch.add(object);
+      const call = () => resultsIn(graph, callOnCopies(fn, this.inputs));
+      [this.outputs, made] = assumptions.gather(() => traceInto(graph, () => collect(call)));
+      watch.finish();
     } catch (error) {
+      dispose(made);
       graph.dispose();
       throw error;
     } finally {
       variableObservers.delete(noteVariable);
     }
+    this.assumptions = assumptions;
+    this.madeVariables = numVariablesMade() > numMadeBefore;
+    // A function that changes what it has read does something else the next time.
+    this.isReusable = !this.madeVariables && assumptions.areComplete && assumptions.hold;
+    // The function is going to run again, and may have cached a tensor that it used.
+    for (const tensor of made) {
+      if (!this.isReusable && assumptions.hasCaptured(tensor)) keep(tensor);
+      else tensor.dispose();
+    }
+    assumptions.forgetDisposed();
+    noteStepCounters(graph, this.variables);
     this.fetches = flatten(this.outputs);
     this.targets = graph.readOperations(core().lastEffect(graph.native));
     this.session = new Session(graph, { followsInputs: true });
@@ -64,7 +106,10 @@ export class ConcreteFunction implements RunSpec {
   /** The result for `values` as the feeds. */
   call(values: readonly Tensor[]): unknown {
     this.#requireVariables();
-    const results = (isObserved() ? this.#replay(values) : undefined) ?? this.#run(values);
+    const compute = () => (isObserved() ? this.#replay(values) : undefined) ?? this.#run(values);
+    const results = graphBeingBuilt()
+      ? compute()
+      : asGpuRun(beginGpuRun(this.graph), values, compute);
     return this.outputs instanceof Tensor ? results[0] : pack(this.outputs, results);
   }
 
@@ -72,8 +117,20 @@ export class ConcreteFunction implements RunSpec {
   async callAsync(values: readonly Tensor[]): Promise<unknown> {
     this.#requireVariables();
     const feeds = new Map(this.feeds.map((feed, index) => [feed, values[index]]));
-    const results = await this.session.runAsync([...this.fetches, ...this.targets], feeds);
-    return pack(this.outputs, results as Tensor[]);
+    this.#numPendingRuns++;
+    try {
+      const results = await this.session.runAsync([...this.fetches, ...this.targets], feeds);
+      return pack(this.outputs, results as Tensor[]);
+    } finally {
+      this.#numPendingRuns--;
+      if (this.#isRetired) this.retire();
+    }
+  }
+
+  /** Frees it once its runs are over. A tape may yet need a custom gradient: that is left to be collected. */
+  retire(): void {
+    this.#isRetired = true;
+    if (this.#numPendingRuns === 0 && this.graph.retained.length === 0) this.dispose();
   }
 
   dispose(): void {
@@ -103,6 +160,10 @@ export class ConcreteFunction implements RunSpec {
   }
 
   #replay(values: readonly Tensor[]): Tensor[] | undefined {
+    currentAssumptions()?.adopt(this.assumptions);
+    const outer = graphBeingBuilt();
+    if (outer) noteStepCounters(outer, this.variables);
+    if (this.graph.retained.length > 0) outer?.retained.push(this.graph);
     // A tape may follow the tensors that the function closed over, so they replace their constants.
     const captured = [...this.graph.capturedTensors!].filter(([, tensor]) => !tensor.isDisposed);
     const feeds = [...this.feeds, ...captured.map(([constant]) => constant)];

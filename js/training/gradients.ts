@@ -9,6 +9,7 @@ import { graphBeingBuilt } from '../mode.js';
 import type { Operand } from '../operand.js';
 import { checkOptions } from '../ops/arguments.js';
 import { Tensor } from '../tensor.js';
+import { currentAssumptions } from './assumptions.js';
 import { observeDensifying } from './densify.js';
 import {
   asList,
@@ -89,6 +90,8 @@ export function gradients(
       `${caller} needs a graph's tensors; in eager mode, use valueAndGrads() or a GradientTape`,
     );
   }
+  const traced = currentAssumptions();
+  if (traced) traced.needsGraph = true;
   observeDensifying();
   const add = () => {
     const targets = Array.from(asList(ys), (y) => targetTensor(y, caller));

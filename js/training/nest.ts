@@ -39,11 +39,23 @@ export function mapLeaves(value: unknown, replace: (leaf: unknown) => unknown, d
   return copy;
 }
 
+/** All that `mapLeaves` visits. */
+export function leavesOf(value: unknown): unknown[] {
+  const leaves: unknown[] = [];
+  mapLeaves(value, (leaf) => (leaves.push(leaf), leaf));
+  return leaves;
+}
+
+/** Whether two lists have the very same items. */
+export function areSameItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return true;
+}
+
 /** The tensors in `value`. */
 export function flatten(value: unknown): Tensor[] {
-  const tensors: Tensor[] = [];
-  mapLeaves(value, (leaf) => (leaf instanceof Tensor && tensors.push(leaf), leaf));
-  return tensors;
+  return leavesOf(value).filter((leaf) => leaf instanceof Tensor);
 }
 
 /** `like`, with `tensors` in place of those that `flatten` gives. */

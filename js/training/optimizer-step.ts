@@ -8,14 +8,22 @@ import { gpuIfEnabled } from '../gpu-link.js';
 import { IndexedSlices } from '../indexed-slices.js';
 import { executingEagerly } from '../mode.js';
 import { signatureOf } from '../op-signature.js';
-import { toTensor } from '../operand.js';
+import { isTensorLike, summarizeOperand, toTensor } from '../operand.js';
 import type { Operation } from '../operation.js';
 import { gather } from '../ops/gather.js';
 import { add } from '../ops/math-arithmetic.js';
 import { cast } from '../ops/math-functions.js';
 import { controlDependencies } from '../scopes.js';
 import { formatShape, type Shape, type Tensor } from '../tensor.js';
-import { mapValues, sumRepeated, valuesOf, type DenseOrSparse } from './slices.js';
+import { isHalf } from '../typed-arrays.js';
+import {
+  mapValues,
+  sumRepeated,
+  valuesOf,
+  widen,
+  workingDType,
+  type DenseOrSparse,
+} from './slices.js';
 import { Variable } from './variable.js';
 
 function fits(shape: Shape, expected: Shape): boolean {
@@ -45,15 +53,19 @@ export class Step {
     this.#waitFor.push(learningRate);
   }
 
-  /** `given` as a gradient that fits `variable`, with repeated indices summed. */
+  /** `given` as a gradient that fits `variable`, in its working dtype, with repeated indices summed. */
   check(given: Operand, variable: Variable): DenseOrSparse {
     const what = `The gradient for variable '${variable.name}'`;
     const { dtype } = variable;
-    const gradient = given instanceof IndexedSlices ? given : toTensor(given, dtype, what);
-    if (gradient.dtype !== dtype) {
-      throw invalidArgument(`${what} must be ${dtype}, but is ${gradient.dtype}`);
+    const givenDType = isTensorLike(given)
+      ? given.dtype
+      : (summarizeOperand(given).tensorDType ?? dtype);
+    if (givenDType !== dtype) {
+      throw invalidArgument(`${what} must be ${dtype}, but is ${givenDType}`);
     }
-    if (gradient instanceof IndexedSlices && isEagerOnCpu(variable, gradient)) {
+    const gradient =
+      given instanceof IndexedSlices ? given : widen(toTensor(given, workingDType(dtype), what));
+    if (gradient instanceof IndexedSlices && !isHalf(dtype) && isEagerOnCpu(variable, gradient)) {
       const { values, indices, denseShape } = gradient;
       const inputs = [
         variable.resource(),
@@ -104,6 +116,10 @@ export class Step {
     return rate.dtype === dtype ? rate : this.shared('rate', dtype, () => cast(rate, dtype));
   }
 
+  constant(value: number, dtype: DType): Tensor {
+    return this.shared(`${value}`, dtype, () => toTensor(value, dtype, 'A setting'));
+  }
+
   /** This step's number, from 1. */
   count(dtype: DType): Tensor {
     return this.shared('count', dtype, () => add(cast(this.#iterations, dtype), 1));
@@ -121,22 +137,5 @@ export class Step {
     if (Array.isArray(result)) return;
     this.lastWrite = result;
     this.#waitFor = [result];
-  }
-
-  /**
-   * Applies `ResourceApply<rule>` or its sparse form, whose inputs are `before`, the gradient and
-   * `behind`.
-   */
-  apply(
-    rule: string,
-    before: Operand[],
-    gradient: DenseOrSparse,
-    behind: Operand[] = [],
-    attrs?: OpAttrs,
-  ): void {
-    const isSparse = gradient instanceof IndexedSlices;
-    const parts = isSparse ? [gradient.values, gradient.indices] : [gradient];
-    const type = `Resource${isSparse ? 'Sparse' : ''}Apply${rule}`;
-    this.write(type, [...before, ...parts, ...behind], attrs);
   }
 }

@@ -3,28 +3,31 @@
 import '../disposable.js';
 
 import { requireName, runOp, type NameOption, type Operand } from '../dispatch.js';
+import type { DType } from '../dtype.js';
 import { describeValue, invalidArgument, OpError } from '../errors.js';
-import { IndexedSlices } from '../indexed-slices.js';
+import { gpuIfEnabled } from '../gpu-link.js';
 import { tidy } from '../lifetime.js';
-import { withDefaultGraph } from '../mode.js';
+import { graphBeingBuilt, isTracing, refuseTracing, withDefaultGraph } from '../mode.js';
 import { toTensor } from '../operand.js';
 import type { Operation } from '../operation.js';
 import { checkOptions } from '../ops/arguments.js';
 import { fill } from '../ops/fill.js';
-import { gather } from '../ops/gather.js';
 import { clipByValue, mul } from '../ops/math-arithmetic.js';
 import { cast } from '../ops/math-functions.js';
-import { expandDims } from '../ops/shape.js';
 import { nameScope } from '../scopes.js';
 import type { Tensor } from '../tensor.js';
+import { applyRule, type Rule, type Update } from './apply-rule.js';
+import { currentAssumptions } from './assumptions.js';
 import { clipByGlobalNorm, clipByNorm } from './clipping.js';
 import { valueAndGrads } from './gradients.js';
+import { flatten } from './nest.js';
 import { Step } from './optimizer-step.js';
 import { withoutRecording } from './recording.js';
 import type { Schedule } from './schedules.js';
 import { requireSettings } from './settings.js';
-import { mapValues, type DenseOrSparse } from './slices.js';
-import { variable as newVariable, Variable } from './variable.js';
+import { mapValues, workingDType, type DenseOrSparse } from './slices.js';
+import { asGpuRun, beginGpuSteps, markAsStepCounter, noteStepCounters } from './step-counts.js';
+import { slotVariable, variable as newVariable, Variable } from './variable.js';
 
 /** The options that every optimizer takes. At most one kind of clipping can be set. */
 export interface OptimizerOptions extends NameOption {
@@ -39,8 +42,8 @@ export interface OptimizerOptions extends NameOption {
   /** The greatest norm of all the gradients together. */
   globalClipNorm?: number;
   /**
-   * Whether a sparse gradient changes only its own rows, as it does by default. If not, it acts
-   * exactly as the dense one would: momentum and decay move every row, at the cost of every row.
+   * Whether a sparse gradient changes only its own rows, so that a step costs only those. By default
+   * it acts exactly as the dense one would: momentum, running averages and decay move every row.
    */
   lazy?: boolean;
 }
@@ -83,6 +86,7 @@ export abstract class Optimizer {
   /** @internal */
   readonly slots = new Map<Variable, Variable[]>();
   readonly #options: OptimizerOptions;
+  readonly #rule: Rule;
   readonly #rate: Variable | Schedule;
   readonly #slotPrefixes = new Set<string>();
   readonly #undecayed = new WeakSet<Variable>();
@@ -91,6 +95,7 @@ export abstract class Optimizer {
   protected constructor(
     options: OptimizerOptions,
     defaults: { name: string; learningRate: number; weightDecay?: number },
+    rule: Rule,
     initialSlots: Record<string, number>,
   ) {
     const { name = defaults.name, learningRate = defaults.learningRate } = options;
@@ -104,8 +109,10 @@ export abstract class Optimizer {
 
     this.name = name;
     this.#options = { ...options, weightDecay };
+    this.#rule = rule;
     this.initialSlots = Object.entries(initialSlots);
     this.iterations = newVariable(0n, { name: `${name}/iteration`, trainable: false });
+    markAsStepCounter(this.iterations);
     // A variable, so that a traced step sees a change.
     this.#rate =
       typeof learningRate === 'function'
@@ -122,17 +129,26 @@ export abstract class Optimizer {
     return checkOptions(caller, options, ...keys, ...KEYS);
   }
 
-  /** The rate of the next step, as a `float32`. It can be set unless it follows a schedule. */
+  /** The rate of the next step, as a `float32`. Reading it is refused while tracing. */
   get learningRate(): number {
+    if (isTracing()) {
+      refuseTracing(
+        "Reading an optimizer's learningRate",
+        'Read it outside the function, or compute the rate with a schedule',
+      );
+    }
     return withDefaultGraph(null, () => tidy(() => this.#currentRate().array() as number));
   }
 
-  /** Throws if the rate follows a schedule. */
+  /** Throws if the rate follows a schedule. In a traced function, every call sets it. */
   set learningRate(learningRate: number) {
     const rate = this.#rate;
     requireSettings('a finite number', { learningRate });
-    if (rate instanceof Variable) withDefaultGraph(null, () => rate.assign(learningRate));
-    else throw invalidArgument('The learning rate follows a schedule, so it cannot be set');
+    if (!(rate instanceof Variable)) {
+      throw invalidArgument('The learning rate follows a schedule, so it cannot be set');
+    }
+    if (isTracing()) rate.assign(learningRate);
+    else withDefaultGraph(null, () => rate.assign(learningRate));
   }
 
   /** All of its state, for a checkpoint: the step count, the learning rate and the slots. */
@@ -151,7 +167,7 @@ export abstract class Optimizer {
     for (const each of variables) if (!this.slots.has(each)) this.#addSlots(each);
   }
 
-  /** Exempts variables, such as biases, from `weightDecay` in steps that are not yet traced. */
+  /** Exempts variables, such as biases, from `weightDecay`, in eager and traced steps from now on. */
   excludeFromWeightDecay(variables: readonly Variable[]): void {
     requireVariables(variables, 'excludeFromWeightDecay()');
     for (const each of variables) this.#undecayed.add(each);
@@ -202,23 +218,19 @@ export abstract class Optimizer {
   }
 
   /**
-   * Writes one variable's update. A sparse gradient has no repeated index.
+   * The scalar inputs of the rule's ops, in their order.
    * @internal
    */
-  protected abstract update(
-    step: Step,
-    gradient: DenseOrSparse,
-    variable: Variable,
-    slots: Variable[],
-  ): void;
+  protected abstract scalars(step: Step, dtype: DType): Tensor[];
 
   #addSlots(owner: Variable): void {
     let prefix = `${this.name}/${owner.name}`;
     for (let n = 1; this.#slotPrefixes.has(prefix); n++) prefix = `${this.name}/${owner.name}_${n}`;
+    const dtype = workingDType(owner.dtype);
     const slots = this.initialSlots.map(([slot, value]) => {
       const initial = () =>
-        fill(owner.shape as number[], toTensor(value, owner.dtype, slot).to(owner.device));
-      return newVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
+        fill(owner.shape as number[], toTensor(value, dtype, slot).to(owner.device));
+      return slotVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
     });
     this.#slotPrefixes.add(prefix);
     this.slots.set(owner, slots);
@@ -237,20 +249,23 @@ export abstract class Optimizer {
     if (pairs.length === 0) throw invalidArgument('There is no gradient for any of the variables');
     const run = () => {
       const step = new Step(this.iterations, this.#currentRate());
-      const gradients = this.#clip(
-        pairs.map(([given, variable]) => step.check(given!, variable)),
-      ).map((gradient, i) => this.#densifyUnlessLazy(gradient, pairs[i][1]));
+      const gradients = this.#clip(pairs.map(([given, variable]) => step.check(given!, variable)));
       for (const needed of loss ? [loss, ...gradients] : gradients) step.require(needed);
-      // Throws now if one of them has been disposed.
-      for (const [, each] of pairs) for (const slot of this.slots.get(each) ?? []) slot.resource();
-      pairs.forEach(([, variable], i) => {
-        this.#decay(step, gradients[i], variable);
-        this.update(step, gradients[i], variable, this.slots.get(variable) ?? []);
-      });
+      const updates = pairs.map(([, variable], i) => this.#updateOf(step, variable, gradients[i]));
+      applyRule(step, this.#rule, updates);
       step.write('AssignAddVariableOp', [this.iterations, 1n]);
       return step;
     };
-    return withoutRecording(() => nameScope(this.name, run));
+    const take = () => withoutRecording(() => nameScope(this.name, run));
+    const graph = graphBeingBuilt();
+    if (graph) noteStepCounters(graph, [this.iterations]);
+    if (graph || !gpuIfEnabled()) return take();
+    const gradients = pairs.flatMap(([given]) => (Array.isArray(given) ? [] : flatten(given)));
+    return asGpuRun(
+      beginGpuSteps([this.iterations]),
+      loss ? [loss, ...gradients] : gradients,
+      take,
+    );
   }
 
   #clip(gradients: DenseOrSparse[]): DenseOrSparse[] {
@@ -263,25 +278,23 @@ export abstract class Optimizer {
     return gradients.map((gradient) => mapValues(gradient, clip));
   }
 
-  #densifyUnlessLazy(gradient: DenseOrSparse, variable: Variable): DenseOrSparse {
-    if (this.#options.lazy !== false || !(gradient instanceof IndexedSlices)) return gradient;
-    return runOp('ScatterNd', [
-      expandDims(gradient.indices, 1),
-      gradient.values,
-      variable.shape as number[],
-    ]);
+  #isDecayed(variable: Variable): boolean {
+    const read = () => !this.#undecayed.has(variable);
+    currentAssumptions()?.expect(read, read());
+    return read();
   }
 
-  #decay(step: Step, gradient: DenseOrSparse, variable: Variable): void {
-    const { weightDecay } = this.#options;
-    if (!weightDecay || this.#undecayed.has(variable)) return;
-    const { dtype } = variable;
-    const share = step.shared('decay', dtype, () => mul(step.learningRate(dtype), weightDecay));
-    if (gradient instanceof IndexedSlices) {
-      const lost = step.after(() => mul(gather(variable, gradient.indices), share));
-      step.write('ResourceScatterSub', [variable, gradient.indices, lost]);
-    } else {
-      step.write('AssignSubVariableOp', [variable, step.after(() => mul(variable, share))]);
-    }
+  #updateOf(step: Step, variable: Variable, gradient: DenseOrSparse): Update {
+    const { weightDecay, lazy } = this.#options;
+    const dtype = workingDType(variable.dtype);
+    const slots = this.slots.get(variable) ?? [];
+    // Throws now if one of them has been disposed.
+    for (const slot of slots) slot.resource();
+    const decay =
+      weightDecay && this.#isDecayed(variable)
+        ? step.shared('decay', dtype, () => mul(step.learningRate(dtype), weightDecay))
+        : undefined;
+    const scalars = this.scalars(step, dtype);
+    return { variable, slots, gradient, scalars, decay, isLazy: Boolean(lazy) };
   }
 }

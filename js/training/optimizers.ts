@@ -1,18 +1,13 @@
 // `tl.optimizers`: the update rules, with the formulas and defaults of Keras 3.
 
 import type { DType } from '../dtype.js';
-import { IndexedSlices } from '../indexed-slices.js';
-import { executingEagerly } from '../mode.js';
-import { toTensor } from '../operand.js';
-import { gather } from '../ops/gather.js';
-import { add, div, maximum, mul, pow, sub } from '../ops/math-arithmetic.js';
-import { cast, sqrt, square } from '../ops/math-functions.js';
+import { pow } from '../ops/math-arithmetic.js';
 import type { Tensor } from '../tensor.js';
+import type { Rule } from './apply-rule.js';
 import type { Step } from './optimizer-step.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
 import { requireSettings } from './settings.js';
-import type { DenseOrSparse } from './slices.js';
-import type { Variable } from './variable.js';
+import * as formulas from './update-formulas.js';
 
 export { Optimizer, type GradientAndVariable, type OptimizerOptions } from './optimizer.js';
 /** Learning rates that change with the step. */
@@ -26,6 +21,24 @@ export interface SGDOptions extends OptimizerOptions {
   nesterov?: boolean;
 }
 
+const opsOf = (rule: string, sparsePrefix = '') => ({
+  denseOp: `ResourceApply${rule}`,
+  sparseOp: `${sparsePrefix}ResourceSparseApply${rule}`,
+});
+
+const GRADIENT_DESCENT: Rule = {
+  ...opsOf('GradientDescent', '_'),
+  ignoresZeros: true,
+  formula: formulas.gradientDescent,
+};
+
+const momentumRule = (isNesterov: boolean): Rule => ({
+  ...opsOf('KerasMomentum'),
+  attrs: { use_nesterov: isNesterov },
+  numLeadingScalars: 1,
+  formula: formulas.momentum(isNesterov),
+});
+
 /**
  * Gradient descent, with momentum if asked.
  *
@@ -34,7 +47,6 @@ export interface SGDOptions extends OptimizerOptions {
  */
 export class SGD extends Optimizer {
   readonly #momentum: number;
-  readonly #nesterov: boolean;
 
   constructor(options: SGDOptions = {}) {
     const { momentum = 0, nesterov } = Optimizer.checkOptions(
@@ -44,34 +56,15 @@ export class SGD extends Optimizer {
       'nesterov',
     );
     requireSettings('in [0, 1]', { momentum });
-    super(options, { name: 'SGD', learningRate: 0.01 }, momentum ? { momentum: 0 } : {});
+    const rule = momentum ? momentumRule(Boolean(nesterov)) : GRADIENT_DESCENT;
+    super(options, { name: 'SGD', learningRate: 0.01 }, rule, momentum ? { momentum: 0 } : {});
     this.#momentum = momentum;
-    this.#nesterov = Boolean(nesterov);
   }
 
   /** @internal */
-  protected update(
-    step: Step,
-    gradient: DenseOrSparse,
-    variable: Variable,
-    slots: Variable[],
-  ): void {
-    const rate = step.learningRate(variable.dtype);
-    if (this.#momentum) {
-      const attrs = { use_nesterov: this.#nesterov };
-      step.apply('KerasMomentum', [variable, ...slots, rate], gradient, [this.#momentum], attrs);
-    } else if (!(gradient instanceof IndexedSlices)) {
-      step.apply('GradientDescent', [variable, rate], gradient);
-    } else if (executingEagerly()) {
-      step.write('_ResourceSparseApplyGradientDescent', [
-        variable,
-        rate,
-        gradient.values,
-        gradient.indices,
-      ]);
-    } else {
-      step.write('ResourceScatterSub', [variable, gradient.indices, mul(gradient.values, rate)]);
-    }
+  protected scalars(step: Step, dtype: DType): Tensor[] {
+    const rate = step.learningRate(dtype);
+    return this.#momentum ? [rate, step.constant(this.#momentum, dtype)] : [rate];
   }
 }
 
@@ -91,17 +84,13 @@ export class Adagrad extends Optimizer {
     requireSettings('at least 0', { initialAccumulatorValue, epsilon });
     // Keras adds epsilon under the root, where no op does, so the accumulator holds it throughout.
     const accumulator = initialAccumulatorValue + epsilon;
-    super(options, { name: 'adagrad', learningRate: 0.001 }, { accumulator });
+    const rule = { ...opsOf('Adagrad'), ignoresZeros: true, formula: formulas.adagrad };
+    super(options, { name: 'adagrad', learningRate: 0.001 }, rule, { accumulator });
   }
 
   /** @internal */
-  protected update(
-    step: Step,
-    gradient: DenseOrSparse,
-    variable: Variable,
-    slots: Variable[],
-  ): void {
-    step.apply('Adagrad', [variable, ...slots, step.learningRate(variable.dtype)], gradient);
+  protected scalars(step: Step, dtype: DType): Tensor[] {
+    return [step.learningRate(dtype)];
   }
 }
 
@@ -119,7 +108,6 @@ export interface RMSPropOptions extends OptimizerOptions {
 
 /** Divides each element's step by the root of a running average of its squared gradient. */
 export class RMSProp extends Optimizer {
-  readonly #rule: string;
   readonly #settings: number[];
 
   constructor(options: RMSPropOptions = {}) {
@@ -128,20 +116,14 @@ export class RMSProp extends Optimizer {
     requireSettings('in [0, 1]', { rho, momentum });
     requireSettings('at least 0', { epsilon });
     const slots = { ...(centered ? { average_gradient: 0 } : {}), velocity: 0, momentum: 0 };
-    super(options, { name: 'rmsprop', learningRate: 0.001 }, slots);
-    this.#rule = centered ? 'CenteredRMSProp' : 'RMSProp';
+    const rule = { ...opsOf(centered ? 'CenteredRMSProp' : 'RMSProp'), formula: formulas.rmsProp };
+    super(options, { name: 'rmsprop', learningRate: 0.001 }, rule, slots);
     this.#settings = [rho, momentum, epsilon];
   }
 
   /** @internal */
-  protected update(
-    step: Step,
-    gradient: DenseOrSparse,
-    variable: Variable,
-    slots: Variable[],
-  ): void {
-    const rate = step.learningRate(variable.dtype);
-    step.apply(this.#rule, [variable, ...slots, rate, ...this.#settings], gradient);
+  protected scalars(step: Step, dtype: DType): Tensor[] {
+    return [step.learningRate(dtype), ...this.#settings.map((each) => step.constant(each, dtype))];
   }
 }
 
@@ -157,12 +139,8 @@ export interface AdamOptions extends OptimizerOptions {
   amsgrad?: boolean;
 }
 
-/**
- * Steps by a running average of the gradient, over the root of one of its square. A sparse gradient
- * changes only its own rows and their averages, unless `lazy` is `false`.
- */
+/** Steps by a running average of the gradient, over the root of one of its square. */
 export class Adam extends Optimizer {
-  readonly #rule: string;
   readonly #settings: [beta1: number, beta2: number, epsilon: number];
 
   constructor(options: AdamOptions = {}) {
@@ -171,8 +149,8 @@ export class Adam extends Optimizer {
     requireSettings('in [0, 1)', { beta1, beta2 });
     requireSettings('at least 0', { epsilon });
     const slots = { momentum: 0, velocity: 0, ...(amsgrad ? { velocity_hat: 0 } : {}) };
-    super(options, (new.target as typeof Adam).defaults, slots);
-    this.#rule = amsgrad ? 'AdamWithAmsgrad' : 'Adam';
+    const rule = { ...opsOf(amsgrad ? 'AdamWithAmsgrad' : 'Adam', '_'), formula: formulas.adam };
+    super(options, (new.target as typeof Adam).defaults, rule, slots);
     this.#settings = [beta1, beta2, epsilon];
   }
 
@@ -180,60 +158,13 @@ export class Adam extends Optimizer {
   protected static readonly defaults = { name: 'adam', learningRate: 0.001, weightDecay: 0 };
 
   /** @internal */
-  protected update(
-    step: Step,
-    gradient: DenseOrSparse,
-    variable: Variable,
-    slots: Variable[],
-  ): void {
-    const scalars = this.#scalars(step, variable.dtype);
-    const inputs = [variable, ...slots, ...scalars];
-    if (!(gradient instanceof IndexedSlices)) {
-      step.apply(this.#rule, inputs, gradient);
-    } else if (executingEagerly()) {
-      step.write(`_ResourceSparseApply${this.#rule}`, [
-        ...inputs,
-        gradient.values,
-        gradient.indices,
-      ]);
-    } else {
-      addSparseAdamNodes(step, gradient, variable, slots, scalars);
-    }
-  }
-
-  /** The scalar inputs of ResourceApplyAdam. */
-  #scalars(step: Step, dtype: DType): Tensor[] {
-    // A half type cannot count far.
-    const countType = dtype === 'float64' ? dtype : 'float32';
+  protected scalars(step: Step, dtype: DType): Tensor[] {
     const powers = this.#settings
       .slice(0, 2)
-      .map((beta) =>
-        step.shared(`power of ${beta}`, dtype, () => cast(pow(beta, step.count(countType)), dtype)),
-      );
-    const settings = this.#settings.map((value) =>
-      step.shared(`${value}`, dtype, () => toTensor(value, dtype, 'A setting')),
-    );
+      .map((beta) => step.shared(`power of ${beta}`, dtype, () => pow(beta, step.count(dtype))));
+    const settings = this.#settings.map((each) => step.constant(each, dtype));
     return [...powers, step.learningRate(dtype), ...settings];
   }
-}
-
-/** TensorFlow has no sparse Adam op, and a graph holds only ops that TensorFlow can run. */
-function addSparseAdamNodes(
-  step: Step,
-  { values, indices }: IndexedSlices,
-  variable: Variable,
-  slots: Variable[],
-  [beta1Power, beta2Power, rate, beta1, beta2, epsilon]: Tensor[],
-): void {
-  const [m, v, greatest] = step.after(() => slots.map((slot) => gather(slot, indices)));
-  const moveTowards = (average: Tensor, target: Tensor, beta: Tensor) =>
-    add(average, mul(sub(target, average), sub(1, beta)));
-  const rows = [moveTowards(m, values, beta1), moveTowards(v, square(values), beta2)];
-  if (greatest) rows.push(maximum(greatest, rows[1]));
-  const corrected = div(mul(rate, sqrt(sub(1, beta2Power))), sub(1, beta1Power));
-  const change = div(mul(rows[0], corrected), add(sqrt(rows.at(-1)!), epsilon));
-  step.write('ResourceScatterSub', [variable, indices, change]);
-  slots.forEach((slot, i) => step.write('ResourceScatterUpdate', [slot, indices, rows[i]]));
 }
 
 /** `Adam` with a `weightDecay` of 0.004 by default. */

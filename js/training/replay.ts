@@ -5,6 +5,7 @@ import { Reply, request } from '../core/wire.js';
 import { requireUsable } from '../dispatch.js';
 import { graphBeingBuilt } from '../mode.js';
 import type { Operation } from '../operation.js';
+import { watchLimits, type RunLimits } from '../run-limits.js';
 import type { Session } from '../session.js';
 import type { Tensor } from '../tensor.js';
 import { isAnyTapeRecording } from './recording.js';
@@ -31,6 +32,7 @@ export function replayIfWatched(
   spec: RunSpec,
   values: readonly Tensor[],
   variables: Iterable<Variable>,
+  limits: RunLimits = {},
 ): Tensor[] | undefined {
   const graph = graphBeingBuilt();
   for (const value of values) requireUsable(value, 'A traced function or a model');
@@ -41,7 +43,10 @@ export function replayIfWatched(
   }
   const fed = graph ? values.map((value) => graph.capture(value, 'argument')) : values;
   const { native } = session;
+  watchLimits(limits)?.();
   request().tensors(spec.feeds).tensors(spec.fetches).operations(spec.targets).tensors(fed);
-  const results = new Reply(core().replay(native, graph?.address ?? 0)).tensors();
+  const results = new Reply(
+    core().replay(native, graph?.address ?? 0, limits.timeoutInMs ?? Infinity),
+  ).tensors();
   return graph ? results.map((result) => graph.capture(result, 'result')) : results;
 }

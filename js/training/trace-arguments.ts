@@ -32,6 +32,15 @@ function identityOf(value: object | symbol): number {
   return table.get(value)!;
 }
 
+/** The function gets a copy of a collection, with its items and nothing else. */
+function requireOnlyItems(collection: object, numItemKeys: number): void {
+  const field = Object.keys(collection)[numItemKeys];
+  if (field === undefined) return;
+  throw invalidArgument(
+    `A traced function cannot see the field '${field}' of an array or a Map; pass it on its own`,
+  );
+}
+
 /**
  * One call's arguments.
  * @internal
@@ -39,6 +48,8 @@ function identityOf(value: object | symbol): number {
 export class TraceArguments {
   /** In the order of `mapLeaves`. */
   readonly tensors: Tensor[] = [];
+  /** What the function gets as it is, and may read state from. */
+  readonly objects: object[] = [];
   readonly #temporaries: Tensor[] = [];
 
   /** Adds the tensors in `value`, and returns text that is the same if one graph serves. */
@@ -50,11 +61,13 @@ export class TraceArguments {
     }
     if (typeof value === 'string') return JSON.stringify(value);
     if (typeof value === 'bigint') return `${value}n`;
+    if (typeof value === 'function') this.objects.push(value);
     if (typeof value === 'symbol' || typeof value === 'function') return `#${identityOf(value)}`;
     if (typeof value !== 'object' || value === null)
       return Object.is(value, -0) ? '-0' : `${value}`;
     requireFiniteDepth(depth);
     if (Array.isArray(value)) {
+      if (value.constructor !== Array) requireOnlyItems(value, value.length);
       let key = '[';
       for (const item of value) key += `${this.add(item, depth + 1)},`;
       return `${key}]`;
@@ -62,13 +75,22 @@ export class TraceArguments {
     if (isTypedArray(value)) return this.add(this.#temporary(tensor(value as PlainValue)));
     if (value instanceof IndexedSlices) return `slices${this.add(value.parts)}`;
     if (value instanceof Map) {
-      const items = [...value].map(([key, item]) => [new TraceArguments().add(key), item]);
+      requireOnlyItems(value, 0);
+      const items = [...value].map(([key, item]) => [this.#addAsItIs(key), item]);
       return `map${this.add(items, depth + 1)}`;
     }
-    if (!isPlainObject(value)) return `#${identityOf(value)}`;
-    let key = '{';
-    for (const name of Object.keys(value).sort()) {
-      key += `${JSON.stringify(name)}${this.add(value[name], depth + 1)},`;
+    if (!isPlainObject(value)) return this.#addAsItIs(value);
+    // The function can see the keys' order, through `Object.values` for one.
+    const names = Object.keys(value);
+    let key = `{${JSON.stringify(names)}`;
+    for (const name of names.sort()) {
+      const item = value[name];
+      // A method may have closed over the object itself, and so not read the copy.
+      if (typeof item === 'function') this.objects.push(value);
+      key += `${this.add(item, depth + 1)},`;
+    }
+    for (const symbol of Object.getOwnPropertySymbols(value)) {
+      key += `${this.add(symbol)}:${this.#addAsItIs(Reflect.get(value, symbol))},`;
     }
     return `${key}}`;
   }
@@ -93,6 +115,12 @@ export class TraceArguments {
   /** Frees the tensors that were made for the call. */
   dispose(): void {
     for (const temporary of this.#temporaries) temporary.dispose();
+  }
+
+  #addAsItIs(value: unknown): string {
+    if (typeof value !== 'object' || value === null) return this.add(value);
+    this.objects.push(value);
+    return `#${identityOf(value)}`;
   }
 
   #temporary(made: Tensor): Tensor {

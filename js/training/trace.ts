@@ -2,16 +2,21 @@
 
 import '../disposable.js';
 
-import type { NameOption } from '../dispatch.js';
+import { runOp, type NameOption } from '../dispatch.js';
 import { describeValue, invalidArgument, OpError } from '../errors.js';
 import type { Graph } from '../graph.js';
+import { tidy } from '../lifetime.js';
+import { executingEagerly } from '../mode.js';
 import type { Operand } from '../operand.js';
 import { checkOptions } from '../ops/arguments.js';
 import { Tensor } from '../tensor.js';
 import { isTypedArray } from '../typed-arrays.js';
-import { ConcreteFunction } from './concrete-function.js';
+import { Assumptions } from './assumptions.js';
+import { ConcreteFunction, type TraceableCall } from './concrete-function.js';
+import { GraphVersions, MAX_MISSES } from './graph-versions.js';
 import { mapLeaves } from './nest.js';
 import { mapSpecs, TraceArguments, type InputSpec } from './trace-arguments.js';
+import { Variable } from './variable.js';
 
 /** The options of `trace`. */
 export interface TraceOptions extends NameOption {
@@ -38,7 +43,7 @@ export interface TracedFunction<Args extends unknown[], Result> extends Disposab
    */
   concreteFunction(...args: Args | []): ConcreteFunction;
   /**
-   * Those built so far.
+   * One for each kind of arguments so far.
    * @internal
    */
   concreteFunctions(): ConcreteFunction[];
@@ -47,13 +52,25 @@ export interface TracedFunction<Args extends unknown[], Result> extends Disposab
 // This many graphs suggest that a value which varies is passed as a plain number or array.
 const MANY_TRACES = 64;
 
+/** What a graph of the function would give, computed op by op. */
+function callEagerly({ fn, makeInputs }: TraceableCall, tensors: readonly Tensor[]): unknown {
+  let next = 0;
+  const toResult = (leaf: unknown) =>
+    leaf instanceof Tensor || leaf instanceof Variable ? runOp('Identity', [leaf]) : leaf;
+  return tidy(() => mapLeaves(fn(...(makeInputs(() => tensors[next++]) as never[])), toResult));
+}
+
 class Tracer {
   readonly signature: readonly InputSpec[] | undefined;
   numTraces = 0;
   readonly #fn: (...args: never[]) => unknown;
   readonly #name: string;
-  readonly #functions = new Map<string, ConcreteFunction>();
+  readonly #functions = new Map<string, GraphVersions>();
   readonly #beingTraced = new Set<string>();
+  // The objects in calls that had no graph, and how many calls in a row have brought a new one.
+  readonly #met = new WeakSet<object>();
+  #numNewcomers = 0;
+  #isSameEagerly = true;
   #isDisposed = false;
 
   constructor(fn: (...args: never[]) => unknown, { name, inputSignature }: TraceOptions) {
@@ -70,7 +87,11 @@ class Tracer {
   call(args: unknown[]): unknown {
     const given = new TraceArguments();
     try {
-      return this.#functionFor(args, given).call(given.tensors);
+      const key = this.#keyFor(args, given);
+      if (executingEagerly() && this.#prefersEager(key, given)) {
+        return callEagerly(this.#callWith(args, given), given.tensors);
+      }
+      return this.#choose('forCall', key, args, given).call(given.tensors);
     } finally {
       given.dispose();
     }
@@ -80,20 +101,24 @@ class Tracer {
     const given = new TraceArguments();
     try {
       // The run takes hold of its feeds before it first waits.
-      return this.#functionFor(args, given).callAsync(given.tensors);
+      return this.#choose('forCall', this.#keyFor(args, given), args, given).callAsync(
+        given.tensors,
+      );
     } finally {
       given.dispose();
     }
   }
 
   get concreteFunctions(): ConcreteFunction[] {
-    return [...this.#functions.values()];
+    const built = [...this.#functions.values()].flatMap(({ newest }) => newest ?? []);
+    return built.map(({ inputs }) => this.concreteFunction(this.signature ? [] : inputs));
   }
 
   concreteFunction(args: unknown[]): ConcreteFunction {
     const given = new TraceArguments();
     try {
-      return this.#functionFor(this.signature && args.length === 0 ? undefined : args, given);
+      const key = this.signature && args.length === 0 ? '' : this.#keyFor(args, given);
+      return this.#choose('forReuse', key, args, given);
     } finally {
       given.dispose();
     }
@@ -105,13 +130,50 @@ class Tracer {
     this.#isDisposed = true;
   }
 
-  #functionFor(args: unknown[] | undefined, given: TraceArguments): ConcreteFunction {
-    if (this.signature && args) given.addAs(this.signature, args, 'arguments');
-    const key = this.signature ? '' : given.add(args);
-    return this.#functions.get(key) ?? this.#trace(key, args, given.tensors);
+  #keyFor(args: unknown[], given: TraceArguments): string {
+    if (!this.signature) return given.add(args);
+    given.addAs(this.signature, args, 'arguments');
+    return '';
   }
 
-  #trace(key: string, args: unknown[] | undefined, tensors: Tensor[]): ConcreteFunction {
+  /** An object that is made for one call would leave a graph that is never used again. */
+  #prefersEager(key: string, { objects }: TraceArguments): boolean {
+    const versions = this.#functions.get(key);
+    const hasNewcomer = !versions && objects.some((each) => !this.#met.has(each));
+    this.#numNewcomers = hasNewcomer ? this.#numNewcomers + 1 : 0;
+    if (versions) return versions.prefersEager;
+    for (const each of objects) this.#met.add(each);
+    return this.#numNewcomers > MAX_MISSES && this.#isSameEagerly && !this.#isDisposed;
+  }
+
+  #choose(
+    use: 'forCall' | 'forReuse',
+    key: string,
+    args: unknown[],
+    given: TraceArguments,
+  ): ConcreteFunction {
+    const versions = this.#functions.get(key) ?? new GraphVersions();
+    return versions[use](() => {
+      const concrete = this.#trace(key, this.#callWith(args, given));
+      this.#functions.set(key, versions);
+      return concrete;
+    });
+  }
+
+  #callWith(args: unknown[], { tensors, objects }: TraceArguments): TraceableCall {
+    const makeInputs: TraceableCall['makeInputs'] = (feed) => {
+      if (this.signature) return mapSpecs(this.signature, feed) as unknown[];
+      let next = 0;
+      return mapLeaves(args, (leaf) => {
+        if (!(leaf instanceof Tensor) && !isTypedArray(leaf)) return leaf;
+        const { dtype, shape } = tensors[next++];
+        return feed({ dtype, shape });
+      }) as unknown[];
+    };
+    return { fn: this.#fn, makeInputs, objects };
+  }
+
+  #trace(key: string, call: TraceableCall): ConcreteFunction {
     if (this.#isDisposed) {
       throw new OpError(
         'FAILED_PRECONDITION',
@@ -123,16 +185,8 @@ class Tracer {
     }
     this.#beingTraced.add(key);
     try {
-      const concrete = new ConcreteFunction(this.#fn, (feed) => {
-        if (this.signature) return mapSpecs(this.signature, feed) as unknown[];
-        let next = 0;
-        return mapLeaves(args, (leaf) => {
-          if (!(leaf instanceof Tensor) && !isTypedArray(leaf)) return leaf;
-          const { dtype, shape } = tensors[next++];
-          return feed({ dtype, shape });
-        }) as unknown[];
-      });
-      this.#functions.set(key, concrete);
+      const concrete = new ConcreteFunction(call, new Assumptions(this));
+      this.#isSameEagerly &&= concrete.assumptions.isSameEagerly;
       if (++this.numTraces === MANY_TRACES) this.#warn();
       return concrete;
     } finally {
@@ -143,7 +197,8 @@ class Tracer {
   #warn(): void {
     console.warn(
       `Tensorloom: '${this.#name}' has been traced ${MANY_TRACES} times. Each new shape, plain ` +
-        'number or plain array needs a graph of its own: pass tensors, or give an inputSignature',
+        "number or plain array, and each change to a class instance's fields, needs a graph of its " +
+        'own: pass tensors, alone or in arrays and plain objects, or give an inputSignature',
     );
   }
 }
@@ -152,7 +207,8 @@ class Tracer {
  * A function that does what `fn` does, as one call into WebAssembly. `fn` is called once for each
  * input signature, to build a graph: that is the dtypes and shapes of the tensors and typed arrays in
  * the arguments, and the values of everything else. Its updates of variables and its random ops run
- * on every call, in the order they were written; its other JavaScript runs only then.
+ * on every call, in the order they were written; its other JavaScript runs only then. It is traced
+ * again when something that it read from a class instance among the arguments has changed.
  *
  * @example
  * const step = tl.trace((ids) => sgd.minimize(() => loss(ids), [table]));

@@ -11,7 +11,7 @@ import { invalidArgument, OpError } from '../errors.js';
 import type { Graph } from '../graph.js';
 import { IndexedSlices } from '../indexed-slices.js';
 import { keep, tidy } from '../lifetime.js';
-import { graphBeingBuilt, withDefaultGraph } from '../mode.js';
+import { graphBeingBuilt, isTracing, refuseTracing, withDefaultGraph } from '../mode.js';
 import { signatureOf } from '../op-signature.js';
 import { summarizeOperand, toTensor, type Operand } from '../operand.js';
 import type { Operation } from '../operation.js';
@@ -20,6 +20,7 @@ import type { PlainValue } from '../plain-value.js';
 import { maskAttrs, parseSlice } from '../slice-spec.js';
 import type { NestedElements, TensorData } from '../tensor-decode.js';
 import { formatShape, Tensor, type Device, type Shape } from '../tensor.js';
+import { currentAssumptions } from './assumptions.js';
 import { variableObservers } from './recording.js';
 
 /** Options for `variable`. `dtype` and `shape` apply to a plain initial value, as in `tensor`. */
@@ -44,8 +45,8 @@ type Update = Operation | undefined;
 export class Variable {
   readonly name: string;
   readonly dtype: DType;
-  /** Whether tapes watch it of their own accord. */
-  trainable: boolean;
+  #trainable: boolean;
+  readonly #readTrainable = () => this.#trainable;
   readonly #handle: Tensor;
   readonly #ownsValue: boolean;
 
@@ -56,7 +57,7 @@ export class Variable {
     }
     this.dtype = new Reply(core()._tl_describe_variable(handle.handle)).dtype();
     this.name = name;
-    this.trainable = trainable;
+    this.#trainable = trainable;
     this.#handle = keep(handle);
     this.#ownsValue = ownsValue;
   }
@@ -67,6 +68,18 @@ export class Variable {
    */
   static fromHandle(handle: Tensor, options: { name: string; trainable?: boolean }): Variable {
     return new Variable(handle, options.name, options.trainable ?? true, false);
+  }
+
+  /** Whether tapes watch it of their own accord. A traced function follows a change. */
+  get trainable(): boolean {
+    currentAssumptions()?.expect(this.#readTrainable, this.#trainable);
+    return this.#trainable;
+  }
+
+  /** `false` freezes it: tapes then watch it only when told to. */
+  set trainable(trainable: boolean) {
+    currentAssumptions()?.expect(this.#readTrainable, this.#trainable);
+    this.#trainable = trainable;
   }
 
   /** The size of each dimension. */
@@ -98,12 +111,12 @@ export class Variable {
     return runOp('ReadVariableOp', [this.resource()], { dtype: this.dtype }, options?.name);
   }
 
-  /** A flat copy of the elements, as `Tensor.data` gives. */
+  /** A flat copy of the elements, as `Tensor.data` gives. It is refused while tracing. */
   data(): TensorData {
     return this.#inspect((value) => value.data());
   }
 
-  /** The elements as nested arrays. */
+  /** The elements as nested arrays. It is refused while tracing. */
   array(): NestedElements {
     return this.#inspect((value) => value.array());
   }
@@ -211,6 +224,17 @@ export class Variable {
     return `<Variable '${this.name}' shape=${formatShape(this.shape)} dtype=${this.dtype}>`;
   }
 
+  /** As for a tensor: `v > 2` and `v + 1` use the one element, and throw if there are others. */
+  [Symbol.toPrimitive](hint: string): string | number | bigint | boolean {
+    if (hint === 'string') return this.toString();
+    return this.#inspect((value) => value[Symbol.toPrimitive](hint));
+  }
+
+  /** The elements, as `Tensor.toJSON` gives them. */
+  toJSON(): unknown {
+    return this.#inspect((value) => value.toJSON());
+  }
+
   /** @internal */
   [Symbol.for('nodejs.util.inspect.custom')](): string {
     return this.toString();
@@ -236,6 +260,12 @@ export class Variable {
   }
 
   #inspect<T>(use: (value: Tensor) => T): T {
+    if (isTracing()) {
+      refuseTracing(
+        `Reading the variable '${this.name}' into JavaScript`,
+        'Pass the variable to ops and branch with tl.cond(), or read it outside the function',
+      );
+    }
     const handle = this.resourceIn(undefined);
     const read = () => runOp('ReadVariableOp', [handle], { dtype: this.dtype });
     using value = withDefaultGraph(null, read);
@@ -297,9 +327,17 @@ function initialTensor(initial: Operand, { dtype, shape }: TensorOptions): Tenso
   return value;
 }
 
+let numMade = 0;
+
 /**
- * A new variable, which has its value at once, even while a graph is being built. Plain numbers give
- * `float32`. A function for the initial value is called eagerly.
+ * How many times `variable` has succeeded.
+ * @internal
+ */
+export const numVariablesMade = (): number => numMade;
+
+/**
+ * A new variable, which has its value at once, even while a graph is being built. Plain values get
+ * the dtype that `tensor` gives them. A function for the initial value is called eagerly.
  *
  * @example
  * const bias = tl.variable(tl.zeros([10]), { name: 'bias' });
@@ -307,6 +345,19 @@ function initialTensor(initial: Operand, { dtype, shape }: TensorOptions): Tenso
 export function variable(
   initial: Operand | (() => Operand),
   options: VariableOptions = {},
+): Variable {
+  const made = slotVariable(initial, options);
+  numMade++;
+  return made;
+}
+
+/**
+ * Like `variable`, for one that its owner makes only once, so that a trace need not make sure of that.
+ * @internal
+ */
+export function slotVariable(
+  initial: Operand | (() => Operand),
+  options: VariableOptions,
 ): Variable {
   checkOptions('variable()', options, 'dtype', 'shape', 'trainable');
   const { name = 'Variable', trainable = true } = options;

@@ -59,8 +59,8 @@ describe.each(MODES)('%s', (_, prepare) => {
     '$name with $options',
     ({ name, options, lazy, dense }) => {
       test.each([
-        ['sparse', {}, lazy],
-        ['sparse, with lazy off,', { lazy: false }, dense],
+        ['sparse', {}, dense],
+        ['lazy', { lazy: true }, lazy],
         ['dense', {}, dense],
       ])('follows TensorFlow for 20 %s steps', (kind, extra, expected) => {
         using optimizer = new tl.optimizers[name]({ ...options, ...extra });
@@ -76,8 +76,8 @@ describe.each(MODES)('%s', (_, prepare) => {
         expect(optimizer.iterations.array()).toBe(20n);
       });
 
-      test('changes nothing in a step that fails', () => {
-        using optimizer = new tl.optimizers[name]({ weightDecay: 0.1, ...options });
+      test.each([false, true])('changes nothing in a step that fails, if lazy is %s', (lazy) => {
+        using optimizer = new tl.optimizers[name]({ weightDecay: 0.1, lazy, ...options });
         const variables = range(4).map((i) => tl.variable(wave([3, 2], i)));
         const step = prepare((size, indices) => {
           const rows = new tl.IndexedSlices(tl.ones([2, 2]), indices);
@@ -112,24 +112,45 @@ describe.each(MODES)('%s', (_, prepare) => {
     expect([x.array(), both[0].learningRate]).toEqual([8 + 100 + 4 + 1000, 2]);
   });
 
-  test.each(['SGD', 'Adagrad', 'RMSProp', 'AdamW'] as const)(
-    '%s neither copies nor leaks',
-    (name) => {
-      using optimizer = new tl.optimizers[name]();
-      using table = tl.variable(() => tl.ones([1000, 8]));
-      const loss = (ids: tl.Tensor) => tl.reduceSum(tl.square(tl.gather(table, ids)));
-      const step = prepare((ids) => optimizer.minimize(() => loss(ids), [table]));
+  const TABLE_BYTES = 1000 * 8 * 4;
+
+  test.each([
+    ['SGD', {}, 0],
+    ['Adagrad', {}, 0],
+    ['Adagrad', { globalClipNorm: 1 }, 0],
+    ['RMSProp', { lazy: true }, 0],
+    ['AdamW', { lazy: true }, 0],
+    ['SGD', { weightDecay: 0.1 }, TABLE_BYTES],
+    ['RMSProp', {}, TABLE_BYTES],
+    ['AdamW', { clipNorm: 1 }, TABLE_BYTES],
+  ] as const)(
+    '%s with %j takes %d bytes beyond its rows, and leaks none',
+    (name, options, bytes) => {
+      using optimizer = new tl.optimizers[name](options);
+      const tables = range(2).map(() => tl.variable(() => tl.ones([1000, 8])));
+      const loss = (ids: tl.Tensor) =>
+        tl.reduceSum(tl.mul(tl.gather(tables[0], ids), tl.gather(tables[1], ids)));
+      const step = prepare((ids) => optimizer.minimize(() => loss(ids), tables));
       const run = () => tl.tidy(() => void step(ints([5, 5, 9])));
       run();
       const before = tl.memory();
-      // Lifts the present use to the peak, so that any copy of the table would show.
+      // Lifts the present use to the peak, so that any copy of a table would show.
       using ballast = tl.zeros([(before.peakBytes - before.numBytes) / 4].map(Math.ceil));
       for (let i = 0; i < 20; i++) run();
       ballast.dispose();
-      expect(tl.memory().peakBytes - before.peakBytes).toBeLessThan(8000);
+      expect(tl.memory().peakBytes - before.peakBytes).toBeLessThan(bytes + 8000);
       expect(tl.memory().numBytes).toBe(before.numBytes);
     },
   );
+
+  test.each(['SGD', 'Adagrad'] as const)('%s decays the rows that a step does not name', (name) => {
+    using optimizer = new tl.optimizers[name]({ learningRate: 0.5, weightDecay: 0.5 });
+    using table = tl.variable([8, 16]);
+    const step = prepare(() => optimizer.applyGradients([[new tl.IndexedSlices([0], [1]), table]]));
+    step();
+    step();
+    expect(table.array()).toEqual([4.5, 9]);
+  });
 });
 
 describe('an optimizer', () => {
@@ -146,10 +167,10 @@ describe('an optimizer', () => {
     expect(() => adam.applyGradients([[[1], variables[0]]])).toThrow('disposed');
   });
 
-  test('builds a graph of ops that TensorFlow has', () => {
+  test.each([false, true])("builds a graph of TensorFlow's ops, if lazy is %s", (lazy) => {
     const table = tl.variable([1, 2]);
     using graph = new tl.Graph();
-    const adam = new tl.optimizers.Adam({ learningRate: 0.5 });
+    const adam = new tl.optimizers.Adam({ learningRate: 0.5, lazy });
     const loss = graph.asDefault(() => adam.minimize(() => tl.gather(table, 1), [table]));
     expect(graph.operations.filter(({ type }) => type.startsWith('_'))).toEqual([]);
     using session = new tl.Session(graph);

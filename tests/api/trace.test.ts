@@ -67,9 +67,16 @@ describe('a call', () => {
     }));
     const [a, rest] = [tl.tensor(3), [tl.tensor(1), tl.tensor(2)]];
     fn({ a, rest, rows: new tl.IndexedSlices([0], [0], [2]) });
-    const { sums, rows, label } = fn({ rows: new tl.IndexedSlices([5], [1], [2]), rest, a });
+    const { sums, rows, label } = fn({ a, rest, rows: new tl.IndexedSlices([5], [1], [2]) });
     expect([sums[0].array(), sums[1].get('b')!.array(), label]).toEqual([4, 1, 'kept']);
     expect([rows.indices.array(), dense(rows), fn.numTraces]).toEqual([[1], [0, 15], 1]);
+  });
+
+  test("follows the order of an object's keys", () => {
+    using fn = tl.trace((parts: Record<string, tl.Tensor>) => tl.stack(Object.values(parts)));
+    const [a, b] = [tl.tensor(1), tl.tensor(2)];
+    expect(fn({ a, b }).array()).toEqual([1, 2]);
+    expect(fn({ b, a }).array()).toEqual([2, 1]);
   });
 
   test('runs reads and updates in the order written, used or not', () => {

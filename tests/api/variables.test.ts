@@ -112,3 +112,21 @@ describe.each(MODES)('memory %s', (_, prepare) => {
     expect(sgd.iterations.array()).toBe(102_000n);
   });
 });
+
+test('a variable with one element is that number, and any other refuses to be one', () => {
+  const asNumber = (value: unknown) => value as number;
+  const v = tl.variable(3, { name: 'v' });
+  expect([asNumber(v) > 2, +v, asNumber(v) + 1]).toEqual([true, 3, 4]);
+  v.assign(1);
+  expect([asNumber(v) > 2, `${v}`]).toEqual([false, "<Variable 'v' shape=() dtype=float32>"]);
+  expect(asNumber(tl.variable(5n)) >= 5).toBe(true);
+  for (const other of [
+    tl.variable([1, 2]),
+    tl.variable('3'),
+    new tl.IndexedSlices([3], [0], [1]),
+  ]) {
+    expect(() => asNumber(other) > 2).toThrow(invalid());
+    expect(() => asNumber(other) + 1).toThrow(invalid());
+    expect(`${other}`).toBe(other.toString());
+  }
+});
