@@ -16,7 +16,25 @@ export interface GpuMemoryInfo {
   pooledBytes: number;
 }
 
+/** The step counts of the optimizers that a run uses. */
+export interface StepCounts {
+  read(): bigint[];
+  takeBack(steps: bigint[]): void;
+}
+
+/** An optimizer's step or a graph's run. Once it has met a bad index, it updates no variable. */
+export interface GpuRun {
+  /** Has it depend on these from the start. */
+  include(inputs: readonly Tensor[]): void;
+  /** Calls `fn`, which does all or some of the run. */
+  during<T>(fn: () => T): T;
+  end(): void;
+}
+
 export interface GpuBackend {
+  beginRun(steps: StepCounts): GpuRun;
+  /** Absent once it is lost or disabled. */
+  readonly device: object | undefined;
   /** Takes the bytes as they are when it is called. */
   read(memory: number, offset: number, size: number): Promise<Uint8Array<ArrayBuffer>>;
   /** Rejects if an index that a shader has checked was out of range. */

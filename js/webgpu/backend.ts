@@ -2,12 +2,13 @@
 
 import { core } from '../core/module.js';
 import type { GpuHost } from '../core/native.js';
-import { request } from '../core/wire.js';
+import { Reply, request } from '../core/wire.js';
 import { OpError } from '../errors.js';
-import type { GpuBackend, GpuMemoryInfo } from '../gpu-link.js';
+import type { GpuBackend, GpuMemoryInfo, GpuRun, StepCounts } from '../gpu-link.js';
 import type { PooledBuffer } from './buffer-pool.js';
 import { Ledger, type Provenance } from './provenance.js';
 import { Queue } from './queue.js';
+import { RunGuard } from './run-guard.js';
 import { generateShader } from './shaders/index.js';
 import { HEADER_WORDS, PARAMETER_WORDS, type Shader } from './shaders/shader.js';
 
@@ -41,6 +42,9 @@ export class Backend implements GpuHost, GpuBackend {
   readonly #memories: (Memory | undefined)[] = [undefined];
   readonly #freeNumbers: number[] = [];
   readonly #shaders: Shader[] = [];
+  #running: RunGuard | undefined;
+  // Runs that are over, but may yet turn out to have failed.
+  #unsettled: RunGuard[] = [];
   #numBuffers = 0;
   #numBytes = 0;
 
@@ -57,6 +61,7 @@ export class Backend implements GpuHost, GpuBackend {
       core()._tl_reset_gpu();
     });
     this.#loss = this.#skipped = undefined;
+    this.#unsettled = [];
     void device.lost.then(({ message }) => {
       if (this.device === device) this.detach(`The GPU device was lost: ${message}`);
     });
@@ -126,16 +131,26 @@ export class Backend implements GpuHost, GpuBackend {
   ): number {
     if (numParameters > PARAMETER_WORDS - HEADER_WORDS)
       return refuse('The rank is too high for the GPU');
-    const { HEAPU8, HEAPU32 } = core();
     const shader = this.#shaders[shaderNumber];
-    const memories = shader.writes.map((_, i) => this.#memories[HEAPU32[memoryList / 4 + i]]!);
-    const result = this.#ledger.combine(memories, this.#queue.batch);
+    const memories = shader.writes.map(
+      (_, i) => this.#memories[core().HEAPU32[memoryList / 4 + i]]!,
+    );
+    const run = this.#running;
+    const sources = run && shader.isGuarded ? [...memories, run.provenance] : memories;
+    const result = this.#ledger.combine(sources, this.#queue.batch);
+    if (run && shader.isGuarded) {
+      run.include(result);
+      run.noteUpdate();
+    }
+    // Not before now, since a call into the core may replace them.
+    const { HEAPU8, HEAPU32 } = core();
     if (shader.isGuarded && result.error) this.#skipped ??= result.error;
     if (!shader.isGuarded || !result.error) {
       const serial =
         faultLength > 0 && !result.error
           ? this.#ledger.addCheck(result, HEAPU8.slice(fault, fault + faultLength))
           : 0;
+      run?.include(result);
       memories.forEach((memory, i) => {
         // A guarded update takes nothing from a bad index, so its targets stay as good as they were.
         if (shader.writes[i])
@@ -151,6 +166,32 @@ export class Backend implements GpuHost, GpuBackend {
       }
     }
     return 1;
+  }
+
+  beginRun(steps: StepCounts): GpuRun {
+    const guard = new RunGuard(this.#ledger, steps);
+    return {
+      include: (inputs) => {
+        for (const input of inputs) {
+          if (input.device !== 'webgpu') continue;
+          guard.include(
+            this.#memories[new Reply(core()._tl_locate_on_gpu(input.handle)).number()]!,
+          );
+        }
+      },
+      during: (fn) => {
+        const outer = this.#running;
+        guard.resume();
+        this.#running = guard;
+        try {
+          return fn();
+        } finally {
+          this.#running = outer;
+          guard.pause();
+        }
+      },
+      end: () => void (guard.settle() || this.#unsettled.push(guard)),
+    };
   }
 
   async read(number: number, offset: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
@@ -203,7 +244,11 @@ export class Backend implements GpuHost, GpuBackend {
         if (judge) ledger.condemnUnverified(error);
         throw error;
       }
-      judge?.(outcome.value.fault!);
+      try {
+        judge?.(outcome.value.fault!);
+      } finally {
+        this.#unsettled = this.#unsettled.filter((run) => !run.settle());
+      }
       if (skipped) throw skipped;
       return outcome.value.bytes;
     });

@@ -2,6 +2,7 @@
 // by when other tensors may have been computed from the bad one. They must all refuse to be read.
 
 import { invalidArgument, type OpError } from '../errors.js';
+import { FAILED_CHECKS_WORD, MAX_FAILED_CHECKS } from './shaders/shader.js';
 
 /** What some data depends on. */
 export interface Provenance {
@@ -13,6 +14,14 @@ export interface Provenance {
   /** Why it is not to be trusted. */
   error?: OpError;
 }
+
+/** What became of a guarded update. It is unknown until the checks behind it have been judged. */
+export interface Verdict {
+  isLeftOut?: boolean;
+}
+
+/** `checksBefore` is the serial number of the latest check of all, when the update was queued. */
+type QueuedUpdate = [verdict: Verdict, provenance: Provenance, checksBefore: number];
 
 const NO_CHECK = 2 ** 32 - 1;
 
@@ -30,6 +39,22 @@ function describeFault(description: Uint8Array, record: Uint32Array): string {
   return `${element} = ${depth ? `[${coordinates}]` : coordinates} ${complaint.join('|')}`;
 }
 
+/** Whether the guard in an update's shader stopped it, given the fault record as it was later. */
+function wasLeftOut(
+  [, { firstCheck, lastCheck }, checksBefore]: QueuedUpdate,
+  record: Uint32Array,
+) {
+  const [isClaimed, first, last] = record;
+  if (!isClaimed || first > lastCheck || last < firstCheck) return false;
+  const count = record[FAILED_CHECKS_WORD];
+  const listed = record
+    .subarray(FAILED_CHECKS_WORD + 1)
+    .subarray(0, Math.min(count, MAX_FAILED_CHECKS));
+  // With so many failures that the list is full, those that followed are taken to have failed too.
+  if (count > MAX_FAILED_CHECKS && checksBefore > listed.at(-1)!) return true;
+  return listed.some((serial) => serial >= firstCheck && serial <= checksBefore);
+}
+
 export class Ledger {
   /** All that may yet be read. */
   readonly live = new Set<Provenance>();
@@ -39,6 +64,7 @@ export class Ledger {
   #verified = 0;
   // What to say if a check fails, for those that have not been collected.
   #descriptions: Uint8Array[] = [];
+  readonly #updates: QueuedUpdate[] = [];
 
   get hasUnverifiedChecks(): boolean {
     return this.#verified < this.#lastCheck;
@@ -64,6 +90,15 @@ export class Ledger {
     return this.#lastCheck;
   }
 
+  /** The verdict on a guarded update with this provenance that is about to be queued. */
+  verdictOn(provenance: Provenance): Verdict {
+    if (provenance.error) return { isLeftOut: true };
+    if (provenance.lastCheck <= this.#collected) return { isLeftOut: false };
+    const verdict = {};
+    this.#updates.push([verdict, provenance, this.#lastCheck]);
+    return verdict;
+  }
+
   /**
    * Call it when the fault record is copied. Returns nothing if there have been no checks since the
    * last time, and otherwise a function that takes the copy and throws if it shows a fault.
@@ -73,8 +108,10 @@ export class Ledger {
     const before = this.#collected;
     const upTo = (this.#collected = this.#lastCheck);
     const descriptions = this.#descriptions.splice(0);
+    const updates = this.#updates.splice(0);
     return (record) => {
       this.#verified = upTo;
+      for (const update of updates) update[0].isLeftOut = wasLeftOut(update, record);
       const [isClaimed, first, last] = record;
       if (!isClaimed) return;
       const error = invalidArgument(describeFault(descriptions[first - before - 1], record));

@@ -3,11 +3,16 @@
 import { BufferPool, type PooledBuffer } from './buffer-pool.js';
 import { MAP_MODE_READ, Usage } from './flags.js';
 import { Pipelines } from './pipelines.js';
-import { HEADER_WORDS, PARAMETER_WORDS, WORKGROUP_SIZE, type Shader } from './shaders/shader.js';
+import {
+  FAULT_RECORD_BYTES,
+  HEADER_WORDS,
+  PARAMETER_WORDS,
+  WORKGROUP_SIZE,
+  type Shader,
+} from './shaders/shader.js';
 
 // A batch is submitted when it is this long, when something is read, or when the task ends.
 const MAX_BATCH_LENGTH = 256;
-const FAULT_RECORD_BYTES = 16 + 8 * PARAMETER_WORDS;
 const ERROR_FILTERS: GPUErrorFilter[] = ['internal', 'validation', 'out-of-memory'];
 
 export interface ReadBack {

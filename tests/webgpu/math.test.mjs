@@ -102,7 +102,8 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
     ['cos', (x) => tl.cos(x)],
     ['a cast to int64', (x) => tl.cast(x, 'int64')],
   ])('%s is right at any magnitude', async (_, fn) => {
-    const x = tl.tensor(Array.from({ length: 200 }, (_, i) => (-1.6) ** (i - 11)).concat(NaN));
+    const values = Array.from({ length: 200 }, (_, i) => (-1.6) ** (i - 11));
+    const x = tl.tensor([...values, NaN], { dtype: 'float32' });
     await expectSameValues(fn(x.to('webgpu')), fn(x));
   });
 

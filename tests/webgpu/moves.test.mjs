@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
 import { serve } from '../browser/support/server.mjs';
 import { hasGpu } from './support/adapter.mjs';
+import { onGpu, valuesOf } from './support/compare.mjs';
 import { compareMoves } from './support/random-moves.mjs';
 
 const ROUNDS = 200;
@@ -36,6 +37,20 @@ describe.skipIf(!hasGpu)('in Node', () => {
     using updated = input.withSlice('::2', 9);
     expect([...(await updated.read())]).toEqual([9, 2, 9]);
     expect([...(await input.read())]).toEqual([1, 2, 3]);
+  });
+
+  test("XLA's slices move a block back inside", async () => {
+    using input = onGpu([1, 2, 3, 4]);
+    using updated = tl.rawOps.XlaDynamicUpdateSlice({ input, update: [8, 9], indices: [7] });
+    using part = tl.rawOps.XlaDynamicSlice({
+      input: updated,
+      start_indices: [-1],
+      size_indices: [3],
+    });
+    expect([await valuesOf(updated), await valuesOf(part)]).toEqual([
+      [1, 2, 8, 9],
+      [1, 2, 8],
+    ]);
   });
 
   test('a tensor on the GPU points to read()', () => {

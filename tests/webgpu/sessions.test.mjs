@@ -45,6 +45,20 @@ describe.skipIf(!hasGpu)('a session on the GPU', () => {
     });
   });
 
+  test('reads a reference variable again after its update', async () => {
+    const [session, y] = sessionOf(() => {
+      const ref = tl.rawOps.VariableV2({ shape: [2], dtype: 'float32' });
+      const first = tl.rawOps.Assign({
+        ref,
+        value: tl.square(tl.placeholder('float32', { name: 'x' })),
+      });
+      const seen = tl.identity(first);
+      const second = tl.rawOps.Assign({ ref, value: tl.mul(seen, 10) });
+      return tl.controlDependencies([second], () => tl.add(seen, 1));
+    });
+    expect(await valuesOf(await session.runAsync(y, { x: [2, 3] }))).toEqual([41, 91]);
+  });
+
   test('runs a node with no shader on the CPU, and counts the bytes that cross', async () => {
     const [session, y] = sessionOf(() => {
       const input = tl.square(tl.placeholder('float32', { name: 'x' }));

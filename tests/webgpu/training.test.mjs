@@ -13,9 +13,12 @@ const OPTIMIZERS = [
   [SGD, { momentum: 0.9, nesterov: true, globalClipNorm: 0.5 }],
   [Adagrad, { clipValue: 0.1 }],
   [RMSProp, { momentum: 0.5, centered: true }],
-  [Adam, { lazy: false }],
+  [RMSProp, { lazy: true }],
+  [Adam, { lazy: true }],
   [Adam, { amsgrad: true, clipNorm: 0.2 }],
   [AdamW, { weightDecay: 0.5 }],
+  [AdamW, { weightDecay: 0.5, lazy: true, clipNorm: 0.2 }],
+  [SGD, { weightDecay: 0.5 }],
 ];
 const MODES = [
   ['eagerly', (step) => step],
@@ -72,6 +75,89 @@ describe.skipIf(!hasGpu).each(MODES)('on the GPU, %s', (_, wrap) => {
       expect((await step(ints([1, 2], idsDevice), [0, 0].map(BigInt)).read())[0]).toBeGreaterThan(
         0,
       );
+    });
+  });
+
+  describe.each([false, true])('if lazy is %s', (lazy) => {
+    /** The second variable's gradient does not depend on the ids, and nor does weight decay. */
+    function twoVariables(device) {
+      const optimizer = new AdamW({ learningRate: 0.1, weightDecay: 0.5, lazy });
+      const variables = [wave([4, 2], 1), wave([30], 2)].map((each) =>
+        tl.variable(each.to(device)),
+      );
+      optimizer.build(variables);
+      const loss = (ids) =>
+        tl.add(tl.reduceSum(tl.gather(variables[0], ids)), tl.reduceSum(tl.square(variables[1])));
+      const step = (ids) => optimizer.minimize(() => loss(ids), variables);
+      return { optimizer, variables, step };
+    }
+
+    async function expectStateAfter(batches, { optimizer, variables }) {
+      const expected = twoVariables('cpu');
+      for (const ids of batches) expected.step(ids);
+      expect(optimizer.iterations.array()).toBe(BigInt(batches.length));
+      const state = (run) => [...run.variables, ...run.optimizer.variables.slice(2)];
+      for (const [i, each] of state({ optimizer, variables }).entries())
+        await expectSameValues(each.read(), state(expected)[i].read());
+    }
+
+    const badId = invalid('indices[0] = 4 is not in [0, 4)');
+
+    test('a step with a bad id changes nothing and is not counted', async () => {
+      const run = twoVariables('webgpu');
+      const step = wrap(run.step);
+      step(ints([1], 'webgpu'));
+      await expect(step(ints([4], 'webgpu')).read()).rejects.toThrow(badId);
+      step(ints([2], 'webgpu'));
+      await expectStateAfter([[1], [2]], run);
+    });
+
+    test('a good step between two bad ones stands, and is counted', async () => {
+      const optimizer = new SGD({ learningRate: 1, lazy });
+      const table = tl.variable(tl.zeros([4]).to('webgpu'));
+      const step = wrap((ids) => optimizer.minimize(() => tl.gather(table, ids), [table]));
+      const losses = [4, 1, 4, 2].map((id) => step(ints([id], 'webgpu')));
+      await expect(losses[0].read()).rejects.toThrow(badId);
+      expect([...(await table.read().read())]).toEqual([0, -1, -1, 0]);
+      expect(optimizer.iterations.array()).toBe(2n);
+    });
+
+    test('the steps of a call before its bad id stand', async () => {
+      const run = twoVariables('webgpu');
+      const steps = wrap((good, bad) => [run.step(good), run.step(bad)]);
+      const [, loss] = steps(ints([1], 'webgpu'), ints([4], 'webgpu'));
+      await expect(loss.read()).rejects.toThrow(badId);
+      await expectStateAfter([[1]], run);
+    });
+
+    test('one bad gradient stops all, before its fault is read and after', async () => {
+      const run = twoVariables('webgpu');
+      const { optimizer, variables } = run;
+      const apply = wrap((good, bad) =>
+        optimizer.applyGradients([
+          [good, variables[1]],
+          [bad, variables[0]],
+        ]),
+      );
+      const bad = tl.gather(variables[0], ints([4, 0, 0, 0], 'webgpu'));
+      for (let i = 0; i < 2; i++) {
+        apply(wave([30], 0).to('webgpu'), bad);
+        await expect(bad.read()).rejects.toThrow(badId);
+      }
+      expect(optimizer.iterations.array()).toBe(0n);
+      wrap(run.step)(ints([1], 'webgpu'));
+      await expectStateAfter([[1]], run);
+    });
+
+    test('so it is in a session', async () => {
+      const run = twoVariables('webgpu');
+      using graph = new tl.Graph();
+      const ids = graph.asDefault(() => tl.placeholder('int32', { shape: [1], name: 'ids' }));
+      const loss = graph.asDefault(() => wrap(run.step)(ids));
+      using session = new tl.Session(graph, { device: 'webgpu' });
+      await expect(session.runAsync(loss, { ids: [4] })).rejects.toThrow(badId);
+      await session.runAsync(loss, { ids: [1] });
+      await expectStateAfter([[1]], run);
     });
   });
 

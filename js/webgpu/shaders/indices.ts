@@ -1,7 +1,7 @@
 // The shaders that read indices: gathering by them, checking them, and sorting them for a scatter.
 
 import { wgslType, widenInteger } from './elements.js';
-import { ShaderBuilder, WORKGROUP_SIZE, type Shader } from './shader.js';
+import { MAX_FAILED_CHECKS, ShaderBuilder, WORKGROUP_SIZE, type Shader } from './shader.js';
 
 /** The number of the slice that a bad index picks. It sorts last. */
 export const NO_SLICE = '0xffffffffu';
@@ -37,7 +37,10 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
     }
     // One invocation gets to describe the fault, and looks for the index that the CPU would name.
     fn report(position: u32) {
-      atomicMax(&fault.last, words[0].y);
+      if (atomicMax(&fault.last, words[0].y) < words[0].y) {
+        let place = atomicAdd(&fault.numFailed, 1);
+        if (place < ${MAX_FAILED_CHECKS}) { fault.failed[place] = words[0].y; }
+      }
       if (atomicExchange(&fault.isClaimed, 1) != 0) { return; }
       var earliest = 0u;
       while (earliest < position && !isFault(earliest)) { earliest++; }

@@ -20,15 +20,22 @@ export interface Shader {
   isGuarded: boolean;
 }
 
-// `first` and `last` are the serial numbers of commands that met a bad index. The rest describes
-// the earliest such index of the first of them.
+export const MAX_FAILED_CHECKS = 1024;
+/** Where `numFailed` is in the fault record. */
+export const FAILED_CHECKS_WORD = 4 + 2 * PARAMETER_WORDS;
+export const FAULT_RECORD_BYTES = 4 * (FAILED_CHECKS_WORD + 2 + MAX_FAILED_CHECKS);
+
+// `first`, `last` and `failed` are the serial numbers of commands that met a bad index. `position`
+// and `coordinates` describe the earliest such index of the first of them.
 const FAULT_RECORD = `
 struct Fault {
   isClaimed: atomic<u32>,
   first: u32,
   last: atomic<u32>,
   position: u32,
-  coordinates: array<vec2u>,
+  coordinates: array<vec2u, ${PARAMETER_WORDS}>,
+  numFailed: atomic<u32>,
+  failed: array<u32, ${MAX_FAILED_CHECKS}>,
 }`;
 
 /** Declares things in the order in which the core's command gives them. */
