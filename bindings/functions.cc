@@ -34,8 +34,14 @@ Address ReplayGraph(Graph& graph, Address target, ReplayOptions options) {
 }
 
 // `target` is the graph to add to, or 0 for eager mode.
-Address ReplayRun(std::shared_ptr<Session> session, Address target) {
-  return ReplayGraph(session->graph(), target, {.environment = &session->environment()});
+Address ReplayRun(std::shared_ptr<Session> session, Address target, double timeout_in_ms) {
+  using Clock = std::chrono::steady_clock;
+  ReplayOptions options{.environment = &session->environment()};
+  const std::chrono::duration<double, std::milli> timeout(timeout_in_ms);
+  // A longer one, or an infinite one, could overflow the clock.
+  if (timeout < std::chrono::years(100))
+    options.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
+  return ReplayGraph(session->graph(), target, options);
 }
 
 Address Evaluate(Graph& graph) { return ReplayGraph(graph, 0, {.has_effects = false}); }

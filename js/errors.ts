@@ -1,5 +1,7 @@
 // The errors that the package throws.
 
+import { redactUrls } from './redact.js';
+
 /** TensorFlow's error statuses, in the order of their numbers, which start at 1. */
 export const ERROR_CODES = [
   'CANCELLED',
@@ -40,7 +42,8 @@ export class OpError extends Error {
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
+    // A URL can come from anywhere: an argument, a model's files, or the platform's own message.
+    super(redactUrls(message), options);
     this.code = code;
   }
 }
@@ -63,7 +66,7 @@ export function requireFunction(fn: unknown, caller: string): void {
 
 /** A short description of a user's value, for an error message. */
 export function describeValue(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value.slice(0, 80));
+  if (typeof value === 'string') return JSON.stringify(redactUrls(value).slice(0, 80));
   if (typeof value === 'function') return 'a function';
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return `an array of length ${value.length}`;

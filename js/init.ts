@@ -5,6 +5,7 @@ import { bestBuild, checkBuild, fileNameOf, type Build } from './builds.js';
 import { instantiate } from './core/instantiate.js';
 import { adoptCore, core } from './core/module.js';
 import { OpError } from './errors.js';
+import { redactError, redactLocation } from './redact.js';
 import { MAX_THREADS, useThreads } from './threads/pool.js';
 
 /** Options for `init`. */
@@ -71,10 +72,11 @@ async function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wa
     adoptCore(core);
     const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
     chosen = { build: found, countThreads };
-  } catch (cause) {
+  } catch (error) {
+    const cause = redactError(error, url);
     throw new OpError(
       'UNAVAILABLE',
-      `Cannot load Tensorloom's WebAssembly from ${url}: ${(cause as Error).message}. ` +
+      `Cannot load Tensorloom's WebAssembly from ${redactLocation(url)}: ${cause.message}. ` +
         `Say where this version's ${fileName} is with init({ wasmUrl }).`,
       { cause },
     );

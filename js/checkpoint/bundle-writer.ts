@@ -5,6 +5,8 @@ import type { NativeBundleWriter } from '../core/native.js';
 import { Reply, request } from '../core/wire.js';
 import { collect, hasCode, type Folder, type WritableFolder } from '../files/folder.js';
 import type { Files } from '../files/write.js';
+import { dispose } from '../lifetime.js';
+import type { Tensor } from '../tensor.js';
 import { BundleReader, shardName, type StoredTensor } from './bundle-reader.js';
 
 const CHUNK_BYTES = 1 << 20;
@@ -21,29 +23,36 @@ async function existingShards(folder: Folder, prefix: string): Promise<number> {
   }
 }
 
-/** Holds the values as they were when it was made, without copying them. */
+/** Holds the values as they were when it was made. Only those on the GPU are copied. */
 export class BundleWriter {
   readonly #native: NativeBundleWriter = checked(core().BundleWriter.create());
   readonly #pieces: { address: number; size: number }[] = [];
+  readonly #complete: Promise<void>;
+  #isDisposed = false;
 
   constructor(tensors: Iterable<readonly [string, StoredTensor]>) {
+    const onGpu: [string, Tensor][] = [];
     try {
-      for (const [name, { value, opaqueEntry = new Uint8Array() }] of tensors) {
-        request().text(name).tensor(value).bytes(opaqueEntry);
-        const reply = new Reply(this.#native.add());
-        this.#pieces.push({ address: reply.number(), size: reply.number() });
+      for (const [name, stored] of tensors) {
+        if (stored.value.device === 'cpu') this.#add(name, stored);
+        else onGpu.push([name, stored.value]);
       }
     } catch (error) {
       this.#native.delete();
       throw error;
     }
+    this.#complete = this.#addFromGpu(onGpu);
+    // A failure counts when the writing starts.
+    this.#complete.catch(() => undefined);
   }
 
   [Symbol.dispose](): void {
+    this.#isDisposed = true;
     this.#native.delete();
   }
 
   async toFiles(prefix: string): Promise<Files> {
+    await this.#complete;
     const size = this.#pieces.reduce((sum, piece) => sum + piece.size, 0);
     return new Map([
       [`${prefix}.index`, this.#index(1)],
@@ -57,6 +66,7 @@ export class BundleWriter {
    * a checkpoint with two shards.
    */
   async writeTo(folder: WritableFolder, prefix: string): Promise<void> {
+    await this.#complete;
     const index = `${prefix}.index`;
     const data = shardName(prefix, 0, 1);
     if ((await existingShards(folder, prefix)) === 1) {
@@ -73,6 +83,25 @@ export class BundleWriter {
     for (const name of (await folder.list(parent)).map((own) => parent + own)) {
       const isShard = name.replace(/\.data-\d{5}-of-\d{5}$/, '') === prefix && name !== prefix;
       if (isShard && name !== data) await folder.remove(name);
+    }
+  }
+
+  #add(name: string, { value, opaqueEntry = new Uint8Array() }: StoredTensor): void {
+    request().text(name).tensor(value).bytes(opaqueEntry);
+    const reply = new Reply(this.#native.add());
+    this.#pieces.push({ address: reply.number(), size: reply.number() });
+  }
+
+  /** Every read starts at once, and so gets the value of this moment. */
+  async #addFromGpu(tensors: readonly [string, Tensor][]): Promise<void> {
+    const reads = await Promise.allSettled(tensors.map(([, value]) => value.toCpu()));
+    try {
+      reads.forEach((read, index) => {
+        if (read.status === 'rejected') throw read.reason;
+        if (!this.#isDisposed) this.#add(tensors[index][0], { value: read.value });
+      });
+    } finally {
+      dispose(reads);
     }
   }
 

@@ -1,52 +1,66 @@
-// Finds the checkpoint that a source stands for.
+// Finds the checkpoint that a source stands for. `NOT_FOUND` means that there is none at all, since
+// a program that gets it starts afresh, and saves over whatever is there.
 
-import { OpError } from '../errors.js';
-import { confinedName, type Folder, type Place } from '../files/folder.js';
+import { invalidArgument, OpError } from '../errors.js';
+import { hasCode, noSuchFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../files/locate.js';
-import { isMissing, type Transfer } from '../files/transfer.js';
+import { fileError, isMissing, type Transfer } from '../files/transfer.js';
 import { init } from '../init.js';
-import { BundleReader } from './bundle-reader.js';
+import { wholeModelIn } from '../model/staged-model.js';
+import { BundleReader, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
+import { asPrefix, DEFAULT_PREFIX, INDEX, prefixesIn, VARIABLES_PREFIX } from './prefixes.js';
+import { prefixesFor, readStateFile, STATE_FILE } from './state-file.js';
 
-/** The prefix of a checkpoint that is saved into a folder, or as a `Map`. */
-export const DEFAULT_PREFIX = 'ckpt';
-/** The prefix of a SavedModel's checkpoint. */
-export const VARIABLES_PREFIX = 'variables/variables';
-/** Where TensorFlow's savers note a folder's latest checkpoint. */
-export const STATE_FILE = 'checkpoint';
+export type Entries = ReadonlyMap<string, CheckpointEntry>;
 
-const INDEX = '.index';
-
-async function latestPrefix(folder: Folder, transfer: Transfer): Promise<string | undefined> {
-  try {
-    const state = new TextDecoder().decode(await transfer.read(folder, STATE_FILE));
-    // The path is absolute in old files, and the folder may have been moved since.
-    const name = /^model_checkpoint_path: *"(?:.*[/\\](?!\d{3}))?([^"]+)"/m.exec(state)?.[1];
-    return name && confinedName(name);
-  } catch (error) {
-    if (isMissing(error, folder)) return undefined;
-    throw error;
-  }
+async function openFirst(
+  prefixes: readonly Required<Place>[],
+  transfer: Transfer,
+): Promise<BundleReader> {
+  const { folder, name, bytes } = await transfer.readFirst(
+    prefixes.map(({ folder, name }) => ({ folder, name: name + INDEX })),
+    'checkpoint',
+  );
+  if (bytes.length === 0 && folder.startsFilesEmpty) throw noSuchFile(folder.describe(name));
+  return new BundleReader(folder, name.slice(0, -INDEX.length), bytes);
 }
 
-async function prefixesIn(folder: Folder, transfer: Transfer): Promise<string[]> {
-  const indexes = (await folder.list('')).filter((name) => name.endsWith(INDEX));
-  if (indexes.length === 1) return [indexes[0].slice(0, -INDEX.length)];
-  const latest = await latestPrefix(folder, transfer);
-  if (latest) return [latest];
-  if (indexes.length === 0 || indexes.includes(DEFAULT_PREFIX + INDEX))
-    return [DEFAULT_PREFIX, VARIABLES_PREFIX];
+/** Opens the checkpoint that the folder's state file names as `path`. */
+async function openLatest(folder: Folder, path: string, transfer: Transfer): Promise<BundleReader> {
+  const present = await prefixesIn(folder);
+  const names = await folder.list('');
+  for (const name of present.includes(path) ? [path] : prefixesFor(path, folder, names)) {
+    try {
+      return await openFirst([{ folder, name }], transfer);
+    } catch (error) {
+      if (!isMissing(error, folder)) throw error;
+    }
+  }
+  const choices = present.length > 0 ? ` (the folder has ${present.join(', ')})` : '';
   throw new OpError(
-    'INVALID_ARGUMENT',
-    `There are several checkpoints in ${folder.describe('')}; give one of ${indexes.sort().join(', ')}`,
+    'FAILED_PRECONDITION',
+    `${folder.describe(STATE_FILE)} names '${path}' as the latest checkpoint, which is not in the ` +
+      `folder. Give a checkpoint's prefix${choices}, or delete that file`,
   );
 }
 
-async function indexesAt({ folder, name }: Place, transfer: Transfer): Promise<Required<Place>[]> {
-  const prefixes =
-    name === undefined
-      ? await prefixesIn(folder, transfer)
-      : [name.replace(/\.(index|data-\d+-of-\d+)$/, '')];
-  return prefixes.map((prefix) => ({ folder, name: prefix + INDEX }));
+async function openFolder(folder: Folder, transfer: Transfer): Promise<BundleReader> {
+  const state = await readStateFile(folder, transfer);
+  if (state) return openLatest(folder, state.modelCheckpointPath, transfer);
+  const present = await prefixesIn(folder);
+  if (present.length > 1) {
+    throw invalidArgument(
+      `There are several checkpoints in ${folder.describe('')}, and no '${STATE_FILE}' file to ` +
+        `say which is the latest; give one of ${present.map((each) => each + INDEX).join(', ')}`,
+    );
+  }
+  if (present.length === 1) return openFirst([{ folder, name: present[0] }], transfer);
+  // A server's folder cannot be listed.
+  const unlisted = [
+    { folder, name: DEFAULT_PREFIX },
+    { folder: await wholeModelIn(folder), name: VARIABLES_PREFIX },
+  ];
+  return openFirst(unlisted, transfer);
 }
 
 export async function openCheckpoint(
@@ -57,16 +71,51 @@ export async function openCheckpoint(
   // A URL is likelier to be a prefix than a folder.
   const [first, ...others] = (await locateSource(source)).reverse();
   const open = async (place: Place) => {
-    const { folder, name, bytes } = await transfer.readFirst(
-      await indexesAt(place, transfer),
-      'checkpoint',
-    );
-    return new BundleReader(folder, name.slice(0, -INDEX.length), bytes);
+    const { folder, name } = await asPrefix(place);
+    if (name === undefined) return openFolder(folder, transfer);
+    return openFirst([{ folder, name }], transfer);
   };
   try {
     return await open(first);
   } catch (error) {
-    if (others.length === 0 || !isMissing(error, first.folder)) throw error;
-    return open(others[0]);
+    if (others.length > 0 && isMissing(error, first.folder)) return open(others[0]);
+    throw fileError(`read ${first.folder.describe('')}`, error);
+  }
+}
+
+export function entriesOf(reader: BundleReader): Entries {
+  return new Map(reader.entries().map((entry) => [entry.name, entry]));
+}
+
+/** The first few keys, for a message. */
+export function listed(keys: readonly string[]): string {
+  const more = keys.length > 10 ? ` and ${keys.length - 10} more` : '';
+  return `'${keys.slice(0, 10).join("', '")}'${more}`;
+}
+
+export function requireKeys(entries: Entries, keys: ReadonlySet<string>): void {
+  const missing = [...keys].filter((key) => !entries.has(key));
+  if (missing.length === 0) return;
+  const unused = [...entries.keys()].filter((key) => !keys.has(key));
+  const others = unused.length > 0 ? `; it has ${listed(unused)}` : '';
+  throw new OpError(
+    'FAILED_PRECONDITION',
+    `The checkpoint has no ${listed(missing)}${others}. Ask only for what it has`,
+  );
+}
+
+/** The tensors with those keys, or all. */
+export async function readTensors(
+  reader: BundleReader,
+  transfer: Transfer,
+  keys?: readonly string[],
+): Promise<StoredTensors> {
+  try {
+    return await reader.read(transfer, keys);
+  } catch (cause) {
+    if (!hasCode(cause, 'NOT_FOUND')) throw cause;
+    throw new OpError('DATA_LOSS', `Part of the checkpoint is missing. ${cause.message}`, {
+      cause,
+    });
   }
 }

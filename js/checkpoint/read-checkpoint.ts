@@ -6,7 +6,8 @@ import { Transfer, type TransferOptions } from '../files/transfer.js';
 import { checkOptions } from '../ops/arguments.js';
 import type { Tensor } from '../tensor.js';
 import { disposeStored, type CheckpointEntry } from './bundle-reader.js';
-import { openCheckpoint } from './open-checkpoint.js';
+import { isMark } from './namesakes.js';
+import { entriesOf, openCheckpoint, readTensors, requireKeys } from './open-checkpoint.js';
 
 /** Options for `readCheckpoint`. */
 export interface ReadCheckpointOptions extends TransferOptions {
@@ -24,7 +25,7 @@ export async function listCheckpoint(
 ): Promise<CheckpointEntry[]> {
   using transfer = new Transfer(checkOptions('listCheckpoint()', options, 'onProgress', 'signal'));
   using reader = await openCheckpoint(source, transfer);
-  return reader.entries();
+  return reader.entries().filter(({ name }) => !isMark(name));
 }
 
 /**
@@ -46,7 +47,8 @@ export async function readCheckpoint(
   }
   using transfer = new Transfer(options);
   using reader = await openCheckpoint(source, transfer);
-  const stored = await reader.read(transfer, names);
+  requireKeys(entriesOf(reader), new Set(names));
+  const stored = await readTensors(reader, transfer, names);
   const tensors = new Map<string, Tensor>();
   for (const [name, { value, opaqueEntry }] of stored) {
     if (opaqueEntry && names) {
@@ -56,7 +58,7 @@ export async function readCheckpoint(
         `The checkpoint's '${name}' has a dtype that cannot be read`,
       );
     }
-    if (opaqueEntry) value.dispose();
+    if (opaqueEntry || (!names && isMark(name))) value.dispose();
     else tensors.set(name, value);
   }
   return tensors;

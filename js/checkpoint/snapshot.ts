@@ -1,12 +1,21 @@
-// Takes variables' values for writing later.
+// Takes values for writing later.
 
 import { tidy } from '../lifetime.js';
 import { withDefaultGraph } from '../mode.js';
+import type { Tensor } from '../tensor.js';
 import type { Variable } from '../training/variable.js';
 import { BundleWriter } from './bundle-writer.js';
 
-/** A writer for the variables' values of this moment, by key. */
-export function snapshot(variables: Iterable<readonly [string, Variable]>): BundleWriter {
-  const read = () => Array.from(variables, ([key, each]) => [key, { value: each.read() }] as const);
-  return withDefaultGraph(null, () => tidy(() => new BundleWriter(read())));
+/** A writer for the tensors that `read` gives at this moment, by key. */
+export function snapshot(read: () => Iterable<readonly [string, Tensor]>): BundleWriter {
+  const write = () => new BundleWriter(Array.from(read(), ([key, value]) => [key, { value }]));
+  return withDefaultGraph(null, () => tidy(write));
+}
+
+/** The same for variables, unless there are none. */
+export function snapshotOfVariables(
+  variables: readonly (readonly [string, Variable])[],
+): BundleWriter | undefined {
+  if (variables.length === 0) return undefined;
+  return snapshot(() => variables.map(([key, each]) => [key, each.read()]));
 }

@@ -2,10 +2,12 @@
 
 import { describeValue, invalidArgument } from '../errors.js';
 import { Model } from '../model/model.js';
+import { MutableTable } from '../model/mutable-table.js';
 import { nameMaker } from '../model/node-defs.js';
 import { isPlainObject, requireFiniteDepth } from '../training/nest.js';
 import { Optimizer } from '../training/optimizer.js';
 import { Variable } from '../training/variable.js';
+import { isUnnamed, type Namesakes } from './namesakes.js';
 
 /**
  * Variables, optimizers and models, alone or in arrays and objects. An object gives the keys, joined
@@ -25,11 +27,21 @@ export interface SlotKeys {
   readonly keys: readonly string[];
 }
 
+/** A table, with the keys of the two tensors that hold its contents. */
+export interface TableKeys {
+  readonly table: MutableTable;
+  readonly keys: readonly string[];
+}
+
 export class KeyedState {
   /** All but the optimizers' slots. */
   readonly variables = new Map<Variable, string>();
   readonly optimizers = new Map<Optimizer, string>();
   readonly slots: SlotKeys[] = [];
+  readonly tables: TableKeys[] = [];
+  /** By the key that they asked for. */
+  readonly namesakes = new Map<string, Namesakes>();
+  readonly #models = new Set<Model>();
   readonly #uniqueKey = nameMaker([]);
 
   constructor(state: CheckpointState) {
@@ -37,7 +49,7 @@ export class KeyedState {
     const owners = new Map(this.variables);
     for (const [optimizer, prefix] of this.optimizers)
       this.#addOptimizer(optimizer, prefix, owners);
-    if (this.variables.size === 0)
+    if (this.variables.size === 0 && this.tables.length === 0)
       throw invalidArgument('A checkpoint needs at least one variable');
   }
 
@@ -45,21 +57,44 @@ export class KeyedState {
   #add(value: unknown, scope: string, key: string | undefined, depth: number): void {
     requireFiniteDepth(depth);
     const inner = key === undefined ? scope : `${scope}${key}/`;
+    const isChosen = key !== undefined;
     if (value instanceof Variable) {
-      if (!this.variables.has(value))
-        this.variables.set(value, this.#uniqueKey(scope + (key ?? value.name)));
+      if (this.variables.has(value)) return;
+      const kind = { suffix: '', isChosen, isDefault: !isChosen && isUnnamed(value) };
+      this.variables.set(value, this.#claim(scope + (key ?? value.name), kind));
     } else if (value instanceof Optimizer) {
-      if (!this.optimizers.has(value))
-        this.optimizers.set(value, this.#uniqueKey(scope + (key ?? value.name)));
-    } else if (value instanceof Model || Array.isArray(value)) {
-      const items = value instanceof Model ? value.variables : value;
-      for (const item of items) this.#add(item, inner, undefined, depth + 1);
+      if (this.optimizers.has(value)) return;
+      const kind = { suffix: '/iteration', isChosen, isDefault: !isChosen };
+      this.optimizers.set(value, this.#claim(scope + (key ?? value.name), kind));
+    } else if (value instanceof Model) {
+      for (const each of value.variables) this.#add(each, inner, undefined, depth + 1);
+      this.#addTables(value, inner);
+    } else if (Array.isArray(value)) {
+      for (const item of value) this.#add(item, inner, undefined, depth + 1);
     } else if (isPlainObject(value)) {
       for (const [name, item] of Object.entries(value)) this.#add(item, inner, name, depth + 1);
     } else {
       throw invalidArgument(
         `A checkpoint holds variables, optimizers and models, but was given ${describeValue(value)}`,
       );
+    }
+  }
+
+  #claim(key: string, kind: Omit<Namesakes, 'key' | 'given'>): string {
+    const given = this.#uniqueKey(key);
+    if (!this.namesakes.has(key)) this.namesakes.set(key, { key, given: [], ...kind });
+    this.namesakes.get(key)!.given.push(given);
+    return given;
+  }
+
+  #addTables(model: Model, scope: string): void {
+    if (this.#models.has(model)) return;
+    this.#models.add(model);
+    for (const table of MutableTable.allOf(model.loaded)) {
+      const kind = { suffix: '-keys', isChosen: false, isDefault: false };
+      const key = this.#claim(scope + table.node.name, kind);
+      // As TensorFlow's savers name them.
+      this.tables.push({ table, keys: [`${key}-keys`, `${key}-values`] });
     }
   }
 

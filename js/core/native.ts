@@ -157,7 +157,7 @@ export interface Core {
   readonly IfBuilder: { create(outer: NativeGraph): NativeIfBuilder };
   readonly LoopBuilder: { create(outer: NativeGraph): NativeLoopBuilder };
 
-  replay(session: NativeSession, target: number): ReplyAddress;
+  replay(session: NativeSession, target: number, timeoutInMs: number): ReplyAddress;
   registeredGradients(graph: NativeGraph): ReplyAddress;
   addSavedGradient(graph: NativeGraph): void;
   evaluate(graph: NativeGraph): ReplyAddress;

@@ -15,6 +15,10 @@ export interface OpenFile {
 export interface Folder {
   /** Whether it is on a server, and so cannot be listed. */
   readonly isRemote?: boolean;
+  /** Whether a new file is there, empty, from the start of its writing. */
+  readonly startsFilesEmpty?: boolean;
+  /** The folder's path as a name in its parent, if the path need not have meant a folder. */
+  readonly inParent?: Required<Place>;
   /** A file's path or URL, for messages. */
   describe(name: string): string;
   /** Throws `NOT_FOUND`. */
@@ -29,6 +33,10 @@ export interface WritableFolder extends Folder {
   copy(from: string, to: string): Promise<void>;
   /** A file that is not there is no error. */
   remove(name: string): Promise<void>;
+  /** Removes a subfolder, given as `'a/b/'`, with all that is in it. */
+  removeFolder(subfolder: string): Promise<void>;
+  /** Whether `other` is this very folder, by whatever path. */
+  isSameAs(other: Folder): Promise<boolean>;
 }
 
 /** A file, or without a name the whole folder. */
@@ -43,6 +51,30 @@ export function noSuchFile(where: string, options?: ErrorOptions): OpError {
 
 export function hasCode(error: unknown, ...codes: OpError['code'][]): error is OpError {
   return error instanceof OpError && codes.includes(error.code);
+}
+
+/** Whether a file that is never written empty has been written. Not for a server's folder. */
+export async function hasFile(folder: Folder, name: string): Promise<boolean> {
+  try {
+    return (await folder.open(name)).size !== 0 || !folder.startsFilesEmpty;
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND')) return false;
+    throw error;
+  }
+}
+
+/** The files at any depth below `subfolder`. `choose` filters each folder's listing. */
+export async function filesBelow(
+  folder: Folder,
+  subfolder: string,
+  choose = (names: string[], _subfolder: string) => names,
+): Promise<string[]> {
+  const files: string[] = [];
+  for (const own of choose(await folder.list(subfolder), subfolder)) {
+    if (!own.endsWith('/')) files.push(subfolder + own);
+    else for (const file of await filesBelow(folder, subfolder + own, choose)) files.push(file);
+  }
+  return files;
 }
 
 /** A name that a model gives for another of its files. Throws if it could lead out of the folder. */
@@ -77,4 +109,37 @@ export async function collect(chunks: Chunks, expectedSize = 0): Promise<Uint8Ar
     length += chunk.length;
   }
   return bytes.subarray(0, length);
+}
+
+/** Whether the folder has that file, with these contents. */
+export async function hasBytes(folder: Folder, name: string, contents: Chunks): Promise<boolean> {
+  return (await hasFile(folder, name)) && haveSameBytes((await folder.open(name)).chunks, contents);
+}
+
+/** Whether two files hold the same bytes, however they are cut into pieces. */
+async function haveSameBytes(first: Chunks, second: Chunks): Promise<boolean> {
+  const others = (async function* () {
+    yield* second;
+  })();
+  let [other, at]: [Uint8Array, number] = [new Uint8Array(), 0];
+  const hasMore = async () => {
+    while (at === other.length) {
+      const next = await others.next();
+      if (next.done) return false;
+      [other, at] = [next.value, 0];
+    }
+    return true;
+  };
+  try {
+    for await (const chunk of first) {
+      for (let index = 0; index < chunk.length;) {
+        if (!(await hasMore())) return false;
+        const end = Math.min(chunk.length, index + other.length - at);
+        while (index < end) if (chunk[index++] !== other[at++]) return false;
+      }
+    }
+    return !(await hasMore());
+  } finally {
+    await others.return();
+  }
 }

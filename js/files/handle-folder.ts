@@ -1,14 +1,39 @@
 // A folder of a browser's file system, such as the origin-private one.
 
-import { chunksOf, noSuchFile, type Chunks, type OpenFile, type WritableFolder } from './folder.js';
+import {
+  chunksOf,
+  noSuchFile,
+  type Chunks,
+  type Folder,
+  type OpenFile,
+  type WritableFolder,
+} from './folder.js';
 
 const isAbsence = (error: unknown) => /^(NotFound|TypeMismatch)Error$/.test((error as Error).name);
+
+function ignoreAbsence(error: unknown): undefined {
+  if (isAbsence(error)) return undefined;
+  throw error;
+}
+
+/** The browser writes to a copy, which replaces the file when it is closed. */
+async function replaceContents(file: FileSystemFileHandle, chunks: Chunks): Promise<void> {
+  const stream = await file.createWritable();
+  try {
+    for await (const chunk of chunks) await stream.write(chunk as Uint8Array<ArrayBuffer>);
+  } catch (error) {
+    await stream.abort();
+    throw error;
+  }
+  await stream.close();
+}
 
 export function isDirectoryHandle(value: unknown): value is FileSystemDirectoryHandle {
   return typeof (value as FileSystemDirectoryHandle | null)?.getDirectoryHandle === 'function';
 }
 
 export class HandleFolder implements WritableFolder {
+  readonly startsFilesEmpty = true;
   readonly #root: FileSystemDirectoryHandle;
 
   constructor(root: FileSystemDirectoryHandle) {
@@ -38,33 +63,41 @@ export class HandleFolder implements WritableFolder {
     } catch (error) {
       if (!isAbsence(error)) throw error;
     }
-    return names;
+    // Those are Chromium's copies of the files that are being written.
+    return names.filter((name) => !name.endsWith('.crswap'));
   }
 
   async write(name: string, chunks: Chunks): Promise<void> {
     const [parent, own] = await this.#resolve(name, { create: true });
-    // The browser writes to a copy, which replaces the file when it is closed.
-    const stream = await (await parent.getFileHandle(own, { create: true })).createWritable();
+    const existing = await parent.getFileHandle(own).catch(ignoreAbsence);
+    const file = existing ?? (await parent.getFileHandle(own, { create: true }));
     try {
-      for await (const chunk of chunks) await stream.write(chunk as Uint8Array<ArrayBuffer>);
+      await replaceContents(file, chunks);
     } catch (error) {
-      await stream.abort();
+      if (!existing) await parent.removeEntry(own).catch(() => undefined);
       throw error;
     }
-    await stream.close();
   }
 
   async copy(from: string, to: string): Promise<void> {
     await this.write(to, (await this.open(from)).chunks);
   }
 
-  async remove(name: string): Promise<void> {
-    try {
-      const [parent, own] = await this.#resolve(name);
-      await parent.removeEntry(own);
-    } catch (error) {
-      if (!isAbsence(error)) throw error;
-    }
+  remove(name: string): Promise<void> {
+    return this.#removeEntry(name).catch(ignoreAbsence);
+  }
+
+  removeFolder(subfolder: string): Promise<void> {
+    return this.#removeEntry(subfolder.slice(0, -1), { recursive: true }).catch(ignoreAbsence);
+  }
+
+  async isSameAs(other: Folder): Promise<boolean> {
+    return other instanceof HandleFolder && this.#root.isSameEntry(other.#root);
+  }
+
+  async #removeEntry(name: string, options?: FileSystemRemoveOptions): Promise<void> {
+    const [parent, own] = await this.#resolve(name);
+    await parent.removeEntry(own, options);
   }
 
   async #resolve(

@@ -2,6 +2,7 @@
 
 import { placeOnDisk, toUrl } from '#platform';
 import { describeValue, invalidArgument } from '../errors.js';
+import { redactLocation } from '../redact.js';
 import { viewBytes } from '../typed-arrays.js';
 import type { Place, WritableFolder } from './folder.js';
 import { HandleFolder, isDirectoryHandle } from './handle-folder.js';
@@ -46,15 +47,18 @@ function namedFile(item: unknown): [string, FileContents] {
 }
 
 function requireLocation(location: string | URL): string {
-  if (String(location) === '') throw invalidArgument('The path is empty');
-  return String(location);
+  const text = String(location);
+  if (text === '') throw invalidArgument('The path is empty');
+  // Node's own error for a bad one would hold all of it.
+  if (/^file:/i.test(text)) parseUrl(text);
+  return text;
 }
 
 function parseUrl(location: string): URL {
   try {
     return toUrl(location);
-  } catch (cause) {
-    throw invalidArgument(`${describeValue(location)} is not a valid URL`, { cause });
+  } catch {
+    throw invalidArgument(`${describeValue(redactLocation(location))} is not a valid URL`);
   }
 }
 
@@ -86,7 +90,7 @@ export async function locateDestination(
   const place = await placeOnDisk(requireLocation(destination), options);
   if (place) return place;
   throw invalidArgument(
-    `Cannot write to ${describeValue(String(destination))}. Give a path in Node or a ` +
+    `Cannot write to ${describeValue(redactLocation(String(destination)))}. Give a path in Node or a ` +
       'FileSystemDirectoryHandle, or leave the destination out to get the files as a Map',
   );
 }

@@ -2,6 +2,7 @@
 
 import { invalidArgument, OpError, type ErrorCode } from '../errors.js';
 import { collect, hasCode, type Folder, type OpenFile, type Place } from './folder.js';
+import { refuseStandIn, StandInError } from './stand-in.js';
 
 /** How far a load has got. */
 export interface LoadProgress {
@@ -58,29 +59,15 @@ export function inFile<T>(where: string, parse: () => T): T {
   }
 }
 
-/** Servers that hide what they hold answer 403 for a file that they lack. */
+/**
+ * Whether a search may go on to other names. Servers that hide what they hold answer 403 for a file
+ * that they lack, and others send a page. Only `NOT_FOUND` shows that the file does not exist.
+ */
 export function isMissing(error: unknown, folder: Folder): error is OpError {
-  return hasCode(error, 'NOT_FOUND') || (!!folder.isRemote && hasCode(error, 'PERMISSION_DENIED'));
-}
-
-/** Throws if a file's first bytes show that something else came in its place. */
-function refuseStandIn(start: Uint8Array, folder: Folder, name: string): void {
-  const text = new TextDecoder().decode(start.subarray(0, 256));
-  const where = folder.describe(name);
-  if (text.startsWith('version https://git-lfs.')) {
-    throw invalidArgument(
-      `${where} is a Git LFS pointer, not the file itself. Run \`git lfs pull\`, or download it`,
-    );
-  }
-  // An asset is free to be a page.
-  if (name.startsWith('assets/') && (!folder.isRemote || /\.(html?|xml)$/i.test(name))) return;
-  if (/^\s*(<!doctype html|<(html|head|body)[\s>]|<\?xml\s|<!--\s)/i.test(text)) {
-    throw new OpError(
-      folder.isRemote ? 'NOT_FOUND' : 'INVALID_ARGUMENT',
-      `${where} is an HTML page, such as an error or sign-in page, not the file itself. ` +
-        "Check the address, and use the raw file's URL",
-    );
-  }
+  if (hasCode(error, 'NOT_FOUND')) return true;
+  return (
+    !!folder.isRemote && (error instanceof StandInError || hasCode(error, 'PERMISSION_DENIED'))
+  );
 }
 
 function requireWithinLimit(size: number, limit: number, folder: Folder, name: string): void {
@@ -95,14 +82,19 @@ export class Transfer {
   readonly #options: TransferOptions;
   readonly #requests = new AbortController();
   readonly #abort = () => this.#requests.abort();
+  readonly #standInCode: ErrorCode;
+  // Why files that were looked for may exist after all.
+  readonly #doubts = new Set<OpError>();
   #loaded = 0;
   #total = 0;
 
-  constructor(options: TransferOptions = {}) {
+  /** `standInCode` is for a page that a server sends in a file's place. */
+  constructor(options: TransferOptions = {}, standInCode: ErrorCode = 'UNAVAILABLE') {
     if (options.onProgress !== undefined && typeof options.onProgress !== 'function') {
       throw invalidArgument('onProgress must be a function');
     }
     this.#options = options;
+    this.#standInCode = standInCode;
     this.throwIfCancelled();
     options.signal?.addEventListener('abort', this.#abort);
   }
@@ -134,22 +126,18 @@ export class Transfer {
 
   /** A whole file. It may be the caller's own array. */
   async read(folder: Folder, name: string): Promise<Uint8Array> {
-    const { size, chunks } = await this.#open(folder, name);
-    const counted = this.#loaded + (size ?? 0);
-    this.#total = Math.max(this.#total, counted);
-    requireWithinLimit(size ?? 0, MAX_WHOLE_BYTES, folder, name);
-    const watched = this.#watch(folder, name, chunks, MAX_WHOLE_BYTES);
-    if (!Array.isArray(chunks)) {
-      return collect(watched, size).catch((error: unknown) => {
-        throw error instanceof RangeError ? this.#failure(folder, name, error) : error;
-      });
+    try {
+      return await this.#readWhole(folder, name);
+    } catch (error) {
+      if (hasCode(error, 'PERMISSION_DENIED', 'UNAVAILABLE')) this.#doubts.add(error);
+      throw error;
     }
-    let whole: Uint8Array = new Uint8Array();
-    for await (whole of watched);
-    return whole;
   }
 
-  /** The first of these files that exists. `what` is what they would be, as in `'model'`. */
+  /**
+   * The first of these files that exists. `what` is what they would be, as in `'model'`. The error
+   * is `NOT_FOUND` only if no file of this transfer was refused or out of reach.
+   */
   async readFirst(
     files: readonly Required<Place>[],
     what: string,
@@ -161,13 +149,15 @@ export class Transfer {
       } catch (error) {
         // A browser cannot tell a missing file from a failure if the answer lacks CORS headers.
         const mayBeMissing = isMissing(error, folder) || hasCode(error, 'UNAVAILABLE');
-        if (!mayBeMissing || files.length === 1) throw error;
+        if (!mayBeMissing) throw error;
         failures.push(error as OpError);
       }
     }
-    const reasons = failures.map(({ message }) => `\n  ${message}`).join('');
-    const { code } = failures.find((failure) => failure.code !== 'NOT_FOUND') ?? failures[0];
-    throw new OpError(code, `Found no ${what}:${reasons}`);
+    const all = [...new Set([...this.#doubts, ...failures])];
+    if (all.length === 1) throw all[0];
+    const reasons = all.map(({ message }) => `\n  ${message}`).join('');
+    const Failure = all[0] instanceof StandInError ? StandInError : OpError;
+    throw new Failure(all[0].code, `Found no ${what}:${reasons}`);
   }
 
   /** Adds to the total the bytes that `stream` will read. */
@@ -189,6 +179,22 @@ export class Transfer {
     }
   }
 
+  async #readWhole(folder: Folder, name: string): Promise<Uint8Array> {
+    const { size, chunks } = await this.#open(folder, name);
+    const counted = this.#loaded + (size ?? 0);
+    this.#total = Math.max(this.#total, counted);
+    requireWithinLimit(size ?? 0, MAX_WHOLE_BYTES, folder, name);
+    const watched = this.#watch(folder, name, chunks, MAX_WHOLE_BYTES);
+    if (!Array.isArray(chunks)) {
+      return collect(watched, size).catch((error: unknown) => {
+        throw error instanceof RangeError ? this.#failure(folder, name, error) : error;
+      });
+    }
+    let whole: Uint8Array = new Uint8Array();
+    for await (whole of watched);
+    return whole;
+  }
+
   async #open(folder: Folder, name: string): Promise<OpenFile> {
     this.throwIfCancelled();
     return folder.open(name, this.#requests.signal).catch((error: unknown) => {
@@ -199,7 +205,7 @@ export class Transfer {
   async *#watch(folder: Folder, name: string, chunks: OpenFile['chunks'], limit = Infinity) {
     let size = 0;
     for await (const chunk of this.#explained(folder, name, chunks)) {
-      if (size === 0) refuseStandIn(chunk, folder, name);
+      if (size === 0) refuseStandIn(chunk, folder, name, this.#standInCode);
       requireWithinLimit((size += chunk.length), limit, folder, name);
       this.#loaded += chunk.length;
       this.#total = Math.max(this.#total, this.#loaded);

@@ -1,6 +1,8 @@
 // Files on a server.
 
 import { OpError, type ErrorCode } from '../errors.js';
+import { redactError } from '../redact.js';
+import { fetchFile } from './fetch-file.js';
 import { chunksOf, type Folder, type OpenFile, type Place } from './folder.js';
 
 const FILE_EXTENSION = /\.(pb|pbtxt|txtpb|json|index|meta|h5|hdf5|keras|tflite|onnx|zip|gz|tgz)$/i;
@@ -10,9 +12,10 @@ function codeOfStatus(status: number): ErrorCode {
   return status === 401 || status === 403 ? 'PERMISSION_DENIED' : 'UNAVAILABLE';
 }
 
-/** Without the query, which may hold a token. */
+/** Without the query, which may hold a token, even one that a manifest put in a file's name. */
 function describeUrl(url: URL): string {
-  return /^https?:$/.test(url.protocol) ? `${url.origin}${url.pathname}` : `a ${url.protocol} URL`;
+  if (!/^https?:$/.test(url.protocol)) return `a ${url.protocol} URL`;
+  return url.origin + url.pathname.replace(/%3F[^/]*%3D.*/, '');
 }
 
 function decodeName(segment: string): string {
@@ -24,8 +27,12 @@ function decodeName(segment: string): string {
 }
 
 /** Holds on to the response: Node empties the unread body of one that is garbage-collected. */
-async function* bodyOf(response: Response): AsyncGenerator<Uint8Array> {
-  if (response.body) yield* chunksOf(response.body);
+async function* bodyOf(response: Response, url: URL): AsyncGenerator<Uint8Array> {
+  try {
+    if (response.body) yield* chunksOf(response.body);
+  } catch (error) {
+    throw redactError(error, url.href);
+  }
 }
 
 /** The folder that a URL lies in. Every file is asked for with that URL's query. */
@@ -51,7 +58,7 @@ class UrlFolder implements Folder {
     if (url === this.#url && name !== this.ownName) {
       throw new OpError('NOT_FOUND', `There is no file '${name}' beside ${describeUrl(url)}`);
     }
-    const response = await fetch(url, { signal });
+    const response = await fetchFile(url, signal);
     const { ok, status, headers, body } = response;
     if (!ok) {
       await body?.cancel();
@@ -62,7 +69,7 @@ class UrlFolder implements Folder {
     }
     // The length of a compressed response is not that of the file.
     const length = headers.has('content-encoding') ? null : headers.get('content-length');
-    return { size: Number(length) || undefined, chunks: bodyOf(response) };
+    return { size: Number(length) || undefined, chunks: bodyOf(response, url) };
   }
 
   async list(): Promise<string[]> {

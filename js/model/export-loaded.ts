@@ -2,7 +2,7 @@
 
 import { disposeStored } from '../checkpoint/bundle-reader.js';
 import { BundleWriter } from '../checkpoint/bundle-writer.js';
-import { snapshot } from '../checkpoint/snapshot.js';
+import { snapshotOfVariables } from '../checkpoint/snapshot.js';
 import type { LoadedModel } from './loaded-model.js';
 import { forgetPlacement, usePublicOps } from './public-ops.js';
 import { LoadedSavedModel } from './saved-model.js';
@@ -35,8 +35,7 @@ function exportGraph(model: LoadedModel): SavedModelParts {
   const { signatures, initializer } = model;
   return {
     message: wrapGraph({ graphDef, signatures, variables, initializer }),
-    variables:
-      variables.length > 0 ? snapshot(variables.map((each) => [each.name, each])) : undefined,
+    variables: snapshotOfVariables(variables.map((each) => [each.name, each])),
     assets: new Map(),
   };
 }

@@ -1,6 +1,7 @@
 // Tells from a file's contents which format it is in, and says what to do with those we do not run.
 
 import { invalidArgument } from '../errors.js';
+import { parseExactJson } from '../exact-json.js';
 import { fieldsOf } from '../proto/wire-fields.js';
 import { textToBinary } from '../proto/codec.js';
 
@@ -92,7 +93,7 @@ function describeSyntaxError(error: Error, text: string): string {
 function parseGraphModel(text: string): Record<string, unknown> {
   let json;
   try {
-    json = JSON.parse(text);
+    json = parseExactJson(text) as ReturnType<typeof JSON.parse>;
   } catch (cause) {
     throw invalidArgument(`Cannot parse JSON${describeSyntaxError(cause as Error, text)}`, {
       cause,

@@ -1,5 +1,6 @@
 // Works out the inputs and outputs of a graph that does not name them.
 
+import { ancestorsOf } from '../ancestors.js';
 import type { Operation } from '../operation.js';
 import type { Tensor } from '../tensor.js';
 import { describeTensor, type Signature } from './signature.js';
@@ -11,19 +12,6 @@ const HOUSEKEEPING_OP = /^(Save|Restore|ShardedFile|Assign|(Resource)?(Sparse)?A
 const HOUSEKEEPING_NAME = /(^|\/)(gradients|save|report_uninitialized_\w+)(_\d+)?\//;
 // Their further outputs are for gradients or control flow.
 const FIRST_OUTPUT_ONLY = /^(FusedBatchNorm|Merge$|(Sparse)?SoftmaxCrossEntropy)/;
-
-/** The nodes that `roots` need, themselves included, looking no further than where `stopsAt`. */
-export function ancestorsOf(
-  roots: Iterable<Operation>,
-  stopsAt: (tensor: Tensor) => boolean = () => false,
-): Set<Operation> {
-  const reached = new Set(roots);
-  for (const node of reached) {
-    for (const input of node.inputs) if (!stopsAt(input)) reached.add(input.op);
-    for (const control of node.controlInputs) reached.add(control);
-  }
-  return reached;
-}
 
 const isInput = (tensor: Tensor) => INPUT_OP.test(tensor.op.type);
 

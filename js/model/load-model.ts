@@ -1,9 +1,9 @@
 // loadModel: finds a model's main file, and hands it to the loader of its format.
 
 import { describeValue, invalidArgument, OpError } from '../errors.js';
-import type { Folder, Place } from '../files/folder.js';
+import { hasFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../files/locate.js';
-import { inFile, Transfer, type TransferOptions } from '../files/transfer.js';
+import { inFile, isMissing, Transfer, type TransferOptions } from '../files/transfer.js';
 import { init } from '../init.js';
 import { checkOptions } from '../ops/arguments.js';
 import type { SessionOptions } from '../session.js';
@@ -13,6 +13,7 @@ import { LoadedModel } from './loaded-model.js';
 import { Model } from './model.js';
 import { SavedModelFile } from './saved-model-file.js';
 import { LoadedSavedModel } from './saved-model.js';
+import { MAIN_FILE, stagedIn, wholeModelIn } from './staged-model.js';
 import { loadTfjsModel } from './tfjs-model.js';
 
 /** Options for `loadModel`. */
@@ -21,7 +22,7 @@ export interface LoadModelOptions extends SessionOptions, TransferOptions {
   tags?: string | readonly string[];
 }
 
-const MAIN_FILES = ['saved_model.pb', 'saved_model.pbtxt', 'model.json'];
+const MAIN_FILES = [MAIN_FILE, 'saved_model.pbtxt', 'model.json'];
 // In a folder with none of those, the only file of the first kind that it has.
 const OTHER_FILES = [
   /\.(pb|pbtxt|txtpb)$/i,
@@ -32,12 +33,9 @@ const OTHER_FILES = [
 
 async function mainFilesOf(folder: Folder): Promise<string[]> {
   if (folder.isRemote) return MAIN_FILES;
-  for (const name of MAIN_FILES) {
-    // A listing leaves links out.
-    if (await folder.open(name).then(Boolean, (error: OpError) => error.code !== 'NOT_FOUND'))
-      return [name];
-  }
-  const names = (await folder.list('')).sort();
+  // Reading a file that cannot be opened will say why.
+  for (const name of MAIN_FILES) if (await hasFile(folder, name).catch(() => true)) return [name];
+  const names = (await folder.list('')).filter((name) => !MAIN_FILES.includes(name)).sort();
   const candidates = OTHER_FILES.map((kind) => names.filter((name) => kind.test(name))).find(
     ({ length }) => length > 0,
   );
@@ -53,11 +51,28 @@ async function mainFilesOf(folder: Folder): Promise<string[]> {
   );
 }
 
-async function candidatesAt({ folder, name }: Place): Promise<Required<Place>[]> {
-  return (name === undefined ? await mainFilesOf(folder) : [name]).map((name) => ({
-    folder,
-    name,
-  }));
+const mayBeStaged = ({ name }: Place) => name === undefined || name === MAIN_FILE;
+
+async function candidatesAt(place: Place): Promise<Required<Place>[]> {
+  const folder = mayBeStaged(place) ? await wholeModelIn(place.folder) : place.folder;
+  const names = place.name === undefined ? await mainFilesOf(folder) : [place.name];
+  return names.map((name) => ({ folder, name }));
+}
+
+async function readMainFile(places: readonly Place[], transfer: Transfer) {
+  const candidates = await Promise.all(places.map(candidatesAt));
+  try {
+    return await transfer.readFirst(candidates.flat(), 'model');
+  } catch (error) {
+    // A server is asked for a staged model only once it has no other.
+    const served = places.find((place) => place.folder.isRemote && mayBeStaged(place));
+    if (!served || !isMissing(error, served.folder)) throw error;
+    const staged = { folder: stagedIn(served.folder), name: MAIN_FILE };
+    return transfer.readFirst([staged], 'model').catch(() => {
+      transfer.throwIfCancelled();
+      throw error;
+    });
+  }
 }
 
 function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
@@ -93,8 +108,7 @@ async function load(
   options: SessionOptions,
   tags?: string[],
 ): Promise<LoadedModel> {
-  const candidates = await Promise.all((await locateSource(source)).map(candidatesAt));
-  const { folder, name, bytes } = await transfer.readFirst(candidates.flat(), 'model');
+  const { folder, name, bytes } = await readMainFile(await locateSource(source), transfer);
   const where = folder.describe(name);
   const file = inFile(where, () => identifyModel(bytes, name));
   if (file.format === 'TensorFlow.js')
@@ -134,7 +148,7 @@ export async function loadModel(
 ): Promise<Model> {
   checkOptions('loadModel()', options, 'device', 'optimize', 'tags', 'onProgress', 'signal');
   const { tags, onProgress, signal } = options;
-  using transfer = new Transfer({ onProgress, signal });
+  using transfer = new Transfer({ onProgress, signal }, 'NOT_FOUND');
   await init();
   const loaded = await load(source, transfer, options, checkTags(tags));
   if (signal?.aborted) loaded.dispose();

@@ -1,5 +1,6 @@
 // What every format's loader makes: a graph, and a session that holds its state.
 
+import { ancestorsOf } from '../ancestors.js';
 import { core } from '../core/module.js';
 import { Reply } from '../core/wire.js';
 import { OpError } from '../errors.js';
@@ -11,7 +12,7 @@ import { Session, type SessionOptions } from '../session.js';
 import type { Tensor } from '../tensor.js';
 import { Variable } from '../training/variable.js';
 import type { GraphFile } from './graph-file.js';
-import { ancestorsOf, finalResults, signatureFor } from './infer-signature.js';
+import { finalResults, signatureFor } from './infer-signature.js';
 import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
 
 /** A node that makes a variable, of either generation. */

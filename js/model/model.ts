@@ -127,7 +127,8 @@ export class Model {
   #compute({ fed, fetched }: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {
     const { session } = this.loaded;
     const spec = { feeds: fed, fetches: fetched, targets: [] };
-    const replayed = isObserved() && replayIfWatched(session, spec, values, this.variables);
+    const replayed =
+      isObserved() && replayIfWatched(session, spec, values, this.variables, options);
     return (
       replayed ||
       session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options))

@@ -49,6 +49,9 @@ class Expansion {
     const { attr } = this.#node;
     const dataFormat = attr.data_format ?? attrOf('string', 'NHWC');
     switch (step) {
+      case 'NoOp':
+        // The TensorFlow.js converter's mark for a missing bias.
+        return x;
       case 'BiasAdd':
         // TensorFlow.js allows a bias of any shape that broadcasts.
         return readAttr(this.#node, 'data_format') === 'NCHW'

@@ -1,6 +1,6 @@
 // saveModel: exports traced functions as a SavedModel.
 
-import { snapshot } from '../checkpoint/snapshot.js';
+import { snapshotOfVariables } from '../checkpoint/snapshot.js';
 import { describeValue, invalidArgument } from '../errors.js';
 import { confinedName } from '../files/folder.js';
 import { isDestination, type FileDestination } from '../files/locate.js';
@@ -84,10 +84,7 @@ export async function saveModel(...args: unknown[]): Promise<Files | void> {
   });
   return writeSavedModel(destination, {
     message,
-    variables:
-      variables.length > 0
-        ? snapshot(variables.map(([variable, name]) => [name, variable]))
-        : undefined,
+    variables: snapshotOfVariables(variables.map(([variable, name]) => [name, variable])),
     assets: new Map(assets.map(([name, bytes]) => [`assets/${name}`, bytes])),
   });
 }

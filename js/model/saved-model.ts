@@ -1,7 +1,8 @@
 // Loads a SavedModel as TensorFlow's own loader does: by running its restore op and its init op.
 
+import { ancestorsOf } from '../ancestors.js';
 import { BundleReader, disposeStored, type StoredTensors } from '../checkpoint/bundle-reader.js';
-import { VARIABLES_PREFIX } from '../checkpoint/open-checkpoint.js';
+import { VARIABLES_PREFIX } from '../checkpoint/prefixes.js';
 import { checked, core } from '../core/module.js';
 import { Reply, request } from '../core/wire.js';
 import { runOp } from '../dispatch.js';
@@ -9,6 +10,8 @@ import { OpError } from '../errors.js';
 import { confinedName, hasCode, type Folder } from '../files/folder.js';
 import { MemoryFolder } from '../files/memory-folder.js';
 import { isMissing, type Transfer } from '../files/transfer.js';
+import { functionBodies } from '../function-body.js';
+import type { Graph } from '../graph.js';
 import { tidy } from '../lifetime.js';
 import type { Operation } from '../operation.js';
 import type { SessionOptions } from '../session.js';
@@ -16,8 +19,8 @@ import { readBytes } from '../tensor-decode.js';
 import type { Tensor } from '../tensor.js';
 import { Variable } from '../training/variable.js';
 import type { GraphFile } from './graph-file.js';
-import { ancestorsOf } from './infer-signature.js';
 import { isVariableNode, LoadedModel } from './loaded-model.js';
+import { saveFromAnyDevice } from './save-from-gpu.js';
 import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from './saved-model-file.js';
 import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
 import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
@@ -32,6 +35,28 @@ interface UsedTensor {
   key: string;
   value: Tensor;
   variable: string;
+}
+
+/** Whether one of the nodes fills a table, itself or in a function that it calls. */
+function fillsTable(nodes: Iterable<Operation>): boolean {
+  const bodies = new Map<string, Graph>();
+  const reached = new Set(nodes);
+  try {
+    for (const node of reached) {
+      if (/^LookupTable(Import|Insert)/.test(node.type)) return true;
+      for (const { name, graph } of functionBodies(node)) {
+        if (bodies.has(name)) {
+          graph.dispose();
+          continue;
+        }
+        bodies.set(name, graph);
+        for (const inner of graph.operations) reached.add(inner);
+      }
+    }
+    return false;
+  } finally {
+    for (const graph of bodies.values()) graph.dispose();
+  }
 }
 
 export class LoadedSavedModel extends LoadedModel {
@@ -77,7 +102,7 @@ export class LoadedSavedModel extends LoadedModel {
   currentState(): StoredTensors {
     this.#refreshIdleCopies();
     try {
-      return tidy(() => this.#runSaveOp());
+      return tidy(() => saveFromAnyDevice(this, this.variableNodes(), () => this.#runSaveOp()));
     } catch (error) {
       const values = hasCode(error, 'UNIMPLEMENTED') && this.#variablesByKey();
       if (values) return values;
@@ -151,9 +176,13 @@ export class LoadedSavedModel extends LoadedModel {
       index = await transfer.read(folder, `${VARIABLES_PREFIX}.index`);
     } catch (cause) {
       if (!isMissing(cause, folder)) throw cause;
-      return new OpError(cause.code, `The model's variables are missing. ${cause.message}`, {
-        cause,
-      });
+      return new OpError(
+        cause.code,
+        `The checkpoint with the model's variables and tables is missing. ${cause.message}`,
+        {
+          cause,
+        },
+      );
     }
     using reader = new BundleReader(folder, VARIABLES_PREFIX, index);
     const stored = (this.unrestored = await reader.read(transfer));
@@ -210,7 +239,11 @@ export class LoadedSavedModel extends LoadedModel {
   }
 
   #lacksValues(): boolean {
-    return this.nodes.filter(isVariableNode).some((node) => !this.isInitialized(node));
+    if (this.nodes.some((node) => isVariableNode(node) && !this.isInitialized(node))) return true;
+    // An empty table cannot be told from one that was never restored.
+    return fillsTable(
+      ancestorsOf([this.graph.operation(this.source.meta.saverDef!.restoreOpName)]),
+    );
   }
 
   #saverFeeds(): Map<string, string> {

@@ -1,14 +1,13 @@
 // Loads a TensorFlow.js graph model: a GraphDef in JSON, with its weights in other files.
 
-import { fromJson, type JsonValue } from '@bufbuild/protobuf';
 import { Reply } from '../core/wire.js';
 import { core } from '../core/module.js';
 import { invalidArgument, OpError } from '../errors.js';
 import type { Folder } from '../files/folder.js';
 import { inFile, type Transfer } from '../files/transfer.js';
 import { encodeMessage } from '../proto/codec.js';
-import type { GraphDef, MessageName, Messages, NodeDef, TensorProto } from '../proto/messages.js';
-import { schemaOf } from '../proto/schema.js';
+import { messageFromJson } from '../proto/json-parser.js';
+import type { GraphDef, NodeDef, TensorProto } from '../proto/messages.js';
 import type { SessionOptions } from '../session.js';
 import type { Tensor } from '../tensor.js';
 import { GraphFile } from './graph-file.js';
@@ -31,14 +30,7 @@ interface ModelJson {
 }
 
 const INITIALIZER = 'model_initializer';
-
-function parseJson<Name extends MessageName>(name: Name, json: unknown): Messages[Name] {
-  try {
-    return fromJson(schemaOf(name), json as JsonValue, { ignoreUnknownFields: true });
-  } catch (cause) {
-    throw invalidArgument(`Cannot parse the ${name}: ${(cause as Error).message}`, { cause });
-  }
-}
+const UNUSED_INPUT = /(^|\/)unused_control_flow_input(_\d+)?$/;
 
 /** The TensorProto of a `Const` node whose elements are left to the manifest. */
 function hollowValue({ op, attr }: NodeDef): TensorProto | undefined {
@@ -112,9 +104,9 @@ function addInitializer(main: GraphDef, initializer: GraphDef): void {
 }
 
 function importGraph(json: ModelJson, weights: ReadonlyMap<string, Tensor>): GraphFile {
-  const main = parseJson('GraphDef', json.modelTopology);
+  const main = messageFromJson('GraphDef', json.modelTopology);
   const initializer = json.modelInitializer
-    ? parseJson('GraphDef', json.modelInitializer)
+    ? messageFromJson('GraphDef', json.modelInitializer)
     : undefined;
   const constants = [...main.node, ...(initializer?.node ?? [])].map(
     (node) => [node, weightFor(node, weights)] as const,
@@ -133,15 +125,22 @@ function importGraph(json: ModelJson, weights: ReadonlyMap<string, Tensor>): Gra
 function declareSignature(model: LoadedModel, json: ModelJson): void {
   const declared = json.signature ?? json.userDefinedMetadata?.signature;
   if (!declared) return;
-  const def = parseJson('SignatureDef', declared);
-  for (const [key, info] of Object.entries(declared.inputs ?? {})) {
-    if (info?.resourceId !== undefined) delete def.inputs[key];
-  }
+  const def = messageFromJson('SignatureDef', declared);
   if (Object.keys(def.outputs).length === 0) return;
-  const { inputs, outputs } = signatureFromProto(def, model.graph);
-  // The converter lists no inputs for a frozen graph.
+  const { outputs } = signatureFromProto({ ...def, inputs: {} }, model.graph);
   const needed = () =>
     signatureFor(Object.values(outputs).map(({ name }) => model.graph.tensor(name))).inputs;
+  // The converter also lists tables, nodes that it pruned, and what freezing a loop left over.
+  const isInput = (name: string) => {
+    const node = model.file.findOperation(nodeNameOf(name));
+    return node && (!UNUSED_INPUT.test(node.name) || `${node.name}:0` in needed());
+  };
+  for (const [key, { encoding }] of Object.entries(def.inputs)) {
+    const isTable = declared.inputs?.[key]?.resourceId !== undefined;
+    if (isTable || (encoding.case === 'name' && !isInput(encoding.value))) delete def.inputs[key];
+  }
+  // For a frozen graph it lists no inputs.
+  const { inputs } = signatureFromProto(def, model.graph);
   model.signatures = {
     [DEFAULT_SIGNATURE]: { inputs: Object.keys(inputs).length > 0 ? inputs : needed(), outputs },
   };

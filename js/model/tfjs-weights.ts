@@ -11,7 +11,7 @@ interface WeightSpec {
   name: string;
   shape: number[];
   dtype: DType;
-  quantization?: { dtype: DType; scale?: number; min?: number };
+  quantization?: { dtype: DType; scale?: number | bigint; min?: number | bigint };
 }
 
 /** Its weights lie one after the other in its files, which can end anywhere. */
@@ -31,6 +31,9 @@ const WIDTHS: Partial<Record<DType, number>> = {
   // Each string starts with its length.
   string: 4,
 };
+
+// Large whole numbers, such as a mask's -1e18, are parsed as bigints.
+const isFiniteNumber = (value: unknown) => typeof value === 'bigint' || Number.isFinite(value);
 
 const storedType = (spec: WeightSpec) => spec.quantization?.dtype ?? spec.dtype;
 const storedSize = (spec: WeightSpec) => countElements(spec.shape) * WIDTHS[storedType(spec)]!;
@@ -55,7 +58,7 @@ function checkGroup(group: WeightGroup): WeightGroup {
     if (
       dtype &&
       dtype !== 'float16' &&
-      !(/^uint/.test(dtype) && Number.isFinite(scale) && Number.isFinite(min))
+      !(/^uint/.test(dtype) && isFiniteNumber(scale) && isFiniteNumber(min))
     ) {
       throw invalidArgument(`The quantized weight '${spec.name}' needs a scale and a min`);
     }
@@ -80,12 +83,7 @@ class GroupReader {
   async take(size: number): Promise<Uint8Array<ArrayBuffer> | undefined> {
     if (size > this.#scratch.length) this.#scratch = allocate(size);
     for (let filled = 0; filled < size;) {
-      if (this.#chunk.length === 0) {
-        const next = await this.#chunks.next();
-        if (next.done) return undefined;
-        this.#chunk = next.value[0];
-        this.sizes[next.value[1]] += this.#chunk.length;
-      }
+      if (this.#chunk.length === 0 && !(await this.#advance())) return undefined;
       const part = this.#chunk.subarray(0, size - filled);
       this.#scratch.set(part, filled);
       this.#chunk = this.#chunk.subarray(part.length);
@@ -94,8 +92,22 @@ class GroupReader {
     return this.#scratch.subarray(0, size);
   }
 
+  /** Whether every byte has been taken. */
+  async isAtEnd(): Promise<boolean> {
+    while (this.#chunk.length === 0) if (!(await this.#advance())) return true;
+    return false;
+  }
+
   async close(): Promise<void> {
     await this.#chunks.return(undefined);
+  }
+
+  async #advance(): Promise<boolean> {
+    const next = await this.#chunks.next();
+    if (next.done) return false;
+    this.#chunk = next.value[0];
+    this.sizes[next.value[1]] += this.#chunk.length;
+    return true;
   }
 }
 
@@ -110,9 +122,8 @@ function allocate(size: number): Uint8Array<ArrayBuffer> {
 }
 
 function dequantize({ buffer }: Uint8Array, spec: WeightSpec): Tensor {
-  const { dtype, scale, min } = spec.quantization as Required<
-    NonNullable<WeightSpec['quantization']>
-  >;
+  const { dtype } = spec.quantization!;
+  const [scale, min] = [Number(spec.quantization!.scale), Number(spec.quantization!.min)];
   const count = countElements(spec.shape);
   const levels =
     dtype === 'uint8' ? new Uint8Array(buffer, 0, count) : new Uint16Array(buffer, 0, count);
@@ -164,10 +175,20 @@ export async function readWeights(
         into.get(spec.name)?.dispose();
         into.set(spec.name, weight);
       }
+      if (weights.length > 0 && !(await reader.isAtEnd())) throw tooLong(folder, paths);
     } finally {
       await reader.close();
     }
   }
+}
+
+function tooLong(folder: Folder, paths: string[]): OpError {
+  const others = paths.length > 1 ? ', or a file before it in its group,' : '';
+  return new OpError(
+    'DATA_LOSS',
+    `${folder.describe(paths.at(-1)!)}${others} has more bytes than the weights that model.json ` +
+      "lists. Check that it is this model's file, and not another's or an error message",
+  );
 }
 
 function cutOff(folder: Folder, paths: string[], sizes: number[], spec: WeightSpec): OpError {

@@ -3,8 +3,11 @@
 import type { Build } from '../builds.js';
 import { workerSource } from '../generated/worker-source.js';
 import type { WorkerOrder } from '../threads/worker.js';
+import { fetchWasm } from './fetch-wasm.js';
 
-export { fetchWasm as compileWasm } from './fetch-wasm.js';
+export async function compileWasm(location: string): Promise<WebAssembly.Module> {
+  return fetchWasm(toUrl(location));
+}
 
 function urlBesideCode(build: Build): string {
   // Bundlers recognise exactly this form, and then copy the file.

@@ -1,13 +1,16 @@
 // Files on disk, in Node.
 
 import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+import { invalidArgument, OpError } from '../errors.js';
 import {
   noSuchFile,
   type Chunks,
+  type Folder,
   type OpenFile,
   type Place,
   type WritableFolder,
@@ -58,17 +61,22 @@ async function replaceFile(path: string, fill: (draft: string) => Promise<void>)
   const draft = `${path}.${randomUUID()}.unfinished`;
   try {
     await fill(draft);
-    await fs.rename(draft, path);
+    await fs.rename(draft, path).catch((cause: NodeJS.ErrnoException) => {
+      if (cause.code !== 'ENOENT') throw cause;
+      throw new OpError('ABORTED', `Another process has started to write ${path}`, { cause });
+    });
   } finally {
     await fs.rm(draft, { force: true });
   }
 }
 
 class DiskFolder implements WritableFolder {
+  readonly inParent: Required<Place> | undefined;
   readonly #root: string;
 
-  constructor(root: string) {
+  constructor(root: string, inParent?: Required<Place>) {
     this.#root = root;
+    this.inParent = inParent;
   }
 
   describe(name: string): string {
@@ -82,13 +90,17 @@ class DiskFolder implements WritableFolder {
     return { size: stats.size, chunks: readChunks(path, stats.size) };
   }
 
-  /** Links are left out, so that copying a folder takes nothing from outside it. */
+  /** A link is listed as what it leads to, unless that is nothing or the way back. */
   async list(subfolder: string): Promise<string[]> {
     const path = this.describe(subfolder);
     const entries = (await fs.readdir(path, { withFileTypes: true }).catch(ignoreAbsence)) ?? [];
-    return entries
-      .filter((entry) => entry.isDirectory() || (entry.isFile() && !UNFINISHED.test(entry.name)))
-      .map((entry) => (entry.isFile() ? entry.name : `${entry.name}/`));
+    const names: string[] = [];
+    for (const entry of entries) {
+      const target = entry.isSymbolicLink() ? await this.#follow(subfolder, entry.name) : entry;
+      if (target?.isDirectory()) names.push(`${entry.name}/`);
+      else if (target?.isFile() && !UNFINISHED.test(entry.name)) names.push(entry.name);
+    }
+    return names;
   }
 
   write(name: string, chunks: Chunks): Promise<void> {
@@ -107,22 +119,63 @@ class DiskFolder implements WritableFolder {
   async remove(name: string): Promise<void> {
     await fs.unlink(this.describe(name)).catch(ignoreAbsence);
   }
+
+  async removeFolder(subfolder: string): Promise<void> {
+    await fs.rm(resolve(this.#root, subfolder), { recursive: true, force: true });
+  }
+
+  async isSameAs(other: Folder): Promise<boolean> {
+    if (!(other instanceof DiskFolder)) return false;
+    const real = (root: string) => fs.realpath(root).catch(() => root);
+    return (await real(this.#root)) === (await real(other.#root));
+  }
+
+  async #follow(subfolder: string, link: string): Promise<Stats | undefined> {
+    const path = this.describe(subfolder + link);
+    // Someone else's link beside a checkpoint must not stop it from being saved.
+    const target = await fs.stat(path).catch(() => undefined);
+    if (!target?.isDirectory()) return target;
+    const realFolder = async (folder: string) => join(await fs.realpath(folder), sep);
+    const reached = await realFolder(path);
+    const parts = subfolder.split('/');
+    for (let depth = 0; depth < parts.length; depth++) {
+      const passed = await realFolder(join(this.#root, ...parts.slice(0, depth)));
+      if (passed.startsWith(reached)) return undefined;
+    }
+    return target;
+  }
 }
 
-/** What a path or a `file:` URL stands for, or `undefined` for any other URL. */
+/** One letter is a drive, and one slash is what `path.join` leaves of two. */
+function refuseOtherFileSystem(path: string): void {
+  const scheme = /^([a-z][a-z\d+.-]+):[/\\]/i.exec(path)?.[1];
+  if (!scheme) return;
+  throw invalidArgument(
+    `Cannot read or write ${scheme}:// locations. Use a local path, and copy the files with that ` +
+      "service's own tool; to read, an https:// URL works too",
+  );
+}
+
+function pathOfUrl(url: string): string {
+  try {
+    return fileURLToPath(url);
+  } catch (error) {
+    // Not as the cause, which may hold the whole URL.
+    throw invalidArgument(`The file: URL is no local path. ${(error as Error).message}`);
+  }
+}
+
+/** What a path or a `file:` URL stands for, or `undefined` for a URL that can be fetched. */
 export async function placeOnDisk(
   location: string,
   { isFolder = false } = {},
 ): Promise<Place<WritableFolder> | undefined> {
   if (/^(https?|data|blob):/i.test(location)) return undefined;
-  const given = /^file:/i.test(location) ? fileURLToPath(location) : location;
+  const given = /^file:/i.test(location) ? pathOfUrl(location) : location;
+  refuseOtherFileSystem(given);
   const path = resolve(given);
-  if (
-    isFolder ||
-    /[/\\]$/.test(given) ||
-    (await fs.stat(path).catch(ignoreAbsence))?.isDirectory()
-  ) {
-    return { folder: new DiskFolder(path) };
-  }
-  return { folder: new DiskFolder(dirname(path)), name: basename(path) };
+  if (isFolder || /(^|[/\\])\.{0,2}$/.test(given)) return { folder: new DiskFolder(path) };
+  const inParent = { folder: new DiskFolder(dirname(path)), name: basename(path) };
+  const stats = await fs.stat(path).catch(ignoreAbsence);
+  return stats?.isDirectory() ? { folder: new DiskFolder(path, inParent) } : inParent;
 }

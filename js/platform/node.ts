@@ -43,7 +43,7 @@ export function startWorker(order: WorkerOrder, onFailure: () => void): void {
 
 /** `location` is a URL or a path. */
 export async function compileWasm(location: string): Promise<WebAssembly.Module> {
-  if (/^(https?|data|blob):/i.test(location)) return fetchWasm(location);
+  if (/^(https?|data|blob):/i.test(location)) return fetchWasm(toUrl(location));
   const path = location.startsWith('file:') ? fileURLToPath(location) : location;
   return WebAssembly.compile(await readFile(path));
 }

@@ -102,6 +102,12 @@ export type TrackableObjectGraph = Message<'tensorflow.TrackableObjectGraph'> & 
   nodes: { attributes: { name: string; checkpointKey: string }[] }[];
 };
 
+export type CheckpointStateProto = Message<'tensorflow.CheckpointState'> & {
+  modelCheckpointPath: string;
+  allModelCheckpointPaths: string[];
+  allModelCheckpointTimestamps: number[];
+};
+
 export interface Feature {
   kind?:
     | { case: 'bytesList'; value: { value: Uint8Array[] } }
@@ -112,6 +118,7 @@ export interface Feature {
 /** Messages by their name within the `tensorflow` package. */
 export interface ModelMessages {
   AssetFileDef: AssetFileDef;
+  CheckpointState: CheckpointStateProto;
   CollectionDef: CollectionDef;
   Example: Message<'tensorflow.Example'> & { features?: { feature: Record<string, Feature> } };
   MetaGraphDef: MetaGraphDef;

@@ -25,6 +25,7 @@ class Replayer {
   }
 
   Values Run(const Values& arguments) {
+    RequireTimeLeft();
     for (size_t i = 0; i < arguments.size(); ++i) Bind(function_.arguments[i], arguments[i]);
     Function pure;
     if (!options_.has_effects)
@@ -48,6 +49,11 @@ class Replayer {
                  "' is on a branch that ", target_ != nullptr ? "may not be" : "was not", " taken");
     }
     return values;
+  }
+
+  void RequireTimeLeft() const {
+    if (!options_.deadline || std::chrono::steady_clock::now() <= *options_.deadline) return;
+    Fail(Code::kDeadlineExceeded, "The run took more than its timeoutInMs");
   }
 
   void RequireReplayable(const Operation& node) const {
@@ -88,6 +94,7 @@ class Replayer {
   }
 
   void Visit(Operation& node) {
+    RequireTimeLeft();
     std::vector<Output> alive;
     for (const Output input : node.inputs()) {
       if (bindings_->contains(&input.info()) || undecided_.Contains(*input.op))

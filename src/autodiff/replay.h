@@ -5,6 +5,9 @@
 // inlined, and conditionals and loops are built again around what is now known of their inputs.
 #pragma once
 
+#include <chrono>
+#include <optional>
+
 #include "autodiff/value.h"
 #include "framework/environment.h"
 #include "framework/kernel_context.h"
@@ -23,6 +26,8 @@ struct ReplayOptions {
   void (*run)(const Invocation&) = RunKernel;
   // Whether only the results' shapes are wanted. Loops inside then make no trials of their own.
   bool is_trial = false;
+  // Looked at before each call and each node.
+  std::optional<std::chrono::steady_clock::time_point> deadline = std::nullopt;
   // Of calls.
   int depth = 0;
   const ReplayFrame* caller = nullptr;

@@ -1,9 +1,12 @@
+import { join } from 'node:path';
+
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { invalid, refusal } from './support/errors.js';
 import { fixtureText } from './support/fixtures.js';
 import { range } from './support/indexing.js';
+import { callsOf, expectCall, MODELS } from './support/models.js';
 import { batchAt, embeddingRun, savedFixture } from './support/saving.js';
 
 const { SGD, Adagrad, RMSProp, Adam, AdamW, schedules } = tl.optimizers;
@@ -11,6 +14,7 @@ const DATA = 'ckpt.data-00000-of-00001';
 
 type Run = ReturnType<typeof embeddingRun>;
 
+const misfit = (text: string | RegExp) => refusal('FAILED_PRECONDITION', text);
 const train = ({ step }: Run, from: number, to: number) =>
   range(to - from).map((i) => step(batchAt(from + i)).array());
 const valuesOf = ({ state: { table, kernel, optimizer } }: Run) =>
@@ -77,6 +81,98 @@ test('keys come from objects, and otherwise from names', async () => {
   ]);
 });
 
+describe('things that only their order tells apart', () => {
+  const variables = (names: (string | undefined)[], first = 1) =>
+    names.map((name, index) => tl.variable(first + index, { name }));
+  const arrays = (some: tl.Variable[]) => some.map((each) => each.array());
+
+  test.each([undefined, 'kernel'])('variables called %s are restored all or none', async (name) => {
+    const files = await tl.saveCheckpoint({ net: variables([name, name, name]) });
+    for (const count of [1, 2, 4]) {
+      const net = variables(Array(count).fill(name), 10);
+      await expect(tl.restoreCheckpoint(files, { net })).rejects.toThrow(misfit(/'net\/\w+_\d'/));
+      expect(net[0].array()).toBe(10);
+    }
+    const net = variables([name, name, name], 10);
+    await tl.restoreCheckpoint(files, { net });
+    expect(arrays(net)).toEqual([1, 2, 3]);
+    expect((await tl.readCheckpoint(files)).size).toBe(3);
+  });
+
+  test('one of them can be chosen by its key', async () => {
+    const [files, [b]] = [
+      await tl.saveCheckpoint(variables([undefined, undefined])),
+      variables(['b']),
+    ];
+    for (const [key, value] of Object.entries({ Variable_1: 2, Variable: 1 })) {
+      await tl.restoreCheckpoint(files, { [key]: b });
+      expect(b.array()).toBe(value);
+    }
+  });
+
+  test('variables with names of their own can be restored in part', async () => {
+    const files = await tl.saveCheckpoint(variables(['dense', 'dense_1', undefined, undefined]));
+    const some = variables(['dense'], 10);
+    await tl.restoreCheckpoint(files, some);
+    expect(arrays(some)).toEqual([1]);
+  });
+
+  test('optimizers and models are counted too', async () => {
+    const load = () => tl.loadModel(savedFixture('tensorflow/linear'));
+    for (const pair of [
+      [new Adam(), new Adam()],
+      [await load(), await load()],
+    ]) {
+      const files = await tl.saveCheckpoint(pair);
+      await expect(tl.restoreCheckpoint(files, [pair[1]])).rejects.toThrow(misfit('has 2 things'));
+      await tl.restoreCheckpoint(files, pair);
+    }
+  });
+});
+
+describe.each(['float16', 'bfloat16'] as const)('slots that were saved as %s', (dtype) => {
+  const half = (values: number[], name?: string) => tl.variable(values, { dtype, name });
+  const savedWith = (accumulator: tl.Variable) =>
+    tl.saveCheckpoint({
+      w: half([1, 2]),
+      adagrad: { iteration: tl.variable(3n), learning_rate: tl.variable(0.5), w: { accumulator } },
+    });
+
+  test.each(['made', 'not yet made', 'listed as variables'])('are widened if %s', async (how) => {
+    const [w, adagrad] = [half([0, 0], 'w'), new Adagrad()];
+    if (how !== 'not yet made') adagrad.build([w]);
+    const state = how === 'listed as variables' ? [w, ...adagrad.variables] : [w, adagrad];
+    await tl.restoreCheckpoint(await savedWith(half([0.25, 3])), state);
+    const slot = adagrad.variables.at(-1)!;
+    expect([w.dtype, w.array()]).toEqual([dtype, [1, 2]]);
+    expect([slot.dtype, slot.array()]).toEqual(['float32', [0.25, 3]]);
+  });
+
+  test('keep every digit if they are float32 already', async () => {
+    const [w, adagrad, saved] = [half([0, 0]), new Adagrad(), tl.variable([1e-10, 1.0001])];
+    await tl.restoreCheckpoint(await savedWith(saved), { w, adagrad });
+    expect(adagrad.variables.at(-1)!.array()).toEqual(saved.array());
+  });
+
+  test('are the only thing that is widened', async () => {
+    const restoring = tl.restoreCheckpoint(await savedWith(half([1, 1])), {
+      w: tl.variable([0, 0]),
+    });
+    await expect(restoring).rejects.toThrow(misfit(dtype));
+  });
+});
+
+test("a model's tables are saved with it", async () => {
+  const load = () => tl.loadModel(join(MODELS, 'visit_counter'));
+  let model = await load();
+  for (const call of callsOf('visit_counter')) {
+    const files = await tl.saveCheckpoint({ model });
+    model = await load();
+    await tl.restoreCheckpoint(files, { model });
+    await expectCall(model, call);
+  }
+});
+
 describe("TensorFlow's checkpoints", () => {
   test('are read in every dtype, with partitioned variables whole', async () => {
     const tensors = await tl.readCheckpoint(savedFixture('tensorflow/dtypes'));
@@ -100,7 +196,7 @@ describe("TensorFlow's checkpoints", () => {
     const folder = savedFixture('tensorflow/linear');
     expect([...(await tl.readCheckpoint(folder, { names: ['bias'] })).keys()]).toEqual(['bias']);
     await expect(tl.readCheckpoint(folder, { names: ['b'] })).rejects.toThrow(
-      refusal('NOT_FOUND', "'b'"),
+      refusal('FAILED_PRECONDITION', "'b'"),
     );
   });
 });
@@ -140,16 +236,16 @@ describe('a restore that fails changes nothing', () => {
   test('when the data file is missing', async () => {
     const files = await savedRun();
     files.delete(DATA);
-    await expectRefused(files, refusal('NOT_FOUND', DATA));
+    await expectRefused(files, refusal('DATA_LOSS', DATA));
   });
 
   test('when a variable is not in it, or does not fit', async () => {
     const files = await savedRun();
-    await expectRefused(files, refusal('NOT_FOUND', "no 'extra'"), { extra: tl.variable(1) });
-    await expectRefused(files, invalid(/'kernel' is float32 of shape .*3, 2/), {
+    await expectRefused(files, misfit("no 'extra'"), { extra: tl.variable(1) });
+    await expectRefused(files, misfit(/'kernel' is float32 of shape .*3, 2/), {
       kernel: tl.variable(tl.zeros([2, 3])),
     });
-    await expectRefused(files, invalid('float64'), {
+    await expectRefused(files, misfit('float64'), {
       kernel: tl.variable(tl.zeros([3, 2], { dtype: 'float64' })),
     });
   });

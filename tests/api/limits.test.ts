@@ -96,6 +96,20 @@ describe.each(['v1', 'v2'])('an endless loop of control flow %s', (generation) =
     await expect(running).rejects.toThrow(refusal('CANCELLED'));
   });
 
+  test.runIf(generation === 'v2')('ends under a tape too', async () => {
+    using model = await tl.loadModel(bytes);
+    using tape = new tl.GradientTape({ persistent: true });
+    const run = (value: number, limits: tl.RunOptions) =>
+      tape.record(() => {
+        const fed = tl.tensor(value, { dtype: model.graph.tensor('start:0').dtype });
+        tape.watch(fed);
+        return model.run({ start: fed }, { outputs: 'steps:0', ...limits })['steps:0'].array();
+      });
+    expect(() => run(0, { timeoutInMs: 20 })).toThrow(refusal('DEADLINE_EXCEEDED'));
+    expect(() => run(0, { signal: AbortSignal.abort() })).toThrow(refusal('CANCELLED'));
+    expect(run(start, { timeoutInMs: 60_000 })).toBe(steps);
+  });
+
   test('in an initializer ends when the load is aborted', async () => {
     const graph = tl.Graph.fromGraphDef(bytes);
     const text = String(graph).replace(/node \{\n {2}name: "start"[^]*?\n\}/, '');

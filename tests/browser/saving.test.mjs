@@ -20,6 +20,24 @@ async function train({ name, steps, save }) {
   return weights.array();
 }
 
+/** Runs in the page. The model gives the version of its graph, and that of its weight. */
+async function saveModel({ name, version }) {
+  const { tl } = globalThis;
+  const root = await navigator.storage.getDirectory();
+  const weight = tl.variable(version);
+  const traced = tl.trace(() => tl.stack([tl.tensor(version), weight]), { inputSignature: [] });
+  await tl.saveModel(await root.getDirectoryHandle(name, { create: true }), traced);
+}
+
+/** Runs in the page. */
+async function runModel(name) {
+  const root = await navigator.storage.getDirectory();
+  return globalThis.tl.loadModel(await root.getDirectoryHandle(name)).then(
+    (model) => model.run().output_0.array(),
+    ({ code }) => code,
+  );
+}
+
 describe.runIf(chromiumPath)('the origin-private file system', () => {
   let browser, server, page;
 
@@ -50,25 +68,56 @@ describe.runIf(chromiumPath)('the origin-private file system', () => {
     expect(resumed).toEqual(unbroken);
   });
 
+  /** Starts `save`, and reloads the page in the middle of the write after so many. */
+  async function closeDuring(count, save, args) {
+    await page.evaluate((left) => {
+      const { close } = FileSystemWritableFileStream.prototype;
+      FileSystemWritableFileStream.prototype.close = function () {
+        if (left-- > 0) return close.call(this);
+        return new Promise(() => (globalThis.isStuck = true));
+      };
+    }, count);
+    page.evaluate(save, args).catch(() => 'ended by the reload');
+    await page.waitForFunction('globalThis.isStuck');
+    await visit();
+  }
+
   test.each([0, 1, 2, 3, 4, 5])(
     'keeps a whole checkpoint if write %i never ends',
     async (count) => {
       const name = `cut ${count}`;
       const before = await page.evaluate(train, { name, steps: 1, save: true });
       const after = await page.evaluate(train, { name, steps: 1 });
-      await page.evaluate((left) => {
-        const { close } = FileSystemWritableFileStream.prototype;
-        FileSystemWritableFileStream.prototype.close = function () {
-          if (left-- > 0) return close.call(this);
-          return new Promise(() => (globalThis.isStuck = true));
-        };
-      }, count);
-      page.evaluate(train, { name, steps: 1, save: true }).catch(() => 'ended by the reload');
-      await page.waitForFunction('globalThis.isStuck');
-      await visit();
+      await closeDuring(count, train, { name, steps: 1, save: true });
       expect([before, after]).toContainEqual(await page.evaluate(train, { name, steps: 0 }));
     },
   );
+
+  test.each([0, 1, 2])('goes on if write %i of the first save never ends', async (count) => {
+    const name = `first ${count}`;
+    const after = await page.evaluate(train, { name, steps: 1 });
+    await closeDuring(count, train, { name, steps: 1, save: true });
+    expect([[1, 2, 3], after]).toContainEqual(await page.evaluate(train, { name, steps: 0 }));
+    const saved = await page.evaluate(train, { name, steps: 1, save: true });
+    expect(await page.evaluate(train, { name, steps: 0 })).toEqual(saved);
+  });
+
+  test.each([0, 1, 2])('has no model if write %i of the first never ends', async (count) => {
+    const name = `first model ${count}`;
+    await closeDuring(count, saveModel, { name, version: 1 });
+    expect(await page.evaluate(runModel, name)).toBe('NOT_FOUND');
+    await page.evaluate(saveModel, { name, version: 2 });
+    expect(await page.evaluate(runModel, name)).toEqual([2, 2]);
+  });
+
+  test.each([0, 1, 2, 3, 4, 5])('keeps a whole model if write %i never ends', async (count) => {
+    const name = `model ${count}`;
+    await page.evaluate(saveModel, { name, version: 1 });
+    await closeDuring(count, saveModel, { name, version: 2 });
+    expect(await page.evaluate(runModel, name)).toEqual(count < 3 ? [1, 1] : [2, 2]);
+    await page.evaluate(saveModel, { name, version: 3 });
+    expect(await page.evaluate(runModel, name)).toEqual([3, 3]);
+  });
 
   test('holds a SavedModel', async () => {
     const output = await page.evaluate(async () => {
@@ -81,5 +130,27 @@ describe.runIf(chromiumPath)('the origin-private file system', () => {
       return (await tl.loadModel(folder)).run([[1, 1]]).y.array();
     });
     expect(output).toEqual([[13]]);
+  });
+
+  test('leaves the files beside a model that is saved over itself', async () => {
+    const written = await page.evaluate(async () => {
+      const { tl } = globalThis;
+      const root = await navigator.storage.getDirectory();
+      const open = () => root.getDirectoryHandle('in place', { create: true });
+      await (await tl.loadModel('/tests/fixtures/saved/tensorflow/linear/')).save(await open());
+      for (const name of ['notes.txt', 'fingerprint.pb'])
+        await (await open()).getFileHandle(name, { create: true });
+      const { createWritable } = FileSystemFileHandle.prototype;
+      const names = [];
+      FileSystemFileHandle.prototype.createWritable = function () {
+        names.push(this.name);
+        return createWritable.call(this);
+      };
+      await (await tl.loadModel(await open())).save(await open());
+      FileSystemFileHandle.prototype.createWritable = createWritable;
+      return names;
+    });
+    expect(written).toContain('saved_model.pb');
+    expect(written).not.toContain('notes.txt');
   });
 });

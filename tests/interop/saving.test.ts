@@ -113,6 +113,23 @@ describe('checkpoints', () => {
     return async () => expect(answer()).toEqual(await encodeAll(tensors));
   });
 
+  testWithTensorFlow('tf.train.CheckpointManager takes turns with us', async (folder) => {
+    const w = tl.variable(1);
+    await tl.saveCheckpoint(`${folder}/`, { w });
+    await tl.saveCheckpoint(join(folder, 'époque 9'), { w });
+    const first = jobs.add<string[]>('manage_checkpoints', { folder });
+    return async () => {
+      expect(first()).toEqual([join(folder, 'époque 9'), join(folder, 'é-1')]);
+      await tl.restoreCheckpoint(folder, { w });
+      expect(w.array()).toBe(7);
+      await tl.saveCheckpoint(join(folder, 'ours'), { w });
+      const later = new Jobs();
+      const second = later.add<string[]>('manage_checkpoints', { folder });
+      later.run();
+      expect(second()).toEqual(['ours', 'ours', 'é-1'].map((name) => join(folder, name)));
+    };
+  });
+
   testWithTensorFlow('tf.train.Checkpoint writes what we restore', async (folder) => {
     const tensors = await encodeAll(await everyKind());
     const answer = jobs.add<string>('write_checkpoint', { prefix: join(folder, 'ckpt'), tensors });
@@ -140,6 +157,23 @@ describe('traced functions', () => {
     ];
     return () => checks.forEach((check) => check());
   });
+
+  for (const [dtype, lazy] of [
+    ['float32', true],
+    ['float16', false],
+    ['bfloat16', true],
+  ] as const) {
+    testWithTensorFlow(`steps on ${dtype}, if lazy is ${lazy}`, async (folder) => {
+      const table = tl.variable(tl.ones([5, 2], { dtype }));
+      const adam = new tl.optimizers.AdamW({ learningRate: 0.125, lazy });
+      const steps = (ids: tl.Tensor) => {
+        for (const rows of [ids, [0]]) adam.minimize(() => tl.gather(table, rows), [table]);
+        return tl.cast(table, 'float32');
+      };
+      await tl.saveModel(folder, tl.trace(steps, IDS));
+      return askBothLoaders(folder, 'serving_default', { ids: tl.constant([4, 2, 2]) });
+    });
+  }
 
   testWithTensorFlow("a step through a loaded model's loop and conditional", async (folder) => {
     const base = await tl.loadModel(savedFixture('tensorflow/recurrent'));

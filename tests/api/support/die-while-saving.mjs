@@ -1,8 +1,8 @@
-// Saves { w: 2 }, but is killed once so many files have been renamed or removed.
-// Usage: node die-while-saving.mjs PREFIX COUNT
+// Saves { w: 2 }, or a copy of MODEL, but is killed once so many files have been renamed or removed.
+// Usage: node die-while-saving.mjs DESTINATION COUNT [MODEL]
 import fs from 'node:fs/promises';
 
-const [prefix, count] = process.argv.slice(2);
+const [destination, count, model] = process.argv.slice(2);
 let left = Number(count);
 for (const name of ['rename', 'unlink']) {
   const change = fs[name];
@@ -11,4 +11,5 @@ for (const name of ['rename', 'unlink']) {
 
 const tl = await import('tensorloom');
 await tl.init();
-await tl.saveCheckpoint(prefix, { w: tl.variable(2) });
+if (model) await (await tl.loadModel(model)).save(destination);
+else await tl.saveCheckpoint(destination, { w: tl.variable(2) });

@@ -1,12 +1,13 @@
 // Folders to save into, and a small training run to save.
 
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import * as tl from 'tensorloom';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 
 import { wave } from './training.js';
 
@@ -27,6 +28,19 @@ export function filesIn(folder: string): Map<string, Uint8Array> {
       .filter((name) => statSync(join(folder, name)).isFile())
       .map((name) => [name, new Uint8Array(readFileSync(join(folder, name)))]),
   );
+}
+
+/** Runs die-while-saving.mjs, and says whether it was killed. */
+export function saveAndDie(destination: string, count: number, ...model: string[]): boolean {
+  const script = fileURLToPath(new URL('die-while-saving.mjs', import.meta.url));
+  const { signal, stderr } = spawnSync(process.execPath, [
+    script,
+    destination,
+    `${count}`,
+    ...model,
+  ]);
+  expect(String(stderr)).toBe('');
+  return signal === 'SIGKILL';
 }
 
 /** A table with sparse gradients, and a matrix with dense ones. */

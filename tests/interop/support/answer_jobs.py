@@ -103,6 +103,14 @@ def write_checkpoint(prefix, tensors):
     return tf.train.Checkpoint(**variables).write(prefix)
 
 
+def manage_checkpoints(folder):
+    """Adds a checkpoint to a folder. Gives the latest from before, and then all that are kept."""
+    manager = tf.train.CheckpointManager(tf.train.Checkpoint(w=tf.Variable(7.0)), folder, 5, None, "é")
+    latest = manager.latest_checkpoint
+    manager.save()
+    return [latest, *manager.checkpoints]
+
+
 def answer(kind, args):
     try:
         return {"value": globals()[kind](**args)}

@@ -1,0 +1,54 @@
+// A table of a loaded model that its runs can change, and that a checkpoint therefore holds.
+
+import { applyOp, type OpAttrs } from '../dispatch.js';
+import type { DType } from '../dtype.js';
+import { hasCode } from '../files/folder.js';
+import type { Operation } from '../operation.js';
+import type { Tensor } from '../tensor.js';
+import type { LoadedModel } from './loaded-model.js';
+
+/** Its methods are for calling eagerly, inside a `tidy`. */
+export class MutableTable {
+  readonly node: Operation;
+  readonly #model: LoadedModel;
+
+  private constructor(model: LoadedModel, node: Operation) {
+    this.#model = model;
+    this.node = node;
+  }
+
+  static allOf(model: LoadedModel): MutableTable[] {
+    return model.nodes
+      .filter(({ type }) => /^Mutable(Dense)?HashTable(OfTensors)?V2$/.test(type))
+      .map((node) => new MutableTable(model, node))
+      .filter((table) => table.#isSupported());
+  }
+
+  /** The keys and the values. */
+  read(): Tensor[] {
+    const [Tkeys, Tvalues] = ['key_dtype', 'value_dtype'].map(
+      (name) => this.node.attr(name) as DType,
+    );
+    return applyOp('LookupTableExportV2', [this.#handle()], { Tkeys, Tvalues } as OpAttrs);
+  }
+
+  /** Replaces the contents with what `read` gave. */
+  assign(contents: readonly Tensor[]): void {
+    applyOp('LookupTableImportV2', [this.#handle(), ...contents]);
+  }
+
+  /** One that cannot be made here cannot have changed. */
+  #isSupported(): boolean {
+    try {
+      this.#handle().dispose();
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'UNIMPLEMENTED')) return false;
+      throw error;
+    }
+  }
+
+  #handle(): Tensor {
+    return this.#model.session.run(this.node.outputs[0]);
+  }
+}
