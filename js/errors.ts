@@ -58,6 +58,11 @@ export function invalidArgument(message: string, options?: ErrorOptions): OpErro
   return new OpError('INVALID_ARGUMENT', message, options);
 }
 
+/** Whether `error` is an `OpError` with one of those codes. */
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is OpError {
+  return error instanceof OpError && codes.includes(error.code);
+}
+
 /** Throws unless `fn`, the callback given to `caller`, is a function. */
 export function requireFunction(fn: unknown, caller: string): void {
   if (typeof fn === 'function') return;

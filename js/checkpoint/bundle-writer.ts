@@ -3,7 +3,8 @@
 import { checked, core } from '../core/module.js';
 import type { NativeBundleWriter } from '../core/native.js';
 import { Reply, request } from '../core/wire.js';
-import { collect, hasCode, type Folder, type WritableFolder } from '../files/folder.js';
+import { hasCode } from '../errors.js';
+import { collect, type Folder, type WritableFolder } from '../files/folder.js';
 import type { Files } from '../files/write.js';
 import { dispose } from '../lifetime.js';
 import type { Tensor } from '../tensor.js';

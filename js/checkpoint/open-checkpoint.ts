@@ -1,8 +1,8 @@
 // Finds the checkpoint that a source stands for. `NOT_FOUND` means that there is none at all, since
 // a program that gets it starts afresh, and saves over whatever is there.
 
-import { invalidArgument, OpError } from '../errors.js';
-import { hasCode, noSuchFile, type Folder, type Place } from '../files/folder.js';
+import { hasCode, invalidArgument, OpError } from '../errors.js';
+import { noSuchFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../files/locate.js';
 import { fileError, isMissing, type Transfer } from '../files/transfer.js';
 import { init } from '../init.js';

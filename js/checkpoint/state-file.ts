@@ -1,7 +1,7 @@
 // The `checkpoint` file, in which TensorFlow's savers and ours note a folder's latest checkpoint.
 
-import { OpError } from '../errors.js';
-import { hasCode, hasFile, type Folder, type WritableFolder } from '../files/folder.js';
+import { hasCode, OpError } from '../errors.js';
+import { hasFile, type Folder, type WritableFolder } from '../files/folder.js';
 import { isMissing, Transfer } from '../files/transfer.js';
 import { nameMaker } from '../model/node-defs.js';
 import { createMessage, messageToText, textToMessage } from '../proto/codec.js';

@@ -1,6 +1,6 @@
 // A folder of files wherever it is: on disk, on a server, in memory or in a browser's file system.
 
-import { invalidArgument, OpError } from '../errors.js';
+import { hasCode, invalidArgument, OpError } from '../errors.js';
 
 /** A file's contents. A piece may be overwritten once the next is asked for. */
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -47,10 +47,6 @@ export interface Place<F extends Folder = Folder> {
 
 export function noSuchFile(where: string, options?: ErrorOptions): OpError {
   return new OpError('NOT_FOUND', `The file ${where} does not exist`, options);
-}
-
-export function hasCode(error: unknown, ...codes: OpError['code'][]): error is OpError {
-  return error instanceof OpError && codes.includes(error.code);
 }
 
 /** Whether a file that is never written empty has been written. Not for a server's folder. */

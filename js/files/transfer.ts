@@ -1,7 +1,7 @@
 // Reads the files of one load, with progress and cancellation, and names what goes wrong.
 
-import { invalidArgument, OpError, type ErrorCode } from '../errors.js';
-import { collect, hasCode, type Folder, type OpenFile, type Place } from './folder.js';
+import { hasCode, invalidArgument, OpError, type ErrorCode } from '../errors.js';
+import { collect, type Folder, type OpenFile, type Place } from './folder.js';
 import { refuseStandIn, StandInError } from './stand-in.js';
 
 /** How far a load has got. */

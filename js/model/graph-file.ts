@@ -3,7 +3,7 @@
 import { checked, core } from '../core/module.js';
 import { request } from '../core/wire.js';
 import { dataTypeName, isDType } from '../dtype.js';
-import { hasCode } from '../files/folder.js';
+import { hasCode } from '../errors.js';
 import { Graph } from '../graph.js';
 import type { Operation } from '../operation.js';
 import { decodeMessage } from '../proto/codec.js';

@@ -1,7 +1,6 @@
 // One way of calling a model: which tensors its caller's names stand for, and what may be fed.
 
-import { describeValue, invalidArgument, OpError } from '../errors.js';
-import { hasCode } from '../files/folder.js';
+import { describeValue, hasCode, invalidArgument, OpError } from '../errors.js';
 import { Graph } from '../graph.js';
 import { toTensor, type Operand } from '../operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';

@@ -2,7 +2,7 @@
 
 import { applyOp, type OpAttrs } from '../dispatch.js';
 import type { DType } from '../dtype.js';
-import { hasCode } from '../files/folder.js';
+import { hasCode } from '../errors.js';
 import type { Operation } from '../operation.js';
 import type { Tensor } from '../tensor.js';
 import type { LoadedModel } from './loaded-model.js';

@@ -51,8 +51,7 @@ export class Assumptions {
 
   /** Takes on those of a graph whose nodes join this one. */
   adopt(inner: Assumptions): void {
-    for (const [read, value] of inner.#values)
-      if (!this.#values.has(read)) this.#values.set(read, value);
+    for (const [read, value] of inner.#values) this.expect(read, value);
     for (const tensor of inner.#captured) this.#captured.add(tensor);
     this.areComplete &&= inner.areComplete;
     this.cost += inner.cost;

@@ -1,7 +1,7 @@
 // The graphs of a traced function for one kind of arguments. There are several when the state that
 // the function reads, such as a field of an argument, has changed between calls.
 
-import { OpError } from '../errors.js';
+import { hasCode, OpError } from '../errors.js';
 import { executingEagerly } from '../mode.js';
 import type { ConcreteFunction } from './concrete-function.js';
 
@@ -70,7 +70,7 @@ export class GraphVersions {
     try {
       return this.#add(build);
     } catch (error) {
-      if (!(error instanceof OpError && error.code === 'FAILED_PRECONDITION')) throw error;
+      if (!hasCode(error, 'FAILED_PRECONDITION')) throw error;
       // Nothing has taken the place of what was disposed.
       found.assumptions.forgetDisposed();
       return found;
