@@ -1,4 +1,4 @@
-// How gradients cross to JavaScript. js/training/gradient-wire.ts is the other end.
+// How gradients cross to JavaScript. js/autodiff/gradient-wire.ts is the other end.
 #pragma once
 
 #include "autodiff/gradient.h"

@@ -1,4 +1,5 @@
-// What the calls from the core to a user's JavaScript share. js/core/callbacks.ts is the other end.
+// What the calls from the core to a user's JavaScript share. js/values/callbacks.ts is the other
+// end.
 #pragma once
 
 #include "framework/bound_op.h"

@@ -1,5 +1,5 @@
-// Connects the thread pool to the workers that js/threads/ starts. A worker is another instance of
-// this module over the same memory. It calls the functions below through the table.
+// Connects the thread pool to the workers that js/wasm/threads/ starts. A worker is another
+// instance of this module over the same memory. It calls the functions below through the table.
 #include <emscripten.h>
 
 #include <cstdlib>

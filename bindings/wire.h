@@ -1,5 +1,5 @@
 // How compound arguments and results cross to JavaScript: as a run of doubles in one of two shared
-// buffers, read in the order written. js/core/wire.ts is the other end.
+// buffers, read in the order written. js/wasm/wire.ts is the other end.
 //
 // A function reads all of its request before it runs anything that may call back into JavaScript,
 // and writes its reply after, so calls can nest.

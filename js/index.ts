@@ -3,84 +3,90 @@
  * @module tensorloom
  */
 
-export type { Build } from './builds.js';
-export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './init.js';
-export { AttributeError, OpError, type ErrorCode } from './errors.js';
+export type { Build } from './wasm/builds.js';
+export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './wasm/init.js';
+export { AttributeError, OpError, type ErrorCode } from './base/errors.js';
 
-export type { DataTypeName, DType } from './dtype.js';
-export type { Operand } from './operand.js';
-export type { Complex, PlainValue } from './plain-value.js';
-export type { NestedElements, TensorData } from './tensor-decode.js';
-export { Tensor, type Device, type Shape } from './tensor.js';
-export { IndexedSlices } from './indexed-slices.js';
-export { dispose, keep, memory, tidy, type MemoryInfo } from './lifetime.js';
-export * from './creation.js';
+export type { DataTypeName, DType } from './base/dtype.js';
+export type { Operand } from './values/operand.js';
+export type { Complex, PlainValue } from './base/plain-value.js';
+export type { NestedElements, TensorData } from './values/tensor-decode.js';
+export { Tensor, type Device, type Shape } from './values/tensor.js';
+export { IndexedSlices } from './values/indexed-slices.js';
+export { dispose, keep, memory, tidy, type MemoryInfo } from './values/lifetime.js';
+export * from './ops/creation.js';
 
-export { Graph } from './graph.js';
-export { functionBodies, type FunctionBody } from './function-body.js';
-export { Operation, type NodeDef } from './operation.js';
-export type { GpuMemoryInfo } from './gpu-link.js';
-export { Session, type Placement, type SessionOptions } from './session.js';
-export type { RunLimits } from './run-limits.js';
-export type { Feeds, Fetches } from './run-arguments.js';
-export { profile, type NodeProfile, type Profile } from './profile.js';
-export { controlDependencies, device, nameScope } from './scopes.js';
+export { Graph } from './values/graph.js';
+export { functionBodies, type FunctionBody } from './values/function-body.js';
+export { Operation, type NodeDef } from './values/operation.js';
+export type { GpuMemoryInfo } from './wasm/gpu-link.js';
+export { Session, type Placement, type SessionOptions } from './run/session.js';
+export type { RunLimits } from './run/run-limits.js';
+export type { Feeds, Fetches } from './run/run-arguments.js';
+export { profile, type NodeProfile, type Profile } from './run/profile.js';
+export { controlDependencies, device, nameScope } from './values/scopes.js';
 export {
   defaultGraph,
   disableEagerExecution,
   enableEagerExecution,
   executingEagerly,
-} from './mode.js';
+} from './values/mode.js';
 
 export type { FileDestination, FileSource } from './files/locate.js';
 export type { LoadProgress } from './files/transfer.js';
-export { loadModel, type LoadModelOptions } from './model/load-model.js';
+export { loadModel, type LoadModelOptions } from './model/load/load-model.js';
 export { Model, type ModelInputs } from './model/model.js';
 export type { RunOptions } from './model/model-call.js';
 export type { Signature, SignatureTensor } from './model/signature.js';
-export { saveModel, type SaveModelOptions } from './model/save-model.js';
-export { freeze } from './model/freeze.js';
+export { saveModel, type SaveModelOptions } from './model/export/save-model.js';
+export { freeze } from './model/export/freeze.js';
 export type { CheckpointEntry } from './checkpoint/bundle-reader.js';
 export * from './checkpoint/read-checkpoint.js';
 export { restoreCheckpoint } from './checkpoint/restore-checkpoint.js';
 export { saveCheckpoint } from './checkpoint/save-checkpoint.js';
 export type { CheckpointState } from './checkpoint/state.js';
 
-export { OpDef } from './op-def.js';
-export type { OpDefBuilder } from './op-def-builder.js';
-export type { ArgDef, ArgDefInit, AttrDef, AttrDefInit, OpDeprecation } from './op-def-fields.js';
+export { OpDef } from './registry/op-def.js';
+export type { OpDefBuilder } from './registry/op-def-builder.js';
+export type {
+  ArgDef,
+  ArgDefInit,
+  AttrDef,
+  AttrDefInit,
+  OpDeprecation,
+} from './registry/op-def-fields.js';
 export type { PlainAttr } from './proto/attr-value.js';
-export { listOps, opDef } from './op-signature.js';
-export { registerOp, type KernelAttrs, type OpImplementation } from './register-op.js';
-export { rawOps } from './raw-ops.js';
+export { listOps, opDef } from './registry/op-signature.js';
+export { registerOp, type KernelAttrs, type OpImplementation } from './autodiff/register-op.js';
+export { rawOps } from './ops/raw-ops.js';
 
-export { Variable, variable, type VariableOptions } from './training/variable.js';
-export { GradientTape, type GradientTapeOptions } from './training/gradient-tape.js';
-export type { Gradient, GradientSource } from './training/gradient-wire.js';
+export { Variable, variable, type VariableOptions } from './variables/variable.js';
+export { GradientTape, type GradientTapeOptions } from './autodiff/gradient-tape.js';
+export type { Gradient, GradientSource } from './autodiff/gradient-wire.js';
 export {
   customGradient,
   stopGradient,
   type ValueWithGradient,
-} from './training/custom-gradient.js';
-export type { InputGradients } from './training/gradient-callback.js';
-export { setDensifyPolicy, type DensifyPolicy } from './training/densify.js';
-export { trace, type TracedFunction, type TraceOptions } from './training/trace.js';
-export type { InputSpec, TensorSpec } from './training/trace-arguments.js';
+} from './autodiff/custom-gradient.js';
+export type { InputGradients } from './autodiff/gradient-callback.js';
+export { setDensifyPolicy, type DensifyPolicy } from './autodiff/densify.js';
+export { trace, type TracedFunction, type TraceOptions } from './trace/trace.js';
+export type { InputSpec, TensorSpec } from './trace/trace-arguments.js';
 export { cond, whileLoop, type WhileLoopOptions } from './ops/control-flow.js';
-export { gradients, valueAndGrads, type GradientsOptions } from './training/gradients.js';
-export * from './training/clipping.js';
-export * from './training/sparse-arithmetic.js';
+export { gradients, valueAndGrads, type GradientsOptions } from './autodiff/gradients.js';
+export * from './autodiff/clipping.js';
+export * from './autodiff/sparse-arithmetic.js';
 /** Starting values for variables. */
-export * as initializers from './training/initializers.js';
+export * as initializers from './variables/initializers.js';
 /** SGD, Adam and the other optimizers, and schedules for their learning rates. */
-export * as optimizers from './training/optimizers.js';
+export * as optimizers from './optimizers/optimizers.js';
 /** Random tensors, seeds and samplers. */
 export * as random from './ops/random.js';
 export * from './ops/dropout.js';
 export * from './ops/sampled-losses.js';
 
-export { parseSlice, type SliceMasks, type SliceSpec } from './slice-spec.js';
-export type { NameOption } from './dispatch.js';
+export { parseSlice, type SliceMasks, type SliceSpec } from './base/slice-spec.js';
+export type { NameOption } from './values/dispatch.js';
 export * from './ops/activations.js';
 /** Operations on the bits of integers. */
 export * as bitwise from './ops/bitwise.js';

@@ -11,7 +11,7 @@ const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 const folder = join(root, 'tests', 'fixtures', 'saved', `tensorloom-${version}`);
 mkdirSync(folder);
 
-// tests/api/earlier-versions.test.ts goes on with the same model.
+// tests/api/model/earlier-versions.test.ts goes on with the same model.
 await tl.init();
 const table = tl.variable(tl.random.normal([6, 3], { seed: 1 }), { name: 'table' });
 const kernel = tl.variable(tl.random.normal([3, 2], { seed: 2 }), { name: 'kernel' });

@@ -1,13 +1,13 @@
 // Feeds the files of a checkpoint to the core, which knows their format.
 
-import { checked, core } from '../core/module.js';
-import type { NativeBundleReader } from '../core/native.js';
-import { Reply, request } from '../core/wire.js';
-import type { DType } from '../dtype.js';
-import { OpError } from '../errors.js';
+import { checked, core } from '../wasm/module.js';
+import type { NativeBundleReader } from '../wasm/native.js';
+import { Reply, request } from '../wasm/wire.js';
+import type { DType } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
 import type { Folder } from '../files/folder.js';
 import { inFile, type Transfer } from '../files/transfer.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../values/tensor.js';
 
 /** A tensor that a checkpoint holds. */
 export interface CheckpointEntry {

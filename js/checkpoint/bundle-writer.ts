@@ -1,13 +1,13 @@
 // Writes the files of a checkpoint, whose bytes the core lays out.
 
-import { checked, core } from '../core/module.js';
-import type { NativeBundleWriter } from '../core/native.js';
-import { Reply, request } from '../core/wire.js';
-import { hasCode } from '../errors.js';
+import { checked, core } from '../wasm/module.js';
+import type { NativeBundleWriter } from '../wasm/native.js';
+import { Reply, request } from '../wasm/wire.js';
+import { hasCode } from '../base/errors.js';
 import { collect, type Folder, type WritableFolder } from '../files/folder.js';
 import type { Files } from '../files/write.js';
-import { dispose } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { dispose } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { BundleReader, shardName, type StoredTensor } from './bundle-reader.js';
 
 const CHUNK_BYTES = 1 << 20;

@@ -1,7 +1,7 @@
 // Things that share a name get the keys `name`, `name_1`, ... in turn, so only their order tells
 // them apart. Restoring some of them would hand out the values of others.
 
-import { OpError } from '../errors.js';
+import { OpError } from '../base/errors.js';
 
 // What `variable` calls one that is given no name.
 const UNNAMED = 'Variable';

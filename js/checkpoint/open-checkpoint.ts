@@ -1,11 +1,11 @@
 // Finds the checkpoint that a source stands for. `NOT_FOUND` means that there is none at all, since
 // a program that gets it starts afresh, and saves over whatever is there.
 
-import { hasCode, invalidArgument, OpError } from '../errors.js';
+import { hasCode, invalidArgument, OpError } from '../base/errors.js';
 import { noSuchFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../files/locate.js';
 import { fileError, isMissing, type Transfer } from '../files/transfer.js';
-import { init } from '../init.js';
+import { init } from '../wasm/init.js';
 import { wholeModelIn } from '../model/staged-model.js';
 import { BundleReader, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
 import { asPrefix, DEFAULT_PREFIX, INDEX, prefixesIn, VARIABLES_PREFIX } from './prefixes.js';

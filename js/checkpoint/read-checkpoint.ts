@@ -1,10 +1,10 @@
 // Looks into any checkpoint in TensorFlow's bundle format.
 
-import { describeValue, invalidArgument, OpError } from '../errors.js';
+import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import type { FileSource } from '../files/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
 import { checkOptions } from '../ops/arguments.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../values/tensor.js';
 import { disposeStored, type CheckpointEntry } from './bundle-reader.js';
 import { isMark } from './namesakes.js';
 import { entriesOf, openCheckpoint, readTensors, requireKeys } from './open-checkpoint.js';

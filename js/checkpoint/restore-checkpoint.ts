@@ -1,18 +1,18 @@
 // restoreCheckpoint: gives variables and optimizers their saved values, all of them or none.
 
-import type { DType } from '../dtype.js';
-import { OpError } from '../errors.js';
+import type { DType } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
 import type { FileSource } from '../files/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
-import { gpuIfEnabled } from '../gpu-link.js';
-import { tidy } from '../lifetime.js';
-import { withDefaultGraph } from '../mode.js';
+import { gpuIfEnabled } from '../wasm/gpu-link.js';
+import { tidy } from '../values/lifetime.js';
+import { withDefaultGraph } from '../values/mode.js';
 import { checkOptions } from '../ops/arguments.js';
 import { fill } from '../ops/fill.js';
 import { cast } from '../ops/math-functions.js';
-import { formatShape, type Tensor } from '../tensor.js';
-import type { Variable } from '../training/variable.js';
-import { isHalf } from '../typed-arrays.js';
+import { formatShape, type Tensor } from '../values/tensor.js';
+import type { Variable } from '../variables/variable.js';
+import { isHalf } from '../base/typed-arrays.js';
 import { disposeStored, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
 import { isMark, requireSameNumbers } from './namesakes.js';
 import {

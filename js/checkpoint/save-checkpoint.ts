@@ -1,10 +1,10 @@
 // saveCheckpoint: writes variables and optimizer state in TensorFlow's bundle format.
 
-import { tensor } from '../creation.js';
+import { tensor } from '../ops/creation.js';
 import type { WritableFolder } from '../files/folder.js';
 import { isDestination, locateDestination, type FileDestination } from '../files/locate.js';
 import { inTurn, writingTo, type Files } from '../files/write.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../values/tensor.js';
 import type { BundleWriter } from './bundle-writer.js';
 import { marksOf } from './namesakes.js';
 import { asPrefix, DEFAULT_PREFIX, prefixesIn } from './prefixes.js';

@@ -1,9 +1,9 @@
 // Takes values for writing later.
 
-import { tidy } from '../lifetime.js';
-import { withDefaultGraph } from '../mode.js';
-import type { Tensor } from '../tensor.js';
-import type { Variable } from '../training/variable.js';
+import { tidy } from '../values/lifetime.js';
+import { withDefaultGraph } from '../values/mode.js';
+import type { Tensor } from '../values/tensor.js';
+import type { Variable } from '../variables/variable.js';
 import { BundleWriter } from './bundle-writer.js';
 
 /** A writer for the tensors that `read` gives at this moment, by key. */

@@ -1,6 +1,6 @@
 // The `checkpoint` file, in which TensorFlow's savers and ours note a folder's latest checkpoint.
 
-import { hasCode, OpError } from '../errors.js';
+import { hasCode, OpError } from '../base/errors.js';
 import { hasFile, type Folder, type WritableFolder } from '../files/folder.js';
 import { isMissing, Transfer } from '../files/transfer.js';
 import { nameMaker } from '../model/node-defs.js';

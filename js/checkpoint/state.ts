@@ -1,12 +1,12 @@
 // The variables and optimizers that a checkpoint is of, and the key under which each is stored.
 
-import { describeValue, invalidArgument } from '../errors.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
 import { Model } from '../model/model.js';
 import { MutableTable } from '../model/mutable-table.js';
 import { nameMaker } from '../model/node-defs.js';
-import { isPlainObject, requireFiniteDepth } from '../training/nest.js';
-import { Optimizer } from '../training/optimizer.js';
-import { Variable } from '../training/variable.js';
+import { isPlainObject, requireFiniteDepth } from '../trace/nest.js';
+import { Optimizer } from '../optimizers/optimizer.js';
+import { Variable } from '../variables/variable.js';
 import { isUnnamed, type Namesakes } from './namesakes.js';
 
 /**

@@ -2,7 +2,7 @@
 
 import { writeFile } from 'node:fs/promises';
 
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 import { dispose, profile, random, runtimeInfo, zeros } from '../index.js';
 import type { Model, NodeProfile, RunOptions, SignatureTensor, Tensor } from '../index.js';
 import { neededInputs } from '../model/infer-signature.js';

@@ -2,7 +2,7 @@
 
 import { version } from '../../package.json';
 import { OpError } from '../index.js';
-import { redactUrls } from '../redact.js';
+import { redactUrls } from '../base/redact.js';
 import { bench } from './bench.js';
 import { helpFor, parseCommandLine, UsageError, type Command } from './command.js';
 import { inspect } from './inspect.js';

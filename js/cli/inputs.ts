@@ -3,8 +3,8 @@
 import { readFile } from 'node:fs/promises';
 import { buffer as readAll } from 'node:stream/consumers';
 
-import { invalidArgument } from '../errors.js';
-import { parseExactJson } from '../exact-json.js';
+import { invalidArgument } from '../base/errors.js';
+import { parseExactJson } from '../base/exact-json.js';
 import { inFile } from '../files/transfer.js';
 import { tensor, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
 import { chooseSignature } from '../model/model-call.js';

@@ -1,12 +1,12 @@
 // `tensorloom inspect`: what a model holds, and whether it can run.
 
-import { checked } from '../core/module.js';
-import { request } from '../core/wire.js';
+import { checked } from '../wasm/module.js';
+import { request } from '../wasm/wire.js';
 import { listOps, OpError, type Model, type Operation, type SignatureTensor } from '../index.js';
 import { ModelCall } from '../model/model-call.js';
 import { allNodes } from '../model/node-defs.js';
 import { describeTensor } from '../model/signature.js';
-import { countElements } from '../shape.js';
+import { countElements } from '../base/shape.js';
 import { openModel, type Command } from './command.js';
 import { countOf, print, printJson, section, shapeText, table } from './terminal.js';
 

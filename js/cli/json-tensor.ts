@@ -3,10 +3,10 @@
 
 import { isUtf8 } from 'node:buffer';
 
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 import { tensor, type DType, type PlainValue, type Tensor } from '../index.js';
-import { isNarrowFloat, requireDepth } from '../plain-value.js';
-import { jsonElements } from '../tensor-primitive.js';
+import { isNarrowFloat, requireDepth } from '../base/plain-value.js';
+import { jsonElements } from '../values/tensor-primitive.js';
 
 function mapLeaves(value: unknown, convert: (leaf: unknown) => unknown, depth = 0): unknown {
   if (!Array.isArray(value)) return convert(value);

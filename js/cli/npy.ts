@@ -1,8 +1,8 @@
 // NumPy's .npy files, to and from tensors.
 
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 import { cast, OpError, Tensor, transpose, type DType } from '../index.js';
-import { countElements } from '../shape.js';
+import { countElements } from '../base/shape.js';
 
 const MAGIC = '\x93NUMPY';
 const VERSION_BYTES = 2;

@@ -1,6 +1,6 @@
 // All that the command line prints goes through here, because a model's names are anyone's text.
 
-import type { Shape } from '../tensor.js';
+import type { Shape } from '../values/tensor.js';
 
 // Control characters, and those that reorder or break a line.
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;

@@ -2,7 +2,7 @@
 
 import { base64Encode } from '@bufbuild/protobuf/wire';
 
-import { redactError } from '../redact.js';
+import { redactError } from '../base/redact.js';
 
 function percentDecode(text: string): Uint8Array {
   // A parsed URL's user name and password are ASCII.

@@ -1,6 +1,6 @@
 // A folder of files wherever it is: on disk, on a server, in memory or in a browser's file system.
 
-import { hasCode, invalidArgument, OpError } from '../errors.js';
+import { hasCode, invalidArgument, OpError } from '../base/errors.js';
 
 /** A file's contents. A piece may be overwritten once the next is asked for. */
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;

@@ -1,9 +1,9 @@
 // Turns what a caller gives as a source or a destination into folders.
 
 import { placeOnDisk, toUrl } from '#platform';
-import { describeValue, invalidArgument } from '../errors.js';
-import { redactLocation } from '../redact.js';
-import { viewBytes } from '../typed-arrays.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { redactLocation } from '../base/redact.js';
+import { viewBytes } from '../base/typed-arrays.js';
 import type { Place, WritableFolder } from './folder.js';
 import { HandleFolder, isDirectoryHandle } from './handle-folder.js';
 import { MemoryFolder, type FileContents } from './memory-folder.js';

@@ -1,6 +1,6 @@
 // Recognises what came in a file's place: a pointer to it, a page, or a server's error message.
 
-import { invalidArgument, OpError, type ErrorCode } from '../errors.js';
+import { invalidArgument, OpError, type ErrorCode } from '../base/errors.js';
 import type { Folder } from './folder.js';
 
 /** A server answered with success, but not with the file, which may or may not exist. */

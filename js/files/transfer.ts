@@ -1,6 +1,6 @@
 // Reads the files of one load, with progress and cancellation, and names what goes wrong.
 
-import { hasCode, invalidArgument, OpError, type ErrorCode } from '../errors.js';
+import { hasCode, invalidArgument, OpError, type ErrorCode } from '../base/errors.js';
 import { collect, type Folder, type OpenFile, type Place } from './folder.js';
 import { refuseStandIn, StandInError } from './stand-in.js';
 

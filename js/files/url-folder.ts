@@ -1,7 +1,7 @@
 // Files on a server.
 
-import { OpError, type ErrorCode } from '../errors.js';
-import { redactError } from '../redact.js';
+import { OpError, type ErrorCode } from '../base/errors.js';
+import { redactError } from '../base/redact.js';
 import { fetchFile } from './fetch-file.js';
 import { chunksOf, type Folder, type OpenFile, type Place } from './folder.js';
 

@@ -1,8 +1,8 @@
 // Works out the inputs and outputs of a graph that does not name them.
 
-import { ancestorsOf } from '../ancestors.js';
-import type { Operation } from '../operation.js';
-import type { Tensor } from '../tensor.js';
+import { ancestorsOf } from '../values/ancestors.js';
+import type { Operation } from '../values/operation.js';
+import type { Tensor } from '../values/tensor.js';
 import { describeTensor, type Signature } from './signature.js';
 
 // An input pipeline is replaced by feeding what comes out of it.

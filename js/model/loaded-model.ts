@@ -1,17 +1,17 @@
 // What every format's loader makes: a graph, and a session that holds its state.
 
-import { ancestorsOf } from '../ancestors.js';
-import { core } from '../core/module.js';
-import { Reply } from '../core/wire.js';
-import { OpError } from '../errors.js';
-import type { Graph } from '../graph.js';
-import { tidy } from '../lifetime.js';
-import type { Operation } from '../operation.js';
-import type { Feeds } from '../run-arguments.js';
-import { Session, type SessionOptions } from '../session.js';
-import type { Tensor } from '../tensor.js';
-import { Variable } from '../training/variable.js';
-import type { GraphFile } from './graph-file.js';
+import { ancestorsOf } from '../values/ancestors.js';
+import { core } from '../wasm/module.js';
+import { Reply } from '../wasm/wire.js';
+import { OpError } from '../base/errors.js';
+import type { Graph } from '../values/graph.js';
+import { tidy } from '../values/lifetime.js';
+import type { Operation } from '../values/operation.js';
+import type { Feeds } from '../run/run-arguments.js';
+import { Session, type SessionOptions } from '../run/session.js';
+import type { Tensor } from '../values/tensor.js';
+import { Variable } from '../variables/variable.js';
+import type { GraphFile } from './load/graph-file.js';
 import { finalResults, signatureFor } from './infer-signature.js';
 import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
 

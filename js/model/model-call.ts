@@ -1,12 +1,12 @@
 // One way of calling a model: which tensors its caller's names stand for, and what may be fed.
 
-import { describeValue, hasCode, invalidArgument, OpError } from '../errors.js';
-import { Graph } from '../graph.js';
-import { toTensor, type Operand } from '../operand.js';
+import { describeValue, hasCode, invalidArgument, OpError } from '../base/errors.js';
+import { Graph } from '../values/graph.js';
+import { toTensor, type Operand } from '../values/operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { TensorProto } from '../proto/messages.js';
-import type { RunLimits } from '../run-limits.js';
-import { formatShape, type Shape, type Tensor } from '../tensor.js';
+import type { RunLimits } from '../run/run-limits.js';
+import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
 import { neededInputs } from './infer-signature.js';
 import type { LoadedModel } from './loaded-model.js';
 import {

@@ -1,23 +1,23 @@
 // Model: a loaded model, ready to run.
 
-import '../disposable.js';
+import '../base/disposable.js';
 
-import { invalidArgument, OpError } from '../errors.js';
+import { invalidArgument, OpError } from '../base/errors.js';
 import type { FileDestination } from '../files/locate.js';
 import type { Files } from '../files/write.js';
-import type { Graph } from '../graph.js';
-import { dispose, tidy } from '../lifetime.js';
-import { withDefaultGraph } from '../mode.js';
-import { isTensorLike, type Operand } from '../operand.js';
+import type { Graph } from '../values/graph.js';
+import { dispose, tidy } from '../values/lifetime.js';
+import { withDefaultGraph } from '../values/mode.js';
+import { isTensorLike, type Operand } from '../values/operand.js';
 import { checkOptions } from '../ops/arguments.js';
-import type { Tensor } from '../tensor.js';
-import { isObserved, replayIfWatched } from '../training/replay.js';
-import type { Variable } from '../training/variable.js';
-import { exportLoaded } from './export-loaded.js';
+import type { Tensor } from '../values/tensor.js';
+import { isObserved, replayIfWatched } from '../autodiff/replay.js';
+import type { Variable } from '../variables/variable.js';
+import { exportLoaded } from './export/export-loaded.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
 import type { Signatures } from './signature.js';
-import { writeSavedModel } from './write-saved-model.js';
+import { writeSavedModel } from './export/write-saved-model.js';
 
 /** Values by a signature's keys or by tensors' names; or the value of a signature's only input. */
 export type ModelInputs =

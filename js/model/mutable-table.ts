@@ -1,10 +1,10 @@
 // A table of a loaded model that its runs can change, and that a checkpoint therefore holds.
 
-import { applyOp, type OpAttrs } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { hasCode } from '../errors.js';
-import type { Operation } from '../operation.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, type OpAttrs } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { hasCode } from '../base/errors.js';
+import type { Operation } from '../values/operation.js';
+import type { Tensor } from '../values/tensor.js';
 import type { LoadedModel } from './loaded-model.js';
 
 /** Its methods are for calling eagerly, inside a `tidy`. */

@@ -1,8 +1,8 @@
 // Makes and edits the NodeDefs of a decoded GraphDef.
 
-import { dtypeToEnum, type DType } from '../dtype.js';
-import { invalidArgument } from '../errors.js';
-import type { PlainValue } from '../plain-value.js';
+import { dtypeToEnum, type DType } from '../base/dtype.js';
+import { invalidArgument } from '../base/errors.js';
+import type { PlainValue } from '../base/plain-value.js';
 import { fromAttrValue, toAttrValue, toShapeProto, type PlainAttr } from '../proto/attr-value.js';
 import { createMessage } from '../proto/codec.js';
 import type {
@@ -13,9 +13,9 @@ import type {
   NodeDef,
   TensorProto,
 } from '../proto/messages.js';
-import { readBytes } from '../tensor-decode.js';
-import { tensorFromPlain } from '../tensor-encode.js';
-import type { Tensor } from '../tensor.js';
+import { readBytes } from '../values/tensor-decode.js';
+import { tensorFromPlain } from '../values/tensor-encode.js';
+import type { Tensor } from '../values/tensor.js';
 
 export const attrOf = (type: string, value: unknown): AttrValue => toAttrValue(value, type, type);
 

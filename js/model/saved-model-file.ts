@@ -1,6 +1,6 @@
 // The parts of a saved_model.pb. Only those that loading needs are decoded.
 
-import { invalidArgument, OpError } from '../errors.js';
+import { invalidArgument, OpError } from '../base/errors.js';
 import { decodeMessage } from '../proto/codec.js';
 import type {
   AssetFileDef,

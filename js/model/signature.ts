@@ -1,11 +1,11 @@
 // A model's signatures: the names under which callers feed and fetch its tensors.
 
-import { dtypeFromEnum, type DType } from '../dtype.js';
-import type { Graph } from '../graph.js';
+import { dtypeFromEnum, type DType } from '../base/dtype.js';
+import type { Graph } from '../values/graph.js';
 import { fromShapeProto } from '../proto/attr-value.js';
 import type { TensorProto } from '../proto/messages.js';
 import type { SignatureDef, TensorInfo } from '../proto/model-messages.js';
-import type { Shape, Tensor } from '../tensor.js';
+import type { Shape, Tensor } from '../values/tensor.js';
 
 /** An input or output of a signature. */
 export interface SignatureTensor {

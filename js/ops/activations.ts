@@ -1,8 +1,8 @@
 // The activation functions of neural networks, softmax, and adding a bias.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand, nameOption } from './arguments.js';
 import { add, div, mul, sub } from './math-arithmetic.js';
 import { erfc, exp, log, negative, sigmoid, square, tanh } from './math-functions.js';

@@ -1,11 +1,11 @@
 // What op functions need to know of their arguments before they choose an op.
 
-import type { NameOption } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../operand.js';
-import { floatDType, tensorDType } from '../plain-value.js';
-import type { Shape, Tensor } from '../tensor.js';
+import type { NameOption } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../values/operand.js';
+import { floatDType, tensorDType } from '../base/plain-value.js';
+import type { Shape, Tensor } from '../values/tensor.js';
 
 /**
  * Returns `options`, or throws if it is no object or has a key besides `name` and `keys`. A

@@ -1,7 +1,7 @@
 // `tl.bitwise`: the bits of integers, element by element. Operands broadcast as in NumPy.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { nameOption } from './arguments.js';
 
 /** `x & y`. */

@@ -1,8 +1,8 @@
 // The functions of `tl.random` that draw negative classes for a sampled loss.
 
-import type { OpAttrs, Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import type { OpAttrs, Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions } from './arguments.js';
 import { classMatrix } from './class-matrix.js';
 import { applySeeded, type SeedOptions } from './random-seed.js';

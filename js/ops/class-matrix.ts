@@ -1,9 +1,9 @@
 // The true classes of a batch, in the form that samplers and sampled losses need.
 
-import type { Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { toTensor } from '../operand.js';
-import { formatShape, type Tensor } from '../tensor.js';
+import type { Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { toTensor } from '../values/operand.js';
+import { formatShape, type Tensor } from '../values/tensor.js';
 import { cast } from './math-functions.js';
 import { expandDims } from './shape.js';
 

@@ -1,9 +1,9 @@
 // Weighted sums and means of groups of rows, which bags and unsorted segments share.
 
-import { runOp, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { fill } from './fill.js';
 import { concat, stack } from './join-split.js';
 import { divideNoNan, mul, sub } from './math-arithmetic.js';

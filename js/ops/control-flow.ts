@@ -1,20 +1,20 @@
 // Conditionals and loops that depend on tensors, and so work under `trace` and in graphs too.
 
-import { checked, core } from '../core/module.js';
-import { Reply, request } from '../core/wire.js';
-import { constant } from '../creation.js';
-import { requireUsable, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import type { Graph } from '../graph.js';
-import { collect, tidy, track } from '../lifetime.js';
-import { graphBeingBuilt, traceInto } from '../mode.js';
-import { toTensor } from '../operand.js';
-import type { PlainValue } from '../plain-value.js';
-import { nameScope } from '../scopes.js';
-import { formatShape, Tensor, type Shape } from '../tensor.js';
-import { isScalar, resultsIn } from '../training/function-results.js';
-import { describeStructure, flatten, leavesOf, mapLeaves, pack } from '../training/nest.js';
-import { Variable } from '../training/variable.js';
+import { checked, core } from '../wasm/module.js';
+import { Reply, request } from '../wasm/wire.js';
+import { constant } from './creation.js';
+import { requireUsable, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import type { Graph } from '../values/graph.js';
+import { collect, tidy, track } from '../values/lifetime.js';
+import { graphBeingBuilt, traceInto } from '../values/mode.js';
+import { toTensor } from '../values/operand.js';
+import type { PlainValue } from '../base/plain-value.js';
+import { nameScope } from '../values/scopes.js';
+import { formatShape, Tensor, type Shape } from '../values/tensor.js';
+import { isScalar, resultsIn } from '../trace/function-results.js';
+import { describeStructure, flatten, leavesOf, mapLeaves, pack } from '../trace/nest.js';
+import { Variable } from '../variables/variable.js';
 import { checkOptions } from './arguments.js';
 
 function requireFunctions(caller: string, ...functions: unknown[]): void {

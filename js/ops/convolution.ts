@@ -1,9 +1,9 @@
 // Functions that slide a window over a batch of images: convolutions and pooling.
 
-import { runOp, type NameOption, type OpAttrs, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type OpAttrs, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand } from './arguments.js';
 import type { DataFormatOption } from './layout.js';
 import { expandDims, squeeze } from './shape.js';

@@ -1,9 +1,9 @@
 // Cross-entropies computed from logits, with one value for each example.
 
-import { applyOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { softplus } from './activations.js';
 import { floatOperand, nameOption } from './arguments.js';
 import { concat } from './join-split.js';

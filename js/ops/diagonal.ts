@@ -1,7 +1,7 @@
 // The diagonals of matrices, which are the last two axes of a tensor.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, nameOption } from './arguments.js';
 
 /** Options of {@link setDiag}. */

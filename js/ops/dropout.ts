@@ -1,10 +1,10 @@
 // Dropout: zeroing random elements while training.
 
-import type { Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { isTensorLike } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import type { Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { isTensorLike } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand } from './arguments.js';
 import { div, mul, sub } from './math-arithmetic.js';
 import { cast } from './math-functions.js';

@@ -1,9 +1,9 @@
 // Products and sums given by an equation. The op takes one or two operands; this takes any number.
 
-import { runOp, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { dtypeOf } from './arguments.js';
 
 const labelsOf = (term: string): string[] => term.match(/\.\.\.|./g) ?? [];

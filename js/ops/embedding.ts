@@ -1,10 +1,10 @@
 // Looking up embeddings. The gradient for the table is an IndexedSlices, and no table is copied.
 
-import type { NameOption, Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
-import { clipByNorm } from '../training/clipping.js';
+import type { NameOption, Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
+import { clipByNorm } from '../autodiff/clipping.js';
 import { checkOptions, indexOperand } from './arguments.js';
 import { bySegment, combineRows, type Combiner, type GroupSum } from './combine-rows.js';
 import { range } from './fill.js';

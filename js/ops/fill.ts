@@ -1,11 +1,11 @@
 // Functions that make a tensor from a few numbers.
 
-import { ones, zeros, type DTypeOptions } from '../creation.js';
-import { runOp, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import { isTensorLike, summarizeOperand } from '../operand.js';
-import { constantDType } from '../plain-value.js';
-import type { Tensor } from '../tensor.js';
+import { ones, zeros, type DTypeOptions } from './creation.js';
+import { runOp, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import { isTensorLike, summarizeOperand } from '../values/operand.js';
+import { constantDType } from '../base/plain-value.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf } from './arguments.js';
 import { shape } from './shape.js';
 

@@ -1,10 +1,10 @@
 // Fourier transforms of complex and of real signals.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import { summarizeOperand, toTensor } from '../operand.js';
-import { floatDType } from '../plain-value.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import { summarizeOperand, toTensor } from '../values/operand.js';
+import { floatDType } from '../base/plain-value.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, complexDType, nameOption, partDType } from './arguments.js';
 import { zerosLike } from './fill.js';
 import { concat, stack } from './join-split.js';

@@ -1,8 +1,8 @@
 // Picking slices by index.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
-import { Variable } from '../training/variable.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
+import { Variable } from '../variables/variable.js';
 import { checkOptions, nameOption } from './arguments.js';
 
 /** The options of `gather`. */

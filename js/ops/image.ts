@@ -1,10 +1,10 @@
 // `tl.image`: resizing, cropping, colours and boxes. Images have their channels last.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, nameOption } from './arguments.js';
 import { expandDims, squeeze } from './shape.js';
 

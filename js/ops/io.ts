@@ -1,13 +1,13 @@
 // `tl.io`: `tf.train.Example` records, which many served models take as their input.
 
-import { applyOp, type NameOption, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
+import { applyOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { Feature } from '../proto/model-messages.js';
-import type { Tensor } from '../tensor.js';
-import { needsFloat64 } from '../whole-numbers.js';
+import type { Tensor } from '../values/tensor.js';
+import { needsFloat64 } from '../base/whole-numbers.js';
 import { checkOptions, nameOption } from './arguments.js';
 
 /** A number is stored as `float32`, a bigint as `int64`, and a `Uint8Array` as one string. */

@@ -1,8 +1,8 @@
 // Functions that join tensors into one, or take one apart.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { formatShape, type Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { formatShape, type Tensor } from '../values/tensor.js';
 import { checkOptions, shapeOf } from './arguments.js';
 import { identity } from './shape.js';
 

@@ -1,7 +1,7 @@
 // The check that losses make of their labels.
 
-import { invalidArgument } from '../errors.js';
-import type { Tensor } from '../tensor.js';
+import { invalidArgument } from '../base/errors.js';
+import type { Tensor } from '../values/tensor.js';
 
 /**
  * Throws if `labels` is known not to have the shape of `predictions` up to axis `end`. Labels of

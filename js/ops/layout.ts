@@ -1,7 +1,7 @@
 // Functions that reorder, crop, repeat or pad a tensor's elements.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, nameOption, shapeOf } from './arguments.js';
 import { range } from './fill.js';
 import { rank } from './shape.js';

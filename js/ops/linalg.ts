@@ -1,9 +1,9 @@
 // `tl.linalg`: functions of matrices, which are the last two axes. Any axes before are a batch.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, nameOption } from './arguments.js';
 import { reduceSum } from './reductions.js';
 

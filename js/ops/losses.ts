@@ -1,10 +1,10 @@
 // `tl.losses`: the usual training losses. Each takes the labels first, and gives a scalar mean.
 
-import type { NameOption, Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { summarizeOperand } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import type { NameOption, Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { summarizeOperand } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { relu } from './activations.js';
 import { checkOptions, floatOperand } from './arguments.js';
 import {

@@ -1,11 +1,11 @@
 // Choosing elements by a mask or by membership, and making masks.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DTypeOptions } from '../creation.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { DTypeOptions } from './creation.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, indexOperand, nameOption } from './arguments.js';
 import { range } from './fill.js';
 import { gather } from './gather.js';

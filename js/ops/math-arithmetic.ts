@@ -1,11 +1,11 @@
 // Arithmetic on pairs of tensors, element by element. Operands broadcast as in NumPy.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { tidy } from '../lifetime.js';
-import { isTensorLike, summarizeOperand, toTensor } from '../operand.js';
-import { tensorDType } from '../plain-value.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { tidy } from '../values/lifetime.js';
+import { isTensorLike, summarizeOperand, toTensor } from '../values/operand.js';
+import { tensorDType } from '../base/plain-value.js';
+import type { Tensor } from '../values/tensor.js';
 import { nameOption } from './arguments.js';
 
 // The float type in which each integer type is divided.

@@ -1,8 +1,8 @@
 // Building complex numbers, and taking them apart.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { complexDType, dtypeOf, floatOperand, nameOption, partDType } from './arguments.js';
 
 /**

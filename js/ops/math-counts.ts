@@ -1,10 +1,10 @@
 // Counting values, and finding the bins that they fall in.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf } from './arguments.js';
 import { add, maximum, minimum } from './math-arithmetic.js';
 import { reduceMax, reduceProd } from './reductions.js';

@@ -1,10 +1,10 @@
 // Functions of one tensor, element by element.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { summarizeOperand } from '../operand.js';
-import { constantDType, type Summary } from '../plain-value.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { summarizeOperand } from '../values/operand.js';
+import { constantDType, type Summary } from '../base/plain-value.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, nameOption, partDType } from './arguments.js';
 
 /** The options of `cast`. */

@@ -1,9 +1,9 @@
 // Comparisons, logic and choice, element by element. Operands broadcast as in NumPy.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { isTensorLike } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { isTensorLike } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { dtypeOf, nameOption } from './arguments.js';
 
 /**

@@ -1,7 +1,7 @@
 // Running totals along an axis.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf } from './arguments.js';
 
 /** The options of `cumsum`, `cumprod` and `cumulativeLogSumExp`. */

@@ -1,7 +1,7 @@
 // Circular and hyperbolic functions, element by element. Angles are in radians.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { nameOption } from './arguments.js';
 
 /** The sine of an angle in radians. */

@@ -1,8 +1,8 @@
 // The matrix product.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, shapeOf } from './arguments.js';
 
 /** Options of {@link matmul}. */

@@ -1,8 +1,8 @@
 // Scaling values to a standard length, or to a standard mean and variance.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand } from './arguments.js';
 import { add, maximum, mul, squaredDifference, sub } from './math-arithmetic.js';
 import { rsqrt, square } from './math-functions.js';

@@ -1,12 +1,12 @@
 // The seeds of random ops, from the global seed and each call's own.
 
-import { core } from '../core/module.js';
-import { applyOp, type NameOption, type OpAttrs, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { executingEagerly, isTracing, refuseTracing } from '../mode.js';
-import { isTensorLike } from '../operand.js';
-import type { Tensor } from '../tensor.js';
-import { currentAssumptions } from '../training/assumptions.js';
+import { core } from '../wasm/module.js';
+import { applyOp, type NameOption, type OpAttrs, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { executingEagerly, isTracing, refuseTracing } from '../values/mode.js';
+import { isTensorLike } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
+import { currentAssumptions } from '../variables/assumptions.js';
 
 /** The options that every stateful random function takes. */
 export interface SeedOptions extends NameOption {

@@ -1,13 +1,13 @@
 // `tl.random`: random tensors. A stateless function's result depends on its arguments alone.
 
-import { runOp, type NameOption, type OpAttrs, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type OpAttrs, type Operand } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, floatOperand } from './arguments.js';
 import { add, mul, sub } from './math-arithmetic.js';
-import { toTensor } from '../operand.js';
+import { toTensor } from '../values/operand.js';
 import { applySeeded, type SeedOptions } from './random-seed.js';
 
 export { setSeed, type SeedOptions } from './random-seed.js';

@@ -1,11 +1,11 @@
 // Combining the elements along some axes, and finding where the extremes are.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { summarizeOperand, toTensor } from '../operand.js';
-import { tensorDType } from '../plain-value.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { summarizeOperand, toTensor } from '../values/operand.js';
+import { tensorDType } from '../base/plain-value.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand, nameOption } from './arguments.js';
 import { add, squaredDifference, sub } from './math-arithmetic.js';
 import { real } from './math-complex.js';

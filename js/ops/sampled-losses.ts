@@ -1,10 +1,10 @@
 // Losses over many classes that score only the true ones and a few sampled ones, so that a step's
 // cost, and its gradients, do not grow with the number of classes.
 
-import { runOp, type Operand } from '../dispatch.js';
-import { invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type Operand } from '../values/dispatch.js';
+import { invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { softplus } from './activations.js';
 import { checkOptions, floatOperand, shapeOf } from './arguments.js';
 import { logUniformCandidateSampler, type SampledValues } from './candidate-samplers.js';

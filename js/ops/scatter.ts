@@ -1,7 +1,7 @@
 // Functions that write slices into a tensor at given indices.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions } from './arguments.js';
 
 /**

@@ -1,8 +1,8 @@
 // Reductions of the rows that share a segment id.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, floatOperand, indexOperand, nameOption } from './arguments.js';
 import { bySegment, combineRows, type Combiner } from './combine-rows.js';
 import { identity } from './shape.js';

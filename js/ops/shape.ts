@@ -1,8 +1,8 @@
 // Functions that report a tensor's shape, check it, or view the same elements in another.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import type { Shape, Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import type { Shape, Tensor } from '../values/tensor.js';
 import { checkOptions } from './arguments.js';
 
 /** Options of the functions that return sizes. */

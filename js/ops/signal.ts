@@ -1,11 +1,11 @@
 // `tl.signal`: Fourier transforms, windows and frames.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { DType } from '../dtype.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { DType } from '../base/dtype.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, floatOperand } from './arguments.js';
 import { range } from './fill.js';
 import { padLastAxes, rfft } from './fourier.js';

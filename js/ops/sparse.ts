@@ -1,10 +1,10 @@
 // `tl.sparse`: tensors that are given by the coordinates and values of their nonzero elements.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { describeValue, invalidArgument } from '../errors.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, dtypeOf, nameOption } from './arguments.js';
 import { range, zerosLike } from './fill.js';
 import { gatherNd } from './gather.js';

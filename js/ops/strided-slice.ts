@@ -1,8 +1,8 @@
 // Reading and replacing strided slices.
 
-import { runOp, type NameOption, type Operand } from '../dispatch.js';
-import { maskAttrs, type SliceMasks } from '../slice-spec.js';
-import type { Tensor } from '../tensor.js';
+import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { maskAttrs, type SliceMasks } from '../base/slice-spec.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions } from './arguments.js';
 
 const MASKS = ['beginMask', 'endMask', 'ellipsisMask', 'newAxisMask', 'shrinkAxisMask'] as const;

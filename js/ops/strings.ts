@@ -1,9 +1,9 @@
 // `tl.strings`: functions on each element of a string tensor. Strings are bytes, usually UTF-8.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import { tidy } from '../lifetime.js';
-import { toTensor } from '../operand.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import { tidy } from '../values/lifetime.js';
+import { toTensor } from '../values/operand.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions, nameOption } from './arguments.js';
 
 /** Rows of different lengths: row `i` is `values` from `rowSplits[i]` up to `rowSplits[i + 1]`. */

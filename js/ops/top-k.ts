@@ -1,7 +1,7 @@
 // Ranking the elements along the last axis.
 
-import { applyOp, runOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { nameOption } from './arguments.js';
 
 /**

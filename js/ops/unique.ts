@@ -1,7 +1,7 @@
 // Functions that find the distinct elements of a vector.
 
-import { applyOp, type NameOption, type Operand } from '../dispatch.js';
-import type { Tensor } from '../tensor.js';
+import { applyOp, type NameOption, type Operand } from '../values/dispatch.js';
+import type { Tensor } from '../values/tensor.js';
 import { checkOptions } from './arguments.js';
 
 /** Options of {@link unique} and {@link uniqueWithCounts}. */

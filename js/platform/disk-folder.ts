@@ -6,7 +6,7 @@ import * as fs from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-import { invalidArgument, OpError } from '../errors.js';
+import { invalidArgument, OpError } from '../base/errors.js';
 import {
   noSuchFile,
   type Chunks,

@@ -1,8 +1,8 @@
 // Converts attribute values between plain JavaScript and AttrValue messages.
 
 import { isMessage } from '@bufbuild/protobuf';
-import { dataTypeName, dataTypeNumber } from '../dtype.js';
-import { describeValue, invalidArgument } from '../errors.js';
+import { dataTypeName, dataTypeNumber } from '../base/dtype.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
 import { createMessage } from './codec.js';
 import type {
   AttrFields,

@@ -3,7 +3,7 @@
 import { fromJson, ScalarType, type DescMessage, type JsonValue } from '@bufbuild/protobuf';
 import { base64Encode } from '@bufbuild/protobuf/wire';
 
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 import type { MessageName, Messages } from './messages.js';
 import { schemaOf } from './schema.js';
 

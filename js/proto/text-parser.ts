@@ -2,7 +2,7 @@
 
 import type { DescMessage, MessageShape } from '@bufbuild/protobuf';
 import { fromText } from '@bufbuild/protobuf/txtpb';
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 import { registry } from './schema.js';
 
 // Parses again through a stand-in for the text that notes how far the parser reads.

@@ -1,7 +1,7 @@
 // Takes an encoded message apart without decoding or copying its fields.
 
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
-import { invalidArgument } from '../errors.js';
+import { invalidArgument } from '../base/errors.js';
 
 export interface WireField {
   readonly number: number;

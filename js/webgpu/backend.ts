@@ -1,10 +1,10 @@
 // The device that the core sees: blocks of memory and dispatches, by number.
 
-import { core } from '../core/module.js';
-import type { GpuHost } from '../core/native.js';
-import { Reply, request } from '../core/wire.js';
-import { OpError } from '../errors.js';
-import type { GpuBackend, GpuMemoryInfo, GpuRun, StepCounts } from '../gpu-link.js';
+import { core } from '../wasm/module.js';
+import type { GpuHost } from '../wasm/native.js';
+import { Reply, request } from '../wasm/wire.js';
+import { OpError } from '../base/errors.js';
+import type { GpuBackend, GpuMemoryInfo, GpuRun, StepCounts } from '../wasm/gpu-link.js';
 import type { PooledBuffer } from './buffer-pool.js';
 import { Ledger, type Provenance } from './provenance.js';
 import { Queue } from './queue.js';

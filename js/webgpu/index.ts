@@ -6,10 +6,10 @@
 /// <reference types="@webgpu/types" />
 
 import { findGpu } from '#platform';
-import { core } from '../core/module.js';
-import { OpError } from '../errors.js';
-import { installGpu } from '../gpu-link.js';
-import { init } from '../init.js';
+import { core } from '../wasm/module.js';
+import { OpError } from '../base/errors.js';
+import { installGpu } from '../wasm/gpu-link.js';
+import { init } from '../wasm/init.js';
 import { Backend } from './backend.js';
 
 /** Options for `enableWebGPU`. */

@@ -1,7 +1,7 @@
 // Which results can be trusted. The GPU reports a failure long after the command that caused it,
 // by when other tensors may have been computed from the bad one. They must all refuse to be read.
 
-import { invalidArgument, type OpError } from '../errors.js';
+import { invalidArgument, type OpError } from '../base/errors.js';
 import { FAILED_CHECKS_WORD, MAX_FAILED_CHECKS } from './shaders/shader.js';
 
 /** What some data depends on. */

@@ -1,7 +1,7 @@
 // On the CPU, a bad index ends an optimizer's step or a graph's run. The GPU finds one much later. So
 // every update depends on all that its run has touched, and steps that were left out are uncounted.
 
-import type { StepCounts } from '../gpu-link.js';
+import type { StepCounts } from '../wasm/gpu-link.js';
 import type { Ledger, Provenance, Verdict } from './provenance.js';
 
 /** The updates from some point of the run on. */

@@ -98,7 +98,7 @@ function writeNodeWrappers(exportsOf) {
 // The worker's script is a file for pages, and a string for Node and for pages that cannot load it.
 async function bundleWorker() {
   const { outputFiles } = await bundleFor('browser', {
-    entryPoints: ['js/threads/worker.ts'],
+    entryPoints: ['js/wasm/threads/worker.ts'],
     outfile: join(distDir, 'tensorloom.worker.js'),
     minify: true,
   });

@@ -19,11 +19,11 @@ const ITEM_TYPES = {
 };
 
 const HEADER = `// Generated from the op registry by scripts/generate/raw-ops-types.mjs.
-import type { DataTypeName } from '../dtype.js';
-import type { Operand } from '../operand.js';
-import type { Operation } from '../operation.js';
+import type { DataTypeName } from '../base/dtype.js';
+import type { Operand } from '../values/operand.js';
+import type { Operation } from '../values/operation.js';
 import type { FunctionAttr } from '../proto/attr-value.js';
-import type { Shape, Tensor } from '../tensor.js';
+import type { Shape, Tensor } from '../values/tensor.js';
 `;
 
 const isList = (arg) => Boolean(arg.numberAttr || arg.typeListAttr);

@@ -2,7 +2,7 @@
 
 import type { Shape } from 'tensorloom';
 
-import { parseExactJson } from '../../js/exact-json.js';
+import { parseExactJson } from '../../js/base/exact-json.js';
 
 export const formatCount = (count: number) => Math.round(count).toLocaleString('en');
 

@@ -2,12 +2,12 @@
 
 import { fileURLToPath } from 'node:url';
 
-import { acquireCallSite, releaseIfUncached, type OpAttrs } from '../../../js/call-site.js';
-import { core } from '../../../js/core/module.js';
-import { Reply } from '../../../js/core/wire.js';
-import { isDType, type DType } from '../../../js/dtype.js';
+import { acquireCallSite, releaseIfUncached, type OpAttrs } from '../../../js/values/call-site.js';
+import { core } from '../../../js/wasm/module.js';
+import { Reply } from '../../../js/wasm/wire.js';
+import { isDType, type DType } from '../../../js/base/dtype.js';
 import { init, listOps, opDef, type OpDef } from '../../../js/index.js';
-import { signatureOf } from '../../../js/op-signature.js';
+import { signatureOf } from '../../../js/registry/op-signature.js';
 import { Backend } from '../../../js/webgpu/backend.js';
 
 // prettier-ignore

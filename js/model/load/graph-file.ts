@@ -1,0 +1,108 @@
+// A model's GraphDef, with the elements of its constants kept apart so that they are held only once.
+
+import { checked, core } from '../../wasm/module.js';
+import { request } from '../../wasm/wire.js';
+import { dataTypeName, isDType } from '../../base/dtype.js';
+import { hasCode } from '../../base/errors.js';
+import { Graph } from '../../values/graph.js';
+import type { Operation } from '../../values/operation.js';
+import { decodeMessage } from '../../proto/codec.js';
+import type { GraphDef, TensorProto } from '../../proto/messages.js';
+import { fieldsOf, payloadsOf, replacePayloads } from '../../proto/wire-fields.js';
+import { countElements } from '../../base/shape.js';
+import { Tensor } from '../../values/tensor.js';
+import { layoutOf } from '../../base/typed-arrays.js';
+import { storeElements } from '../node-defs.js';
+
+// Smaller nodes are not worth taking apart.
+const MIN_WEIGHT_BYTES = 4096;
+
+const GRAPH = { node: 1 };
+const NODE = { name: 1, op: 2, attr: 5 };
+const MAP_ENTRY = { key: 1, value: 2 };
+const ATTR = { tensor: 8 };
+const TENSOR = { dtype: 1, shape: 2, content: 4, floatValues: 5 };
+const SHAPE = { dim: 2 };
+
+const textOf = (message: Uint8Array, number: number) =>
+  new TextDecoder().decode(payloadsOf(message, number).at(-1));
+
+const firstInteger = (message: Uint8Array) =>
+  [...fieldsOf(message)].find(({ number }) => number === 1)?.integer ?? 0;
+
+/** A TensorProto less its elements, which go to `take`, if they are all there as raw bytes. */
+function withoutElements(tensor: Uint8Array, take: (elements: Tensor) => void): Uint8Array {
+  const dtype = dataTypeName(firstInteger(tensor));
+  if (!isDType(dtype) || /^(string|resource|variant)$/.test(dtype)) return tensor;
+  const dims = payloadsOf(tensor, TENSOR.shape).flatMap((shape) => payloadsOf(shape, SHAPE.dim));
+  const { ArrayType, parts } = layoutOf(dtype);
+  const size = countElements(dims.map(firstInteger)) * ArrayType.BYTES_PER_ELEMENT * parts;
+  const isListed = dtype === 'float32' && payloadsOf(tensor, TENSOR.content).length === 0;
+  const field = isListed ? TENSOR.floatValues : TENSOR.content;
+  const stored = payloadsOf(tensor, field);
+  if (stored.length !== 1 || stored[0].length !== size) return tensor;
+  take(Tensor.fromBytes(stored[0], { dtype }));
+  return replacePayloads(tensor, field, () => null);
+}
+
+function withoutWeight(node: Uint8Array, weights: Map<string, Tensor>): Uint8Array {
+  if (node.length < MIN_WEIGHT_BYTES || textOf(node, NODE.op) !== 'Const') return node;
+  const take = (elements: Tensor) => weights.set(textOf(node, NODE.name), elements);
+  return replacePayloads(node, NODE.attr, (entry) =>
+    textOf(entry, MAP_ENTRY.key) !== 'value'
+      ? entry
+      : replacePayloads(entry, MAP_ENTRY.value, (attr) =>
+          replacePayloads(attr, ATTR.tensor, (tensor) => withoutElements(tensor, take)),
+        ),
+  );
+}
+
+export class GraphFile {
+  readonly graph: Graph;
+  readonly #encoded: Uint8Array;
+  readonly #weightNames: ReadonlySet<string>;
+
+  /** `weights` has the elements of the `Const` nodes that `encoded` leaves without any. */
+  constructor(encoded: Uint8Array, weights: ReadonlyMap<string, Tensor>) {
+    const writer = request().number(weights.size);
+    for (const [name, elements] of weights) writer.text(name).tensor(elements);
+    writer.bytes(encoded);
+    this.graph = new Graph(checked(core().importModelGraph()));
+    // Gives back the request buffer, which has grown to the size of the graph.
+    request();
+    this.#encoded = encoded;
+    this.#weightNames = new Set(weights.keys());
+  }
+
+  /** Keeps no view of `encoded`. */
+  static import(encoded: Uint8Array): GraphFile {
+    const weights = new Map<string, Tensor>();
+    try {
+      const rest = replacePayloads(encoded, GRAPH.node, (node) => withoutWeight(node, weights));
+      return new GraphFile(rest === encoded ? new Uint8Array(rest) : rest, weights);
+    } finally {
+      for (const elements of weights.values()) elements.dispose();
+    }
+  }
+
+  /** `undefined` if there is no such node. */
+  findOperation(name: string): Operation | undefined {
+    try {
+      return this.graph.operation(name);
+    } catch (error) {
+      if (hasCode(error, 'NOT_FOUND')) return undefined;
+      throw error;
+    }
+  }
+
+  /** The GraphDef as the file had it, whatever has been added to the graph since. */
+  toMessage(): GraphDef {
+    const graphDef = decodeMessage('GraphDef', this.#encoded);
+    for (const { name, attr } of graphDef.node) {
+      if (!this.#weightNames.has(name)) continue;
+      using elements = this.graph.operation(name).attr('value') as Tensor;
+      storeElements(attr.value.value.value as TensorProto, elements);
+    }
+    return graphDef;
+  }
+}

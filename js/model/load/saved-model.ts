@@ -1,0 +1,267 @@
+// Loads a SavedModel as TensorFlow's own loader does: by running its restore op and its init op.
+
+import { ancestorsOf } from '../../values/ancestors.js';
+import { BundleReader, disposeStored, type StoredTensors } from '../../checkpoint/bundle-reader.js';
+import { VARIABLES_PREFIX } from '../../checkpoint/prefixes.js';
+import { checked, core } from '../../wasm/module.js';
+import { Reply, request } from '../../wasm/wire.js';
+import { runOp } from '../../values/dispatch.js';
+import { hasCode, OpError } from '../../base/errors.js';
+import { confinedName, type Folder } from '../../files/folder.js';
+import { MemoryFolder } from '../../files/memory-folder.js';
+import { isMissing, type Transfer } from '../../files/transfer.js';
+import { functionBodies } from '../../values/function-body.js';
+import type { Graph } from '../../values/graph.js';
+import { tidy } from '../../values/lifetime.js';
+import type { Operation } from '../../values/operation.js';
+import type { SessionOptions } from '../../run/session.js';
+import { readBytes } from '../../values/tensor-decode.js';
+import type { Tensor } from '../../values/tensor.js';
+import { Variable } from '../../variables/variable.js';
+import type { GraphFile } from './graph-file.js';
+import { isVariableNode, LoadedModel } from '../loaded-model.js';
+import { saveFromAnyDevice } from '../save-from-gpu.js';
+import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from '../saved-model-file.js';
+import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
+import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
+import { signatureFromProto, sortedEntries } from '../signature.js';
+
+export const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
+
+const TRAIN_SIGNATURE = '__saved_model_train_op';
+
+/** A tensor that a saver's op read or wrote, and the variable whose value it is, or `''`. */
+interface UsedTensor {
+  key: string;
+  value: Tensor;
+  variable: string;
+}
+
+/** Whether one of the nodes fills a table, itself or in a function that it calls. */
+function fillsTable(nodes: Iterable<Operation>): boolean {
+  const bodies = new Map<string, Graph>();
+  const reached = new Set(nodes);
+  try {
+    for (const node of reached) {
+      if (/^LookupTable(Import|Insert)/.test(node.type)) return true;
+      for (const { name, graph } of functionBodies(node)) {
+        if (bodies.has(name)) {
+          graph.dispose();
+          continue;
+        }
+        bodies.set(name, graph);
+        for (const inner of graph.operations) reached.add(inner);
+      }
+    }
+    return false;
+  } finally {
+    for (const graph of bodies.values()) graph.dispose();
+  }
+}
+
+export class LoadedSavedModel extends LoadedModel {
+  readonly source: SavedModelFile;
+  /** Where the files that loading does not need are. */
+  readonly folder: Folder;
+  /** By their names in the folder. */
+  readonly assets = new Map<string, Uint8Array>();
+  /** What the checkpoint holds that the graph does not restore. */
+  unrestored: StoredTensors | undefined;
+  // By the variables' shared names.
+  readonly #checkpointKeys = new Map<string, string>();
+  readonly #idleCopies: Operation[] = [];
+  readonly #assetFeeds = new Map<string, string>();
+
+  constructor(source: SavedModelFile, file: GraphFile, folder: Folder, options: SessionOptions) {
+    super(file, options);
+    this.source = source;
+    this.initializer = source.initializer?.replace(/:\d+$/, '');
+    // The caller's copy of the weights must not be kept alive.
+    this.folder = folder instanceof MemoryFolder ? folder.without(isRewritten) : folder;
+  }
+
+  async load(folder: Folder, transfer: Transfer): Promise<void> {
+    this.signatures = Object.fromEntries(
+      sortedEntries(this.source.meta.signatureDef)
+        .filter(([name]) => name !== INIT_SIGNATURE && name !== TRAIN_SIGNATURE)
+        .map(([name, def]) => [name, signatureFromProto(def, this.graph)]),
+    );
+    await this.#readAssets(folder, transfer);
+    const absence = await this.#restore(folder, transfer);
+    try {
+      if (this.initializer)
+        await this.prepare(this.graph.operation(this.initializer), this.#assetFeeds);
+    } catch (error) {
+      throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
+    }
+    if (absence && this.#lacksValues()) throw absence;
+    addSavedGradients(this.graph, () => this.#savedObjects());
+  }
+
+  /** The variables and the mutable tables as they are now, by their keys in the checkpoint. */
+  currentState(): StoredTensors {
+    this.#refreshIdleCopies();
+    try {
+      return tidy(() => saveFromAnyDevice(this, this.variableNodes(), () => this.#runSaveOp()));
+    } catch (error) {
+      const values = hasCode(error, 'UNIMPLEMENTED') && this.#variablesByKey();
+      if (values) return values;
+      throw error;
+    }
+  }
+
+  override dispose(): void {
+    disposeStored(this.unrestored);
+    super.dispose();
+  }
+
+  protected override findVariables(): Variable[] {
+    const objects = this.source.objectGraph();
+    const stored = this.#checkpointObjects();
+    const label =
+      objects && stored
+        ? labelFromObjects(objects, stored, this.#checkpointKeys)
+        : labelFromCollections(this.source.meta);
+    const all = this.variableNodes().map((variable) => ({ ...variable, found: label(variable) }));
+    const outputs = Object.values(this.signatures).flatMap((each) => Object.values(each.outputs));
+    const results = new Set(outputs.map(({ name }) => name.replace(/:\d+$/, '')));
+    const used = ancestorsOf(this.nodes.filter(({ name }) => results.has(name)));
+    const usedNames = new Set(all.map(({ node, found }) => used.has(node) && found?.name));
+    return all.flatMap(({ node, handle, found }) => {
+      // Keras 3 saves an idle copy of each weight, which a search by name must not find.
+      if (found && (used.has(node) || !usedNames.has(found.name)))
+        return Variable.fromHandle(handle, found);
+      if (found) this.#idleCopies.push(node);
+      handle.dispose();
+      return [];
+    });
+  }
+
+  #checkpointObjects(): Uint8Array | undefined {
+    const stored = this.unrestored?.get(OBJECT_GRAPH_KEY)?.value;
+    return stored?.dtype === 'string' ? (readBytes(stored) as Uint8Array[])[0] : undefined;
+  }
+
+  #savedObjects(): SavedObjects | undefined {
+    const objects = this.source.objectGraph();
+    const stored = this.#checkpointObjects();
+    const keys = stored ? checkpointKeysOf(stored) : [];
+    const nodesByKey = new Map<string | undefined, string>();
+    for (const { node, handle, sharedName } of this.variableNodes()) {
+      nodesByKey.set(this.#checkpointKeys.get(sharedName), node.name);
+      handle.dispose();
+    }
+    return objects && { objects, variableNode: (id) => nodesByKey.get(keys[id]?.[0] ?? '') };
+  }
+
+  async #readAssets(folder: Folder, transfer: Transfer): Promise<void> {
+    for (const { tensorInfo, filename } of this.source.assets) {
+      const name = `assets/${confinedName(filename)}`;
+      if (tensorInfo?.encoding.case === 'name')
+        this.#assetFeeds.set(tensorInfo.encoding.value, name);
+      if (this.assets.has(name)) continue;
+      const contents = new Uint8Array(await transfer.read(folder, name));
+      this.assets.set(name, contents);
+      request().text(name).bytes(contents);
+      checked(core().addFile(this.session.native));
+    }
+  }
+
+  /** Some models have a saver but no checkpoint. For those it returns the error of its absence. */
+  async #restore(folder: Folder, transfer: Transfer): Promise<OpError | undefined> {
+    const saver = this.source.meta.saverDef;
+    if (!saver?.restoreOpName) return undefined;
+    let index;
+    try {
+      index = await transfer.read(folder, `${VARIABLES_PREFIX}.index`);
+    } catch (cause) {
+      if (!isMissing(cause, folder)) throw cause;
+      return new OpError(
+        cause.code,
+        `The checkpoint with the model's variables and tables is missing. ${cause.message}`,
+        {
+          cause,
+        },
+      );
+    }
+    using reader = new BundleReader(folder, VARIABLES_PREFIX, index);
+    const stored = (this.unrestored = await reader.read(transfer));
+    this.#openCheckpoint(stored);
+    await this.prepare(this.graph.operation(saver.restoreOpName), this.#saverFeeds());
+    for (const { key, value, variable } of this.#closeCheckpoint()) {
+      value.dispose();
+      if (key === OBJECT_GRAPH_KEY) continue;
+      this.#checkpointKeys.set(variable, key);
+      // A restore op is free to write too.
+      stored.get(key)?.value.dispose();
+      stored.delete(key);
+    }
+    return undefined;
+  }
+
+  /** They are the ones that tf.saved_model.load computes with. Each is initialized from its weight. */
+  #refreshIdleCopies(): void {
+    if (this.variables.length === 0) return;
+    const isCopying = ({ type, inputs }: Operation) =>
+      type === 'AssignVariableOp' && inputs[1].op.type === 'ReadVariableOp';
+    this.session.run(
+      this.#idleCopies.flatMap(({ outputs }) => outputs[0].consumers().filter(isCopying)),
+    );
+  }
+
+  #runSaveOp(): StoredTensors {
+    const saver = this.source.meta.saverDef;
+    if (!saver?.saveTensorName) return new Map();
+    this.#openCheckpoint(new Map());
+    let used;
+    try {
+      this.session.run(
+        this.graph.operation(saver.saveTensorName.replace(/:\d+$/, '')),
+        this.#saverFeeds(),
+      );
+    } finally {
+      used = this.#closeCheckpoint();
+    }
+    return new Map(used.map(({ key, value }) => [key, { value }]));
+  }
+
+  /** For a saver with unsupported ops. `undefined` if more than whole variables was restored. */
+  #variablesByKey(): StoredTensors | undefined {
+    if (this.#checkpointKeys.has('')) return undefined;
+    const values: StoredTensors = new Map();
+    for (const { node, handle, sharedName } of this.variableNodes()) {
+      using resource = handle;
+      const key = this.#checkpointKeys.get(sharedName);
+      const dtype = node.attr('dtype') as string;
+      if (key) values.set(key, { value: runOp('ReadVariableOp', [resource], { dtype }) });
+    }
+    return values;
+  }
+
+  #lacksValues(): boolean {
+    if (this.nodes.some((node) => isVariableNode(node) && !this.isInitialized(node))) return true;
+    // An empty table cannot be told from one that was never restored.
+    return fillsTable(
+      ancestorsOf([this.graph.operation(this.source.meta.saverDef!.restoreOpName)]),
+    );
+  }
+
+  #saverFeeds(): Map<string, string> {
+    return new Map([
+      ...this.#assetFeeds,
+      [this.source.meta.saverDef!.filenameTensorName, VARIABLES_PREFIX],
+    ]);
+  }
+
+  #openCheckpoint(stored: StoredTensors): void {
+    const readable = [...stored].filter(([, { opaqueEntry }]) => !opaqueEntry);
+    const writer = request().number(readable.length);
+    for (const [key, { value }] of readable) writer.text(key).tensor(value);
+    checked(core().openCheckpoint(this.session.native));
+  }
+
+  #closeCheckpoint(): UsedTensor[] {
+    const reply = new Reply(core().closeCheckpoint(this.session.native));
+    return reply.list(() => ({ key: reply.text(), value: reply.tensor(), variable: reply.text() }));
+  }
+}

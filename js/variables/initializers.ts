@@ -1,0 +1,158 @@
+// `tl.initializers`: first values for variables, with the formulas and defaults of Keras 3.
+
+import type { DType } from '../base/dtype.js';
+import { invalidArgument } from '../base/errors.js';
+import { checkOptions } from '../ops/arguments.js';
+import { fill } from '../ops/fill.js';
+import { reduceSeed } from '../ops/random-seed.js';
+import * as random from '../ops/random.js';
+import { checkShape } from '../base/shape.js';
+import type { Tensor } from '../values/tensor.js';
+import { requireSettings } from './settings.js';
+
+/**
+ * Makes a tensor of a shape, `float32` by default.
+ *
+ * @example
+ * const kernel = tl.variable(() => tl.initializers.glorotUniform()([784, 128]));
+ */
+export type Initializer = (shape: readonly number[], options?: { dtype?: DType }) => Tensor;
+
+/** The option that every random initializer takes. */
+export interface InitializerOptions {
+  /** With a seed, every call gives the same values: those that Keras gives. */
+  seed?: number;
+}
+
+/** The options of `randomUniform`. The default range is [-0.05, 0.05). */
+export interface RandomUniformOptions extends InitializerOptions {
+  minval?: number;
+  maxval?: number;
+}
+
+/** The options of `randomNormal` and `truncatedNormal`. The defaults are 0 and 0.05. */
+export interface RandomNormalOptions extends InitializerOptions {
+  mean?: number;
+  stddev?: number;
+}
+
+/** The options of `varianceScaling`. */
+export interface VarianceScalingOptions extends InitializerOptions {
+  /** By default, 1. */
+  scale?: number;
+  /** What `scale` is divided by: the number of inputs (the default), of outputs, or their mean. */
+  mode?: 'fanIn' | 'fanOut' | 'fanAvg';
+  /** By default, `truncatedNormal`. */
+  distribution?: 'truncatedNormal' | 'untruncatedNormal' | 'uniform';
+}
+
+type Settings = random.UniformOptions & random.NormalOptions;
+
+const DISTRIBUTIONS = {
+  uniform: [random.uniform, random.statelessUniform],
+  untruncatedNormal: [random.normal, random.statelessNormal],
+  truncatedNormal: [random.truncatedNormal, random.statelessTruncatedNormal],
+} as const;
+
+// Of a standard normal distribution cut off at -2 and 2.
+const TRUNCATED_STDDEV = 0.8796256610342398;
+
+function drawing(
+  distribution: keyof typeof DISTRIBUTIONS,
+  seed: number | undefined,
+  settingsFor: (shape: number[]) => Settings,
+): Initializer {
+  const [stateful, stateless] = DISTRIBUTIONS[distribution];
+  const seeds = seed === undefined ? undefined : [reduceSeed(seed), 0];
+  return (shape, options = {}) => {
+    const { dtype } = checkOptions('An initializer', options, 'dtype');
+    const dims = checkShape(shape, 'shape');
+    const settings = { ...settingsFor(dims), dtype };
+    return seeds ? stateless(dims, seeds, settings) : stateful(dims, settings);
+  };
+}
+
+/** Every element is `value`. */
+export function constant(value: number): Initializer {
+  return (shape, options = {}) => fill(shape, value, options);
+}
+
+/** Every element is 0. */
+export const zeros = (): Initializer => constant(0);
+
+/** Every element is 1. */
+export const ones = (): Initializer => constant(1);
+
+/** Values spread evenly over a range. */
+export function randomUniform(options: RandomUniformOptions = {}): Initializer {
+  checkOptions('randomUniform', options, 'minval', 'maxval', 'seed');
+  const { minval = -0.05, maxval = 0.05, seed } = options;
+  return drawing('uniform', seed, () => ({ minval, maxval }));
+}
+
+/** Normally distributed values. */
+export function randomNormal(options: RandomNormalOptions = {}): Initializer {
+  const {
+    mean = 0,
+    stddev = 0.05,
+    seed,
+  } = checkOptions('randomNormal', options, 'mean', 'stddev', 'seed');
+  return drawing('untruncatedNormal', seed, () => ({ mean, stddev }));
+}
+
+/** Normally distributed values within two standard deviations of the mean. */
+export function truncatedNormal(options: RandomNormalOptions = {}): Initializer {
+  const {
+    mean = 0,
+    stddev = 0.05,
+    seed,
+  } = checkOptions('truncatedNormal', options, 'mean', 'stddev', 'seed');
+  return drawing('truncatedNormal', seed, () => ({ mean, stddev }));
+}
+
+/** A kernel's last two axes are its inputs and outputs, and any others are its window. */
+function fansOf(shape: number[]) {
+  const window = shape.slice(0, -2).reduce((product, size) => product * size, 1);
+  const fanOut = window * (shape.at(-1) ?? 1);
+  const fanIn = shape.length < 2 ? fanOut : window * shape.at(-2)!;
+  return { fanIn, fanOut, fanAvg: (fanIn + fanOut) / 2 };
+}
+
+/** Values whose variance is `scale` over the kernel's number of inputs or outputs. */
+export function varianceScaling(options: VarianceScalingOptions = {}): Initializer {
+  checkOptions('varianceScaling', options, 'scale', 'mode', 'distribution', 'seed');
+  const { scale = 1, mode = 'fanIn', distribution = 'truncatedNormal', seed } = options;
+  requireSettings('a positive number', { scale });
+  for (const [value, choices] of [
+    [mode, fansOf([])],
+    [distribution, DISTRIBUTIONS],
+  ] as const) {
+    if (Object.hasOwn(choices, value)) continue;
+    throw invalidArgument(`'${value}' is not one of ${Object.keys(choices).join(', ')}`);
+  }
+  return drawing(distribution, seed, (shape) => {
+    const variance = scale / Math.max(fansOf(shape)[mode], 1);
+    const limit = Math.sqrt(3 * variance);
+    if (distribution === 'uniform') return { minval: -limit, maxval: limit };
+    const spread = distribution === 'truncatedNormal' ? TRUNCATED_STDDEV : 1;
+    return { stddev: Math.sqrt(variance) / spread };
+  });
+}
+
+function preset(caller: string, settings: VarianceScalingOptions) {
+  return (options: InitializerOptions = {}): Initializer =>
+    varianceScaling({ ...settings, seed: checkOptions(caller, options, 'seed').seed });
+}
+
+/** Uniform, with variance `2 / (fanIn + fanOut)`: the usual choice for a dense layer. */
+export const glorotUniform = preset('glorotUniform', { mode: 'fanAvg', distribution: 'uniform' });
+/** Truncated normal, with variance `2 / (fanIn + fanOut)`. */
+export const glorotNormal = preset('glorotNormal', { mode: 'fanAvg' });
+/** Uniform, with variance `2 / fanIn`, for layers with ReLU. */
+export const heUniform = preset('heUniform', { scale: 2, distribution: 'uniform' });
+/** Truncated normal, with variance `2 / fanIn`, for layers with ReLU. */
+export const heNormal = preset('heNormal', { scale: 2 });
+/** Uniform, with variance `1 / fanIn`. */
+export const lecunUniform = preset('lecunUniform', { distribution: 'uniform' });
+/** Truncated normal, with variance `1 / fanIn`. */
+export const lecunNormal = preset('lecunNormal', {});

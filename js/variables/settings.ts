@@ -1,0 +1,22 @@
+// Checks of the numbers that configure optimizers, schedules and initializers.
+
+import { describeValue, invalidArgument } from '../base/errors.js';
+
+const RANGES = {
+  'a finite number': () => true,
+  'a positive number': (value: number) => value > 0,
+  'at least 0': (value: number) => value >= 0,
+  'in [0, 1]': (value: number) => value >= 0 && value <= 1,
+  'in [0, 1)': (value: number) => value >= 0 && value < 1,
+};
+
+/** Throws, naming the setting, unless each of `settings` is a finite number in `range`. */
+export function requireSettings(
+  range: keyof typeof RANGES,
+  settings: Record<string, unknown>,
+): void {
+  for (const [name, value] of Object.entries(settings)) {
+    if (typeof value === 'number' && Number.isFinite(value) && RANGES[range](value)) continue;
+    throw invalidArgument(`${name} must be ${range}, but is ${describeValue(value)}`);
+  }
+}
