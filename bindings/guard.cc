@@ -3,8 +3,10 @@
 #include <emscripten.h>
 
 #include <cstring>
+#include <new>
 
 #include "base/error.h"
+#include "tensor/weight_store.h"
 
 // clang-format off
 EM_JS(void, tl_host_fail, (int code, const char* message, size_t length), {
@@ -17,6 +19,13 @@ namespace {
 
 void Report(Code code, const char* message) {
   tl_host_fail(static_cast<int>(code), message, std::strlen(message));
+}
+
+// Prepared weights give way to any allocation, not only to a tensor's.
+[[gnu::constructor]] void InstallNewHandler() {
+  std::set_new_handler([] {
+    if (!PreparedWeight::GiveWay()) throw std::bad_alloc();
+  });
 }
 
 }  // namespace

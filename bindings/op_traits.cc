@@ -2,7 +2,6 @@
 #include <emscripten.h>
 
 #include "call_site.h"
-#include "runtime/gpu/kernel_table.h"
 #include "wire.h"
 
 namespace tensorloom::bindings {
@@ -26,7 +25,7 @@ extern "C" EMSCRIPTEN_KEEPALIVE Address tl_op_traits(Address call_site) {
     const OpEntry& op = site->op;
     const BoundOp bound(op, site->attrs, TypesOf(op.signature().inputs, site->attrs),
                         TypesOf(op.signature().outputs, site->attrs));
-    const bool runs_on_gpu = GpuKernelTable::Find(bound) != nullptr;
+    const bool runs_on_gpu = FindGpuKernel(bound) != nullptr;
     return Reply()
         .WriteNumber(op.shape != nullptr ? 1 : 0)
         .WriteNumber(op.gradient != nullptr ? 1 : 0)

@@ -4,6 +4,7 @@
 
 #include "handles.h"
 #include "tensor/cast.h"
+#include "tensor/weight_store.h"
 #include "wire.h"
 
 namespace tensorloom::bindings {
@@ -66,7 +67,8 @@ extern "C" EMSCRIPTEN_KEEPALIVE Address tl_memory() {
   return Guard([] {
     const MemoryUsage& usage = BufferMemoryUsage();
     Reply reply;
-    for (const size_t count : {NumHandles(), usage.buffers, usage.bytes, usage.peak_bytes}) {
+    for (const size_t count : {NumHandles(), usage.buffers, usage.bytes, usage.peak_bytes,
+                               PreparedWeight::total_bytes()}) {
       reply.WriteNumber(count);
     }
     return reply.address();

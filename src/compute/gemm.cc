@@ -31,11 +31,6 @@ size_t BlockColumns(size_t depth, size_t columns) {
   return EvenPart(columns, kBlockElements / BlockDepth(depth), kPanelColumns);
 }
 
-std::unique_ptr<simd::F32x4[]> AllocatePanels(size_t depth, size_t columns) {
-  return std::make_unique_for_overwrite<simd::F32x4[]>(depth * PanelCount(columns) *
-                                                       (kPanelColumns / simd::kLanes));
-}
-
 class MatrixRows final : public RowSource {
  public:
   explicit MatrixRows(const MatrixView<float>& matrix) : matrix_(matrix) {}
@@ -174,7 +169,10 @@ void Multiply(const RowSource& left, size_t rows, const RightSide& right,
 }  // namespace
 
 PackedMatrix::PackedMatrix(const MatrixView<float>& matrix)
-    : rows_(matrix.rows), columns_(matrix.columns), panels_(AllocatePanels(rows_, columns_)) {
+    : rows_(matrix.rows),
+      columns_(matrix.columns),
+      panels_(DType::kFloat32,
+              {static_cast<int64_t>(SizeInBytes(rows_, columns_) / sizeof(float))}) {
   if (rows_ == 0 || columns_ == 0) return;
   const size_t block_depth = BlockDepth(rows_);
   const Work work = Work::Bytes(uint64_t{rows_} * columns_ * 4 * sizeof(float));
@@ -186,9 +184,12 @@ PackedMatrix::PackedMatrix(const MatrixView<float>& matrix)
   });
 }
 
+uint64_t PackedMatrix::SizeInBytes(size_t rows, size_t columns) {
+  return uint64_t{rows} * PanelCount(columns) * kPanelColumns * sizeof(float);
+}
+
 const float* PackedMatrix::Panels(size_t row, size_t depth, size_t column) const {
-  return reinterpret_cast<const float*>(panels_.get()) +
-         row * PanelCount(columns_) * kPanelColumns + column * depth;
+  return panels_.data<float>() + row * PanelCount(columns_) * kPanelColumns + column * depth;
 }
 
 PackedGroups PackColumnGroups(const MatrixView<float>& matrix, size_t groups) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <vector>
 
 #include "compute/epilogue.h"
 #include "compute/gemm_kernel.h"
 #include "compute/matrix_view.h"
+#include "tensor/tensor.h"
 
 namespace tensorloom {
 
@@ -15,6 +16,8 @@ namespace tensorloom {
 class PackedMatrix {
  public:
   explicit PackedMatrix(const MatrixView<float>& matrix);
+
+  static uint64_t SizeInBytes(size_t rows, size_t columns);
 
   size_t rows() const { return rows_; }
   size_t columns() const { return columns_; }
@@ -25,7 +28,7 @@ class PackedMatrix {
  private:
   size_t rows_;
   size_t columns_;
-  std::unique_ptr<simd::F32x4[]> panels_;
+  Tensor panels_;
 };
 
 // A matrix cut into equal groups of columns, each packed by itself.

@@ -67,6 +67,16 @@ OpEntry& OpEntry::SetMovesValues(int num_parameters) {
   return *this;
 }
 
+OpEntry& OpEntry::SetEffects(const Effects& declared) {
+  effects = declared;
+  return *this;
+}
+
+OpEntry& OpEntry::SetGpu(const GpuKernel& declared) {
+  gpu = declared;
+  return *this;
+}
+
 const OpSignature& OpEntry::signature() const {
   if (!signature_) signature_ = std::make_unique<OpSignature>(OpSignature::Parse(encoded_def_));
   return *signature_;

@@ -9,6 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "framework/effects.h"
+#include "framework/gpu_kernel.h"
 #include "framework/op_signature.h"
 
 namespace tensorloom {
@@ -54,6 +56,8 @@ class OpEntry {
   // The op only rearranges the elements of its inputs, as its last `num_parameters` inputs direct.
   // Shape inference then follows a partly known shape vector through it.
   OpEntry& SetMovesValues(int num_parameters);
+  OpEntry& SetEffects(const Effects& declared);
+  OpEntry& SetGpu(const GpuKernel& declared);
 
   std::string_view name() const { return name_; }
   // The encoded OpDef.
@@ -72,6 +76,8 @@ class OpEntry {
   int num_move_parameters = -1;
   // Defined by the embedder at run time, so unknown to TensorFlow.
   bool is_custom = false;
+  Effects effects;
+  GpuKernel gpu;
 
  private:
   std::string_view name_;

@@ -7,6 +7,7 @@
 
 #include "base/checked_math.h"
 #include "tensor/blocks.h"
+#include "tensor/weight_store.h"
 
 namespace tensorloom {
 namespace {
@@ -36,13 +37,16 @@ Buffer::Buffer(DType dtype, size_t size_in_bytes, const std::byte* contents)
 }
 
 Buffer::~Buffer() {
+  if (first_use_ != nullptr) PreparedWeight::ForgetAllOf(*this);
   FreeOnHost();
   FreeOnDevice();
 }
 
 std::byte* Buffer::AddHostCopy() const {
   if (data_ != nullptr) return data_;
-  data_ = AllocateBlock(size_in_bytes_);
+  do {
+    data_ = AllocateBlock(size_in_bytes_);
+  } while (data_ == nullptr && PreparedWeight::GiveWay());
   if (data_ == nullptr) {
     Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes_,
          " bytes while tensors hold ", usage.bytes);
@@ -67,6 +71,7 @@ DeviceMemory Buffer::device_memory() const {
 DeviceMemory Buffer::mutable_device_memory() {
   device_memory();
   derived_.reset();
+  PreparedWeight::ForgetAllOf(*this);
   FreeOnHost();
   if (!std::exchange(is_on_device_, true)) ++Device::installed->num_residents;
   return device_memory_;
@@ -81,6 +86,7 @@ void Buffer::FailOnDevice() {
 void Buffer::DropCopies() {
   if (data_ == nullptr) FailOnDevice();
   derived_.reset();
+  PreparedWeight::ForgetAllOf(*this);
   FreeOnDevice();
 }
 

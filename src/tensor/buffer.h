@@ -14,11 +14,13 @@ namespace tensorloom {
 // What an element of a resource or variant tensor points to: a variable, a table, a list.
 class Object : public RefCounted {};
 
-// Something costly computed from a buffer's contents, such as packed weights.
+// A mark that a kernel leaves on a buffer for a later one.
 class DerivedData {
  public:
   virtual ~DerivedData() = default;
 };
+
+struct PreparedUse;
 
 struct MemoryUsage {
   size_t buffers = 0;
@@ -50,9 +52,9 @@ class Buffer : public RefCounted {
       FailOnDevice();
     return data_;
   }
-  // Drops the derived data.
+  // Drops all that was computed from the contents.
   std::byte* mutable_data() {
-    if (derived_ || device_memory_ != 0) [[unlikely]]
+    if (derived_ || first_use_ != nullptr || device_memory_ != 0) [[unlikely]]
       DropCopies();
     is_sealed_ = IsFixedWidth(dtype_);
     return data_;
@@ -80,6 +82,7 @@ class Buffer : public RefCounted {
   void set_derived(std::unique_ptr<DerivedData> data) const { derived_ = std::move(data); }
 
  private:
+  friend class PreparedWeight;
   struct Referents;
 
   Referents& referents();
@@ -98,6 +101,8 @@ class Buffer : public RefCounted {
   bool is_sealed_ = true;
   std::unique_ptr<Referents> referents_;
   mutable std::unique_ptr<DerivedData> derived_;
+  // The entries of the weight store that it is an input of.
+  mutable PreparedUse* first_use_ = nullptr;
 };
 
 }  // namespace tensorloom

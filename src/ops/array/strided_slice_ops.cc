@@ -1,9 +1,7 @@
 // Ops that read or replace a strided slice of a tensor.
-#include "gpu/placed.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
-#include "tensor/blocks.h"
 
 namespace tensorloom {
 namespace {
@@ -41,30 +39,12 @@ void UpdateShape(ShapeContext& c) {
   c.SetOutput(0, c.input(0));
 }
 
-// The lowest and the highest element numbers in a slice that is not empty.
-std::pair<size_t, size_t> OutermostElements(const SliceGeometry& slice) {
-  int64_t first = slice.offset;
-  int64_t last = slice.offset;
-  for (int axis = 0; axis < slice.shape.rank(); ++axis) {
-    const int64_t reach = (slice.shape.dim(axis) - 1) * slice.strides[axis];
-    (reach < 0 ? first : last) += reach;
-  }
-  return {static_cast<size_t>(first), static_cast<size_t>(last)};
-}
-
 void UpdateKernel(KernelContext& c) {
   const Tensor& input = c.input(0);
   const SliceGeometry slice = ResolveSlice(c, input.shape());
   if (slice.shape.num_elements() == 0) return c.SetOutput(0, input);
-  if (input.is_exclusive() || slice.shape.num_elements() == input.shape().num_elements()) {
-    return AssignSlice(slice, c.input(4), c.AllocateOver(0, {0}));
-  }
-  if (IsPlacedOnGpu()) return AssignSlice(slice, c.input(4), c.AllocateFrom(0, 0));
-  Tensor output = CopyForPatching(input);
-  AssignSlice(slice, c.input(4), output);
-  const auto [first, last] = OutermostElements(slice);
-  RecordPatch(input, output, first, last);
-  c.SetOutput(0, std::move(output));
+  const bool replaces_all = slice.shape.num_elements() == input.shape().num_elements();
+  AssignSlice(slice, c.input(4), replaces_all ? c.AllocateOver(0, {0}) : c.AllocateFrom(0, 0));
 }
 
 // Applies `op` to `first`, then the forward op's own slice, then `last` if it is given.

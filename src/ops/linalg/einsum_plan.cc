@@ -183,8 +183,9 @@ Tensor EinsumPlan::Multiply(const Tensor& left, const Tensor& right) const {
         for (size_t row = 0; row < rows_; ++row) {
           PlainProduct(x.Block(row, 0, 1, depth_), y, product + row * result_.stride);
         }
-      } else if (const auto* packed = may_keep_packed ? PackedIfReused(right, y) : nullptr) {
-        Gemm(x, packed->front(), {product, result_.stride});
+      } else if (const auto packed =
+                     may_keep_packed ? PackedIfReused(right, y) : Ref<PackedWeights>()) {
+        Gemm(x, packed->groups.front(), {product, result_.stride});
       } else {
         Gemm(x, y, {product, result_.stride});
       }

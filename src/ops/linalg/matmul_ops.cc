@@ -113,15 +113,16 @@ Operand ReadOperand(KernelContext& c, int index, bool transposed) {
 void MultiplyFloats(const Operand& left, const Operand& right, size_t count, Tensor& result) {
   const bool is_worth_keeping =
       right.is_single() && GemmPacksRight(left.rows, left.columns, right.columns);
-  const PackedGroups* packed =
-      is_worth_keeping ? PackedIfReused(right.tensor, right.Matrix<float>(0)) : nullptr;
+  const Ref<PackedWeights> packed = is_worth_keeping
+                                        ? PackedIfReused(right.tensor, right.Matrix<float>(0))
+                                        : Ref<PackedWeights>();
   float* products = result.mutable_data<float>();
   const auto multiply = [&](size_t begin, size_t end) {
     for (size_t index = begin; index < end; ++index) {
       const auto rows = left.Matrix<float>(left.OffsetFor(index, result.shape()));
       const ResultMatrix product = {products + index * left.rows * right.columns, right.columns};
       if (packed) {
-        Gemm(rows, packed->front(), product);
+        Gemm(rows, packed->groups.front(), product);
       } else {
         Gemm(rows, right.Matrix<float>(right.OffsetFor(index, result.shape())), product);
       }

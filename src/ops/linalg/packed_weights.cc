@@ -1,31 +1,38 @@
-// The packed weights in a buffer's derived-data slot.
 #include "ops/linalg/packed_weights.h"
 
-#include <memory>
+#include "tensor/weight_store.h"
 
 namespace tensorloom {
-namespace {
 
-// The matrix that was last multiplied by in a buffer, and from its second use on, its packed form.
-struct PackedWeights final : DerivedData {
-  PackedWeights(const MatrixView<float>& matrix, size_t groups) : matrix(matrix), groups(groups) {}
-
-  MatrixView<float> matrix;
-  size_t groups;
-  PackedGroups packed;
-};
-
-}  // namespace
-
-const PackedGroups* PackedIfReused(const Tensor& tensor, const MatrixView<float>& matrix,
-                                   size_t groups) {
-  auto* weights = dynamic_cast<PackedWeights*>(tensor.buffer().derived());
-  if (weights == nullptr || weights->matrix != matrix || weights->groups != groups) {
-    tensor.buffer().set_derived(std::make_unique<PackedWeights>(matrix, groups));
-    return nullptr;
+Ref<PackedWeights> PackedIfReused(const Tensor& tensor, const MatrixView<float>& matrix,
+                                  size_t groups) {
+  // The matrix says all that matters of the tensor's shape.
+  const Tensor elements = tensor.Reshaped({static_cast<int64_t>(tensor.size())});
+  const size_t layout[] = {static_cast<size_t>(matrix.data - tensor.data<float>()),
+                           matrix.rows,
+                           matrix.columns,
+                           matrix.stride,
+                           groups,
+                           matrix.transposed ? 1U : 0U};
+  const std::string_view transform(reinterpret_cast<const char*>(layout), sizeof layout);
+  const Ref<PreparedWeight> entry = PreparedWeight::Find(transform, {&elements, 1});
+  if (!entry) {
+    MakeRef<PreparedWeight>(std::string(transform), std::span(&elements, 1))->LeaveWithInputs();
+    return {};
   }
-  if (weights->packed.empty()) weights->packed = PackColumnGroups(matrix, groups);
-  return &weights->packed;
+  if (entry->form()) return Ref(static_cast<PackedWeights*>(entry->form().get()));
+
+  const uint64_t bytes = groups * PackedMatrix::SizeInBytes(matrix.rows, matrix.columns / groups);
+  if (!PreparedWeight::HasRoomFor(bytes)) return {};
+  auto packed = MakeRef<PackedWeights>();
+  try {
+    packed->groups = PackColumnGroups(matrix, groups);
+  } catch (const Error&) {
+    // No gap in the heap is large enough.
+    return {};
+  }
+  entry->Keep(packed, static_cast<size_t>(bytes));
+  return packed;
 }
 
 }  // namespace tensorloom

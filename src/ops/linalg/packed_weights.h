@@ -1,4 +1,4 @@
-// Keeps a product's right-hand side packed beside its buffer, until the buffer is next written.
+// Keeps a product's right-hand side packed, in the weight store.
 #pragma once
 
 #include "compute/gemm.h"
@@ -6,9 +6,14 @@
 
 namespace tensorloom {
 
+struct PackedWeights final : Object {
+  PackedGroups groups;
+};
+
 // The packed form of `matrix`, which lies in `tensor`. Null the first time that it is asked for:
 // most operands are used once, and those are cheaper to pack block by block during the product.
-const PackedGroups* PackedIfReused(const Tensor& tensor, const MatrixView<float>& matrix,
-                                   size_t groups = 1);
+// Null too when memory is short.
+Ref<PackedWeights> PackedIfReused(const Tensor& tensor, const MatrixView<float>& matrix,
+                                  size_t groups = 1);
 
 }  // namespace tensorloom

@@ -28,12 +28,12 @@ void CheckGroups(int64_t inputs, const Shape& filter) {
 void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
                     const Tensor& filter, const Epilogue& epilogue, Tensor& output) {
   const float* weights = filter.data<float>();
-  const PackedGroups* packed =
+  const Ref<PackedWeights> packed =
       ConvolutionPacksFilter(window, channels)
           ? PackedIfReused(filter, channels.FilterMatrix(weights, window.Taps()), channels.groups)
-          : nullptr;
-  Convolve(window, channels, input.data<float>(), weights, packed, epilogue,
-           output.mutable_data<float>());
+          : Ref<PackedWeights>();
+  Convolve(window, channels, input.data<float>(), weights, packed ? &packed->groups : nullptr,
+           epilogue, output.mutable_data<float>());
 }
 
 FilterKind FilterKindOf(std::string_view op) {

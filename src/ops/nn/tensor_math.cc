@@ -62,10 +62,10 @@ void MultiplyByWeights(const Tensor& left, bool transpose_left, const Tensor& we
   const auto a = MatrixView<float>::Dense(left.data<float>(), rows, depth, transpose_left);
   const auto b = MatrixView<float>::Dense(weights.data<float>(), depth, columns, transpose_weights);
   const ResultMatrix product = {result.mutable_data<float>(), columns, epilogue};
-  const PackedGroups* packed =
-      GemmPacksRight(rows, depth, columns) ? PackedIfReused(weights, b) : nullptr;
-  if (packed != nullptr) {
-    Gemm(a, packed->front(), product);
+  const Ref<PackedWeights> packed =
+      GemmPacksRight(rows, depth, columns) ? PackedIfReused(weights, b) : Ref<PackedWeights>();
+  if (packed) {
+    Gemm(a, packed->groups.front(), product);
   } else {
     Gemm(a, b, product);
   }

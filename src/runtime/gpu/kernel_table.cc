@@ -33,6 +33,8 @@ const GpuKernel* GpuKernelTable::Find(const BoundOp& bound) {
   return (kernel.accepts != nullptr ? kernel.accepts : MovesFixedWidths)(bound) ? &kernel : nullptr;
 }
 
+const GpuKernel* FindGpuKernel(const BoundOp& bound) { return GpuKernelTable::Find(bound); }
+
 void GpuKernelTable::Add(std::initializer_list<std::string_view> ops, const GpuKernel& kernel) {
   for (const std::string_view op : ops) kernels_.emplace(op, kernel);
 }

@@ -161,7 +161,9 @@ void CrossEntropyKernel(KernelContext& c) {
 
 }  // namespace
 
-GpuKernel ElementwiseGpuKernel() { return {.run = ElementwiseKernel, .accepts = HasFormula}; }
+GpuKernel ElementwiseGpuKernel() {
+  return {.kind = GpuKernel::Kind::kComputes, .run = ElementwiseKernel, .accepts = HasFormula};
+}
 
 void AddMathKernels(GpuKernelTable& table) {
   using enum GpuKernel::Kind;

@@ -37,7 +37,7 @@ const Tensor& ContentsOf(const Tensor& tensor) {
 }
 
 Placement Place(const BoundOp& bound, std::span<const Tensor> inputs, DevicePolicy policy) {
-  const GpuKernel* kernel = GpuKernelTable::Find(bound);
+  const GpuKernel* kernel = FindGpuKernel(bound);
   if (kernel != nullptr && kernel->dispatches() && !ShouldDispatch(*kernel, inputs, policy)) {
     kernel = nullptr;
   }
@@ -76,7 +76,7 @@ void RunFollowingInputs(const Invocation& call) {
   }
   const std::string_view op = call.bound.op().name();
   const Tensor& missing = placement.missing[0];
-  if (GpuKernelTable::Find(call.bound) != nullptr) {
+  if (FindGpuKernel(call.bound) != nullptr) {
     Fail(Code::kFailedPrecondition, op, " reads its input of ", missing.dtype(), missing.shape(),
          " on the CPU, but it is on the GPU. Pass plain numbers, or `await tensor.toCpu()`");
   }

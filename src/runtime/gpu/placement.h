@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/gpu/kernel_table.h"
+#include "framework/kernel_context.h"
 
 namespace tensorloom {
 

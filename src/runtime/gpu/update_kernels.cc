@@ -116,7 +116,8 @@ void OptimizerKernel(KernelContext& c) {
 }  // namespace
 
 GpuKernel OptimizerGpuKernel(const OpEntry& op) {
-  GpuKernel kernel{.run = OptimizerKernel, .accepts = CanOptimize};
+  GpuKernel kernel{
+      .kind = GpuKernel::Kind::kComputes, .run = OptimizerKernel, .accepts = CanOptimize};
   const std::vector<ArgSignature>& inputs = op.signature().inputs;
   for (size_t i = 0; i < inputs.size(); ++i)
     kernel.host_inputs |= IsSetting(inputs[i]) ? 1 << i : 0;

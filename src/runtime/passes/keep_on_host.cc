@@ -1,4 +1,3 @@
-#include "runtime/gpu/kernel_table.h"
 #include "runtime/passes/passes.h"
 
 namespace tensorloom {
@@ -11,7 +10,7 @@ void KeepOnHost(Plan& plan) {
     step.prefers_host = std::any_of(step.outputs.begin(), step.outputs.end(),
                                     [&](Slot slot) { return is_wanted[slot]; });
     const bool is_kernel = step.kind == StepKind::kKernel;
-    const GpuKernel* kernel = is_kernel ? GpuKernelTable::Find(*step.bound) : nullptr;
+    const GpuKernel* kernel = is_kernel ? FindGpuKernel(*step.bound) : nullptr;
     if (kernel != nullptr && kernel->kind == GpuKernel::Kind::kMeasures) continue;
     const DTypes& types = step.bound->input_types();
     for (size_t i = 0; i < std::min(step.inputs.size(), types.size()); ++i) {
