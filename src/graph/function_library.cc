@@ -3,6 +3,7 @@
 #include <set>
 
 #include "framework/attr_proto.h"
+#include "framework/common_effects.h"
 #include "graph/function_export.h"
 #include "graph/node_importer.h"
 
@@ -171,6 +172,7 @@ const OpEntry& FunctionLibrary::ResolveOp(std::string_view name) {
           EncodeMessage(function->second.def->signature());
     }
     entry = std::make_unique<OpEntry>(key, signature);
+    entry->SetEffects(kUnknownEffects);
   }
   return *entry;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autodiff/gradient.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "tensor/cast.h"
@@ -121,14 +122,23 @@ void RegisterCheckOps(OpRegistry& registry) {
     registry.Add(name)
         .SetStaticShape(UnchangedShape)
         .SetKernel(CheckNumericsKernel)
-        .SetGradient(CheckNumericsGradient);
+        .SetGradient(CheckNumericsGradient)
+        .SetEffects(kObservable);
   }
-  registry.Add("Assert").SetShape(ScalarInputShape).SetKernel(AssertKernel).SetNotDifferentiable();
+  registry.Add("Assert")
+      .SetShape(ScalarInputShape)
+      .SetKernel(AssertKernel)
+      .SetNotDifferentiable()
+      .SetEffects(kObservable);
   registry.Add("Print")
       .SetStaticShape(UnchangedShape)
       .SetKernel(PrintKernel)
-      .SetGradient(PassGradient);
-  registry.Add("PrintV2").SetShape(ScalarInputShape).SetKernel(PrintV2Kernel);
+      .SetGradient(PassGradient)
+      .SetEffects(kObservable);
+  registry.Add("PrintV2")
+      .SetShape(ScalarInputShape)
+      .SetKernel(PrintV2Kernel)
+      .SetEffects(kObservable);
 }
 
 }  // namespace tensorloom

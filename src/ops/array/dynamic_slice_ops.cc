@@ -1,6 +1,7 @@
 // XLA's slices, which move a block that would stick out back inside the tensor.
 #include <algorithm>
 
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "gpu/placed.h"
 #include "ops/array/known_ints.h"
@@ -82,7 +83,8 @@ void RegisterDynamicSliceOps(OpRegistry& registry) {
   registry.Add("XlaDynamicUpdateSlice")
       .SetShape(UpdateShape)
       .SetKernel(UpdateKernel)
-      .SetGradient(UpdateGradient);
+      .SetGradient(UpdateGradient)
+      .SetEffects(kPatchesInput);
 }
 
 }  // namespace tensorloom

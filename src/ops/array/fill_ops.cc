@@ -3,6 +3,7 @@
 
 #include "base/checked_math.h"
 #include "compute/fill.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
@@ -213,7 +214,11 @@ void RegisterFillOps(OpRegistry& registry) {
       .SetKernel(LinSpaceKernel, Widen::kHalves)
       .SetNotDifferentiable();
   registry.Add("OneHot").SetShape(OneHotShape).SetKernel(OneHotKernel).SetNotDifferentiable();
-  registry.Add("Empty").SetShape(EmptyShape).SetKernel(EmptyKernel).SetNotDifferentiable();
+  registry.Add("Empty")
+      .SetShape(EmptyShape)
+      .SetKernel(EmptyKernel)
+      .SetNotDifferentiable()
+      .SetEffects(kNoAccess);
 }
 
 }  // namespace tensorloom

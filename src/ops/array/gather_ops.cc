@@ -1,6 +1,7 @@
 // Ops that pick slices of a tensor by index.
 #include "base/checked_math.h"
 #include "base/element_name.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "gpu/indexing.h"
@@ -148,7 +149,8 @@ void RegisterGatherOps(OpRegistry& registry) {
   registry.Add("ResourceGatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(ResourceGatherNdKernel)
-      .SetGradient(GatherNdGradient);
+      .SetGradient(GatherNdGradient)
+      .SetEffects(kReadsVariable);
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Ops that bring a tensor into a graph or pass it on unchanged.
 #include "autodiff/custom_gradient.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -70,8 +71,10 @@ void RegisterIdentityOps(OpRegistry& registry) {
         .SetMovesValues(0);
   };
   add_identity("Identity").SetGradient(PassGradient);
-  for (const char* name : {"Snapshot", "DeepCopy", "GuaranteeConst"})
-    add_identity(name).SetGradient(PassGradient);
+  for (const char* name : {"Snapshot", "DeepCopy"}) {
+    add_identity(name).SetGradient(PassGradient).SetEffects({.copies_input = true});
+  }
+  add_identity("GuaranteeConst").SetGradient(PassGradient).SetEffects(kNoAccess);
   add_identity("IdentityN").SetGradient(IdentityNGradient);
   add_identity("PreventGradient").SetGradient(RefuseGradient);
   add_identity("StopGradient").SetNotDifferentiable();

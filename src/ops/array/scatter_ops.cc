@@ -1,5 +1,6 @@
 // Ops that write slices into a tensor at given indices.
 #include "autodiff/gradient.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/scatter.h"
@@ -102,16 +103,23 @@ void RegisterScatterOps(OpRegistry& registry) {
       .SetKernel(ScatterNdKernel)
       .SetGradient(ScatterNdGradient);
   const auto add = [&](std::string_view name, KernelFunction kernel, GradientFunction gradient) {
-    registry.Add(name).SetShape(TensorScatterShape).SetKernel(kernel).SetGradient(gradient);
+    registry.Add(name)
+        .SetShape(TensorScatterShape)
+        .SetKernel(kernel)
+        .SetGradient(gradient)
+        .SetEffects(kPatchesInput);
   };
   add("TensorScatterUpdate", TensorScatterKernel<kUpdate>, UpdateGradient);
   add("TensorScatterAdd", TensorScatterKernel<kAdd>, AccumulateGradient);
   add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient);
   add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient);
   add("TensorScatterMax", TensorScatterKernel<kMax>, ExtremeGradient);
-  registry.Add("InplaceUpdate").SetShape(InplaceShape).SetKernel(InplaceKernel<kUpdate>);
-  registry.Add("InplaceAdd").SetShape(InplaceShape).SetKernel(InplaceKernel<kAdd>);
-  registry.Add("InplaceSub").SetShape(InplaceShape).SetKernel(InplaceKernel<kSub>);
+  const auto add_inplace = [&](std::string_view name, KernelFunction kernel) {
+    registry.Add(name).SetShape(InplaceShape).SetKernel(kernel).SetEffects(kPatchesInput);
+  };
+  add_inplace("InplaceUpdate", InplaceKernel<kUpdate>);
+  add_inplace("InplaceAdd", InplaceKernel<kAdd>);
+  add_inplace("InplaceSub", InplaceKernel<kSub>);
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Ops that report a tensor's shape or compute with shapes.
 #include "base/checked_math.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -130,10 +131,22 @@ void ConcatOffsetKernel(KernelContext& c) {
 
 void RegisterShapeOps(OpRegistry& registry) {
   for (const char* name : {"Shape", "ShapeN"}) {
-    registry.Add(name).SetStaticShape(ShapeShape).SetKernel(ShapeKernel).SetNotDifferentiable();
+    registry.Add(name)
+        .SetStaticShape(ShapeShape)
+        .SetKernel(ShapeKernel)
+        .SetNotDifferentiable()
+        .SetEffects(kOnlyMeasures);
   }
-  registry.Add("Size").SetStaticShape(SizeShape).SetKernel(SizeKernel).SetNotDifferentiable();
-  registry.Add("Rank").SetStaticShape(RankShape).SetKernel(RankKernel).SetNotDifferentiable();
+  registry.Add("Size")
+      .SetStaticShape(SizeShape)
+      .SetKernel(SizeKernel)
+      .SetNotDifferentiable()
+      .SetEffects(kOnlyMeasures);
+  registry.Add("Rank")
+      .SetStaticShape(RankShape)
+      .SetKernel(RankKernel)
+      .SetNotDifferentiable()
+      .SetEffects(kOnlyMeasures);
   registry.Add("BroadcastArgs")
       .SetShape(BroadcastArgsShape)
       .SetKernel(BroadcastArgsKernel)

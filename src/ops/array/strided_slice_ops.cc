@@ -1,4 +1,5 @@
 // Ops that read or replace a strided slice of a tensor.
+#include "framework/common_effects.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
@@ -102,7 +103,8 @@ void RegisterStridedSliceOps(OpRegistry& registry) {
   registry.Add("TensorStridedSliceUpdate")
       .SetShape(UpdateShape)
       .SetKernel(UpdateKernel)
-      .SetGradient(UpdateGradient);
+      .SetGradient(UpdateGradient)
+      .SetEffects(kPatchesInput);
 }
 
 }  // namespace tensorloom

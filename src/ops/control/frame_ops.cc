@@ -1,5 +1,6 @@
 // First-generation control flow. The planner and the executor give these ops their meaning.
 #include "autodiff/gradient.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -48,20 +49,23 @@ void RegisterFrameOps(OpRegistry& registry) {
     registry.Add(name)
         .SetStaticShape(SwitchShape)
         .SetKernel(GraphOnlyKernel)
-        .SetGradient(SwitchGradient);
+        .SetGradient(SwitchGradient)
+        .SetEffects(kNoAccess);
   }
   for (const char* name : {"Merge", "RefMerge"}) {
     registry.Add(name)
         .SetStaticShape(MergeShape)
         .SetKernel(GraphOnlyKernel)
-        .SetGradient(MergeGradient);
+        .SetGradient(MergeGradient)
+        .SetEffects(kNoAccess);
   }
   for (const char* name :
        {"Enter", "RefEnter", "Exit", "RefExit", "NextIteration", "RefNextIteration"}) {
     registry.Add(name)
         .SetStaticShape(UnchangedShapes)
         .SetKernel(ForwardKernel)
-        .SetGradient(RefuseLoopGradient);
+        .SetGradient(RefuseLoopGradient)
+        .SetEffects(kNoAccess);
   }
   registry.Add("LoopCond")
       .SetStaticShape(UnchangedShape)

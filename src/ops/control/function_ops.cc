@@ -58,32 +58,28 @@ void WhileControl(ControlContext& c) {
 }  // namespace
 
 void RegisterFunctionOps(OpRegistry& registry) {
-  for (const char* name : {"PartitionedCall", "StatefulPartitionedCall"}) {
-    registry.Add(name)
-        .SetStaticShape(UnknownShape)
-        .SetControl(CallControl)
-        .SetGradient(BranchGradient);
-  }
+  // What the functions of a stateful call may do. Only their nodes say what they really do.
+  constexpr Effects kOfAnyFunction = {.state = StateKind::kVariable,
+                                      .access = Access::kReplaces,
+                                      .is_random = true,
+                                      .is_observable = true};
+  const auto add = [&](const char* stateless, const char* stateful, ShapeFunction shape,
+                       ControlFunction control, GradientFunction gradient) {
+    const auto add_one = [&](const char* name) -> OpEntry& {
+      return registry.Add(name).SetStaticShape(shape).SetControl(control).SetGradient(gradient);
+    };
+    add_one(stateless);
+    add_one(stateful).SetEffects(kOfAnyFunction);
+  };
+  add("PartitionedCall", "StatefulPartitionedCall", UnknownShape, CallControl, BranchGradient);
+  add("StatelessIf", "If", DeclaredShapes, IfControl, BranchGradient);
+  add("StatelessCase", "Case", DeclaredShapes, CaseControl, BranchGradient);
+  add("StatelessWhile", "While", WhileShape, WhileControl, WhileGradient);
   // A server gathers requests into batches here. One caller's inputs are a batch already.
-  registry.Add("BatchFunction").SetStaticShape(UnknownShape).SetControl(CallControl);
-  for (const char* name : {"If", "StatelessIf"}) {
-    registry.Add(name)
-        .SetStaticShape(DeclaredShapes)
-        .SetControl(IfControl)
-        .SetGradient(BranchGradient);
-  }
-  for (const char* name : {"Case", "StatelessCase"}) {
-    registry.Add(name)
-        .SetStaticShape(DeclaredShapes)
-        .SetControl(CaseControl)
-        .SetGradient(BranchGradient);
-  }
-  for (const char* name : {"While", "StatelessWhile"}) {
-    registry.Add(name)
-        .SetStaticShape(WhileShape)
-        .SetControl(WhileControl)
-        .SetGradient(WhileGradient);
-  }
+  registry.Add("BatchFunction")
+      .SetStaticShape(UnknownShape)
+      .SetControl(CallControl)
+      .SetEffects(kOfAnyFunction);
 }
 
 }  // namespace tensorloom

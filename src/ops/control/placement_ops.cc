@@ -1,6 +1,7 @@
 // Small ops that TensorFlow adds when it lowers control flow, or adapts a graph to a device.
 #include <algorithm>
 
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "graph/function_call.h"
@@ -33,7 +34,10 @@ void DeviceIndexKernel(KernelContext& c) {
 void RegisterPlacementOps(OpRegistry& registry) {
   registry.Add("ToBool").SetShape(ScalarShape).SetKernel(ToBoolKernel).SetNotDifferentiable();
   registry.Add("FakeParam").SetStaticShape(FakeParamShape).SetKernel(FakeParamKernel);
-  registry.Add("DeviceIndex").SetShape(ScalarShape).SetKernel(DeviceIndexKernel);
+  registry.Add("DeviceIndex")
+      .SetShape(ScalarShape)
+      .SetKernel(DeviceIndexKernel)
+      .SetEffects(kNoAccess);
 }
 
 }  // namespace tensorloom

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "autodiff/gradient.h"
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/strided_read.h"
@@ -140,10 +141,14 @@ void RegisterCudnnRnnOps(OpRegistry& registry) {
     registry.Add(name)
         .SetShape(ForwardShape)
         .SetKernel(RunForward, Widen::kHalves)
-        .SetGradient(ForwardGradient);
+        .SetGradient(ForwardGradient)
+        .SetEffects(kNoAccess);
   }
   for (const char* name : {"CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3"}) {
-    registry.Add(name).SetShape(BackpropShape).SetKernel(RunBackprop, Widen::kHalves);
+    registry.Add(name)
+        .SetShape(BackpropShape)
+        .SetKernel(RunBackprop, Widen::kHalves)
+        .SetEffects(kNoAccess);
   }
 }
 

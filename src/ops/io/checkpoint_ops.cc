@@ -83,9 +83,20 @@ void ShardedFilenameKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterCheckpointOps(OpRegistry& registry) {
-  registry.Add("RestoreV2").SetShape(SaverShape).SetKernel(RestoreKernel).SetNotDifferentiable();
-  registry.Add("SaveV2").SetShape(SaverShape).SetKernel(SaveKernel).SetNotDifferentiable();
-  registry.Add("MergeV2Checkpoints").SetStaticShape(UnknownShape).SetKernel(MergeKernel);
+  registry.Add("RestoreV2")
+      .SetShape(SaverShape)
+      .SetKernel(RestoreKernel)
+      .SetNotDifferentiable()
+      .SetEffects({StateKind::kOther, Access::kReads});
+  registry.Add("SaveV2")
+      .SetShape(SaverShape)
+      .SetKernel(SaveKernel)
+      .SetNotDifferentiable()
+      .SetEffects({StateKind::kOther, Access::kUpdates});
+  registry.Add("MergeV2Checkpoints")
+      .SetStaticShape(UnknownShape)
+      .SetKernel(MergeKernel)
+      .SetEffects({StateKind::kOther, Access::kUpdates});
   registry.Add("ShardedFilename")
       .SetShape(ShardedFilenameShape)
       .SetKernel(ShardedFilenameKernel)

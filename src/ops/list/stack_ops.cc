@@ -55,13 +55,15 @@ void CloseKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterStackOps(OpRegistry& registry) {
-  const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel) {
-    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetNotDifferentiable();
+  const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel,
+                       Access access) {
+    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetNotDifferentiable().SetEffects(
+        {StateKind::kOther, access});
   };
-  add("StackV2", ScalarShape, StackKernel);
-  add("StackPushV2", PushShape, PushKernel);
-  add("StackPopV2", UnknownShape, PopKernel);
-  add("StackCloseV2", UnknownShape, CloseKernel);
+  add("StackV2", ScalarShape, StackKernel, Access::kOpens);
+  add("StackPushV2", PushShape, PushKernel, Access::kUpdates);
+  add("StackPopV2", UnknownShape, PopKernel, Access::kUpdates);
+  add("StackCloseV2", UnknownShape, CloseKernel, Access::kDestroys);
 }
 
 }  // namespace tensorloom

@@ -189,27 +189,35 @@ void FlowShape(ShapeContext& c) { c.SetOutput(0, c.input(3)); }
 }  // namespace
 
 void RegisterTensorArrayOps(OpRegistry& registry) {
-  const auto add = [&](const char* verb, ShapeFunction shape, KernelFunction kernel,
+  using enum Access;
+  const auto add = [&](const char* verb, Access access, ShapeFunction shape, KernelFunction kernel,
                        GradientFunction gradient = nullptr) {
-    registry.Add(StrCat("TensorArray", verb, "V2")).SetStaticShape(shape).SetKernel(kernel);
-    OpEntry& entry = registry.Add(StrCat("TensorArray", verb, "V3"));
-    entry.SetStaticShape(shape).SetKernel(kernel).SetGradient(gradient);
+    const auto add_version = [&](const char* version) -> OpEntry& {
+      return registry.Add(StrCat("TensorArray", verb, version))
+          .SetStaticShape(shape)
+          .SetKernel(kernel)
+          .SetEffects({StateKind::kOther, access});
+    };
+    add_version("V2");
+    OpEntry& entry = add_version("V3").SetGradient(gradient);
     if (gradient == nullptr) entry.SetNotDifferentiable();
   };
-  add("", CreateShape, CreateKernel);
-  add("Grad", GradShape, GradKernel);
-  add("Size", ScalarShape, SizeKernel);
-  add("Close", UnknownShape, CloseKernel);
-  add("Read", ReadShape, ReadKernel, ReadGradient);
-  add("Write", FlowShape, WriteKernel, WriteGradient);
-  add("Gather", GatherShape, GatherKernel, GatherGradient);
-  add("Scatter", FlowShape, ScatterKernel, ScatterGradient);
-  add("Concat", ConcatShape, ConcatKernel, ConcatGradient);
-  add("Split", FlowShape, SplitKernel, SplitGradient);
+  add("", kOpens, CreateShape, CreateKernel);
+  add("Grad", kUpdates, GradShape, GradKernel);
+  add("Size", kReads, ScalarShape, SizeKernel);
+  add("Close", kDestroys, UnknownShape, CloseKernel);
+  // Reading an element may clear it.
+  add("Read", kUpdates, ReadShape, ReadKernel, ReadGradient);
+  add("Write", kUpdates, FlowShape, WriteKernel, WriteGradient);
+  add("Gather", kUpdates, GatherShape, GatherKernel, GatherGradient);
+  add("Scatter", kUpdates, FlowShape, ScatterKernel, ScatterGradient);
+  add("Concat", kUpdates, ConcatShape, ConcatKernel, ConcatGradient);
+  add("Split", kUpdates, FlowShape, SplitKernel, SplitGradient);
   registry.Add("TensorArrayGradWithShape")
       .SetShape(GradShape)
       .SetKernel(GradKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetEffects({StateKind::kOther, kUpdates});
 }
 
 }  // namespace tensorloom

@@ -81,26 +81,30 @@ void TextFileKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterLookupOps(OpRegistry& registry) {
-  const auto add = [&](std::string_view name, ShapeFunction shape, KernelFunction kernel) {
-    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetNotDifferentiable();
+  using enum Access;
+  const auto add = [&](std::string_view name, Access access, ShapeFunction shape,
+                       KernelFunction kernel) {
+    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetNotDifferentiable().SetEffects(
+        {StateKind::kTable, access});
   };
-  const auto add_both = [&](const char* name, ShapeFunction shape, KernelFunction kernel) {
-    add(name, shape, kernel);
-    add(StrCat(name, "V2"), shape, kernel);
+  const auto add_both = [&](const char* name, Access access, ShapeFunction shape,
+                            KernelFunction kernel) {
+    add(name, access, shape, kernel);
+    add(StrCat(name, "V2"), access, shape, kernel);
   };
   for (const char* name :
        {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}) {
-    add_both(name, TableShape, TableKernel);
-    add(StrCat("Anonymous", name), TableShape, TableKernel);
+    add_both(name, kOpens, TableShape, TableKernel);
+    add(StrCat("Anonymous", name), kOpens, TableShape, TableKernel);
   }
-  add_both("InitializeTable", UnknownShape, ImportKernel);
-  add_both("InitializeTableFromTextFile", UnknownShape, TextFileKernel);
-  add_both("LookupTableFind", FindShape, FindKernel);
-  add_both("LookupTableInsert", UnknownShape, InsertKernel);
-  add_both("LookupTableImport", UnknownShape, ImportKernel);
-  add_both("LookupTableExport", UnknownShape, ExportKernel);
-  add_both("LookupTableSize", ScalarShape, SizeKernel);
-  add("LookupTableRemoveV2", UnknownShape, RemoveKernel);
+  add_both("InitializeTable", kReplaces, UnknownShape, ImportKernel);
+  add_both("InitializeTableFromTextFile", kReplaces, UnknownShape, TextFileKernel);
+  add_both("LookupTableFind", kReads, FindShape, FindKernel);
+  add_both("LookupTableInsert", kUpdates, UnknownShape, InsertKernel);
+  add_both("LookupTableImport", kReplaces, UnknownShape, ImportKernel);
+  add_both("LookupTableExport", kReads, UnknownShape, ExportKernel);
+  add_both("LookupTableSize", kReads, ScalarShape, SizeKernel);
+  add("LookupTableRemoveV2", kUpdates, UnknownShape, RemoveKernel);
 }
 
 }  // namespace tensorloom

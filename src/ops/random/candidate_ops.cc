@@ -5,6 +5,7 @@
 
 #include "base/checked_math.h"
 #include "base/element_name.h"
+#include "framework/common_effects.h"
 #include "ops/random/seeding.h"
 #include "ops/random/unigram_distribution.h"
 
@@ -150,7 +151,8 @@ void RegisterCandidateOps(OpRegistry& registry) {
     registry.Add(StrCat(kind, "CandidateSampler"))
         .SetShape(SamplerShape)
         .SetKernel(SamplerKernel)
-        .SetNotDifferentiable();
+        .SetNotDifferentiable()
+        .SetEffects(kRandom);
   }
   registry.Add("ComputeAccidentalHits")
       .SetShape(AccidentalHitsShape)

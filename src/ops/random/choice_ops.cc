@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/checked_math.h"
+#include "framework/common_effects.h"
 #include "ops/array/gather.h"
 #include "ops/random/seeding.h"
 #include "tensor/cast.h"
@@ -80,15 +81,13 @@ void ShuffleKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterChoiceOps(OpRegistry& registry) {
-  for (const char* name : {"Multinomial", "StatelessMultinomial"}) {
-    registry.Add(name)
-        .SetShape(MultinomialShape)
-        .SetKernel(MultinomialKernel)
-        .SetNotDifferentiable();
-  }
-  for (const char* name : {"RandomShuffle", "StatelessShuffle"}) {
-    registry.Add(name).SetShape(ShuffleShape).SetKernel(ShuffleKernel).SetNotDifferentiable();
-  }
+  const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel) -> OpEntry& {
+    return registry.Add(name).SetShape(shape).SetKernel(kernel).SetNotDifferentiable();
+  };
+  add("Multinomial", MultinomialShape, MultinomialKernel).SetEffects(kRandom);
+  add("StatelessMultinomial", MultinomialShape, MultinomialKernel);
+  add("RandomShuffle", ShuffleShape, ShuffleKernel).SetEffects(kRandom);
+  add("StatelessShuffle", ShuffleShape, ShuffleKernel);
 }
 
 }  // namespace tensorloom

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "compute/simd.h"
+#include "framework/common_effects.h"
 #include "ops/random/seeding.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
@@ -158,23 +159,26 @@ void AlgorithmKernel(KernelContext& c) { c.SetOutput(0, Tensor::Scalar(kPhiloxAl
 
 void RegisterDistributionOps(OpRegistry& registry) {
   const auto add = [&](std::initializer_list<const char*> names, ShapeFunction shape,
-                       KernelFunction kernel) {
+                       KernelFunction kernel, const Effects& effects = {}) {
     for (const char* name : names) {
-      registry.Add(name).SetShape(shape).SetKernel(kernel).SetNotDifferentiable();
+      registry.Add(name).SetShape(shape).SetKernel(kernel).SetNotDifferentiable().SetEffects(
+          effects);
     }
   };
-  add({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"}, DistributionShape,
-      UniformKernel);
-  add({"RandomUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2"},
-      UniformIntShape, UniformIntKernel);
+  add({"RandomUniform"}, DistributionShape, UniformKernel, kRandom);
+  add({"RandomUniformInt"}, UniformIntShape, UniformIntKernel, kRandom);
+  add({"RandomStandardNormal", "TruncatedNormal"}, DistributionShape, NormalKernel, kRandom);
+  add({"StatelessRandomUniform", "StatelessRandomUniformV2"}, DistributionShape, UniformKernel);
+  add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, UniformIntShape,
+      UniformIntKernel);
   add({"StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2"}, DistributionShape,
       FullIntKernel);
-  add({"RandomStandardNormal", "StatelessRandomNormal", "StatelessRandomNormalV2",
-       "TruncatedNormal", "StatelessTruncatedNormal", "StatelessTruncatedNormalV2"},
+  add({"StatelessRandomNormal", "StatelessRandomNormalV2", "StatelessTruncatedNormal",
+       "StatelessTruncatedNormalV2"},
       DistributionShape, NormalKernel);
   add({"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"}, KeyCounterShape,
       KeyCounterKernel);
-  add({"StatelessRandomGetAlg"}, ScalarShape, AlgorithmKernel);
+  add({"StatelessRandomGetAlg"}, ScalarShape, AlgorithmKernel, kNoAccess);
 }
 
 }  // namespace tensorloom

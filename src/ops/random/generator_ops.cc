@@ -1,4 +1,5 @@
 // tf.random.Generator, whose variable holds a Philox counter of two words and then a key.
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/state/variable_access.h"
@@ -38,7 +39,8 @@ void RegisterGeneratorOps(OpRegistry& registry) {
   registry.Add("RngReadAndSkip")
       .SetShape(ReadAndSkipShape)
       .SetKernel(ReadAndSkipKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetEffects(kUpdatesVariable);
 }
 
 }  // namespace tensorloom

@@ -12,8 +12,6 @@ std::string ResourceKey(const Attrs& attrs, std::string_view node_name) {
   return container.empty() ? std::string(name) : StrCat(container, "/", name);
 }
 
-bool OpensVariable(const OpEntry& op) {
-  return op.name() == "VarHandleOp" || op.name() == "VariableV2" || op.name() == "Variable";
-}
+bool OpensVariable(const OpEntry& op) { return op.effects.opens_variable(); }
 
 }  // namespace tensorloom

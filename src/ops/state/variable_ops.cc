@@ -1,6 +1,7 @@
 // Creating, reading and assigning whole variables, of both generations.
 #include "autodiff/gradient.h"
 #include "compute/broadcast.h"
+#include "framework/common_effects.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/shared_resource.h"
 #include "ops/state/variable_access.h"
@@ -110,41 +111,72 @@ void DestroyKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterVariableOps(OpRegistry& registry) {
-  registry.Add("VarHandleOp").SetStaticShape(VarHandleShape).SetKernel(VariableKernel);
+  registry.Add("VarHandleOp")
+      .SetStaticShape(VarHandleShape)
+      .SetKernel(VariableKernel)
+      .SetEffects(kOpensVariable);
   for (const char* name : {"Variable", "VariableV2"}) {
-    registry.Add(name).SetStaticShape(ReferenceVariableShape).SetKernel(VariableKernel);
+    registry.Add(name)
+        .SetStaticShape(ReferenceVariableShape)
+        .SetKernel(VariableKernel)
+        .SetEffects(kOpensVariable);
   }
   registry.Add("ReadVariableOp")
       .SetStaticShape(ReadShape)
       .SetKernel(ReadKernel)
-      .SetGradient(PassGradient);
-  registry.Add("_ReadAgain").SetStaticShape(ReadAgainShape).SetKernel(ReadAgainKernel);
+      .SetGradient(PassGradient)
+      .SetEffects(kReadsVariable);
+  registry.Add("_ReadAgain")
+      .SetStaticShape(ReadAgainShape)
+      .SetKernel(ReadAgainKernel)
+      .SetEffects(kReadsVariable);
   registry.Add("RefIdentity")
       .SetStaticShape(UnchangedShape)
       .SetKernel(ForwardKernel)
-      .SetGradient(PassGradient);
+      .SetGradient(PassGradient)
+      .SetEffects(kNoAccess);
   for (const char* name : {"VarIsInitializedOp", "IsVariableInitialized"}) {
     registry.Add(name)
         .SetStaticShape(ScalarShape)
         .SetKernel(IsInitializedKernel)
-        .SetNotDifferentiable();
+        .SetNotDifferentiable()
+        .SetEffects(kReadsVariable);
   }
   registry.Add("VariableShape")
       .SetStaticShape(VariableShapeShape)
       .SetKernel(VariableShapeKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetEffects({.state = StateKind::kVariable, .access = Access::kReads, .only_measures = true});
   for (const char* name : {"AssignVariableOp", "Assign"}) {
-    registry.Add(name).SetStaticShape(AssignShape).SetKernel(AssignKernel).SetNotDifferentiable();
+    registry.Add(name)
+        .SetStaticShape(AssignShape)
+        .SetKernel(AssignKernel)
+        .SetNotDifferentiable()
+        .SetEffects(kReplacesVariable);
   }
   for (const char* name : {"AssignAddVariableOp", "AssignAdd"}) {
-    registry.Add(name).SetShape(AccumulateShape).SetKernel(AssignAddKernel).SetNotDifferentiable();
+    registry.Add(name)
+        .SetShape(AccumulateShape)
+        .SetKernel(AssignAddKernel)
+        .SetNotDifferentiable()
+        .SetEffects(kUpdatesVariable);
   }
   for (const char* name : {"AssignSubVariableOp", "AssignSub"}) {
-    registry.Add(name).SetShape(AccumulateShape).SetKernel(AssignSubKernel).SetNotDifferentiable();
+    registry.Add(name)
+        .SetShape(AccumulateShape)
+        .SetKernel(AssignSubKernel)
+        .SetNotDifferentiable()
+        .SetEffects(kUpdatesVariable);
   }
-  registry.Add("DestroyResourceOp").SetStaticShape(UnknownShape).SetKernel(DestroyKernel);
+  registry.Add("DestroyResourceOp")
+      .SetStaticShape(UnknownShape)
+      .SetKernel(DestroyKernel)
+      .SetEffects({StateKind::kVariable, Access::kDestroys});
   // Reads never copy here, so there is nothing to turn off.
-  registry.Add("DisableCopyOnRead").SetStaticShape(UnknownShape).SetKernel(ForwardKernel);
+  registry.Add("DisableCopyOnRead")
+      .SetStaticShape(UnknownShape)
+      .SetKernel(ForwardKernel)
+      .SetEffects(kReadsVariable);
 }
 
 }  // namespace tensorloom

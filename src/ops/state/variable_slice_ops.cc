@@ -1,6 +1,7 @@
 // Reading and writing parts of a variable, at a cost that does not depend on the rest of it. Every
 // index is checked before anything is written.
 #include "compute/broadcast.h"
+#include "framework/common_effects.h"
 #include "ops/array/gather.h"
 #include "ops/array/gather_gradient.h"
 #include "ops/array/scatter.h"
@@ -130,7 +131,11 @@ void SliceAssignKernel(KernelContext& c) {
 void AddBoth(OpRegistry& registry, std::string_view name, ShapeFunction shape,
              KernelFunction kernel) {
   for (const char* prefix : {"Resource", ""}) {
-    registry.Add(StrCat(prefix, name)).SetShape(shape).SetKernel(kernel).SetNotDifferentiable();
+    registry.Add(StrCat(prefix, name))
+        .SetShape(shape)
+        .SetKernel(kernel)
+        .SetNotDifferentiable()
+        .SetEffects(kUpdatesVariable);
   }
 }
 
@@ -146,7 +151,8 @@ void RegisterVariableSliceOps(OpRegistry& registry) {
   registry.Add("ResourceGather")
       .SetShape(ResourceGatherShape)
       .SetKernel(ResourceGatherKernel)
-      .SetGradient(ResourceGatherGradient);
+      .SetGradient(ResourceGatherGradient)
+      .SetEffects(kReadsVariable);
   AddScatters<ScatterMode::kUpdate>(registry, "Update");
   AddScatters<ScatterMode::kAdd>(registry, "Add");
   AddScatters<ScatterMode::kSub>(registry, "Sub");

@@ -4,6 +4,7 @@
 
 #include "compute/codegen.h"
 #include "compute/touch_rows.h"
+#include "framework/common_effects.h"
 #include "ops/array/gather.h"
 #include "ops/state/variable_access.h"
 #include "ops/training/update_rules.h"
@@ -207,19 +208,25 @@ void Apply(KernelContext& c, int num_variables, UpdateFunction floats, UpdateFun
   ForwardReference(c);
 }
 
-// Adds those of the rule's dense and sparse, resource and reference ops that have a signature.
-void AddForms(OpRegistry& registry, const char* rule, ShapeFunction shape, KernelFunction kernel) {
-  for (const char* form : {"", "Sparse", "Resource", "ResourceSparse", "_ResourceSparse"}) {
-    const std::string name = StrCat(form, "Apply", rule);
-    if (registry.Find(name) == nullptr) continue;
-    registry.Add(name).SetShape(shape).SetKernel(kernel).SetNotDifferentiable();
+// The prefixes of a rule's ops: dense and sparse, on references and on resources.
+using Forms = std::initializer_list<const char*>;
+
+void AddForms(OpRegistry& registry, const char* rule, Forms forms, ShapeFunction shape,
+              KernelFunction kernel) {
+  for (const char* form : forms) {
+    registry.Add(StrCat(form, "Apply", rule))
+        .SetShape(shape)
+        .SetKernel(kernel)
+        .SetNotDifferentiable()
+        .SetEffects(kUpdatesVariable);
   }
 }
 
 template <class Rule>
-void AddRule(OpRegistry& registry, const char* name) {
+void AddRule(OpRegistry& registry, const char* name,
+             Forms forms = {"", "Sparse", "Resource", "ResourceSparse"}) {
   AddForms(
-      registry, name, [](ShapeContext& c) { CheckInputs(c, Rule::kVariables); },
+      registry, name, forms, [](ShapeContext& c) { CheckInputs(c, Rule::kVariables); },
       [](KernelContext& c) {
         Apply(c, Rule::kVariables, UpdateFloats<Rule>, UpdateDoubles<Rule>);
       });
@@ -229,19 +236,19 @@ void AddRule(OpRegistry& registry, const char* name) {
 
 void RegisterOptimizerOps(OpRegistry& registry) {
   namespace rules = update_rules;
-  AddRule<rules::GradientDescent>(registry, "GradientDescent");
+  AddRule<rules::GradientDescent>(registry, "GradientDescent", {"", "Resource", "_ResourceSparse"});
   AddRule<rules::ProximalGradientDescent>(registry, "ProximalGradientDescent");
   AddRule<rules::Momentum>(registry, "Momentum");
-  AddRule<rules::KerasMomentum>(registry, "KerasMomentum");
+  AddRule<rules::KerasMomentum>(registry, "KerasMomentum", {"Resource", "ResourceSparse"});
   AddRule<rules::Adagrad>(registry, "Adagrad");
   AddRule<rules::AdagradV2>(registry, "AdagradV2");
   AddRule<rules::ProximalAdagrad>(registry, "ProximalAdagrad");
   AddRule<rules::Adadelta>(registry, "Adadelta");
   AddRule<rules::RmsProp>(registry, "RMSProp");
   AddRule<rules::CenteredRmsProp>(registry, "CenteredRMSProp");
-  AddRule<rules::Adam<3>>(registry, "Adam");
-  AddRule<rules::Adam<4>>(registry, "AdamWithAmsgrad");
-  AddRule<rules::AdaMax>(registry, "AdaMax");
+  AddRule<rules::Adam<3>>(registry, "Adam", {"", "Resource", "_ResourceSparse"});
+  AddRule<rules::Adam<4>>(registry, "AdamWithAmsgrad", {"Resource", "_ResourceSparse"});
+  AddRule<rules::AdaMax>(registry, "AdaMax", {"", "Resource"});
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // What an eager optimizer does to a sparse gradient before it writes anything, in one op: checks it
 // against its variable, and sums the rows that share an index.
+#include "framework/common_effects.h"
 #include "ops/array/gather.h"
 #include "ops/array/group_rows.h"
 #include "ops/array/scatter.h"
@@ -48,7 +49,8 @@ void RegisterSparseGradientOps(OpRegistry& registry) {
   registry.Add("_CheckAndSumRows")
       .SetShape(CheckAndSumRowsShape)
       .SetKernel(CheckAndSumRowsKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetEffects(kReadsVariable);
 }
 
 }  // namespace tensorloom
