@@ -100,6 +100,10 @@ void Gather(const GatherLayout& layout, const Tensor& params, const Indices& ind
   command.Dispatch(static_cast<int64_t>(result.size_in_bytes()) / unit);
 }
 
+bool CanUpdate(std::string_view rule, DType dtype) {
+  return Device::installed->HasShader(ShaderName("update", rule, dtype, "dense", "variable"));
+}
+
 void ApplyDense(const Update& update) {
   Applying(update, "dense").Dispatch(static_cast<int64_t>(update.values.size()));
 }

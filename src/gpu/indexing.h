@@ -46,6 +46,9 @@ struct Update {
   bool is_variable = true;
 };
 
+// Whether the device has the rule for targets of this dtype.
+bool CanUpdate(std::string_view rule, DType dtype);
+
 // `values` has the targets' shape.
 void ApplyDense(const Update& update);
 
