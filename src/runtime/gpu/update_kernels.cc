@@ -1,6 +1,5 @@
 // Scatters, segment sums and optimizer updates on the GPU.
 #include "gpu/arithmetic.h"
-#include "gpu/command.h"
 #include "gpu/indexing.h"
 #include "gpu/placed.h"
 #include "ops/state/variable_access.h"
@@ -11,9 +10,7 @@ namespace {
 
 using gpu::Indices;
 
-bool HasRule(std::string_view rule, DType dtype) {
-  return Device::installed->HasShader(gpu::ShaderName("update", rule, dtype, "dense", "variable"));
-}
+bool HasRule(std::string_view rule, DType dtype) { return gpu::CanUpdate(rule, dtype); }
 
 // The rule that a scatter op's name ends in.
 std::string_view ScatterRule(std::string_view op) {
