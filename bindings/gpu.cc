@@ -18,9 +18,9 @@ EM_JS(void, tl_host_gpu_release, (uint32_t memory), {
 EM_JS(int, tl_host_gpu_find_shader, (const char* name, size_t length), {
   return Module["host"].gpu.findShader(name >>> 0, length);
 })
-EM_JS(int, tl_host_gpu_dispatch, (int shader, uint32_t count, const void* memories,
+EM_JS(void, tl_host_gpu_dispatch, (int shader, uint32_t count, const void* memories,
     const void* parameters, size_t num_parameters, const char* fault, size_t fault_length), {
-  return Module["host"].gpu.dispatch(shader, count, memories >>> 0, parameters >>> 0,
+  Module["host"].gpu.dispatch(shader, count, memories >>> 0, parameters >>> 0,
       num_parameters, fault >>> 0, fault_length);
 })
 // clang-format on
@@ -30,7 +30,7 @@ namespace {
 
 constexpr int kNoShader = -1;
 
-// A call that JavaScript refuses returns 0, and leaves the reason as the request.
+// An allocation that JavaScript refuses returns 0, and leaves the reason as the request.
 class HostDevice final : public Device {
  public:
   DeviceMemory Allocate(size_t size_in_bytes, const std::byte* contents) override {
@@ -46,12 +46,9 @@ class HostDevice final : public Device {
 
   void Dispatch(const DeviceCommand& command) override {
     const int shader = FindShader(command.shader);
-    if (shader == kNoShader) Fail(Code::kUnimplemented, "There is no shader for ", command.shader);
-    if (tl_host_gpu_dispatch(shader, command.count, command.memories.data(),
-                             command.parameters.data(), command.parameters.size(),
-                             command.fault.data(), command.fault.size()) == 0) {
-      Fail(Code::kResourceExhausted, Request().ReadBytes());
-    }
+    if (shader == kNoShader) Fail(Code::kUnimplemented, "The GPU has no shader for these types");
+    tl_host_gpu_dispatch(shader, command.count, command.memories.data(), command.parameters.data(),
+                         command.parameters.size(), command.fault.data(), command.fault.size());
   }
 
  private:

@@ -10,7 +10,7 @@ import { Ledger, type Provenance } from './provenance.js';
 import { Queue } from './queue.js';
 import { RunGuard } from './run-guard.js';
 import { generateShader } from './shaders/index.js';
-import { HEADER_WORDS, PARAMETER_WORDS, type Shader } from './shaders/shader.js';
+import type { Shader } from './shaders/shader.js';
 
 interface Memory extends Provenance {
   /** Absent once the device is lost. */
@@ -113,11 +113,11 @@ export class Backend implements GpuHost, GpuBackend {
     else this.#queue.pool.give(memory.pooled);
   }
 
-  findShader(name: number, length: number): number {
-    const shader = generateShader(
-      new TextDecoder().decode(core().HEAPU8.slice(name, name + length)),
-    );
-    return shader ? this.#shaders.push(shader) - 1 : -1;
+  /** A shader's number, or -1 if there is none. For a query, 0 means yes. */
+  findShader(key: number, length: number): number {
+    const found = generateShader(core().HEAPU8.slice(key, key + length));
+    if (typeof found === 'boolean') return found ? 0 : -1;
+    return this.#shaders.push(found) - 1;
   }
 
   dispatch(
@@ -128,9 +128,7 @@ export class Backend implements GpuHost, GpuBackend {
     numParameters: number,
     fault: number,
     faultLength: number,
-  ): number {
-    if (numParameters > PARAMETER_WORDS - HEADER_WORDS)
-      return refuse('The rank is too high for the GPU');
+  ): void {
     const shader = this.#shaders[shaderNumber];
     const memories = shader.writes.map(
       (_, i) => this.#memories[core().HEAPU32[memoryList / 4 + i]]!,
@@ -165,7 +163,6 @@ export class Backend implements GpuHost, GpuBackend {
         );
       }
     }
-    return 1;
   }
 
   beginRun(steps: StepCounts): GpuRun {

@@ -2,7 +2,7 @@
 
 import type { PooledBuffer } from './buffer-pool.js';
 import { COMPUTE_STAGE } from './flags.js';
-import { PARAMETER_WORDS, type Shader } from './shaders/shader.js';
+import { FAULT_RECORD_BINDING, PARAMETER_WORDS, type Shader } from './shaders/shader.js';
 
 const MAX_BIND_GROUPS = 4096;
 
@@ -10,6 +10,11 @@ interface Compiled {
   pipeline: GPUComputePipeline;
   layout: GPUBindGroupLayout;
   id: number;
+}
+
+/** The parameters come first, then the command's buffers, and then any fault record. */
+function bindingOf(shader: Shader, index: number): number {
+  return index > shader.writes.length ? FAULT_RECORD_BINDING : index;
 }
 
 export class Pipelines {
@@ -50,7 +55,11 @@ export class Pipelines {
       ...storage.map((writes) => ({ type: writes ? 'storage' : 'read-only-storage' }) as const),
     ];
     const layout = device.createBindGroupLayout({
-      entries: buffers.map((buffer, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer })),
+      entries: buffers.map((buffer, i) => ({
+        binding: bindingOf(shader, i),
+        visibility: COMPUTE_STAGE,
+        buffer,
+      })),
     });
     const pipeline = device.createComputePipeline({
       layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
@@ -67,7 +76,7 @@ export class Pipelines {
       ...buffers.map(({ buffer }) => ({ buffer })),
       ...(shader.usesFaultRecord ? [{ buffer: this.faultRecord }] : []),
     ];
-    const entries = resources.map((resource, binding) => ({ binding, resource }));
+    const entries = resources.map((resource, i) => ({ binding: bindingOf(shader, i), resource }));
     return this.device.createBindGroup({ layout, entries });
   }
 }

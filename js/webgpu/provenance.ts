@@ -2,6 +2,8 @@
 // by when other tensors may have been computed from the bad one. They must all refuse to be read.
 
 import { invalidArgument, type OpError } from '../base/errors.js';
+import { readFaultDescription } from '../generated/gpu-commands.js';
+import { CommandReader } from './shaders/command-reader.js';
 import { FAILED_CHECKS_WORD, MAX_FAILED_CHECKS } from './shaders/shader.js';
 
 /** What some data depends on. */
@@ -25,18 +27,20 @@ type QueuedUpdate = [verdict: Verdict, provenance: Provenance, checksBefore: num
 
 const NO_CHECK = 2 ** 32 - 1;
 
-/** The CPU's message for the index in a fault record. See `DescribeFault` in src/gpu. */
+/** The CPU's message for the index in a fault record. */
 function describeFault(description: Uint8Array, record: Uint32Array): string {
-  const [name, shape, depth, ...complaint] = new TextDecoder().decode(description).split('|');
+  const { tensorName, positions, isVector, numCoordinates, complaint } = readFaultDescription(
+    new CommandReader(description),
+  );
   let rest = record[3];
-  const position = (shape ? shape.split(',') : []).reverse().map((size) => {
-    const at = rest % Number(size);
-    rest = (rest - at) / Number(size);
+  const position = positions.reverse().map((size) => {
+    const at = rest % size;
+    rest = (rest - at) / size;
     return at;
   });
-  const element = position.length > 0 ? `${name}[${position.reverse().join(',')}]` : name;
-  const coordinates = new BigInt64Array(record.buffer, 16, Number(depth || 1)).join(', ');
-  return `${element} = ${depth ? `[${coordinates}]` : coordinates} ${complaint.join('|')}`;
+  const element = tensorName + (position.length > 0 ? `[${position.reverse().join(',')}]` : '');
+  const coordinates = new BigInt64Array(record.buffer, 16, numCoordinates).join(', ');
+  return `${element} = ${isVector ? `[${coordinates}]` : coordinates} ${complaint}`;
 }
 
 /** Whether the guard in an update's shader stopped it, given the fault record as it was later. */

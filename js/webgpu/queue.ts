@@ -1,15 +1,11 @@
 // Records commands for one GPUDevice, submits them in batches, and reads results back.
 
+import { WORKGROUP_SIZE } from '../generated/gpu-commands.js';
 import { BufferPool, type PooledBuffer } from './buffer-pool.js';
 import { MAP_MODE_READ, Usage } from './flags.js';
 import { Pipelines } from './pipelines.js';
-import {
-  FAULT_RECORD_BYTES,
-  HEADER_WORDS,
-  PARAMETER_WORDS,
-  WORKGROUP_SIZE,
-  type Shader,
-} from './shaders/shader.js';
+import { HEADER_WORDS } from './shaders/command-reader.js';
+import { FAULT_RECORD_BYTES, PARAMETER_WORDS, type Shader } from './shaders/shader.js';
 
 // A batch is submitted when it is this long, when something is read, or when the task ends.
 const MAX_BATCH_LENGTH = 256;

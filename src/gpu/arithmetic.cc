@@ -1,22 +1,16 @@
 #include "gpu/arithmetic.h"
 
 #include "compute/strided_copy.h"
-#include "gpu/command.h"
+#include "gpu/commands.h"
+#include "gpu/terms.h"
 
 namespace tensorloom::gpu {
 namespace {
 
 // One pass of a reduction leaves one partial result for this many terms.
 constexpr int64_t kTermsPerPass = 64;
-// A workgroup computes a square of the product with this side.
-constexpr int64_t kTile = 64;
 
 int64_t DivideRoundingUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-// A scalar from the host travels as a parameter, which saves uploading it.
-bool IsImmediate(const Tensor& input) {
-  return input.size() == 1 && input.element_size() == 4 && !input.is_on_device();
-}
 
 // `input` as [outer, length, inner], reduced to [outer, inner].
 Tensor ReduceMiddle(std::string_view op, Tensor input, int64_t outer, int64_t length,
@@ -24,52 +18,32 @@ Tensor ReduceMiddle(std::string_view op, Tensor input, int64_t outer, int64_t le
   while (length != 1) {
     const int64_t parts = std::max<int64_t>(DivideRoundingUp(length, kTermsPerPass), 1);
     Tensor partial = Tensor::OnDevice(input.dtype(), {outer, parts, inner});
-    Command command("reduce", op, input.dtype());
-    command.Read(input).Write(partial).Add({FirstElement(input), length, parts, inner});
-    command.Dispatch(outer * parts * inner);
+    Run(ReduceCommand{.op = op,
+                      .source = input,
+                      .result = partial,
+                      .length = length,
+                      .parts = parts,
+                      .inner = inner},
+        outer * parts * inner);
     input = std::move(partial);
     length = parts;
   }
   return input;
 }
 
-// The steps between rows and between columns of each matrix, once it is transposed as asked.
-Dims MatrixStrides(const Tensor& stack, bool transposed) {
-  return transposed ? Dims{1, stack.dim(-1)} : Dims{stack.dim(-1), 1};
-}
-
 }  // namespace
 
 bool CanMap(std::string_view op, const DTypes& inputs, DType output) {
-  return Device::installed->HasShader(ShaderName("map", op, 0, output, StrJoin(inputs, ",")));
+  return Command(FormulaQuery{.op = op, .inputs = inputs, .output = output}).Ask();
 }
 
 Tensor Map(std::string_view op, std::span<const Tensor> inputs, DType dtype, const Shape& shape,
            float setting) {
   Tensor result = Tensor::OnDevice(dtype, shape);
   if (result.empty()) return result;
-  std::vector<Dims> strides;
-  std::vector<std::string> types;
-  for (const Tensor& input : inputs) {
-    strides.push_back(BroadcastStrides(input.shape(), shape.rank()));
-    types.push_back(StrCat(IsImmediate(input) ? "=" : "", input.dtype()));
-  }
-  Axes axes(inputs.size());
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    Dims along;
-    for (const Dims& each : strides) along.push_back(each[axis]);
-    axes.Append(shape.dim(axis), along);
-  }
-  Command command("map", op, axes.rank(), dtype, StrJoin(types, ","));
-  command.Write(result).AddFloat(setting);
-  for (const Tensor& input : inputs) {
-    if (IsImmediate(input)) {
-      command.Add({*input.data<uint32_t>()});
-    } else {
-      command.Read(input).Add({FirstElement(input)});
-    }
-  }
-  command.Add(axes.parameters()).Dispatch(axes.num_elements());
+  Term term{.op = op, .operands = {}, .dtype = dtype, .alpha = setting};
+  for (size_t i = 0; i < inputs.size(); ++i) term.operands.push_back(static_cast<int64_t>(i));
+  EncodeTerms({&term, 1}, inputs, shape, result).Run(static_cast<int64_t>(result.size()));
   return result;
 }
 
@@ -78,7 +52,7 @@ Tensor Map(std::string_view op, std::initializer_list<Tensor> inputs) {
 }
 
 bool CanReduce(std::string_view op, DType dtype) {
-  return Device::installed->HasShader(ShaderName("reduce", op, dtype));
+  return Command(ReducerQuery{.op = op, .dtype = dtype}).Ask();
 }
 
 Tensor Reduce(std::string_view op, Tensor input, const AxisSet& axes, const Shape& shape) {
@@ -102,18 +76,22 @@ Tensor Reduce(std::string_view op, Tensor input, const AxisSet& axes, const Shap
 }
 
 void FindExtremes(std::string_view op, const Tensor& input, int axis, Tensor& result) {
-  Command command("extreme", op, input.dtype(), result.dtype());
-  command.Read(input).Write(result);
-  command.Add({FirstElement(input), input.dim(axis), input.shape().Slice(axis + 1).num_elements()});
-  command.Dispatch(static_cast<int64_t>(result.size()));
+  Run(ExtremeCommand{.is_max = op == "ArgMax",
+                     .source = input,
+                     .result = result,
+                     .length = input.dim(axis),
+                     .inner = input.shape().Slice(axis + 1).num_elements()},
+      static_cast<int64_t>(result.size()));
 }
 
 Tensor Softmax(std::string_view op, const Tensor& logits) {
   Tensor result = Tensor::OnDevice(logits.dtype(), logits.shape());
   if (result.empty()) return result;
-  Command command("softmax", op);
-  command.Read(logits).Write(result).Add({FirstElement(logits), logits.dim(-1)});
-  command.Dispatch(static_cast<int64_t>(result.size()) / logits.dim(-1));
+  const int64_t columns = logits.dim(-1);
+  Run(
+      SoftmaxCommand{
+          .is_log = op == "LogSoftmax", .logits = logits, .result = result, .columns = columns},
+      static_cast<int64_t>(result.size()) / columns);
   return result;
 }
 
@@ -122,20 +100,26 @@ void MatMul(const Tensor& left, bool transpose_left, const Tensor& right, bool t
   if (result.empty()) return;
   const Dims left_strides = BroadcastStrides(left.shape(), result.rank());
   const Dims right_strides = BroadcastStrides(right.shape(), result.rank());
-  Axes stack(2);
+  MatmulCommand::StackSpace stack;
   for (int axis = 0; axis < result.rank() - 2; ++axis) {
-    stack.Append(result.dim(axis), {left_strides[axis], right_strides[axis]});
+    stack.Append(result.dim(axis), {.left = left_strides[axis], .right = right_strides[axis]});
   }
   const int64_t rows = result.dim(-2);
   const int64_t columns = result.dim(-1);
-  Command command("matmul", stack.rank());
-  command.Read(left).Read(right).Write(result);
-  command.Add(
-      {FirstElement(left), FirstElement(right), rows, columns, left.dim(transpose_left ? -2 : -1)});
-  command.Add(MatrixStrides(left, transpose_left)).Add(MatrixStrides(right, transpose_right));
-  command.Add(stack.parameters())
-      .Dispatch(stack.num_elements() * DivideRoundingUp(rows, kTile) *
-                DivideRoundingUp(columns, kTile));
+  const int64_t depth = left.dim(transpose_left ? -2 : -1);
+  Run(MatmulCommand{.left = left,
+                    .right = right,
+                    .result = result,
+                    .rows = rows,
+                    .columns = columns,
+                    .depth = depth,
+                    .left_row_stride = transpose_left ? 1 : depth,
+                    .left_depth_stride = transpose_left ? rows : 1,
+                    .right_depth_stride = transpose_right ? 1 : columns,
+                    .right_column_stride = transpose_right ? depth : 1,
+                    .stack = stack},
+      stack.num_elements() * DivideRoundingUp(rows, kProductTile) *
+          DivideRoundingUp(columns, kProductTile));
 }
 
 }  // namespace tensorloom::gpu

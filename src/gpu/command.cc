@@ -2,41 +2,66 @@
 
 #include <bit>
 
+#include "gpu/commands.h"
+
 namespace tensorloom::gpu {
 
-Command& Command::Read(const Tensor& tensor) {
-  memories_.push_back(tensor.buffer().device_memory());
-  return *this;
+bool Command::fits() const {
+  return bindings_.size() <= kMaxBuffers && parameters_.size() <= kMaxParameters;
 }
 
-Command& Command::Write(Tensor& tensor) {
-  memories_.push_back(tensor.mutable_device_memory());
-  return *this;
-}
-
-Command& Command::Add(const Dims& parameters) {
-  for (const int64_t parameter : parameters)
-    parameters_.push_back(static_cast<uint32_t>(parameter));
-  return *this;
-}
-
-Command& Command::AddFloat(float parameter) {
-  parameters_.push_back(std::bit_cast<uint32_t>(parameter));
-  return *this;
-}
-
-Command& Command::SetFault(std::string fault) {
-  fault_ = std::move(fault);
-  return *this;
-}
-
-void Command::Dispatch(int64_t count) {
+void Command::Run(int64_t count) {
+  SmallVector<uint32_t, 24> memories;
+  for (const auto& [tensor, written] : bindings_) {
+    memories.push_back(written != nullptr ? written->mutable_device_memory()
+                                          : tensor->buffer().device_memory());
+  }
   if (count == 0) return;
   if (count > INT32_MAX) {
     Fail(Code::kResourceExhausted, count, " items are more than the GPU can work on at once");
   }
+  if (parameters_.size() > kMaxParameters) {
+    Fail(Code::kResourceExhausted, "The rank is too high for the GPU");
+  }
   Device::installed->Dispatch(
-      {std::move(shader_), static_cast<uint32_t>(count), memories_, parameters_, fault_});
+      {std::move(key_), static_cast<uint32_t>(count), memories, parameters_, fault_});
+}
+
+// Seven bits to a byte, the lowest first.
+[[gnu::noinline]] void Command::AddNumber(Word number) {
+  uint32_t rest = number.bits;
+  for (; rest >= 128; rest >>= 7) key_.push_back(static_cast<char>(rest | 128));
+  key_.push_back(static_cast<char>(rest));
+}
+
+void Command::AddName(std::string_view name) {
+  AddNumber(name.size());
+  key_.append(name);
+}
+
+void Command::AddWord(Word word) { parameters_.push_back(word.bits); }
+
+void Command::AddFloat(float value) { AddWord(std::bit_cast<uint32_t>(value)); }
+
+void Command::AddAxes(const Axes& axes) {
+  AddNumber(axes.num_operands());
+  AddNumber(axes.rank());
+  for (const int64_t parameter : axes.parameters()) AddWord(parameter);
+}
+
+void Command::ReadBuffer(const Tensor& tensor) { bindings_.push_back({&tensor, nullptr}); }
+
+void Command::WriteBuffer(Tensor& tensor) { bindings_.push_back({&tensor, &tensor}); }
+
+void Command::Read(const Tensor& tensor) {
+  ReadBuffer(tensor);
+  AddDType(tensor.dtype());
+  AddWord(FirstElement(tensor));
+}
+
+void Command::Write(Tensor& tensor) {
+  Read(tensor);
+  bindings_.back().written = &tensor;
 }
 
 void Axes::Append(int64_t size, const Dims& strides) {

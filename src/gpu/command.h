@@ -1,47 +1,29 @@
-// Builds one dispatch of a shader. js/webgpu/shaders reads the bindings and parameters in the order
-// in which they are given here.
+// What the commands in "gpu/commands.h", which is generated from commands.mjs, are made of.
 #pragma once
 
-#include <vector>
+#include <concepts>
+#include <string>
 
 #include "tensor/tensor.h"
 
+// In the files that give commands, leaving out a field is an error.
+#pragma clang diagnostic error "-Wmissing-field-initializers"
+
 namespace tensorloom::gpu {
 
-// A shader's name and the words that choose its variant, as the device expects them.
-template <class... Words>
-std::string ShaderName(std::string_view name, const Words&... words) {
-  std::string text(name);
-  ((text += StrCat(" ", words)), ...);
-  return text;
-}
+// Any integer, cut to 32 bits.
+struct Word {
+  Word() = default;
+  template <std::integral T>
+  Word(T value) : bits(static_cast<uint32_t>(value)) {}
+
+  uint32_t bits;
+};
 
 // Where a tensor starts in its buffer, in elements.
-inline int64_t FirstElement(const Tensor& tensor) {
-  return static_cast<int64_t>(tensor.byte_offset() / tensor.element_size());
+inline size_t FirstElement(const Tensor& tensor) {
+  return tensor.byte_offset() / tensor.element_size();
 }
-
-class Command {
- public:
-  template <class... Words>
-  explicit Command(std::string_view name, const Words&... words)
-      : shader_(ShaderName(name, words...)) {}
-
-  Command& Read(const Tensor& tensor);
-  Command& Write(Tensor& tensor);
-  // Each is cut to 32 bits. Shaders wrap around, so a negative stride works.
-  Command& Add(const Dims& parameters);
-  Command& AddFloat(float parameter);
-  Command& SetFault(std::string fault);
-  // Does nothing if `count` is 0.
-  void Dispatch(int64_t count);
-
- private:
-  std::string shader_;
-  SmallVector<DeviceMemory, 8> memories_;
-  SmallVector<uint32_t, 24> parameters_;
-  std::string fault_;
-};
 
 // The axes of an index space, with a stride along each for every operand. Axes that all operands
 // walk as one are merged, so that shaders are keyed by a small rank.
@@ -55,6 +37,7 @@ class Axes {
   // power of two that divides them all and `alignment`, which it returns.
   int64_t Widen(int64_t alignment);
 
+  size_t num_operands() const { return num_operands_; }
   size_t rank() const { return parameters_.size() / (num_operands_ + 1); }
   int64_t num_elements() const;
   // For each axis, its size and then its strides.
@@ -64,5 +47,55 @@ class Axes {
   size_t num_operands_;
   Dims parameters_;
 };
+
+// A command or a query, encoded. js/webgpu/shaders/command-reader.ts is the other side.
+class Command {
+ public:
+  Command() = default;
+  // The tensors that `fields` names must outlive it. Their memory is not touched until it runs.
+  template <class Fields>
+  explicit Command(const Fields& fields) {
+    fields.AddTo(*this);
+  }
+
+  // Whether it is within WebGPU's default limits, and those of the parameter block.
+  bool fits() const;
+  // `count` is of invocations, or for some shaders of workgroups. Does nothing if it is 0.
+  void Run(int64_t count);
+  // The answer to a query.
+  bool Ask() const { return Device::installed->HasShader(key_); }
+  // The encoding of the fields that choose a variant.
+  std::string TakeKey() { return std::move(key_); }
+
+  // For the generated code.
+  void AddNumber(Word number);
+  void AddDType(DType dtype) { AddNumber(static_cast<uint8_t>(dtype)); }
+  void AddName(std::string_view name);
+  void AddWord(Word word);
+  void AddFloat(float value);
+  void AddAxes(const Axes& axes);
+  void ReadBuffer(const Tensor& tensor);
+  void WriteBuffer(Tensor& tensor);
+  void Read(const Tensor& tensor);
+  void Write(Tensor& tensor);
+  void SetFault(const std::string& fault) { fault_ = fault; }
+
+ private:
+  struct Binding {
+    const Tensor* tensor;
+    // The same, if it is written.
+    Tensor* written;
+  };
+
+  std::string key_;
+  SmallVector<Binding, 8> bindings_;
+  SmallVector<uint32_t, 24> parameters_;
+  std::string fault_;
+};
+
+template <class Fields>
+void Run(const Fields& fields, int64_t count) {
+  Command(fields).Run(count);
+}
 
 }  // namespace tensorloom::gpu

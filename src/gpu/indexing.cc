@@ -1,14 +1,10 @@
 #include "gpu/indexing.h"
 
-#include "gpu/command.h"
+#include "gpu/commands.h"
 #include "gpu/placed.h"
 
 namespace tensorloom::gpu {
 namespace {
-
-constexpr int64_t kWidestAccess = 16;
-// The first pass of a sort orders runs of this many indices.
-constexpr int64_t kSortedRun = 256;
 
 // Marks the result of `PaddedUnique`.
 struct Padding final : DerivedData {};
@@ -17,47 +13,48 @@ bool IsPadded(const Tensor& indices) {
   return dynamic_cast<Padding*>(indices.buffer().derived()) != nullptr;
 }
 
-// The tensor's name, its positions' shape, whether a value is a vector, and the rest of the
-// message.
 std::string DescribeFault(const Indices& indices) {
   if (indices.complaint.empty()) return "";
-  return StrCat(indices.name, "|", StrJoin(indices.positions.dims(), ","), "|",
-                indices.is_vector ? StrCat(indices.limits.size()) : "", "|", indices.complaint,
-                NodeSuffix(GpuScope::current->op_name, GpuScope::current->node_name));
+  const GpuScope& scope = *GpuScope::current;
+  return Command(FaultDescription{
+                     .tensor_name = indices.name,
+                     .positions = indices.positions.dims(),
+                     .is_vector = indices.is_vector,
+                     .num_coordinates = indices.limits.size(),
+                     .complaint = indices.complaint + NodeSuffix(scope.op_name, scope.node_name)})
+      .TakeKey();
 }
 
-// Shaders that read indices take them first.
-template <class... Words>
-Command ReadingIndices(const Indices& indices, std::string_view name, const Words&... words) {
-  Command command(name, indices.values.dtype(), indices.limits.size(), words...);
-  command.Read(indices.values).SetFault(DescribeFault(indices));
-  command.Add({FirstElement(indices.values), indices.complaint.empty(),
-               indices.allows_negative || IsPadded(indices.values)});
+CheckedIndices Checking(const Indices& indices) {
+  CheckedIndices checked{.values = indices.values,
+                         .limits = indices.limits,
+                         .is_lenient = indices.complaint.empty(),
+                         .allows_negative = indices.allows_negative || IsPadded(indices.values),
+                         .fault = DescribeFault(indices)};
   // Only an empty tensor has a longer axis.
-  for (const int64_t limit : indices.limits) command.Add({std::min<int64_t>(limit, UINT32_MAX)});
-  return command;
+  for (int64_t& limit : checked.limits) limit = std::min<int64_t>(limit, UINT32_MAX);
+  return checked;
 }
 
 // Pairs of a slice's number and the position that picks it, in order, with bad indices last.
 Tensor Sort(const Indices& indices) {
   const int64_t count = indices.positions.num_elements();
   Tensor pairs = Tensor::OnDevice(DType::kUInt32, {count, 2});
-  ReadingIndices(indices, "sort").Write(pairs).Dispatch(count);
-  for (int64_t run = kSortedRun; run < count; run *= 2) {
+  Run(SortCommand{.indices = Checking(indices), .pairs = pairs}, count);
+  for (int64_t run = kWorkgroupSize; run < count; run *= 2) {
     Tensor merged = Tensor::OnDevice(DType::kUInt32, {count, 2});
-    Command("merge").Read(pairs).Write(merged).Add({run}).Dispatch(count);
+    Run(MergeCommand{.pairs = pairs, .merged = merged, .run = run}, count);
     pairs = std::move(merged);
   }
   return pairs;
 }
 
-Command Applying(const Update& update, std::string_view form) {
-  Command command("update", update.rule, update.values.dtype(), form,
-                  update.is_variable ? "variable" : "tensor");
-  command.Read(update.values).Add({FirstElement(update.values)});
-  for (Tensor* target : update.targets) command.Write(*target).Add({FirstElement(*target)});
-  for (const float setting : update.settings) command.AddFloat(setting);
-  return command;
+RuleUse Applying(const Update& update) {
+  return {.rule = update.rule,
+          .is_variable = update.is_variable,
+          .values = update.values,
+          .targets = update.targets,
+          .settings = update.settings};
 }
 
 }  // namespace
@@ -83,7 +80,7 @@ Indices Indices::OfSegments(const Tensor& values, int64_t segments) {
 }
 
 void Check(const Indices& indices) {
-  ReadingIndices(indices, "check").Dispatch(indices.positions.num_elements());
+  Run(CheckCommand{.indices = Checking(indices)}, indices.positions.num_elements());
 }
 
 void Gather(const GatherLayout& layout, const Tensor& params, const Indices& indices,
@@ -92,37 +89,41 @@ void Gather(const GatherLayout& layout, const Tensor& params, const Indices& ind
   const auto slice_bytes = static_cast<int64_t>(layout.slice_bytes);
   const int64_t alignment = start | slice_bytes | kWidestAccess;
   const int64_t unit = alignment & -alignment;
-  Command command = ReadingIndices(indices, "gather", unit);
-  command.Read(params).Write(result).Add({start / unit, slice_bytes / unit});
-  for (const size_t size : {layout.count, layout.outer, layout.limit}) {
-    command.Add({static_cast<int64_t>(size)});
-  }
-  command.Dispatch(static_cast<int64_t>(result.size_in_bytes()) / unit);
+  Run(GatherCommand{.indices = Checking(indices),
+                    .unit = unit,
+                    .source = params,
+                    .result = result,
+                    .source_start = start / unit,
+                    .slice_size = slice_bytes / unit,
+                    .picks = layout.count,
+                    .outer = layout.outer,
+                    .limit = layout.limit},
+      static_cast<int64_t>(result.size_in_bytes()) / unit);
 }
 
 bool CanUpdate(std::string_view rule, DType dtype) {
-  return Device::installed->HasShader(ShaderName("update", rule, dtype, "dense", "variable"));
+  return Command(RuleQuery{.name = rule, .dtype = dtype}).Ask();
 }
 
 void ApplyDense(const Update& update) {
-  Applying(update, "dense").Dispatch(static_cast<int64_t>(update.values.size()));
+  Run(DenseUpdateCommand{.update = Applying(update)}, static_cast<int64_t>(update.values.size()));
 }
 
 void ApplySparse(const Update& update, const Indices& indices) {
   if (update.values.empty()) return Check(indices);
   const Tensor pairs = Sort(indices);
   const auto size = static_cast<int64_t>(update.values.size());
-  Command command = Applying(update, "sparse");
-  command.Read(pairs).Add({pairs.dim(0), size / pairs.dim(0)}).Dispatch(size);
+  const int64_t mentions = pairs.dim(0);
+  Run(SparseUpdateCommand{.update = Applying(update),
+                          .pairs = pairs,
+                          .mentions = mentions,
+                          .slice_size = size / mentions},
+      size);
 }
 
 void PaddedUnique(const Tensor& indices, Tensor& distinct, Tensor& positions) {
   const Tensor pairs = Sort(Indices::Along(indices, INT32_MAX));
-  Command("unique", indices.dtype())
-      .Read(pairs)
-      .Write(distinct)
-      .Write(positions)
-      .Dispatch(pairs.dim(0));
+  Run(UniqueCommand{.pairs = pairs, .distinct = distinct, .positions = positions}, pairs.dim(0));
   distinct.buffer().set_derived(std::make_unique<Padding>());
 }
 

@@ -1,30 +1,35 @@
 #include "gpu/placed.h"
 
 #include "compute/strided_copy.h"
-#include "gpu/command.h"
+#include "gpu/commands.h"
 
 namespace tensorloom {
 namespace {
 
-constexpr int64_t kWidestAccess = 16;
+using gpu::kWidestAccess;
 
 // The copy is planned in bytes, so that it can move the widest unit that every step is a multiple
 // of, whatever the dtype.
 void CopyOnGpu(const Dims& dims, const Tensor& from, Walk from_walk, Tensor& to, Walk to_walk) {
   const auto width = static_cast<int64_t>(to.element_size());
-  gpu::Axes axes(2);
+  gpu::CopyCommand::AxesSpace axes;
   for (size_t i = 0; i < dims.size(); ++i) {
     if (dims[i] == 0) return;
-    axes.Append(dims[i], {from_walk.strides[i] * width, to_walk.strides[i] * width});
+    axes.Append(dims[i], {.source = from_walk.strides[i] * width,
+                          .destination = to_walk.strides[i] * width});
   }
-  axes.Append(width, {1, 1});
+  axes.Append(width, {.source = 1, .destination = 1});
   const int64_t from_start = from_walk.first * width + from.byte_offset();
   const int64_t to_start = to_walk.first * width + to.byte_offset();
   const int64_t unit = axes.Widen(from_start | to_start | kWidestAccess);
 
-  gpu::Command command("copy", unit, axes.rank());
-  command.Read(from).Write(to).Add({from_start / unit, to_start / unit});
-  command.Add(axes.parameters()).Dispatch(axes.num_elements());
+  gpu::Run(gpu::CopyCommand{.unit = unit,
+                            .source = from,
+                            .destination = to,
+                            .source_start = from_start / unit,
+                            .destination_start = to_start / unit,
+                            .axes = axes},
+           axes.num_elements());
 }
 
 }  // namespace
@@ -37,9 +42,8 @@ Tensor AllocatePlaced(DType dtype, Shape shape) {
 Tensor ZerosPlaced(DType dtype, Shape shape) {
   if (!IsPlacedOnGpu()) return Tensor::Zeros(dtype, std::move(shape));
   Tensor zeros = Tensor::OnDevice(dtype, std::move(shape));
-  // Device memory comes in whole units.
-  gpu::Command("clear").Write(zeros).Dispatch((int64_t{kWidestAccess} - 1 + zeros.size_in_bytes()) /
-                                              kWidestAccess);
+  gpu::Run(gpu::ClearCommand{.result = zeros},
+           (kWidestAccess - 1 + static_cast<int64_t>(zeros.size_in_bytes())) / kWidestAccess);
   return zeros;
 }
 

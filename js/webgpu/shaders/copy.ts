@@ -1,20 +1,26 @@
 // Strided copies: the shader behind slices, slice updates, transposes, concats, tiles and pads.
 
-import { ShaderBuilder, type Shader } from './shader.js';
+import {
+  WIDEST_ACCESS,
+  type ClearCommand,
+  type CopyCommand,
+} from '../../generated/gpu-commands.js';
+import { wgslType } from './elements.js';
+import { ShaderBuilder, walk, type Program } from './shader.js';
 
-export function copy(unit: string, rank: string): Shader {
+export function copy(command: CopyCommand): Program {
   const s = new ShaderBuilder();
-  s.input('load', unit);
-  s.output('store', unit);
+  s.input('load', { ...command.source, element: command.unit });
+  s.output('store', { ...command.destination, element: command.unit });
   return s.forEachItem(`
-    var source = ${s.parameter()};
-    var destination = ${s.parameter()};
-    ${s.walk(Number(rank), 'id', ['source', 'destination'])}
+    var source = ${command.sourceStart};
+    var destination = ${command.destinationStart};
+    ${walk(command.axes, 'id', { source: 'source', destination: 'destination' })}
     store(destination, load(source));`);
 }
 
-export function clear(): Shader {
+export function clear({ result }: ClearCommand): Program {
   const s = new ShaderBuilder();
-  s.output('store', '16');
-  return s.forEachItem('store(id, vec4u());');
+  s.output('store', { ...result, element: WIDEST_ACCESS });
+  return s.forEachItem(`store(id, ${wgslType(WIDEST_ACCESS).type}());`);
 }

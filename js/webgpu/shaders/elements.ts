@@ -1,5 +1,9 @@
 // How elements look to WGSL: dtypes, and units of so many bytes that are only moved.
 
+import type { DType } from '../../base/dtype.js';
+
+export type Element = DType | number;
+
 interface WgslType {
   type: string;
   bits: number;
@@ -33,12 +37,12 @@ const TYPES: Record<string, WgslType> = {
   float32: of('f32', 32),
 };
 
-export function wgslType(element: string): WgslType {
+export function wgslType(element: Element): WgslType {
   return TYPES[element];
 }
 
 /** An integer of any dtype as the two words of an int64. */
-export function widenInteger(value: string, dtype: string): string {
+export function widenInteger(value: string, dtype: DType): string {
   const { type } = wgslType(dtype);
   if (type === 'vec2u') return value;
   return type === 'i32' ? `vec2u(u32(${value}), u32(${value} >> 31))` : `vec2u(u32(${value}), 0)`;

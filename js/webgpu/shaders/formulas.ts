@@ -1,5 +1,7 @@
-// The element-wise ops that the GPU offers, as WGSL expressions of `a`, `b` and `c`.
+// The element-wise ops that the GPU offers, as WGSL expressions of the inputs `a`, `b` and `c` and
+// the attribute `alpha`.
 
+import type { DType } from '../../base/dtype.js';
 import { widenInteger } from './elements.js';
 
 const SELU_SCALE = 1.0507009873554805;
@@ -64,7 +66,7 @@ const FLOAT_FORMULAS: Record<string, string> = {
   Log: 'logarithm(a)',
   Log1p: 'log1p(a)',
   Erf: 'erf(a)',
-  Erfc: '1 - erf(a)',
+  Erfc: 'erfc(a)',
   Sin: 'shiftedSine(a, select(0u, 2u, a < 0))',
   Cos: 'shiftedSine(a, 1)',
   Tanh: 'hyperbolicTangent(a)',
@@ -75,12 +77,14 @@ const FLOAT_FORMULAS: Record<string, string> = {
   ReluGrad: 'select(0, a, b > 0)',
   Relu6: 'smaller(larger(a, 0), 6)',
   Relu6Grad: 'select(0, a, b > 0 && b < 6)',
-  LeakyRelu: 'select(a * setting, a, a > 0)',
-  LeakyReluGrad: 'select(a * setting, a, b > 0)',
+  LeakyRelu: 'select(a * alpha, a, a > 0)',
+  LeakyReluGrad: 'select(a * alpha, a, b > 0)',
   Elu: 'select(a, expm1(a), a < 0)',
   EluGrad: 'select(a, a * (b + 1), b < 0)',
   Selu: `select(${SELU_SCALE} * a, ${SELU_SCALED_ALPHA} * expm1(a), a < 0)`,
   SeluGrad: `a * select(${SELU_SCALE}, b + ${SELU_SCALED_ALPHA}, b < 0)`,
+  _Gelu: `0.5 * a * (1 + erf(a * ${Math.SQRT1_2}))`,
+  _GeluByErfc: `0.5 * a * erfc(a * -${Math.SQRT1_2})`,
   Softplus: 'larger(a, 0) + log1p(exp(-abs(a)))',
   SoftplusGrad: 'a * sigmoid(b)',
   Softsign: 'a / (1 + abs(a))',
@@ -113,7 +117,7 @@ const FORMULAS: Record<string, Record<string, string> | undefined> = {
 const INTEGERS = /^(u?int(8|16|32)|int64)$/;
 const SELECTABLE = /^(bool|float32|u?int(8|16|32)|int64)$/;
 
-function castFormula(from: string, to: string): string | undefined {
+function castFormula(from: DType, to: DType): string | undefined {
   if (!SELECTABLE.test(from) || !SELECTABLE.test(to)) return undefined;
   if (from === to) return 'a';
   if (from === 'float32') {
@@ -133,7 +137,7 @@ function castFormula(from: string, to: string): string | undefined {
   return 'select(f32(i32(a.y)) * 4294967296.0 + f32(a.x), f32(i32(a.x)), i32(a.y) == i32(a.x) >> 31)';
 }
 
-export function findFormula(op: string, inputs: string[], output: string): string | undefined {
+export function findFormula(op: string, inputs: DType[], output: DType): string | undefined {
   if (op === 'Cast') return castFormula(inputs[0], output);
   if (op === 'Snapshot') return SELECTABLE.test(output) ? 'a' : undefined;
   if (/^Select(V2)?$/.test(op)) return SELECTABLE.test(output) ? 'select(c, b, a)' : undefined;

@@ -70,4 +70,18 @@ fn erf(x: f32) -> f32 {
   let t = 1 / (1 + 0.3275911 * abs(x));
   let tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
   return select(1.0, -1.0, x < 0) * (1 - tail * exp(-w));
+}
+// The CPU's series, in src/compute/vector_math.h. exp() would magnify the rounding error of x², and
+// may itself be off by more the larger its argument, so it gets only what a power of 2 leaves over.
+fn erfc(x: f32) -> f32 {
+  if (isNan(x)) { return x; }
+  let a = fromBits(min(magnitudeBits(x), bitcast<u32>(10.1f)));
+  let t = 2 / (2 + a);
+  let series = 0.282086223 + t * (0.282378763 + t * (0.243078813 + t * (0.202785179 + t * (-0.0268571433 +
+      t * (0.27840206 + t * (-0.487491727 + t * (0.284715533 - t * 0.0590976961)))))));
+  let high = fromBits(bitcast<u32>(a) & 0xfffff000);
+  let halvings = round(a * a * 1.442695041);
+  let rest = (halvings * 0.693359375 - high * high) - (halvings * 2.12194440e-4 + (a - high) * (a + high));
+  let tail = select(ldexp(t * series * exp(rest), -i32(halvings)), 0, halvings > 126);
+  return select(tail, 2 - tail, x < 0);
 }`;

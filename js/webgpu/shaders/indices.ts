@@ -1,19 +1,34 @@
 // The shaders that read indices: gathering by them, checking them, and sorting them for a scatter.
 
+import {
+  WORKGROUP_SIZE,
+  type CheckCommand,
+  type CheckedIndices,
+  type GatherCommand,
+  type MergeCommand,
+  type SortCommand,
+  type UniqueCommand,
+} from '../../generated/gpu-commands.js';
 import { wgslType, widenInteger } from './elements.js';
-import { MAX_FAILED_CHECKS, ShaderBuilder, WORKGROUP_SIZE, type Shader } from './shader.js';
+import { MAX_FAILED_CHECKS, ShaderBuilder, type Program } from './shader.js';
 
 /** The number of the slice that a bad index picks. It sorts last. */
 export const NO_SLICE = '0xffffffffu';
 
+/** The bytes in a pair of a slice's number and a position. */
+export const PAIR = 8;
+
 /** Declares `checkedSlice(position)`: the slice that an index picks, having reported a bad one. */
-function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
+function readingIndices({
+  values,
+  limits,
+  isLenient,
+  allowsNegative,
+}: CheckedIndices): ShaderBuilder {
   const s = new ShaderBuilder();
-  const depth = Number(depthWord);
-  s.input('index', dtype);
+  const depth = limits.length;
+  s.input('loadIndex', values);
   s.useFaultRecord();
-  const [first, isLenient, allowsNegative] = [s.parameter(), s.parameter(), s.parameter()];
-  const limits = Array.from({ length: depth }, () => s.parameter());
   const steps = limits.map(
     (limit, axis) => `{
       let at = coordinate(position, ${axis});
@@ -23,8 +38,8 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
   );
   s.declare(`
     fn coordinate(position: u32, axis: u32) -> vec2u {
-      let value = index(${first} + position * ${depth} + axis);
-      return ${widenInteger('value', dtype)};
+      let value = loadIndex(position * ${depth} + axis);
+      return ${widenInteger('value', values.element)};
     }
     fn sliceAt(position: u32) -> u32 {
       var slice = 0u;
@@ -58,35 +73,34 @@ function readingIndices(dtype: string, depthWord: string): ShaderBuilder {
   return s;
 }
 
-export function check(dtype: string, depth: string): Shader {
-  return readingIndices(dtype, depth).forEachItem('checkedSlice(id);');
+export function check({ indices }: CheckCommand): Program {
+  return readingIndices(indices).forEachItem('checkedSlice(id);');
 }
 
-/** The result is [batches, outer, picks] slices, out of [batches, outer, limit]. */
-export function gather(dtype: string, depth: string, unit: string): Shader {
-  const s = readingIndices(dtype, depth);
-  s.input('load', unit);
-  s.output('store', unit);
+export function gather(command: GatherCommand): Program {
+  const { unit } = command;
+  const s = readingIndices(command.indices);
+  s.input('load', { ...command.source, element: unit, first: command.sourceStart });
+  s.output('store', { ...command.result, element: unit });
   return s.forEachItem(`
-    let first = ${s.parameter()};
-    let sliceSize = ${s.parameter()};
-    let picks = ${s.parameter()};
-    let outer = ${s.parameter()};
-    let limit = ${s.parameter()};
+    let sliceSize = ${command.sliceSize};
+    let picks = ${command.picks};
+    let outer = ${command.outer};
+    let limit = ${command.limit};
     let picked = id / sliceSize;
     let block = picked / picks;
     let slice = checkedSlice(block / outer * picks + picked - block * picks);
     var value = ${wgslType(unit).type}();
     if (slice != ${NO_SLICE}) {
-      value = load(first + (block * limit + slice) * sliceSize + id - picked * sliceSize);
+      value = load((block * limit + slice) * sliceSize + id - picked * sliceSize);
     }
     store(id, value);`);
 }
 
 /** Writes pairs of slice and position, in order within each run of a workgroup's length. */
-export function sort(dtype: string, depth: string): Shader {
-  const s = readingIndices(dtype, depth);
-  s.output('store', '8');
+export function sort({ indices, pairs }: SortCommand): Program {
+  const s = readingIndices(indices);
+  s.output('store', { ...pairs, element: PAIR });
   return s.forEachItem(`
     let slice = checkedSlice(id);
     let start = id - lane;
@@ -99,12 +113,12 @@ export function sort(dtype: string, depth: string): Shader {
 }
 
 /** Merges neighbouring runs of pairs: each pair searches the other run for its own place. */
-export function merge(): Shader {
+export function merge({ pairs, merged, run }: MergeCommand): Program {
   const s = new ShaderBuilder();
-  s.input('load', '8');
-  s.output('store', '8');
+  s.input('load', { ...pairs, element: PAIR });
+  s.output('store', { ...merged, element: PAIR });
   return s.forEachItem(`
-    let run = ${s.parameter()};
+    let run = ${run};
     let pair = load(id);
     let otherStart = min(((id / run) ^ 1) * run, count);
     var low = otherStart;
@@ -122,11 +136,11 @@ export function merge(): Shader {
 }
 
 /** From sorted pairs: each slice at its first mention and -1 at the others, and where that is. */
-export function unique(dtype: string): Shader {
+export function unique({ pairs, distinct, positions }: UniqueCommand): Program {
   const s = new ShaderBuilder();
-  s.input('load', '8');
-  s.output('storeSlice', dtype);
-  s.output('storePlace', 'int32');
+  s.input('load', { ...pairs, element: PAIR });
+  s.output('storeSlice', distinct);
+  s.output('storePlace', positions);
   return s.forEachItem(`
     let pair = load(id);
     var low = 0u;
@@ -136,6 +150,6 @@ export function unique(dtype: string): Shader {
       if (load(middle).x < pair.x) { low = middle + 1; } else { high = middle; }
     }
     let slice = select(-1, i32(pair.x), low == id);
-    storeSlice(id, ${dtype === 'int64' ? widenInteger('slice', 'int32') : 'slice'});
+    storeSlice(id, ${distinct.element === 'int64' ? widenInteger('slice', 'int32') : 'slice'});
     storePlace(pair.y, i32(low));`);
 }

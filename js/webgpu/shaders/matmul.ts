@@ -1,35 +1,39 @@
-// Matrix products. A workgroup computes a 64×64 tile of the result, and each of its 16×16
-// invocations a 4×4 block, from strips of the operands that they load together.
+// Matrix products. A workgroup computes a square tile of the result, and each of its invocations a
+// 4×4 block, from strips of the operands that they load together.
 
-import { ShaderBuilder, type Shader } from './shader.js';
+import { PRODUCT_TILE, type MatmulCommand } from '../../generated/gpu-commands.js';
+import { ShaderBuilder, walk, type Program } from './shader.js';
 
-export function matmul(stackRank: string): Shader {
+/** The invocations along a side of the tile, which is also the depth of a strip. */
+const SIDE = PRODUCT_TILE / 4;
+
+export function matmul(command: MatmulCommand): Program {
   const s = new ShaderBuilder();
-  s.input('left', 'float32');
-  s.input('right', 'float32');
-  s.output('store', 'float32');
+  s.input('left', command.left);
+  s.input('right', command.right);
+  s.output('store', command.result);
   s.declare(`
-    var<workgroup> leftStrip: array<array<vec4f, 16>, 16>;
-    var<workgroup> rightStrip: array<array<vec4f, 16>, 16>;`);
+    var<workgroup> leftStrip: array<array<vec4f, ${SIDE}>, ${SIDE}>;
+    var<workgroup> rightStrip: array<array<vec4f, ${SIDE}>, ${SIDE}>;`);
   return s.forEachWorkgroup(`
-    var leftAt = ${s.parameter()};
-    var rightAt = ${s.parameter()};
-    let rows = ${s.parameter()};
-    let columns = ${s.parameter()};
-    let depth = ${s.parameter()};
-    let leftStrides = vec2u(${s.parameter()}, ${s.parameter()});
-    let rightStrides = vec2u(${s.parameter()}, ${s.parameter()});
-    let across = (columns + 63) / 64;
-    let down = (rows + 63) / 64;
+    let rows = ${command.rows};
+    let columns = ${command.columns};
+    let depth = ${command.depth};
+    let leftStrides = vec2u(${command.leftRowStride}, ${command.leftDepthStride});
+    let rightStrides = vec2u(${command.rightDepthStride}, ${command.rightColumnStride});
+    let across = (columns + ${PRODUCT_TILE - 1}) / ${PRODUCT_TILE};
+    let down = (rows + ${PRODUCT_TILE - 1}) / ${PRODUCT_TILE};
     let matrix = group / (across * down);
-    ${s.walk(Number(stackRank), 'matrix', ['leftAt', 'rightAt'])}
-    let x = lane % 16;
-    let y = lane / 16;
-    let row = group / across % down * 64 + y * 4;
-    let column = group % across * 64 + x * 4;
+    var leftAt = 0u;
+    var rightAt = 0u;
+    ${walk(command.stack, 'matrix', { left: 'leftAt', right: 'rightAt' })}
+    let x = lane % ${SIDE};
+    let y = lane / ${SIDE};
+    let row = group / across % down * ${PRODUCT_TILE} + y * 4;
+    let column = group % across * ${PRODUCT_TILE} + x * 4;
 
     var sums = mat4x4f();
-    for (var start = 0u; start < depth; start += 16) {
+    for (var start = 0u; start < depth; start += ${SIDE}) {
       var fromLeft = vec4f();
       var fromRight = vec4f();
       for (var i = 0u; i < 4; i++) {
@@ -43,7 +47,7 @@ export function matmul(stackRank: string): Shader {
       leftStrip[y][x] = fromLeft;
       rightStrip[y][x] = fromRight;
       workgroupBarrier();
-      for (var k = 0u; k < 16; k++) {
+      for (var k = 0u; k < ${SIDE}; k++) {
         let a = leftStrip[y][k];
         let b = rightStrip[k][x];
         sums += mat4x4f(a.x * b, a.y * b, a.z * b, a.w * b);

@@ -1,7 +1,14 @@
 // Reductions, the places of extremes, and softmax. None depends on the order in which threads run.
 
+import type { DType } from '../../base/dtype.js';
+import {
+  WORKGROUP_SIZE,
+  type ExtremeCommand,
+  type ReduceCommand,
+  type SoftmaxCommand,
+} from '../../generated/gpu-commands.js';
 import { FLOAT_HELPERS, wgslType, widenInteger } from './elements.js';
-import { ShaderBuilder, WORKGROUP_SIZE, type Shader } from './shader.js';
+import { ShaderBuilder, type Program } from './shader.js';
 
 type Reducer = [start: string, combined: string];
 
@@ -21,20 +28,24 @@ const REDUCERS: Record<string, Record<string, Reducer> | undefined> = {
   bool: { All: ['true', 'total && x'], Any: ['false', 'total || x'] },
 };
 
-/** From [outer, length, inner] to [outer, parts, inner]. Neighbours read neighbouring terms. */
-export function reduce(op: string, dtype: string): Shader | undefined {
-  const reducer = REDUCERS[dtype]?.[op];
+export function findReducer(op: string, dtype: DType): Reducer | undefined {
+  return REDUCERS[dtype]?.[op];
+}
+
+/** Neighbours read neighbouring terms. */
+export function reduce(command: ReduceCommand): Program | undefined {
+  const dtype = command.source.element;
+  const reducer = findReducer(command.op, dtype);
   if (!reducer) return undefined;
   const s = new ShaderBuilder();
   s.declare(FLOAT_HELPERS);
-  s.input('load', dtype);
-  s.output('store', dtype);
+  s.input('load', command.source);
+  s.output('store', command.result);
   return s.forEachItem(`
-    let first = ${s.parameter()};
-    let terms = ${s.parameter()};
-    let parts = ${s.parameter()};
-    let inner = ${s.parameter()};
-    let start = first + id / (parts * inner) * terms * inner + id % inner;
+    let terms = ${command.length};
+    let parts = ${command.parts};
+    let inner = ${command.inner};
+    let start = id / (parts * inner) * terms * inner + id % inner;
     var total: ${wgslType(dtype).type} = ${reducer[0]};
     for (var term = id / inner % parts; term < terms; term += parts) {
       let x = load(start + term * inner);
@@ -44,32 +55,31 @@ export function reduce(op: string, dtype: string): Shader | undefined {
 }
 
 /** The first of equal extremes wins, and a NaN never does. */
-export function extreme(op: string, dtype: string, resultType: string): Shader {
-  const isMax = op === 'ArgMax';
+export function extreme({ isMax, source, result, length, inner }: ExtremeCommand): Program {
+  const dtype = source.element;
   const limit = dtype === 'float32' ? '0x1.fffffep+127f' : '2147483647i';
   const s = new ShaderBuilder();
-  s.input('load', dtype);
-  s.output('store', resultType);
+  s.input('load', source);
+  s.output('store', result);
   return s.forEachItem(`
-    let first = ${s.parameter()};
-    let terms = ${s.parameter()};
-    let inner = ${s.parameter()};
-    let start = first + id / inner * terms * inner + id % inner;
+    let terms = ${length};
+    let inner = ${inner};
+    let start = id / inner * terms * inner + id % inner;
     var best = ${isMax ? `-${limit}${dtype === 'int32' ? ' - 1' : ''}` : limit};
     var place = 0u;
     for (var term = 0u; term < terms; term++) {
       let x = load(start + term * inner);
       if (x ${isMax ? '>' : '<'} best) { best = x; place = term; }
     }
-    store(id, ${resultType === 'int64' ? widenInteger('place', 'uint32') : 'i32(place)'});`);
+    store(id, ${result.element === 'int64' ? widenInteger('place', 'uint32') : 'i32(place)'});`);
 }
 
 /** A workgroup for each row. */
-export function softmax(op: string): Shader {
+export function softmax(command: SoftmaxCommand): Program {
   const s = new ShaderBuilder();
   s.declare(`${FLOAT_HELPERS} var<workgroup> partials: array<f32, ${WORKGROUP_SIZE}>;`);
-  s.input('load', 'float32');
-  s.output('store', 'float32');
+  s.input('load', command.logits);
+  s.output('store', command.result);
   const forEachColumn = (body: string) =>
     `for (var column = lane; column < columns; column += ${WORKGROUP_SIZE}) {
        let x = load(start + column);
@@ -84,11 +94,10 @@ export function softmax(op: string): Shader {
     workgroupBarrier();
     ${value} = partials[0];
     workgroupBarrier();`;
-  const result = op === 'LogSoftmax' ? 'x - largest - log(total)' : 'exp(x - largest) / total';
+  const result = command.isLog ? 'x - largest - log(total)' : 'exp(x - largest) / total';
   return s.forEachWorkgroup(`
-    let first = ${s.parameter()};
-    let columns = ${s.parameter()};
-    let start = first + group * columns;
+    let columns = ${command.columns};
+    let start = group * columns;
     var largest = load(start);
     ${forEachColumn('largest = larger(largest, x);')}
     ${acrossLanes('largest', (a, b) => `larger(${a}, ${b})`)}

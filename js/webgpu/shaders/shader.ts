@@ -1,23 +1,36 @@
 // What all shaders share: their bindings, their parameters, and how work is numbered.
 
-import { wgslType } from './elements.js';
+import { MAX_PARAMETERS, WORKGROUP_SIZE } from '../../generated/gpu-commands.js';
+import { HEADER_WORDS, type Access, type Axis, type Binding } from './command-reader.js';
+import { wgslType, type Element } from './elements.js';
 
-export const WORKGROUP_SIZE = 256;
+export const PARAMETER_WORDS = HEADER_WORDS + MAX_PARAMETERS;
 
-/** The words of a command's parameters. The backend fills the first few, and the core the rest. */
-export const PARAMETER_WORDS = 128;
-export const HEADER_WORDS = 4;
+/** The parameters have binding 0, and a command's buffers those from 1 on. */
+export const FAULT_RECORD_BINDING = 64;
 
-export interface Shader {
+/** A u32 that no compiler knows to be 0: the top bit of the count. */
+export const HIDDEN_ZERO = '(words[0].x >> 31)';
+
+export interface Program {
   code: string;
-  /** For each buffer that the core binds, whether it is written. */
-  writes: boolean[];
   /** Whether the count is of workgroups rather than of invocations. */
   countsWorkgroups: boolean;
-  /** Whether it reads and writes the fault record, which is then bound last. */
+  /** Whether it reads and writes the fault record. */
   usesFaultRecord: boolean;
   /** Whether it does nothing when an input came from a bad index. */
   isGuarded: boolean;
+}
+
+export interface Shader extends Program {
+  /** For each buffer that the core binds, whether it is written. */
+  writes: boolean[];
+}
+
+/** A buffer, seen as elements from number `first` on. */
+interface View<A extends Access> extends Binding<A> {
+  element: Element;
+  first?: string;
 }
 
 export const MAX_FAILED_CHECKS = 1024;
@@ -38,46 +51,59 @@ struct Fault {
   failed: array<u32, ${MAX_FAILED_CHECKS}>,
 }`;
 
-/** Declares things in the order in which the core's command gives them. */
+/**
+ * Statements that move each of the variables `offsets` by its strides, to the element of `axes`
+ * numbered `index`.
+ */
+export function walk<Strides extends object>(
+  axes: Axis<Strides>[],
+  index: string,
+  offsets: NoInfer<Strides>,
+): string {
+  const steps = axes.map(({ size, strides }, axis) => {
+    const moves = Object.entries(strides)
+      .map(([name, stride]) => `${offsets[name as keyof Strides]} += at * ${stride};`)
+      .join(' ');
+    return axis === 0
+      ? `{ let at = rest; ${moves} }`
+      : `{ let next = rest / ${size}; let at = rest - next * ${size}; rest = next; ${moves} }`;
+  });
+  return `var rest = ${index};\n${steps.reverse().join('\n')}`;
+}
+
 export class ShaderBuilder {
-  readonly #declarations: string[] = [];
-  readonly #writes: boolean[] = [];
-  #numWords = HEADER_WORDS;
+  readonly #declarations = new Set<string>();
   #usesFaultRecord = false;
   #isGuarded = false;
 
-  /** An expression for the next parameter. */
-  parameter(): string {
-    const word = this.#numWords++;
-    return `words[${word >> 2}][${word & 3}]`;
-  }
-
+  /** Declaring the same again does nothing. */
   declare(code: string): void {
-    this.#declarations.push(code);
+    this.#declarations.add(code);
   }
 
-  /** Binds the next buffer as an array of `type`. */
-  buffer(name: string, type: string, access: 'read' | 'read_write'): void {
-    const binding = this.#writes.push(access === 'read_write');
+  /** Declares a buffer as an array of `type`. */
+  buffer(name: string, { binding, access }: Binding, type: string): void {
     this.declare(`@group(0) @binding(${binding}) var<storage, ${access}> ${name}: array<${type}>;`);
   }
 
-  /** Binds the next buffer, and declares `name(at)` to read element `at` of it. */
-  input(name: string, element: string): void {
-    const { type, bits, unpack } = wgslType(element);
+  /** Declares `name(index)` to read an element. */
+  input(name: string, view: View<'read'>): void {
+    const { type, bits, unpack } = wgslType(view.element);
     const data = `${name}Data`;
     const perWord = 32 / bits;
-    this.buffer(data, bits < 32 ? 'u32' : type, 'read');
+    this.buffer(data, view, bits < 32 ? 'u32' : type);
     const value =
       bits < 32 ? unpack(`${data}[at / ${perWord}]`, `(at % ${perWord}) * ${bits}`) : `${data}[at]`;
-    this.declare(`fn ${name}(at: u32) -> ${type} { return ${value}; }`);
+    this.declare(
+      `fn ${name}(index: u32) -> ${type} { let at = ${view.first ?? 0} + index; return ${value}; }`,
+    );
   }
 
-  /** Binds the next buffer, and declares `name(at, value)` to write element `at` of it. */
-  output(name: string, element: string): void {
-    const { type, bits } = wgslType(element);
+  /** Declares `name(index, value)` to write an element. */
+  output(name: string, view: View<'read_write'>): void {
+    const { type, bits } = wgslType(view.element);
     const data = `${name}Data`;
-    this.buffer(data, bits < 32 ? 'atomic<u32>' : type, 'read_write');
+    this.buffer(data, view, bits < 32 ? 'atomic<u32>' : type);
     // Other invocations write the rest of the word, so each changes its own bits atomically.
     const body =
       bits >= 32
@@ -86,25 +112,9 @@ export class ShaderBuilder {
            let mask = ${2 ** bits - 1}u << shift;
            atomicAnd(&${data}[at / ${32 / bits}], ~mask);
            atomicOr(&${data}[at / ${32 / bits}], (u32(value) << shift) & mask);`;
-    this.declare(`fn ${name}(at: u32, value: ${type}) { ${body} }`);
-  }
-
-  /**
-   * Reads the sizes and strides of `rank` axes. Returns statements that move each of the variables
-   * `offsets` to the element numbered `index`.
-   */
-  walk(rank: number, index: string, offsets: string[]): string {
-    const axes = Array.from({ length: rank }, () => ({
-      size: this.parameter(),
-      strides: offsets.map(() => this.parameter()),
-    }));
-    const steps = axes.map(({ size, strides }, axis) => {
-      const moves = offsets.map((offset, i) => `${offset} += at * ${strides[i]};`).join(' ');
-      return axis === 0
-        ? `{ let at = rest; ${moves} }`
-        : `{ let next = rest / ${size}; let at = rest - next * ${size}; rest = next; ${moves} }`;
-    });
-    return `var rest = ${index};\n${steps.reverse().join('\n')}`;
+    this.declare(
+      `fn ${name}(index: u32, value: ${type}) { let at = ${view.first ?? 0} + index; ${body} }`,
+    );
   }
 
   /** Declares `fault`. */
@@ -118,7 +128,7 @@ export class ShaderBuilder {
   }
 
   /** `body` runs once for each `id` below `count`. */
-  forEachItem(body: string): Shader {
+  forEachItem(body: string): Program {
     const guard =
       'if (fault.first <= words[0].w && atomicLoad(&fault.last) >= words[0].z) { return; }';
     return this.#finish(
@@ -131,19 +141,19 @@ export class ShaderBuilder {
   }
 
   /** `body` runs in every `lane` of each `group` below `count`. */
-  forEachWorkgroup(body: string): Shader {
+  forEachWorkgroup(body: string): Program {
     return this.#finish(`if (group >= count) { return; }\n${body}`, true);
   }
 
-  #finish(body: string, countsWorkgroups: boolean): Shader {
+  #finish(body: string, countsWorkgroups: boolean): Program {
     const fault = `${FAULT_RECORD}
-      @group(0) @binding(${this.#writes.length + 1}) var<storage, read_write> fault: Fault;`;
+      @group(0) @binding(${FAULT_RECORD_BINDING}) var<storage, read_write> fault: Fault;`;
     // The header holds the count, the command's serial number, and the range of serial numbers of
     // the unverified checks that its inputs depend on.
     const code = `
       @group(0) @binding(0) var<uniform> words: array<vec4u, ${PARAMETER_WORDS / 4}>;
       ${this.#usesFaultRecord ? fault : ''}
-      ${this.#declarations.join('\n')}
+      ${[...this.#declarations].join('\n')}
       @compute @workgroup_size(${WORKGROUP_SIZE})
       fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(num_workgroups) grid: vec3u,
               @builtin(local_invocation_index) lane: u32) {
@@ -153,7 +163,6 @@ export class ShaderBuilder {
       }`;
     return {
       code,
-      writes: this.#writes,
       countsWorkgroups,
       usesFaultRecord: this.#usesFaultRecord,
       isGuarded: this.#isGuarded,

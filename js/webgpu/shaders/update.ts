@@ -1,8 +1,14 @@
 // Updates in place: scatters, segment sums and optimizer steps.
 
+import type { DType } from '../../base/dtype.js';
+import type {
+  DenseUpdateCommand,
+  RuleUse,
+  SparseUpdateCommand,
+} from '../../generated/gpu-commands.js';
 import { FLOAT_HELPERS, wgslType } from './elements.js';
-import { NO_SLICE } from './indices.js';
-import { ShaderBuilder, type Shader } from './shader.js';
+import { NO_SLICE, PAIR } from './indices.js';
+import { ShaderBuilder, type Program } from './shader.js';
 
 /** `step` changes the elements named in `state`, given the value or gradient `g`. */
 interface Rule {
@@ -81,40 +87,52 @@ const OPTIMIZER_RULES: Record<string, Rule> = {
   AdamWithAmsgrad: adam('x m v peak', 'peak', 'peak = larger(peak, v);'),
 };
 
-function findRule(name: string, dtype: string): Rule | undefined {
+export function findRule(name: string, dtype: DType): Rule | undefined {
   const step = SCATTER_STEPS[name];
   if (step && /^(float|int|uint)32$/.test(dtype)) return { state: ['x'], settings: [], step };
   return dtype === 'float32' ? OPTIMIZER_RULES[name] : undefined;
 }
 
-/**
- * `form` is `dense`, or `sparse` for sorted indices. There, the invocations of a slice's
- * first mention take all its mentions in order, so nothing races and sums always round alike.
- */
-export function update(name: string, dtype: string, form: string, of: string): Shader | undefined {
-  const found = findRule(name, dtype);
+/** Declares `load`. The state at element `at` is read by `before`, and written by `after`. */
+function applying({ rule: name, isVariable, values, targets, settings }: RuleUse) {
+  const found = findRule(name, values.element);
   if (!found) return undefined;
-  const { state, settings, step } = found;
+  const { state, step } = found;
+  if (state.length !== targets.length || found.settings.length !== settings.length)
+    return undefined;
   // Replacing moves bits.
-  const element = name === 'Update' ? 'uint32' : dtype;
+  const element = name === 'Update' ? 'uint32' : values.element;
   const s = new ShaderBuilder();
-  if (of === 'variable') s.guard();
+  if (isVariable) s.guard();
   s.declare(FLOAT_HELPERS);
-  s.input('load', element);
-  for (const each of state) s.buffer(`${each}Data`, wgslType(element).type, 'read_write');
-  const first = s.parameter();
-  const places = state.map((each) => `${each}Data[${s.parameter()} + at]`);
+  s.input('load', { ...values, element });
+  state.forEach((each, i) => s.buffer(`${each}Data`, targets[i], wgslType(element).type));
+  const places = state.map((each, i) => `${each}Data[${targets[i].first} + at]`);
   const before = [
-    ...settings.map((each) => `let ${each} = bitcast<f32>(${s.parameter()});`),
+    ...found.settings.map((each, i) => `let ${each} = ${settings[i]};`),
     ...state.map((each, i) => `var ${each} = ${places[i]};`),
   ].join('\n');
   const after = state.map((each, i) => `${places[i]} = ${each};`).join('\n');
-  if (form === 'dense') {
-    return s.forEachItem(`let at = id; ${before} let g = load(${first} + id); ${step} ${after}`);
-  }
+  return { s, before, step, after };
+}
 
-  s.input('pair', '8');
-  const [mentions, sliceSize] = [s.parameter(), s.parameter()];
+export function denseUpdate({ update }: DenseUpdateCommand): Program | undefined {
+  const parts = applying(update);
+  if (!parts) return undefined;
+  const { s, before, step, after } = parts;
+  return s.forEachItem(`let at = id; ${before} let g = load(id); ${step} ${after}`);
+}
+
+/**
+ * The invocations of a slice's first mention take all its mentions in order, so nothing races and
+ * sums always round alike.
+ */
+export function sparseUpdate(command: SparseUpdateCommand): Program | undefined {
+  const parts = applying(command.update);
+  if (!parts) return undefined;
+  const { s, before, step, after } = parts;
+  const { mentions, sliceSize } = command;
+  s.input('pair', { ...command.pairs, element: PAIR });
   return s.forEachItem(`
     let head = id / ${sliceSize};
     let column = id - head * ${sliceSize};
@@ -123,7 +141,7 @@ export function update(name: string, dtype: string, form: string, of: string): S
     let at = slice * ${sliceSize} + column;
     ${before}
     for (var i = head; i < ${mentions} && pair(i).x == slice; i++) {
-      let g = load(${first} + pair(i).y * ${sliceSize} + column);
+      let g = load(pair(i).y * ${sliceSize} + column);
       ${step}
     }
     ${after}`);
