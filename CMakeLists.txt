@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/protos.cmake)
+include(cmake/gpu_commands.cmake)
 include(cmake/core.cmake)
 
 if(EMSCRIPTEN)

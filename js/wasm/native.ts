@@ -95,7 +95,7 @@ export interface GpuHost {
     numParameters: number,
     fault: number,
     faultLength: number,
-  ): number;
+  ): void;
 }
 
 export interface NativeIfBuilder extends Deletable {

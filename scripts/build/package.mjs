@@ -10,6 +10,7 @@ import { ensureToolchain } from '../setup/toolchain.mjs';
 import { emitDeclarations } from './declarations.mjs';
 import { generateDescriptors } from './descriptors.mjs';
 import { modules } from './entries.mjs';
+import { generateGpuCommandReaders } from './gpu-commands.mjs';
 import { buildWasm } from './wasm.mjs';
 
 /** `dev` links without optimising and emits no types; `js` keeps the last WebAssembly build. */
@@ -22,6 +23,7 @@ export async function buildPackage({ dev = false, js = false } = {}) {
   await ensureNpmPackages();
   if (!js) await buildWasm(toolchain, { dev });
   await generateDescriptors(toolchain);
+  generateGpuCommandReaders();
   if (modules.length > 0) {
     // Imported late: in a bare clone, esbuild was installed only a moment ago.
     const { bundle } = await import('./bundle.mjs');
