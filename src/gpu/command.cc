@@ -23,9 +23,10 @@ void Command::Run(int64_t count) {
   if (parameters_.size() > kMaxParameters) {
     Fail(Code::kResourceExhausted, "The rank is too high for the GPU");
   }
-  Device::installed->Dispatch(
-      {std::move(key_), static_cast<uint32_t>(count), memories, parameters_, fault_});
+  Device::installed->Dispatch({Key(), static_cast<uint32_t>(count), memories, parameters_, fault_});
 }
+
+std::string Command::Key() const { return {key_.data(), key_.size()}; }
 
 // Seven bits to a byte, the lowest first.
 [[gnu::noinline]] void Command::AddNumber(Word number) {
@@ -38,8 +39,6 @@ void Command::AddName(std::string_view name) {
   AddNumber(name.size());
   key_.append(name);
 }
-
-void Command::AddWord(Word word) { parameters_.push_back(word.bits); }
 
 void Command::AddFloat(float value) { AddWord(std::bit_cast<uint32_t>(value)); }
 

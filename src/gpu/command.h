@@ -52,7 +52,7 @@ class Axes {
 class Command {
  public:
   Command() = default;
-  // The tensors that `fields` names must outlive it. Their memory is not touched until it runs.
+  // The tensors and the fault in `fields` must outlive it. It touches no memory until it runs.
   template <class Fields>
   explicit Command(const Fields& fields) {
     fields.AddTo(*this);
@@ -63,22 +63,22 @@ class Command {
   // `count` is of invocations, or for some shaders of workgroups. Does nothing if it is 0.
   void Run(int64_t count);
   // The answer to a query.
-  bool Ask() const { return Device::installed->HasShader(key_); }
+  bool Ask() const { return Device::installed->HasShader(Key()); }
   // The encoding of the fields that choose a variant.
-  std::string TakeKey() { return std::move(key_); }
+  std::string Key() const;
 
   // For the generated code.
   void AddNumber(Word number);
   void AddDType(DType dtype) { AddNumber(static_cast<uint8_t>(dtype)); }
   void AddName(std::string_view name);
-  void AddWord(Word word);
+  void AddWord(Word word) { parameters_.push_back(word.bits); }
   void AddFloat(float value);
   void AddAxes(const Axes& axes);
   void ReadBuffer(const Tensor& tensor);
   void WriteBuffer(Tensor& tensor);
   void Read(const Tensor& tensor);
   void Write(Tensor& tensor);
-  void SetFault(const std::string& fault) { fault_ = fault; }
+  void SetFault(std::string_view fault) { fault_ = fault; }
 
  private:
   struct Binding {
@@ -87,10 +87,10 @@ class Command {
     Tensor* written;
   };
 
-  std::string key_;
+  SmallVector<char, 64> key_;
   SmallVector<Binding, 8> bindings_;
   SmallVector<uint32_t, 24> parameters_;
-  std::string fault_;
+  std::string_view fault_;
 };
 
 template <class Fields>

@@ -42,13 +42,14 @@ class Subtree {
       operands_.push_back(values[value]);
       if (!is_whole) shape_ = BroadcastShapes(shape_, values[value].shape());
     }
+    auto next_number = static_cast<int64_t>(operands_.size());
     std::vector<Term> terms(unknown.size());
     for (size_t i = 0; i < terms.size(); ++i) {
       const fusion::Term& term = TermOf(expression, values, unknown[i]);
       dtype_ = static_cast<DType>(term.dtype());
       terms[i] = {.op = term.op(), .operands = {}, .dtype = dtype_, .alpha = term.alpha()};
       for (const uint32_t operand : term.operands()) terms[i].operands.push_back(numbers[operand]);
-      numbers[unknown[i]] = static_cast<int64_t>(operands_.size() + i);
+      numbers[unknown[i]] = next_number++;
     }
     command_ = EncodeTerms(terms, operands_, shape_, result_);
   }

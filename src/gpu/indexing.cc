@@ -22,7 +22,7 @@ std::string DescribeFault(const Indices& indices) {
                      .is_vector = indices.is_vector,
                      .num_coordinates = indices.limits.size(),
                      .complaint = indices.complaint + NodeSuffix(scope.op_name, scope.node_name)})
-      .TakeKey();
+      .Key();
 }
 
 CheckedIndices Checking(const Indices& indices) {
