@@ -9,8 +9,8 @@ import { ensureNpmPackages } from '../setup/npm-packages.mjs';
 import { ensureToolchain } from '../setup/toolchain.mjs';
 import { emitDeclarations } from './declarations.mjs';
 import { generateDescriptors } from './descriptors.mjs';
-import { modules } from './entries.mjs';
 import { generateGpuCommandReaders } from './gpu-commands.mjs';
+import { modules } from './entries.mjs';
 import { buildWasm } from './wasm.mjs';
 
 /** `dev` links without optimising and emits no types; `js` keeps the last WebAssembly build. */
@@ -19,11 +19,11 @@ export async function buildPackage({ dev = false, js = false } = {}) {
   if (js && !existsSync(join(generatedDir, 'core.js'))) {
     throw new ScriptError('--js needs the WebAssembly of an earlier build: run once without it');
   }
+  generateGpuCommandReaders();
   const toolchain = await ensureToolchain();
   await ensureNpmPackages();
   if (!js) await buildWasm(toolchain, { dev });
   await generateDescriptors(toolchain);
-  generateGpuCommandReaders();
   if (modules.length > 0) {
     // Imported late: in a bare clone, esbuild was installed only a moment ago.
     const { bundle } = await import('./bundle.mjs');
