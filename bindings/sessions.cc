@@ -60,11 +60,10 @@ Address LastPlacement(PreparedRun& run) {
   Reply reply;
   reply.WriteNumber(static_cast<double>(report.bytes_to_gpu));
   reply.WriteNumber(static_cast<double>(report.bytes_from_gpu));
-  reply.WriteNumber(report.nodes().size());
-  for (const auto& [step, is_on_gpu] : report.nodes()) {
-    reply.WriteBytes(step->name)
-        .WriteBytes(step->bound->op().name())
-        .WriteNumber(is_on_gpu ? 1 : 0);
+  const std::vector<PlacementReport::Node> nodes = report.ListNodes();
+  reply.WriteNumber(nodes.size());
+  for (const auto& [name, op, is_on_gpu] : nodes) {
+    reply.WriteBytes(name).WriteBytes(op).WriteNumber(is_on_gpu ? 1 : 0);
   }
   return reply.address();
 }

@@ -50,7 +50,7 @@ _tensorloom_take_sources(float_op_sources
 
 # Code that runs while a graph is built, loaded or planned is compiled for size alone.
 _tensorloom_take_sources(
-  cold_sources "^src/graph/" "^src/runtime/(gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
+  cold_sources "^src/graph/" "^src/runtime/(fused/stages|gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
   "^src/autodiff/(control_builder|function_builder|replay|undecided)" "^src/framework/attr_proto"
   "^src/ops/(control|cudnn|io)/" "^src/ops/.*_gradients?\\.cc"
   # So are the ops on text and records, whose time goes into libraries.

@@ -2,8 +2,11 @@
 
 #include "base/limits.h"
 #include "framework/kernel_context.h"
+#include "framework/shape_context.h"
 #include "framework/variable.h"
+#include "runtime/gpu/placement.h"
 #include "runtime/planner.h"
+#include "runtime/preparation.h"
 #include "runtime/profiler.h"
 
 namespace tensorloom {
@@ -33,33 +36,45 @@ bool RunMerge(std::span<Tensor> inputs, std::span<Tensor> outputs) {
   return false;
 }
 
-// Whether the op is about to read a predicate or a branch's number.
-bool ChoosesByFirstValue(const ControlContext& control) {
-  if (!IsAnythingOnGpu() || control.values.empty()) return false;
-  const Attrs& attrs = control.attrs();
-  if (control.last_callee == nullptr) return attrs.Has("then_branch") || attrs.Has("branches");
-  return attrs.Has("cond") && control.last_callee == &attrs.GetFunction("cond");
+bool IsTransfer(const Step& step) {
+  return step.kind == StepKind::kToHost || step.kind == StepKind::kToGpu;
+}
+
+// It held when the run began, so only the program can have changed it, while the run was stopped.
+void RequireAssumedShape(const Step& step, const Shape& assumed, const Tensor& handle) {
+  const Shape shape = HandleInfoOf(handle).shape;
+  if (shape.IsCompatibleWith(assumed)) return;
+  Fail(Code::kFailedPrecondition, "A variable's shape changed from ", assumed, " to ", shape,
+       " during the run", NodeSuffix(step.bound->op().name(), step.name));
 }
 
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
-                     std::vector<Tensor> feeds, DevicePolicy policy)
-    : planner_(std::move(planner)), plan_(std::move(plan)), policy_(policy) {
+                     std::vector<Tensor> feeds)
+    : planner_(std::move(planner)),
+      plan_(std::move(plan)),
+      is_reported_(plan_->policy.value_or(DevicePolicy::kCpu) != DevicePolicy::kCpu) {
+  if (is_reported_) report_.plan = plan_;
   Enter(*plan_, std::move(feeds));
 }
 
 bool Execution::Resume(int64_t max_steps) {
   for (const Tensor& tensor : missing_) report_.bytes_from_gpu += tensor.buffer().size_in_bytes();
   missing_.clear();
+  const uint64_t uploaded = is_reported_ ? Device::installed->bytes_uploaded : 0;
   try {
-    for (int64_t count = 0; count < max_steps && !frames_.empty() && missing_.empty(); ++count) {
+    for (int64_t count = 0; count < max_steps && !frames_.empty() && missing_.empty();) {
       Frame& frame = frames_.back();
       if (frame.next_step == frame.plan->steps.size()) {
         Return();
-      } else {
-        RunStep(frame, frame.plan->steps[frame.next_step]);
+        ++count;
+        continue;
       }
+      const Step& step = frame.plan->steps[frame.next_step];
+      RunStep(frame, step);
+      // Nothing may come between a transfer and the step that it is for.
+      if (!IsTransfer(step)) ++count;
     }
   } catch (...) {
     frames_.clear();
@@ -67,6 +82,7 @@ bool Execution::Resume(int64_t max_steps) {
     outputs_.clear();
     throw;
   }
+  if (is_reported_) report_.bytes_to_gpu += Device::installed->bytes_uploaded - uploaded;
   return frames_.empty();
 }
 
@@ -132,23 +148,17 @@ void Execution::RunStep(Frame& frame, const Step& step) {
     }
     return FinishStep(frame, step, false);
   }
-  bool is_alive = std::exchange(has_inputs_, false) || GatherInputs(frame, step);
+  bool is_alive = GatherInputs(frame, step);
   outputs_.resize(step.outputs.size());
   if (step.kind == StepKind::kMerge) {
     is_alive = RunMerge(inputs_, outputs_);
   } else if (is_alive && step.kind == StepKind::kKernel) {
-    const Invocation call{*step.bound, step.name, planner_->environment(), inputs_, outputs_};
-    const ProfiledCall profiled;
-    if (plan_->is_for_gpu || IsAnythingOnGpu()) [[unlikely]] {
-      has_inputs_ = !PlaceAndRun(step);
-      if (has_inputs_) return;
-    } else {
-      RunKernel(call);
-    }
-    profiled.Finish(call);
+    RunKernelStep(step);
+  } else if (is_alive && step.kind == StepKind::kPrepare) {
+    if (!FetchPrepared(frame, step)) return;
+  } else if (is_alive && IsTransfer(step)) {
+    if (!Transfer(step)) return;
   } else if (is_alive && step.kind == StepKind::kSwitch) {
-    has_inputs_ = !RequireOnHost(inputs_[1]);
-    if (has_inputs_) return;
     RunSwitch(step, inputs_, outputs_);
   } else if (is_alive) {
     frame.control.emplace(*step.bound).values.swap(inputs_);
@@ -157,39 +167,69 @@ void Execution::RunStep(Frame& frame, const Step& step) {
   FinishStep(frame, step, is_alive);
 }
 
-bool Execution::PlaceAndRun(const Step& step) {
-  const bool stays = policy_ == DevicePolicy::kGpu && step.prefers_host;
-  Placement placement = Place(*step.bound, inputs_, stays ? DevicePolicy::kFollowInputs : policy_);
-  missing_ = std::move(placement.missing);
-  if (!missing_.empty()) return false;
-  const uint64_t uploaded = Device::installed->bytes_uploaded;
-  const bool is_on_gpu =
-      RunPlaced({*step.bound, step.name, planner_->environment(), inputs_, outputs_}, placement);
-  report_.bytes_to_gpu += Device::installed->bytes_uploaded - uploaded;
-  if (plan_->is_for_gpu) report_.Record(step, is_on_gpu);
-  return true;
+void Execution::RunKernelStep(const Step& step) {
+  if (step.assumed_shape) [[unlikely]]
+    RequireAssumedShape(step, *step.assumed_shape, inputs_[0]);
+  const Invocation call{*step.bound, step.name, planner_->environment(), inputs_, outputs_};
+  const ProfiledCall profiled;
+  bool is_on_gpu = false;
+  if (step.site == Site::kCpu) [[likely]] {
+    RunKernel(call);
+  } else {
+    is_on_gpu = RunAt(step.site, call);
+  }
+  profiled.Finish(call);
+  if (is_reported_) [[unlikely]]
+    report_.Record(step, is_on_gpu);
 }
 
-bool Execution::RequireOnHost(const Tensor& tensor) {
-  if (!tensor.buffer().has_host_copy()) missing_.push_back(tensor);
+bool Execution::Transfer(const Step& step) {
+  if (step.kind == StepKind::kToGpu) {
+    CopyToGpu({*step.bound, step.name, planner_->environment(), inputs_, outputs_});
+  } else {
+    missing_ = MissingOnHost(inputs_);
+  }
+  inputs_.clear();
   return missing_.empty();
+}
+
+bool Execution::FetchPrepared(Frame& frame, const Step& step) {
+  const Plan& plan = step.preparation->plan();
+  if (step.preparation->Fetch(inputs_, outputs_)) {
+    if (is_reported_) [[unlikely]]
+      report_.RecordPrepared(plan, outputs_);
+    return true;
+  }
+  frame.control.emplace(*step.bound).saved = inputs_;
+  outputs_.clear();
+  Enter(plan, std::exchange(inputs_, {}));
+  return false;
 }
 
 void Execution::ContinueControl(Frame& frame, const Step& step) {
   ControlContext& control = *frame.control;
-  if (ChoosesByFirstValue(control) && !RequireOnHost(control.values[0])) return;
+  if (step.kind == StepKind::kPrepare) {
+    step.preparation->Keep(control.saved, control.values);
+  } else if (CallNext(control, step)) {
+    return;
+  }
+  outputs_ = std::move(control.values);
+  frame.control.reset();
+  FinishStep(frame, step, true);
+}
+
+bool Execution::CallNext(ControlContext& control, const Step& step) {
   try {
     step.bound->op().control(control);
     if (const FunctionAttr* callee = std::exchange(control.callee, nullptr)) {
-      return Enter(planner_->PlanFunction(*callee, plan_->is_for_gpu), std::move(control.values));
+      Enter(planner_->PlanFunction(*step.bound, *callee, plan_->policy), std::move(control.values));
+      return true;
     }
     RequireTypes(control.values, step.bound->output_types(), "results");
   } catch (const Error&) {
     RethrowFromNode(step.bound->op().name(), step.name);
   }
-  outputs_ = std::move(control.values);
-  frame.control.reset();
-  FinishStep(frame, step, true);
+  return false;
 }
 
 void Execution::FinishStep(Frame& frame, const Step& step, bool is_alive) {

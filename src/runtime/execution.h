@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "framework/control_context.h"
-#include "runtime/gpu/placement.h"
 #include "runtime/gpu/placement_report.h"
 #include "runtime/plan.h"
 
@@ -17,10 +16,10 @@ class Planner;
 class Execution {
  public:
   Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
-            std::vector<Tensor> feeds, DevicePolicy policy);
+            std::vector<Tensor> feeds);
 
   // Runs up to `max_steps` steps, and returns whether the run has finished. After an error it is
-  // over. It also stops at a step that needs `missing()` tensors.
+  // over. It also stops at a transfer that needs `missing()` tensors.
   bool Resume(int64_t max_steps);
   // The same, but throws if it would have to wait for the GPU.
   bool ResumeWithoutWaiting(int64_t max_steps);
@@ -37,7 +36,7 @@ class Execution {
     const Plan* plan;
     std::vector<Tensor> slots;
     size_t next_step = 0;
-    // Present while the next step waits for a function that it called.
+    // Present while the next step waits for a function or a preparation that it called.
     std::optional<ControlContext> control;
     // `Variable::num_changes()` when it was entered.
     uint64_t num_changes = 0;
@@ -48,11 +47,14 @@ class Execution {
   void RunStep(Frame& frame, const Step& step);
   // Fills `inputs_`, and returns whether the step is alive.
   bool GatherInputs(Frame& frame, const Step& step);
-  // Returns whether the step ran, rather than stopping for what is missing.
-  bool PlaceAndRun(const Step& step);
-  // Returns whether the tensor can be read now. If not, it is missing.
-  bool RequireOnHost(const Tensor& tensor);
+  void RunKernelStep(const Step& step);
+  // Returns whether it is done, rather than waiting for what is missing.
+  bool Transfer(const Step& step);
+  // Returns whether the store had the outputs. If not, the preparation's plan has been entered.
+  bool FetchPrepared(Frame& frame, const Step& step);
   void ContinueControl(Frame& frame, const Step& step);
+  // Returns whether the op has called another function.
+  bool CallNext(ControlContext& control, const Step& step);
   // Stores `outputs_`, and moves on.
   void FinishStep(Frame& frame, const Step& step, bool is_alive);
 
@@ -62,10 +64,9 @@ class Execution {
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   std::vector<Tensor> results_;
-  DevicePolicy policy_;
   std::vector<Tensor> missing_;
-  // The next step has its `inputs_`, and stopped for what was missing.
-  bool has_inputs_ = false;
+  // Whether the run may use the GPU.
+  bool is_reported_;
   PlacementReport report_;
 };
 

@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "graph/function_library.h"
-#include "ops/state/shared_resource.h"
 #include "runtime/reference_aliases.h"
 
 namespace tensorloom {
@@ -50,7 +49,7 @@ bool MayFindVariables(const BoundOp& caller, FunctionLibrary& library) {
     const BoundOp& bound = *pending.back();
     pending.pop_back();
     const OpEntry& op = bound.op();
-    if (OpensVariable(op) || op.is_custom || library.Contains(op.name())) return true;
+    if (op.effects.opens_variable() || op.is_custom || library.Contains(op.name())) return true;
     if (op.control == nullptr) continue;
     for (const auto& [name, value] : bound.attrs()) {
       if (name.starts_with('_')) continue;

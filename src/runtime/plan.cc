@@ -12,6 +12,12 @@ std::string Describe(const std::vector<Slot>& slots) {
   return StrJoin(names, ", ");
 }
 
+std::string_view NameOfWork(const Step& step) {
+  if (step.kind == StepKind::kPrepare) return "prepare";
+  if (step.kind == StepKind::kToHost) return "to_host";
+  return step.kind == StepKind::kToGpu ? "to_gpu" : step.bound->op().name();
+}
+
 }  // namespace
 
 void Plan::RemoveSteps(const std::vector<bool>& removed) {
@@ -42,6 +48,7 @@ void Plan::InsertSteps(std::vector<std::pair<size_t, Step>> added) {
     all.push_back(std::move(steps[i]));
   }
   new_index.back() = static_cast<int>(all.size());
+  for (; next != added.end(); ++next) all.push_back(std::move(next->second));
   setup.num_steps = new_index[setup.num_steps];
   steps = std::move(all);
 }
@@ -61,7 +68,7 @@ void AppendTo(std::string& out, const Plan& plan) {
     if (step.kind == StepKind::kLoopEnd) {
       out += StrCat("repeat from step ", step.loop_start, " while ", Describe(step.inputs), "\n");
     } else {
-      out += StrCat(Describe(step.outputs), " = ", step.bound->op().name(), "(",
+      out += StrCat(Describe(step.outputs), " = ", NameOfWork(step), "(",
                     Describe(step.inputs), ")  # ", step.name, "\n");
     }
   }

@@ -1,14 +1,19 @@
 // A plan: the flat list of steps that computes some fetches, or one function.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "framework/bound_op.h"
 #include "runtime/setup_cache.h"
+#include "runtime/site.h"
 
 namespace tensorloom {
+
+class Preparation;
 
 // Where a value lives while a plan runs. Constants are negative: ~slot indexes Plan::constants.
 // A slot that holds no tensor when it is read is dead: it is on the branch that a Switch left out.
@@ -22,6 +27,12 @@ enum class StepKind : uint8_t {
   kKernel,
   // Calls functions, through the op's control function.
   kControl,
+  // Takes its outputs from the weight store, or runs its `preparation` to make them.
+  kPrepare,
+  // Transfers for the step that follows, whose op and name they share. They have no outputs: each
+  // input gets a copy on that side, unless it has one.
+  kToHost,
+  kToGpu,
   // The rest is first-generation control flow.
   kSwitch,
   kMerge,
@@ -38,10 +49,12 @@ struct Step {
   std::vector<Slot> outputs;
   // Runs even if nothing uses its outputs.
   bool is_required = false;
-  // Stays on the CPU unless an input is on the GPU already.
-  bool prefers_host = false;
+  Site site = Site::kCpu;
   // It calls functions that may use variables which are not among its inputs.
   bool may_find_variables = false;
+  // The plan relies on the variable that is input 0 having this shape.
+  std::optional<Shape> assumed_shape;
+  std::shared_ptr<const Preparation> preparation;
 
   // The step is dead if any of these is. They stand for control inputs that may be dead.
   std::vector<Slot> guards;
@@ -60,8 +73,8 @@ struct Step {
 };
 
 struct Plan {
-  // The first steps depend only on constants and on variables that the plan does not write, so runs
-  // skip them until one of those changes.
+  // The first steps read the variables that the plan does not write, so runs skip them until one of
+  // those changes. Until PrepareWeights, all that is computed from those alone is here too.
   struct Setup {
     struct Handle {
       Slot slot;
@@ -83,7 +96,7 @@ struct Plan {
   }
   // Removes the steps marked true, and keeps loops pointing at their first step.
   void RemoveSteps(const std::vector<bool>& removed);
-  // Puts each step before the one now at its position. Positions must not decrease.
+  // Puts each step before the one now at its position, or last. Positions must not decrease.
   void InsertSteps(std::vector<std::pair<size_t, Step>> added);
   void AddToSetup(std::vector<Step> added);
 
@@ -98,8 +111,12 @@ struct Plan {
   // For errors.
   std::vector<std::string> result_names;
   int num_slots = 0;
-  // Whether steps may run on the GPU, which has shaders only for TensorFlow's own ops.
-  bool is_for_gpu = false;
+  // The shapes that steps assume, by key in Environment::resources.
+  std::vector<std::pair<std::string, Shape>> assumed_shapes;
+  // Absent if all values are on the CPU, so that there is nothing to place.
+  std::optional<DevicePolicy> policy;
+  // By slot, once the plan is placed. A slot that is made later is on the CPU.
+  std::vector<Location> locations;
 };
 
 // The steps, one to a line.

@@ -29,54 +29,90 @@ void Tidy(Plan& plan) {
   RemoveUnused(plan);
 }
 
-void Optimize(Plan& plan) {
-  Tidy(plan);
-  if (FoldShapes(plan)) Tidy(plan);
-  if (plan.is_for_gpu) return;
+// What one round makes constant can settle more.
+void SettleShapes(Plan& plan) {
+  constexpr int kMaxRounds = 8;
+  for (int round = 0; round < kMaxRounds && FoldShapes(plan); ++round) Tidy(plan);
+}
+
+void Rewrite(Plan& plan) {
+  SettleShapes(plan);
   HoistSetup(plan);
   FindGelu(plan);
   FoldLayout(plan, Facts(plan, Trust::kDeclared));
   Tidy(plan);
-  const Facts facts(plan, Trust::kDeclared);
+}
+
+void FoldAndFuse(Plan& plan, const Facts& facts) {
   FoldScales(plan, facts);
   Tidy(plan);
   FuseLayerNorms(plan, facts);
   FuseProducts(plan, facts);
   FuseElementwise(plan, facts);
+  PrepareWeights(plan);
 }
 
 }  // namespace
 
-Plan Planner::MakePlan(Graph& graph, const RunSpec& spec, bool for_gpu) {
+Plan Planner::LowerAndTidy(Graph& graph, const RunSpec& spec) {
   Plan plan = Lower(graph, spec, stateful_ops_);
-  // A function's arguments are not checked.
-  if (&graph == graph_.get()) {
-    for (const Output feed : spec.feeds) plan.argument_shapes.push_back(feed.info().shape);
-  }
-  plan.is_for_gpu = for_gpu;
   RemoveUnused(plan);
-  if (optimize_) Optimize(plan);
-  if (for_gpu) KeepOnHost(plan);
+  if (optimize_) Tidy(plan);
+  return plan;
+}
+
+void Planner::Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read) const {
+  if (optimize_) Rewrite(plan);
+  if (optimize_ || plan.policy) {
+    const Facts facts(plan, Trust::kDeclared);
+    if (plan.policy) Place(plan, facts, arguments);
+    if (optimize_) FoldAndFuse(plan, facts);
+  }
+  if (plan.policy) AddTransfers(plan, results_are_read);
   PlanLifetimes(plan);
+}
+
+Plan Planner::Draft(const RunSpec& spec, PlanPolicy policy) {
+  Plan plan = LowerAndTidy(*graph_, spec);
+  for (const Output feed : spec.feeds) plan.argument_shapes.push_back(feed.info().shape);
+  RequireSupported(plan, policy);
   return plan;
 }
 
-std::shared_ptr<const Plan> Planner::PlanRun(const RunSpec& spec, bool for_gpu) {
-  auto plan = std::make_shared<const Plan>(MakePlan(*graph_, spec, for_gpu));
-  RequireSupported(*plan);
-  return plan;
+Plan Planner::PlanGeneric(Plan draft, PlanPolicy policy) const {
+  draft.policy = policy;
+  Finish(draft, {}, false);
+  return draft;
 }
 
-const Plan& Planner::PlanFunction(const FunctionAttr& function, bool for_gpu) {
+Plan Planner::PlanSpecialized(Plan draft, PlanPolicy policy, std::span<const Tensor> feeds) const {
+  draft.policy = policy;
+  std::vector<Location> locations;
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    draft.argument_shapes[i] = feeds[i].shape();
+    locations.push_back(feeds[i].is_on_device() ? Location::kGpu : Location::kHost);
+  }
+  if (optimize_) AssumeVariableShapes(draft);
+  Finish(draft, locations, false);
+  return draft;
+}
+
+const Plan& Planner::PlanFunction(const BoundOp& caller, const FunctionAttr& function,
+                                  PlanPolicy policy) {
   const Function& callee = graph_->library()->Instantiate(function);
-  auto& plans = function_plans_[for_gpu ? 1 : 0];
-  if (const auto found = plans.find(&callee); found != plans.end()) return found->second;
-  Plan plan =
-      MakePlan(*callee.body, {callee.arguments, callee.results, callee.control_results}, for_gpu);
-  return plans.emplace(&callee, std::move(plan)).first->second;
+  const bool is_condition =
+      policy && caller.attrs().Has("cond") && &function == &caller.attrs().GetFunction("cond");
+  const std::tuple key(&callee, policy, is_condition);
+  if (const auto found = function_plans_.find(key); found != function_plans_.end()) {
+    return found->second;
+  }
+  Plan plan = LowerAndTidy(*callee.body, {callee.arguments, callee.results, callee.control_results});
+  plan.policy = policy;
+  Finish(plan, {}, is_condition);
+  return function_plans_.emplace(key, std::move(plan)).first->second;
 }
 
-void Planner::RequireSupported(const Plan& root) {
+void Planner::RequireSupported(const Plan& root, PlanPolicy policy) {
   std::map<std::string_view, std::vector<std::string_view>> unsupported;
   std::set<const Plan*> seen;
   std::vector<const Plan*> pending = {&root};
@@ -91,7 +127,7 @@ void Planner::RequireSupported(const Plan& root) {
       for (const auto& [name, value] : step.bound->attrs()) {
         if (name.starts_with('_')) continue;
         for (const FunctionAttr& function : value.items().functions) {
-          const Plan* callee = &PlanFunction(function, root.is_for_gpu);
+          const Plan* callee = &PlanFunction(*step.bound, function, policy);
           if (seen.insert(callee).second) pending.push_back(callee);
         }
       }

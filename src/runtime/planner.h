@@ -1,35 +1,47 @@
 // Makes a session's plans, and holds what they share.
 #pragma once
 
+#include <map>
+#include <tuple>
+
 #include "framework/environment.h"
 #include "graph/function_library.h"
 #include "runtime/lowering.h"
 
 namespace tensorloom {
 
+// Absent while everything is on the CPU.
+using PlanPolicy = std::optional<DevicePolicy>;
+
 class Planner {
  public:
   Planner(std::shared_ptr<Graph> graph, bool optimize)
       : graph_(std::move(graph)), optimize_(optimize) {}
 
-  // Throws UNIMPLEMENTED, listing them all, if it or a function that it calls needs ops we lack.
-  std::shared_ptr<const Plan> PlanRun(const RunSpec& spec, bool for_gpu);
-  // Cached. `function` is an attribute of a step of one of this planner's plans.
-  const Plan& PlanFunction(const FunctionAttr& function, bool for_gpu);
+  // The steps of a run, from which plans are made. Throws UNIMPLEMENTED, listing them all, if they
+  // or the functions that they call need ops we lack.
+  Plan Draft(const RunSpec& spec, PlanPolicy policy);
+  // For any feeds and variables.
+  Plan PlanGeneric(Plan draft, PlanPolicy policy) const;
+  // For feeds of the shapes and locations of these, and variables of the shapes that they declare.
+  Plan PlanSpecialized(Plan draft, PlanPolicy policy, std::span<const Tensor> feeds) const;
+  // Cached. `function` is an attribute of `caller`, an op in one of this planner's plans.
+  const Plan& PlanFunction(const BoundOp& caller, const FunctionAttr& function, PlanPolicy policy);
 
   Graph& graph() const { return *graph_; }
   Environment& environment() { return environment_; }
 
  private:
-  Plan MakePlan(Graph& graph, const RunSpec& spec, bool for_gpu);
-  void RequireSupported(const Plan& root);
+  Plan LowerAndTidy(Graph& graph, const RunSpec& spec);
+  void Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read) const;
+  void RequireSupported(const Plan& root, PlanPolicy policy);
 
   std::shared_ptr<Graph> graph_;
   bool optimize_;
   Environment environment_;
   StatefulOps stateful_ops_;
-  // For the CPU, and for the GPU.
-  std::unordered_map<const Function*, Plan> function_plans_[2];
+  // Also by whether the function is a loop's condition.
+  std::map<std::tuple<const Function*, PlanPolicy, bool>, Plan> function_plans_;
 };
 
 }  // namespace tensorloom

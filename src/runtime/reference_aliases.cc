@@ -10,8 +10,7 @@ namespace {
 bool Updates(const ScheduleItem& item) {
   const Operation* node = item.operation;
   return node != nullptr && !node->inputs().empty() && node->bound()->is_ref_input(0) &&
-         FlowRoleOf(*node) == FlowRole::kNone && node->type() != "RefIdentity" &&
-         node->type() != "IsVariableInitialized";
+         node->entry().effects.writes();
 }
 
 // The input whose memory that output shares, or -1.
@@ -20,7 +19,7 @@ int SharedInput(const Operation& node, int output) {
   const FlowRole role = FlowRoleOf(node);
   if (role == FlowRole::kSwitch) return 0;
   if (role == FlowRole::kEnter) return node.attrs().GetBool("is_constant") ? 0 : -1;
-  if (role != FlowRole::kNone || node.type() == "Snapshot" || node.type() == "DeepCopy") return -1;
+  if (role != FlowRole::kNone || node.entry().effects.copies_input) return -1;
   const KernelFunction kernel = node.entry().kernel;
   return kernel == ForwardKernel || kernel == ReshapeKernel ? output : -1;
 }

@@ -3,7 +3,8 @@
 #include <set>
 
 #include "runtime/execution.h"
-#include "runtime/planner.h"
+#include "runtime/gpu/placement.h"
+#include "runtime/plan_cache.h"
 
 namespace tensorloom {
 
@@ -13,22 +14,25 @@ Callable::Callable(RunSpec spec, std::shared_ptr<Planner> planner, DevicePolicy 
   for (const Output feed : spec_.feeds) {
     TL_REQUIRE(fed.insert(&feed.info()).second, "Tensor '", feed.name(), "' is fed twice");
   }
-  plan_ = planner_->PlanRun(spec_, policy_ == DevicePolicy::kGpu);
+  const PlanPolicy usual = policy_ == DevicePolicy::kGpu ? PlanPolicy(policy_) : std::nullopt;
+  plans_ = std::make_unique<PlanCache>(*planner_, planner_->Draft(spec_, usual));
 }
 
-const std::shared_ptr<const Plan>& Callable::PlanFor(const std::vector<Tensor>& feeds) const {
-  if (policy_ != DevicePolicy::kFollowInputs || !IsAnythingOnGpu()) return plan_;
+Callable::~Callable() = default;
+
+PlanPolicy Callable::PolicyFor(const std::vector<Tensor>& feeds) const {
+  if (policy_ == DevicePolicy::kGpu) return policy_;
+  if (!IsAnythingOnGpu()) return std::nullopt;
+  if (policy_ == DevicePolicy::kCpu) return policy_;
   bool has_residents = false;
   for (const Tensor& feed : feeds) has_residents |= ContentsOf(feed).is_on_device();
   for (const auto& [name, resource] : planner_->environment().resources) {
     has_residents |= ContentsOf(Tensor::Handle(DType::kResource, resource)).is_on_device();
   }
-  if (!has_residents) return plan_;
-  if (!gpu_plan_) gpu_plan_ = planner_->PlanRun(spec_, true);
-  return gpu_plan_;
+  return has_residents ? policy_ : DevicePolicy::kCpu;
 }
 
-std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
+void Callable::CheckFeeds(const std::vector<Tensor>& feeds) const {
   TL_REQUIRE(feeds.size() == spec_.feeds.size(), "Expected ", spec_.feeds.size(),
              " feeds, but got ", feeds.size());
   for (size_t i = 0; i < feeds.size(); ++i) {
@@ -38,9 +42,12 @@ std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
         "Cannot feed ", feeds[i].dtype(), feeds[i].shape(), " to '", spec_.feeds[i].name(),
         "', which is ", expected.dtype, expected.shape);
   }
-  const std::shared_ptr<const Plan>& plan = PlanFor(feeds);
-  return std::make_unique<Execution>(planner_, plan, std::move(feeds),
-                                     plan->is_for_gpu ? policy_ : DevicePolicy::kCpu);
+}
+
+std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
+  CheckFeeds(feeds);
+  std::shared_ptr<const Plan> plan = plans_->Find(PolicyFor(feeds), feeds);
+  return std::make_unique<Execution>(planner_, std::move(plan), std::move(feeds));
 }
 
 std::vector<Tensor> Callable::Run(std::vector<Tensor> feeds) const {
@@ -49,7 +56,10 @@ std::vector<Tensor> Callable::Run(std::vector<Tensor> feeds) const {
   return execution->TakeResults();
 }
 
-std::string Callable::DescribePlan() const { return StrCat(*plan_); }
+std::string Callable::DescribePlan(const std::vector<Tensor>& feeds) const {
+  CheckFeeds(feeds);
+  return StrCat(*plans_->Find(PolicyFor(feeds), feeds));
+}
 
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
     : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)),

@@ -1,18 +1,19 @@
-// Runs a graph. Each set of feeds and fetches is planned once.
+// Runs a graph. Each set of feeds and fetches keeps its plans.
 #pragma once
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "framework/environment.h"
-#include "runtime/gpu/placement.h"
 #include "runtime/schedule.h"
+#include "runtime/site.h"
 
 namespace tensorloom {
 
 class Execution;
+class PlanCache;
 class Planner;
-struct Plan;
 
 struct SessionOptions {
   // Whether plans are rewritten for speed. Results are the same either way.
@@ -20,28 +21,28 @@ struct SessionOptions {
   DevicePolicy device = DevicePolicy::kCpu;
 };
 
-// A RunSpec with its plan. It keeps alive all that it needs, even past its session.
+// A RunSpec with its plans. It keeps alive all that it needs, even past its session.
 class Callable {
  public:
   Callable(RunSpec spec, std::shared_ptr<Planner> planner, DevicePolicy policy);
+  ~Callable();
 
   const RunSpec& spec() const { return spec_; }
   // Checks the feeds, given in the spec's order, and returns a run that has not yet begun.
   std::unique_ptr<Execution> Start(std::vector<Tensor> feeds) const;
   // Runs to the end, and returns the fetches. Throws if that would mean waiting for the GPU.
   std::vector<Tensor> Run(std::vector<Tensor> feeds) const;
-  // The plan's steps, one to a line.
-  std::string DescribePlan() const;
+  // The steps that would run for these feeds, one to a line.
+  std::string DescribePlan(const std::vector<Tensor>& feeds) const;
 
  private:
-  const std::shared_ptr<const Plan>& PlanFor(const std::vector<Tensor>& feeds) const;
+  void CheckFeeds(const std::vector<Tensor>& feeds) const;
+  std::optional<DevicePolicy> PolicyFor(const std::vector<Tensor>& feeds) const;
 
   RunSpec spec_;
   std::shared_ptr<Planner> planner_;
   DevicePolicy policy_;
-  std::shared_ptr<const Plan> plan_;
-  // For following inputs that are on the GPU. Made when first needed.
-  mutable std::shared_ptr<const Plan> gpu_plan_;
+  std::unique_ptr<PlanCache> plans_;
 };
 
 class Session {

@@ -1,6 +1,7 @@
 #include "tensor/weight_store.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 namespace tensorloom {
@@ -14,6 +15,12 @@ constexpr int kMaxHeldByInput = 4;
 PreparedWeight* latest = nullptr;
 size_t kept_bytes = 0;
 
+// The entries that no buffer lists, by transform.
+auto& EntriesWithoutInputs() {
+  static auto* const entries = new std::unordered_map<std::string_view, PreparedWeight*>();
+  return *entries;
+}
+
 }  // namespace
 
 bool PreparedUse::Is(const Tensor& tensor) const {
@@ -23,7 +30,10 @@ bool PreparedUse::Is(const Tensor& tensor) const {
 
 Ref<PreparedWeight> PreparedWeight::Find(std::string_view transform,
                                          std::span<const Tensor> inputs) {
-  if (inputs.empty()) return {};
+  if (inputs.empty()) {
+    const auto found = EntriesWithoutInputs().find(transform);
+    return Ref(found != EntriesWithoutInputs().end() ? found->second : nullptr);
+  }
   for (PreparedUse* use = inputs[0].buffer().first_use_; use != nullptr; use = use->next) {
     if (use->entry->IsFor(inputs) && use->entry->transform_ == transform) return Ref(use->entry);
   }
@@ -32,6 +42,7 @@ Ref<PreparedWeight> PreparedWeight::Find(std::string_view transform,
 
 PreparedWeight::PreparedWeight(std::string transform, std::span<const Tensor> inputs)
     : transform_(std::move(transform)) {
+  if (inputs.empty()) EntriesWithoutInputs().emplace(transform_, this);
   uses_.reserve(inputs.size());
   for (const Tensor& input : inputs) {
     uses_.push_back({this, &input.buffer(), input.byte_offset(), input.dtype(), input.shape()});
@@ -44,6 +55,7 @@ PreparedWeight::PreparedWeight(std::string transform, std::span<const Tensor> in
 }
 
 PreparedWeight::~PreparedWeight() {
+  if (uses_.empty()) EntriesWithoutInputs().erase(transform_);
   Unlink();
   DropForm();
 }

@@ -33,7 +33,7 @@ class PreparedWeight final : public RefCounted {
   // Null if there is no such entry.
   static Ref<PreparedWeight> Find(std::string_view transform, std::span<const Tensor> inputs);
 
-  // A new entry, with no form yet. It lasts as long as someone holds it.
+  // An entry that Find did not find, with no form yet. It lasts as long as someone holds it.
   PreparedWeight(std::string transform, std::span<const Tensor> inputs);
   ~PreparedWeight() override;
 

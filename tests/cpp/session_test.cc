@@ -22,7 +22,8 @@ class SessionTest : public testing::Test {
   }
 
   static int Count(const Callable& callable, std::string_view op) {
-    const std::string plan = callable.DescribePlan();
+    const std::string plan =
+        callable.DescribePlan(std::vector(callable.spec().feeds.size(), Tensor::Scalar(0)));
     const std::string call = StrCat("= ", op, "(");
     int count = 0;
     for (size_t at = plan.find(call); at != std::string::npos; at = plan.find(call, at + 1))

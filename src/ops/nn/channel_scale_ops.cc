@@ -8,6 +8,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/nn/tensor_math.h"
+#include "tensor/weight_store.h"
 
 namespace tensorloom {
 namespace {
@@ -90,24 +91,29 @@ bool Combine(const Tensor& stages, size_t channel, double reach, float& scale, f
              kMaxCancellation * std::min(1.0, std::min(reach, kMaxReach) * std::abs(product));
 }
 
+bool CombineAll(const Tensor& weights, const Tensor& stages, Tensor& scales, Tensor& shifts) {
+  double total = 0;
+  for (const float weight : weights.values<float>()) total += std::abs(weight);
+  const double reach = total / static_cast<double>(scales.size());
+  for (size_t i = 0; i < scales.size(); ++i) {
+    if (!Combine(stages, i, reach, scales.mutable_data<float>()[i],
+                 shifts.mutable_data<float>()[i]))
+      return false;
+  }
+  return true;
+}
+
 void FoldKernel(KernelContext& c) {
   const Tensor& weights = c.input(0);
   Tensor scales(DType::kFloat32, ScaleShape(c.attrs(), weights.shape()));
   const auto channels = static_cast<int64_t>(scales.size());
   const Tensor stages = StagesOf(c, channels);
   Tensor shifts(DType::kFloat32, {channels});
-  double total = 0;
-  for (const float weight : weights.values<float>()) total += std::abs(weight);
-  for (size_t i = 0; i < scales.size(); ++i) {
-    if (Combine(stages, i, total / static_cast<double>(channels), scales.mutable_data<float>()[i],
-                shifts.mutable_data<float>()[i])) {
-      continue;
-    }
-    c.SetOutput(0, weights);
-    return c.SetOutput(1, stages);
-  }
-  c.SetOutput(0, Apply("Mul", weights, scales));
-  c.SetOutput(1, std::move(shifts));
+  // A copy that could not be kept would be made again in every run.
+  const bool folds = PreparedWeight::HasRoomFor(weights.size_in_bytes()) &&
+                     CombineAll(weights, stages, scales, shifts);
+  c.SetOutput(0, folds ? Apply("Mul", weights, scales) : weights);
+  c.SetOutput(1, folds ? shifts : stages);
 }
 
 void ApplyShape(ShapeContext& c) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "base/inline_array.h"
+#include "framework/shape_context.h"
+#include "gpu/placed.h"
+#include "runtime/fused/lowered_program.h"
 
 namespace tensorloom {
 namespace {
@@ -14,11 +16,11 @@ struct FusionState {
 };
 
 // Such as "Conv2D+BiasAdd+Relu", for profiles.
-std::string Label(std::span<Step* const> steps) {
+std::string Label(std::span<const Fusion::Member> members) {
   constexpr size_t kMaxNamed = 4;
   std::vector<std::string_view> ops;
-  for (const Step* step : steps) {
-    if (step->bound->op().kernel != ReshapeKernel) ops.push_back(step->bound->op().name());
+  for (const Fusion::Member& member : members) {
+    if (member.bound->op().kernel != ReshapeKernel) ops.push_back(member.bound->op().name());
   }
   if (ops.size() <= kMaxNamed) return StrJoin(ops, "+");
   return StrCat(ops[0], "+", ops[1], "+...+", ops.back());
@@ -30,89 +32,141 @@ const OpEntry& EntryFor(std::string label, KernelFunction kernel) {
   auto& [name, entry] = *entries->try_emplace(std::move(label)).first;
   if (!entry) {
     entry = std::make_unique<OpEntry>(name, std::string_view());
-    entry->SetKernel(kernel);
+    // Its site is that of its members, so they have all been accepted.
+    entry->SetKernel(kernel).SetGpu(
+        {.kind = GpuKernel::Kind::kComputes, .accepts = [](const BoundOp&) { return true; }});
   }
   return *entry;
 }
 
+// Of the inputs and then of each member's output. Empty if a member refuses its inputs, or if any
+// of them has no elements.
+std::vector<TensorInfo> InferMembers(std::span<const Fusion::Member> members,
+                                     std::span<const Tensor> inputs) {
+  std::vector<TensorInfo> infos(inputs.size() + members.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    infos[i].shape = inputs[i].shape();
+    if (IsIndex(inputs[i].dtype())) {
+      infos[i].value = inputs[i];
+    } else if (inputs[i].empty()) {
+      return {};
+    }
+  }
+  try {
+    for (size_t i = 0; i < members.size(); ++i) {
+      const BoundOp& bound = *members[i].bound;
+      TensorInfo& output = infos[inputs.size() + i];
+      SmallVector<const TensorInfo*, 3> operands;
+      for (const size_t number : members[i].inputs) operands.push_back(&infos[number]);
+      ShapeContext context(bound, operands, {&output, 1});
+      bound.op().shape(context);
+      if (CheckedTensorSize(bound.output_types()[0], output.shape) == 0) return {};
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return infos;
+}
+
 }  // namespace
 
-Step Fusion::Join(std::span<Step* const> steps, std::unique_ptr<Fusion> fusion) {
-  Step joined;
-  DTypes types;
+Fusion::Fusion(std::span<Step* const> steps) : program_(std::make_unique<fusion::Program>()) {
   std::vector<Slot> made;
+  step_.site = Site::kAnywhere;
   for (const Step* step : steps) {
     for (size_t i = 0; i < step->inputs.size(); ++i) {
       const Slot slot = step->inputs[i];
-      const bool is_known =
-          std::ranges::count(made, slot) + std::ranges::count(joined.inputs, slot) > 0;
-      if (is_known && !made.empty()) continue;
-      joined.inputs.push_back(slot);
-      types.push_back(step->bound->input_types()[i]);
+      if (std::ranges::count(made, slot) + std::ranges::count(step_.inputs, slot) > 0) continue;
+      step_.inputs.push_back(slot);
+      input_types_.push_back(step->bound->input_types()[i]);
     }
     made.push_back(step->outputs[0]);
-    joined.is_required |= step->is_required;
+    step_.is_required |= step->is_required;
+    if (step->site != Site::kAnywhere) step_.site = step->site;
   }
-  std::vector<Slot> values = joined.inputs;
-  values.insert(values.end(), made.begin(), made.end());
-  fusion->num_inputs_ = joined.inputs.size();
-  fusion->last_users_.resize(values.size());
+  step_.name = steps.back()->name;
+  step_.outputs = {made.back()};
+  made.insert(made.begin(), step_.inputs.begin(), step_.inputs.end());
   for (const Step* step : steps) {
-    Member& member = fusion->members_.emplace_back(Member{step->bound, step->name, {}});
+    Member& member = members_.emplace_back(Member{step->bound, step->name, {}});
     for (const Slot slot : step->inputs) {
-      member.inputs.push_back(std::ranges::find(values, slot) - values.begin());
-      fusion->last_users_[member.inputs.back()] = fusion->members_.size() - 1;
+      member.inputs.push_back(std::ranges::find(made, slot) - made.begin());
     }
   }
-  fusion->Prepare(joined.inputs);
-
-  joined.name = steps.back()->name;
-  joined.outputs = {made.back()};
-  joined.bound = MakeRef<BoundOp>(EntryFor(Label(steps), Kernel), Attrs(), std::move(types),
-                                  steps.back()->bound->output_types());
-  joined.bound->State<FusionState>().fusion = std::move(fusion);
-  return joined;
 }
 
-void Fuse(Plan& plan, std::span<Step* const> steps, std::unique_ptr<Fusion> fusion,
-          std::vector<bool>& removed) {
-  for (const Step* step : steps) removed[step - plan.steps.data()] = step != steps.back();
-  *steps.back() = Fusion::Join(steps, std::move(fusion));
+Fusion::~Fusion() = default;
+
+Step Fusion::ToStep(std::unique_ptr<Fusion> fusion) {
+  Step step = fusion->step_;
+  step.bound = MakeRef<BoundOp>(EntryFor(Label(fusion->members_), Kernel), Attrs(),
+                                fusion->input_types_, fusion->members_.back().bound->output_types());
+  step.bound->State<FusionState>().fusion = std::move(fusion);
+  return step;
+}
+
+const Fusion* Fusion::Of(const BoundOp& bound) {
+  return bound.op().kernel == Kernel ? bound.State<FusionState>().fusion.get() : nullptr;
+}
+
+uint32_t Fusion::NumberOf(Slot slot) const {
+  return std::ranges::find(step_.inputs, slot) - step_.inputs.begin();
 }
 
 void Fusion::Kernel(KernelContext& c) {
   Fusion& fusion = *c.State<FusionState>().fusion;
   // The caller's tensors, which a kernel may take over.
   const std::span inputs(const_cast<Tensor*>(c.inputs().data()), c.inputs().size());
-  Tensor value;
-  size_t done = 0;
   try {
-    done = fusion.RunLeading(inputs, c.environment(), value);
+    if (!fusion.IsLoweredFor(inputs)) fusion.Lower(inputs);
+    if (fusion.lowered_) return c.SetOutput(0, fusion.lowered_->Run(inputs));
   } catch (const std::exception&) {
     RethrowFromNode(c.op_name(), c.node_name());
   }
-  if (done < fusion.members_.size()) {
-    value = fusion.RunFrom(done, std::move(value), inputs, c.environment());
-  }
-  c.SetOutput(0, std::move(value));
+  c.SetOutput(0, fusion.RunMembers(inputs, c.environment()));
 }
 
-Tensor Fusion::RunFrom(size_t first, Tensor previous, std::span<Tensor> inputs,
-                       Environment& environment) {
-  InlineArray<Tensor, 8> storage(members_.size());
-  const std::span<Tensor> outputs = storage.span();
-  if (first > 0) outputs[first - 1] = std::move(previous);
-  for (size_t i = first; i < members_.size(); ++i) {
-    const Member& member = members_[i];
-    const auto value_of = [&](size_t number) -> Tensor& {
-      return number < num_inputs_ ? inputs[number] : outputs[number - num_inputs_];
-    };
-    InlineArray<Tensor, 3> operands(member.inputs.size());
-    std::ranges::transform(member.inputs, operands.span().begin(), value_of);
-    for (const size_t number : member.inputs) {
-      if (last_users_[number] == i) value_of(number).Reset();
+bool Fusion::IsLoweredFor(std::span<const Tensor> inputs) const {
+  if (lowered_for_.empty() || is_lowered_for_gpu_ != IsPlacedOnGpu()) return false;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].shape() != lowered_for_[i].shape) return false;
+    if (IsParameter(i) && inputs[i].ToInts() != lowered_for_[i].parameter) return false;
+  }
+  return true;
+}
+
+void Fusion::Lower(std::span<const Tensor> inputs) {
+  lowered_for_.clear();
+  lowered_.reset();
+  const std::vector<TensorInfo> infos = InferMembers(members_, inputs);
+  std::vector<Input> seen;
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    seen.push_back({inputs[i].shape(), IsParameter(i) ? inputs[i].ToInts() : Dims()});
+    shapes.push_back(inputs[i].shape());
+  }
+  if (!infos.empty()) {
+    for (const int member : shape_sources) {
+      shapes.push_back(member == kOwnShape ? Shape::Unknown() : infos[inputs.size() + member].shape);
     }
-    RunKernel({*member.bound, member.name, environment, operands.span(), outputs.subspan(i, 1)});
+    lowered_ = LoweredProgram::Make(*program_, input_types_, std::move(shapes),
+                                    IsPlacedOnGpu() ? LowerForGpu : LowerForCpu);
+  }
+  is_lowered_for_gpu_ = IsPlacedOnGpu();
+  lowered_for_ = std::move(seen);
+}
+
+Tensor Fusion::RunMembers(std::span<Tensor> inputs, Environment& environment) const {
+  std::vector<Tensor> outputs(members_.size());
+  for (size_t i = 0; i < members_.size(); ++i) {
+    const auto& [bound, name, numbers] = members_[i];
+    std::vector<Tensor> operands;
+    for (const size_t number : numbers) {
+      operands.push_back(number < inputs.size() ? inputs[number] : outputs[number - inputs.size()]);
+    }
+    const OpEntry& op = bound->op();
+    RunKernel({*bound, name, environment, operands, {&outputs[i], 1}},
+              IsPlacedOnGpu() && op.gpu.run != nullptr ? op.gpu.run : op.kernel);
   }
   return std::move(outputs.back());
 }

@@ -1,9 +1,9 @@
-// Several pure steps run as one. Shapes are checked when it runs: whatever they rule out of the
-// fast path is run step by step, so a fusion gives what its members would, errors included.
+// Several pure steps run as one. What it computes is data, a fusion::Program, which is lowered for
+// the device and the shapes at hand. It keeps the steps that it replaces, because their shape
+// functions hold the checks, and so that an error names the node at fault.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +12,11 @@
 #include "runtime/plan.h"
 
 namespace tensorloom {
+
+namespace fusion {
+class Program;
+}
+class LoweredProgram;
 
 class Fusion {
  public:
@@ -22,53 +27,51 @@ class Fusion {
     SmallVector<size_t, 3> inputs;
   };
 
-  virtual ~Fusion() = default;
+  // In `shape_sources`, for a stage that is no member's output.
+  static constexpr int kOwnShape = -1;
 
-  // The step that stands for `steps`, which have one output each, in order. Only the last output
-  // may be used elsewhere. The first step's inputs are the first of the fusion's.
-  static Step Join(std::span<Step* const> steps, std::unique_ptr<Fusion> fusion);
+  // Each of `steps` has one output, and only the last one's may be used elsewhere. It has no
+  // stages yet.
+  explicit Fusion(std::span<Step* const> steps);
+  ~Fusion();
 
- protected:
-  // Called once the members are known, with the slots that the inputs come from.
-  virtual void Prepare(std::span<const Slot> inputs) = 0;
-  // Runs some of the first members, of which only the last may still be needed, and returns how
-  // many. `inputs` may be written if exclusive.
-  virtual size_t RunLeading(std::span<Tensor> inputs, Environment& environment, Tensor& value) = 0;
+  // The step that stands for the members.
+  static Step ToStep(std::unique_ptr<Fusion> fusion);
+  // Null unless the op is that of such a step.
+  static const Fusion* Of(const BoundOp& bound);
 
-  std::vector<Member> members_;
-  size_t num_inputs_ = 0;
-  // By value: the last member to use it.
-  std::vector<size_t> last_users_;
+  const std::vector<Member>& members() const { return members_; }
+  size_t num_inputs() const { return step_.inputs.size(); }
+  // The number of the input that comes from that slot.
+  uint32_t NumberOf(Slot slot) const;
+  // Whether the input only shapes the work, as an axis does.
+  bool IsParameter(size_t input) const { return IsIndex(input_types_[input]); }
+
+  fusion::Program& program() { return *program_; }
+  // By stage: the member whose output has its shape.
+  std::vector<int> shape_sources;
 
  private:
   static void Kernel(KernelContext& c);
-  Tensor RunFrom(size_t first, Tensor previous, std::span<Tensor> inputs, Environment& environment);
+  bool IsLoweredFor(std::span<const Tensor> inputs) const;
+  void Lower(std::span<const Tensor> inputs);
+  Tensor RunMembers(std::span<Tensor> inputs, Environment& environment) const;
+
+  std::unique_ptr<fusion::Program> program_;
+  std::vector<Member> members_;
+  // All but its op, until ToStep.
+  Step step_;
+  DTypes input_types_;
+
+  // The rest is for the latest inputs.
+  struct Input {
+    Shape shape;
+    Dims parameter;
+  };
+  std::vector<Input> lowered_for_;
+  bool is_lowered_for_gpu_ = false;
+  // Null if the members must run one by one.
+  std::unique_ptr<LoweredProgram> lowered_;
 };
-
-// Puts the fusion of some of a plan's steps in the place of the last, and marks the others.
-void Fuse(Plan& plan, std::span<Step* const> steps, std::unique_ptr<Fusion> fusion,
-          std::vector<bool>& removed);
-
-// A matrix product, a dense Einsum or a convolution, then views, additions and an activation.
-std::unique_ptr<Fusion> NewProductFusion();
-// Whether an Einsum contracts the last axes of its left operand with the first of its right one,
-// and leaves the rest in order.
-bool IsDenseEinsum(const BoundOp& bound);
-
-// The parameters of a layer normalization of the fusion's first input.
-struct LayerNorm {
-  // As the graph gives it: -1, or what should be the last.
-  int64_t axis = -1;
-  std::optional<float> epsilon;
-  Slot scale = kNoSlot;
-  Slot offset = kNoSlot;
-  // Whether x and its mean are scaled apart, as Keras does.
-  bool subtracts_last = false;
-};
-std::unique_ptr<Fusion> NewLayerNormFusion(const LayerNorm& norm);
-
-// Element-wise float32 steps, computed a block at a time so that what lies between stays in cache.
-std::unique_ptr<Fusion> NewElementwiseFusion();
-inline constexpr size_t kMaxElementwiseMembers = 16;
 
 }  // namespace tensorloom

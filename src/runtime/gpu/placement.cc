@@ -2,13 +2,12 @@
 
 #include "framework/variable.h"
 #include "gpu/placed.h"
+#include "runtime/fused/fusion.h"
 
 namespace tensorloom {
 namespace {
 
-// Whether the op is worth moving to the GPU although its inputs are on the CPU.
-bool IsWorthUploading(const GpuKernel& kernel, std::span<const Tensor> inputs) {
-  if (kernel.kind == GpuKernel::Kind::kIndexes) return true;
+bool HasFloatArrays(std::span<const Tensor> inputs) {
   bool has_floats = false;
   bool has_arrays = false;
   for (const Tensor& input : inputs) {
@@ -18,13 +17,33 @@ bool IsWorthUploading(const GpuKernel& kernel, std::span<const Tensor> inputs) {
   return has_floats && has_arrays;
 }
 
-bool ShouldDispatch(const GpuKernel& kernel, std::span<const Tensor> inputs, DevicePolicy policy) {
-  if (policy == DevicePolicy::kCpu) return false;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!kernel.needs_on_host(i, inputs.size()) && ContentsOf(inputs[i]).is_on_device())
+bool HasInputOnGpu(const Invocation& call, const GpuKernel& kernel) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (ContentsOf(call.inputs[i]).is_on_device() && !ReadsOnHost(call.bound, kernel, i)) {
       return true;
+    }
   }
-  return policy == DevicePolicy::kGpu && IsWorthUploading(kernel, inputs);
+  return false;
+}
+
+void Dispatch(const Invocation& call, const GpuKernel& kernel) {
+  const GpuScope scope(call.bound.op().name(), call.node_name);
+  RunKernel(call, kernel.run != nullptr ? kernel.run : call.bound.op().kernel);
+  // A kernel may answer with a view of an input that is on the CPU.
+  for (Tensor& output : call.outputs) {
+    if (!output.is_on_device()) output = ClonePlaced(output);
+  }
+}
+
+[[noreturn]] void FailMissing(const BoundOp& bound, bool has_kernel, const Tensor& missing) {
+  const std::string_view op = bound.op().name();
+  if (has_kernel) {
+    Fail(Code::kFailedPrecondition, op, " reads its input of ", missing.dtype(), missing.shape(),
+         " on the CPU, but it is on the GPU. Pass plain numbers, or `await tensor.toCpu()`");
+  }
+  Fail(Code::kUnimplemented, op, " has no WebGPU shader for (", StrJoin(bound.input_types(), ", "),
+       "). Bring its inputs to the CPU with `await tensor.toCpu()`, or run it in a session on "
+       "'webgpu', which does so itself");
 }
 
 }  // namespace
@@ -36,54 +55,62 @@ const Tensor& ContentsOf(const Tensor& tensor) {
                                                            : tensor;
 }
 
-Placement Place(const BoundOp& bound, std::span<const Tensor> inputs, DevicePolicy policy) {
-  const GpuKernel* kernel = FindGpuKernel(bound);
-  if (kernel != nullptr && kernel->dispatches() && !ShouldDispatch(*kernel, inputs, policy)) {
-    kernel = nullptr;
-  }
-  Placement placement{kernel, {}};
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor& contents = ContentsOf(inputs[i]);
-    if (contents.buffer().has_host_copy()) continue;
-    if (kernel == nullptr || kernel->needs_on_host(i, inputs.size())) {
-      placement.missing.push_back(contents);
-    }
-  }
-  return placement;
+bool ReadsOnHost(const BoundOp& bound, const GpuKernel& kernel, size_t input) {
+  if (const Fusion* fusion = Fusion::Of(bound)) return fusion->IsParameter(input);
+  return kernel.needs_on_host(input, bound.num_inputs());
 }
 
-bool RunPlaced(const Invocation& call, const Placement& placement) {
-  const GpuKernel* kernel = placement.kernel;
-  if (kernel == nullptr || !kernel->dispatches()) {
+std::vector<Tensor> MissingOnHost(std::span<const Tensor> values) {
+  std::vector<Tensor> missing;
+  for (const Tensor& value : values) {
+    const Tensor& contents = ContentsOf(value);
+    if (!contents.buffer().has_host_copy()) missing.push_back(contents);
+  }
+  return missing;
+}
+
+void CopyToGpu(const Invocation& call) {
+  try {
+    for (const Tensor& input : call.inputs) {
+      // One element travels with the command.
+      if (input.size() > 1) input.buffer().device_memory();
+    }
+  } catch (const Error&) {
+    RethrowFromNode(call.bound.op().name(), call.node_name);
+  }
+}
+
+bool RunAt(Site site, const Invocation& call) {
+  const GpuKernel& kernel = *FindGpuKernel(call.bound);
+  if (site == Site::kAnywhere) {
     RunKernel(call);
-    return kernel != nullptr && kernel->kind == GpuKernel::Kind::kForwards &&
-           !call.inputs.empty() && ContentsOf(call.inputs[0]).is_on_device();
+    return kernel.kind == GpuKernel::Kind::kForwards && !call.inputs.empty() &&
+           ContentsOf(call.inputs[0]).is_on_device();
   }
-  const GpuScope scope(call.bound.op().name(), call.node_name);
-  RunKernel(call, kernel->run != nullptr ? kernel->run : call.bound.op().kernel);
-  // A kernel may answer with a view of an input that is on the CPU.
-  for (Tensor& output : call.outputs) {
-    if (!output.is_on_device()) output = ClonePlaced(output);
+  const bool is_on_gpu = site == Site::kGpu || HasInputOnGpu(call, kernel) ||
+                         (site == Site::kGpuIfWorthIt && HasFloatArrays(call.inputs));
+  if (is_on_gpu) {
+    Dispatch(call, kernel);
+  } else {
+    RunKernel(call);
   }
-  return true;
+  return is_on_gpu;
 }
 
 void RunFollowingInputs(const Invocation& call) {
-  const Placement placement = Place(call.bound, call.inputs, DevicePolicy::kFollowInputs);
-  if (placement.missing.empty()) {
-    RunPlaced(call, placement);
-    return;
+  const GpuKernel* kernel = FindGpuKernel(call.bound);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const Tensor& contents = ContentsOf(call.inputs[i]);
+    if (contents.buffer().has_host_copy()) continue;
+    if (kernel == nullptr || ReadsOnHost(call.bound, *kernel, i)) {
+      FailMissing(call.bound, kernel != nullptr, contents);
+    }
   }
-  const std::string_view op = call.bound.op().name();
-  const Tensor& missing = placement.missing[0];
-  if (FindGpuKernel(call.bound) != nullptr) {
-    Fail(Code::kFailedPrecondition, op, " reads its input of ", missing.dtype(), missing.shape(),
-         " on the CPU, but it is on the GPU. Pass plain numbers, or `await tensor.toCpu()`");
+  if (kernel != nullptr && kernel->dispatches() && HasInputOnGpu(call, *kernel)) {
+    Dispatch(call, *kernel);
+  } else {
+    RunKernel(call);
   }
-  Fail(Code::kUnimplemented, op, " has no WebGPU shader for (",
-       StrJoin(call.bound.input_types(), ", "),
-       "). Bring its inputs to the CPU with `await tensor.toCpu()`, or run it in a session on "
-       "'webgpu', which does so itself");
 }
 
 }  // namespace tensorloom

@@ -1,19 +1,12 @@
-// Decides where an op runs, from what the GPU offers and where the op's inputs are.
+// Runs an op at the site that it was given, and moves its inputs there.
 #pragma once
 
 #include <vector>
 
 #include "framework/kernel_context.h"
+#include "runtime/site.h"
 
 namespace tensorloom {
-
-enum class DevicePolicy : uint8_t {
-  kCpu,
-  // On the GPU if an input is, as for eager ops.
-  kFollowInputs,
-  // On the GPU wherever it has a shader, except for arithmetic on shapes, counters and scalars.
-  kGpu,
-};
 
 // When this is false, only a GPU session needs to place anything.
 inline bool IsAnythingOnGpu() {
@@ -23,17 +16,17 @@ inline bool IsAnythingOnGpu() {
 // A variable's value for its handle; any other tensor is its own contents.
 const Tensor& ContentsOf(const Tensor& tensor);
 
-struct Placement {
-  // Null for the CPU.
-  const GpuKernel* kernel = nullptr;
-  // Must be read back from the GPU before the op can run.
-  std::vector<Tensor> missing;
-};
+// Whether an op that has this GPU kernel reads that input on the CPU all the same.
+bool ReadsOnHost(const BoundOp& bound, const GpuKernel& kernel, size_t input);
 
-Placement Place(const BoundOp& bound, std::span<const Tensor> inputs, DevicePolicy policy);
+// Those of the values' contents that must be read back from the GPU before the CPU can use them.
+std::vector<Tensor> MissingOnHost(std::span<const Tensor> values);
 
-// Runs an op for which nothing is missing. Returns whether it, or what it passed on, is on the GPU.
-bool RunPlaced(const Invocation& call, const Placement& placement);
+// Gives the GPU a copy of each of the call's inputs, unless it has one or can do without.
+void CopyToGpu(const Invocation& call);
+
+// Returns whether the op, or what it passed on, is on the GPU.
+bool RunAt(Site site, const Invocation& call);
 
 // Places and runs an eager op. Throws if that would mean waiting for the GPU.
 void RunFollowingInputs(const Invocation& call);

@@ -1,6 +1,7 @@
 // Where the nodes of one run were placed, and how much data crossed.
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -8,29 +9,29 @@
 
 namespace tensorloom {
 
-// It points into the run's plans, so it must not outlive their session.
+// It points into the plans of the run's functions, so it must not outlive their session.
 class PlacementReport {
  public:
   struct Node {
-    const Step* step;
+    std::string_view name;
+    std::string_view op;
     // In a loop, whether it ever was.
     bool is_on_gpu;
   };
 
-  void Record(const Step& step, bool is_on_gpu) {
-    const auto [entry, is_new] = positions_.try_emplace(&step, nodes_.size());
-    if (is_new) nodes_.push_back({&step, false});
-    nodes_[entry->second].is_on_gpu |= is_on_gpu;
-  }
+  void Record(const Step& step, bool is_on_gpu);
+  // For a preparation that gave these results in an earlier run.
+  void RecordPrepared(const Plan& prepared, std::span<const Tensor> results);
+  // In the order in which they first ran, each member of a fusion by itself.
+  std::vector<Node> ListNodes() const;
 
-  // In the order in which they first ran.
-  const std::vector<Node>& nodes() const { return nodes_; }
-
+  // The run's plan, which its session may drop.
+  std::shared_ptr<const Plan> plan;
   uint64_t bytes_to_gpu = 0;
   uint64_t bytes_from_gpu = 0;
 
  private:
-  std::vector<Node> nodes_;
+  std::vector<std::pair<const Step*, bool>> steps_;
   std::unordered_map<const Step*, size_t> positions_;
 };
 

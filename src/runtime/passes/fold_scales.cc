@@ -11,6 +11,8 @@ namespace {
 // Scaled weights are a second copy, which one pass over a result is not worth at any price.
 constexpr int64_t kMaxScaledWeights = int64_t{1} << 24;
 
+constexpr Site kSiteOfAddedSteps = Site::kCpu;
+
 bool IsBatchNorm(const Step& step) {
   return Is(step, "FusedBatchNorm") || Is(step, "FusedBatchNormV2") || Is(step, "FusedBatchNormV3");
 }
@@ -31,7 +33,10 @@ class ScaleFolder {
   void Run() {
     for (size_t i = plan_.setup.num_steps; i < plan_.steps.size(); ++i) {
       Step& step = plan_.steps[i];
-      if ((IsMatMul(step) || IsConvolution(step)) && index_.IsSteady(step.inputs[1])) Fold(step);
+      if ((IsMatMul(step) || IsConvolution(step)) && index_.IsSteady(step.inputs[1]) &&
+          step.site == kSiteOfAddedSteps) {
+        Fold(step);
+      }
     }
     plan_.AddToSetup(std::move(added_));
   }
@@ -49,7 +54,7 @@ class ScaleFolder {
     const Shape weights = facts_.ShapeOf(product.inputs[1]);
     const Shape result = facts_.ShapeOf(product.outputs[0]);
     if (!weights.is_known() || (IsMatMul(product) ? weights.rank() != 2 : weights.rank() < 4) ||
-        result.dim(-1) <= 0 || !IsSmall(weights)) {
+        result.dim(-1) <= 0 || ApproximateSize(weights) > kMaxScaledWeights) {
       return;
     }
     channels_ = result.dim(-1);
@@ -75,12 +80,6 @@ class ScaleFolder {
     last.inputs.push_back(folded[1]);
   }
 
-  static bool IsSmall(const Shape& weights) {
-    double count = 1;
-    for (const int64_t size : weights.dims()) count *= static_cast<double>(size);
-    return count <= kMaxScaledWeights;
-  }
-
   // The per-channel steps that follow, past any views that keep the channels last.
   std::vector<Link> FindLinks(Slot value) const {
     std::vector<Link> links;
@@ -102,7 +101,7 @@ class ScaleFolder {
 
   bool IsPerChannel(const Link& link) const {
     const Step& step = *link.step;
-    if (!IsFloatStep(step)) return false;
+    if (!IsFloatStep(step) || step.site != kSiteOfAddedSteps) return false;
     const int rank = facts_.ShapeOf(link.value).rank();
     const auto is_bias = [&](Slot slot) {
       return index_.IsSteady(slot) && facts_.ShapeOf(slot) == Shape{channels_};

@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "ops/math/elementwise.h"
-#include "runtime/fused/fusion.h"
+#include "runtime/fused/cpu_loops.h"
+#include "runtime/passes/describe_fusion.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
 
@@ -11,17 +12,17 @@ namespace {
 
 using Group = std::vector<Step*>;
 
-void Replace(Plan& plan, const std::vector<Group>& groups, std::unique_ptr<Fusion> (*make)()) {
+void Replace(Plan& plan, const std::vector<Group>& groups) {
   std::vector<bool> removed(plan.steps.size());
   for (const Group& group : groups) {
-    if (group.size() > 1) Fuse(plan, group, make(), removed);
+    if (group.size() > 1) Fuse(plan, group, DescribeSteps(group), removed);
   }
   plan.RemoveSteps(removed);
 }
 
 bool TakesEpilogue(const Step& step, const Facts& facts) {
   if (IsMatMul(step)) return facts.ShapeOf(step.inputs[1]).rank() <= 2;
-  return IsConvolution(step) || (IsFloatStep(step) && IsDenseEinsum(*step.bound));
+  return IsConvolution(step) || (IsFloatStep(step) && DenseDepthRank(*step.bound) > 0);
 }
 
 bool IsActivation(const Step& step) {
@@ -35,7 +36,7 @@ Group FindEpilogue(Step& head, const PlanIndex& index, const Facts& facts,
   for (int additions = 0; !IsActivation(*group.back());) {
     const Slot value = group.back()->outputs[0];
     Step* next = index.SoleConsumer(value);
-    if (next == nullptr || is_taken[index.PositionOf(*next)]) break;
+    if (next == nullptr || is_taken[index.PositionOf(*next)] || !index.CanJoin(head, *next)) break;
     if (IsAddition(*next) || Is(*next, "_ApplyScales")) {
       const bool is_first = next->inputs[0] == value;
       const bool adds_scalar = facts.ShapeOf(next->inputs[is_first ? 1 : 0]).is_scalar();
@@ -74,7 +75,7 @@ void FuseProducts(Plan& plan, const Facts& facts) {
     groups.push_back(FindEpilogue(plan.steps[i], index, facts, is_taken));
     for (const Step* step : groups.back()) is_taken[index.PositionOf(*step)] = true;
   }
-  Replace(plan, groups, NewProductFusion);
+  Replace(plan, groups);
 }
 
 void FuseElementwise(Plan& plan, const Facts& facts) {
@@ -92,7 +93,7 @@ void FuseElementwise(Plan& plan, const Facts& facts) {
     }
   };
   const auto can_join = [&](const Step& step, const Group& group) {
-    return group.size() < kMaxElementwiseMembers && index.CanWait(step, *group[0]) &&
+    return group.size() < kMaxExpressionTerms && index.CanJoin(step, *group[0]) &&
            !IsBroadcast(facts.ShapeOf(step.outputs[0]), facts.ShapeOf(group[0]->outputs[0]));
   };
   use(plan.results, kUsedOutside);
@@ -110,7 +111,7 @@ void FuseElementwise(Plan& plan, const Facts& facts) {
     use(step.inputs, group);
   }
   for (Group& group : groups) std::ranges::reverse(group);
-  Replace(plan, groups, NewElementwiseFusion);
+  Replace(plan, groups);
 }
 
 }  // namespace tensorloom

@@ -4,7 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "runtime/fused/fusion.h"
+#include "runtime/fused/stages.h"
+#include "runtime/passes/describe_fusion.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
 
@@ -66,6 +67,28 @@ Sum Multiply(const Sum& a, const Sum& b) {
 
 Sum Invert(const Sum& sum) { return sum == Only(kDeviation) ? Only(kInverseDeviation) : Sum(); }
 
+// A Normalization of the first step's input, in a plan's terms.
+struct LayerNorm {
+  int64_t axis = -1;
+  Slot epsilon = kNoSlot;
+  Slot scale = kNoSlot;
+  Slot offset = kNoSlot;
+  bool subtracts_last = false;
+};
+
+std::unique_ptr<Fusion> Describe(std::span<Step* const> steps, const LayerNorm& found) {
+  auto fusion = std::make_unique<Fusion>(steps);
+  const auto number = [&](Slot slot) {
+    return slot != kNoSlot ? std::optional(fusion->NumberOf(slot)) : std::nullopt;
+  };
+  const Normalization norm = {found.axis,          fusion->NumberOf(steps[0]->inputs[0]),
+                              number(found.epsilon), number(found.scale),
+                              number(found.offset),  found.subtracts_last};
+  norm.AddStages(fusion->program(), fusion->num_inputs());
+  fusion->shape_sources.assign(Normalization::kNumStages, Fusion::kOwnShape);
+  return fusion;
+}
+
 class Matcher {
  public:
   Matcher(const PlanIndex& index, const Facts& facts, const std::vector<bool>& removed)
@@ -85,7 +108,7 @@ class Matcher {
       if (std::ranges::none_of(step.inputs, is_ours)) continue;
       if (removed_[index_.PositionOf(step)]) break;
       const Sum value = Try(step);
-      if (value.empty() || !index_.CanWait(steps[0], step)) break;
+      if (value.empty() || !index_.CanJoin(steps[0], step)) break;
       members_.push_back(&step);
       values_[step.outputs[0]] = value;
       if (value != Formula() || !IsClosed()) continue;
@@ -139,7 +162,7 @@ class Matcher {
   Sum Root(const Sum& sum) {
     if (has_root_) return {};
     has_root_ = true;
-    const Sum variance = norm_.epsilon ? Sum{{kVariance, 1}, {kEpsilon, 1}} : Only(kVariance);
+    const Sum variance = norm_.epsilon != kNoSlot ? Sum{{kVariance, 1}, {kEpsilon, 1}} : Only(kVariance);
     return sum == variance ? Only(kDeviation) : Sum();
   }
 
@@ -148,8 +171,8 @@ class Matcher {
     if (const auto found = values_.find(slot); found != values_.end()) return found->second;
     if (slot == x_) return Only(kX);
     const Shape shape = facts_.ShapeOf(slot);
-    if (IsConstant(slot) && shape.is_scalar() && !norm_.epsilon && !has_root_) {
-      norm_.epsilon = *index_.Constant(slot)->data<float>();
+    if (IsConstant(slot) && shape.is_scalar() && norm_.epsilon == kNoSlot && !has_root_) {
+      norm_.epsilon = slot;
       return Only(kEpsilon);
     }
     const auto is_one = [](int64_t size) { return size == 1; };
@@ -201,7 +224,7 @@ void FuseLayerNorms(Plan& plan, const Facts& facts) {
         std::span(plan.steps).subspan(i, std::min(kMaxDistance, plan.steps.size() - i));
     LayerNorm norm;
     const std::vector<Step*> members = Matcher(index, facts, removed).Match(steps, norm);
-    if (!members.empty()) Fuse(plan, members, NewLayerNormFusion(norm), removed);
+    if (!members.empty()) Fuse(plan, members, Describe(members, norm), removed);
   }
   plan.RemoveSteps(removed);
 }

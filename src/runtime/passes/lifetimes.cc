@@ -1,4 +1,3 @@
-#include "ops/state/shared_resource.h"
 #include "runtime/passes/passes.h"
 
 namespace tensorloom {
@@ -64,7 +63,7 @@ void CloseSetup(Plan& plan, std::vector<Lifetime>& lifetimes) {
   for (const Step& step : std::span(plan.steps).first(setup.num_steps)) {
     for (const Slot slot : step.outputs) {
       if (lifetimes[slot].last_use >= end) setup.results.push_back(slot);
-      if (!OpensVariable(step.bound->op())) continue;
+      if (!step.bound->op().effects.opens_variable()) continue;
       setup.handles.push_back({slot, is_read[slot]});
       lifetimes[slot].last_use = kNever;
     }

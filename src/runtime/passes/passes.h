@@ -10,27 +10,36 @@ class Facts;
 // Drops the steps and constants that nothing needs.
 void RemoveUnused(Plan& plan);
 
-// Skips identities, computes steps whose inputs are all constant, and merges equal steps. A
+// Skips identities, computes the small values that follow from constants, and merges equal steps. A
 // stateful step is never folded or merged.
 void Simplify(Plan& plan);
 
-// Makes constants of the sizes that the feeds' declared shapes settle. Returns whether there were
-// any.
+// Lets the steps that read a variable rely on the shape that it declares, unless the plan may have
+// changed that. Only a run that finds Plan::assumed_shapes true can use the plan.
+void AssumeVariableShapes(Plan& plan);
+
+// Makes constants of the sizes that the shapes of the arguments and the assumed ones settle.
+// Returns whether there were any.
 bool FoldShapes(Plan& plan);
 
 // Moves into the plan's set-up the reads of variables that it does not write, and what is computed
-// from those alone.
+// from those and constants alone.
 void HoistSetup(Plan& plan);
 
 // Folds padding, dilation by SpaceToBatchND, and transposes into the products that follow them.
 void FoldLayout(Plan& plan, const Facts& facts);
 
+// Makes one step of those that spell GELU.
+void FindGelu(Plan& plan);
+
+// Gives each step a site by the plan's policy. `arguments` is empty if their locations are unknown.
+// Later passes keep steps of different sites apart, and those that they add run on the CPU.
+void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments);
+Location LocationOf(const Plan& plan, Slot slot);
+
 // Folds batch normalization and other per-channel scales into the weights before them, in the
 // set-up.
 void FoldScales(Plan& plan, const Facts& facts);
-
-// Makes one step of those that spell GELU.
-void FindGelu(Plan& plan);
 
 // Fuses the steps that spell a layer normalization.
 void FuseLayerNorms(Plan& plan, const Facts& facts);
@@ -41,9 +50,11 @@ void FuseProducts(Plan& plan, const Facts& facts);
 // Fuses element-wise steps whose values nothing else uses.
 void FuseElementwise(Plan& plan, const Facts& facts);
 
-// Marks the steps whose integer results the CPU will read, such as those that compute a shape, so
-// that a GPU session does not send them there and back.
-void KeepOnHost(Plan& plan);
+// Turns what the set-up computes into steps that take it from the weight store.
+void PrepareWeights(Plan& plan);
+
+// Adds a transfer before each step that may need one, and for the results if the CPU reads them.
+void AddTransfers(Plan& plan, bool results_are_read);
 
 // Works out where each slot is last used. It comes after every other pass.
 void PlanLifetimes(Plan& plan);

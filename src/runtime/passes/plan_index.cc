@@ -10,14 +10,8 @@ namespace {
 
 bool MayWriteInPlace(const Step& step) {
   if (step.kind == StepKind::kControl || step.kind == StepKind::kLoopEnd) return true;
-  if (step.bound->op().encoded_def().empty()) return false;
-  const std::string_view op = step.bound->op().name();
-  if (op == "TensorStridedSliceUpdate" || op == "XlaDynamicUpdateSlice" ||
-      op.starts_with("TensorScatter"))
-    return true;
-  if (step.inputs.size() < 2) return false;
-  return step.bound->is_ref_input(0) ||
-         (step.outputs.empty() && step.bound->input_types()[0] == DType::kResource);
+  const Effects& effects = step.bound->op().effects;
+  return effects.patches_input || (effects.writes() && effects.state != StateKind::kNone);
 }
 
 bool IsChannelsLast(const Step& step) {
@@ -39,7 +33,8 @@ std::vector<TensorInfo> InferStep(const Step& step, std::span<const TensorInfo* 
     }
     return outputs;
   }
-  const bool is_checked = bound.op().shape_runs_before_kernel || Is(step, "Cast") || Measures(step);
+  const bool is_checked = bound.op().shape_runs_before_kernel || Is(step, "Cast") ||
+                          Measures(step) || (step.assumed_shape && Is(step, "ReadVariableOp"));
   if (step.kind == StepKind::kMerge || bound.op().is_custom ||
       (trust == Trust::kChecked && !is_checked)) {
     return outputs;
@@ -60,7 +55,8 @@ std::vector<TensorInfo> InferStep(const Step& step, std::span<const TensorInfo* 
 bool IsPure(const Step& step) {
   return step.kind == StepKind::kKernel && !step.is_loop_edge && step.guards.empty() &&
          step.token == kNoSlot && !step.bound->op().encoded_def().empty() &&
-         !step.bound->op().signature().is_stateful;
+         !step.bound->op().signature().is_stateful &&
+         step.bound->op().effects.access == Access::kNone;
 }
 
 bool Is(const Step& step, std::string_view op) {
@@ -77,9 +73,7 @@ bool IsFloatStep(const Step& step) {
 
 bool IsView(const Step& step) { return step.bound->op().kernel == ReshapeKernel; }
 
-bool Measures(const Step& step) {
-  return Is(step, "Shape") || Is(step, "ShapeN") || Is(step, "Size") || Is(step, "Rank");
-}
+bool Measures(const Step& step) { return step.bound && step.bound->op().effects.only_measures; }
 
 bool IsAddition(const Step& step) {
   return Is(step, "AddV2") || Is(step, "Add") || (Is(step, "BiasAdd") && IsChannelsLast(step));
@@ -98,6 +92,12 @@ bool IsConvolution(const Step& step) {
 bool HasBranches(const Plan& plan) {
   return std::ranges::any_of(plan.steps,
                              [](const Step& step) { return step.kind == StepKind::kSwitch; });
+}
+
+double ApproximateSize(const Shape& shape) {
+  double count = 1;
+  for (const int64_t size : shape.dims()) count *= static_cast<double>(size);
+  return count;
 }
 
 Ref<BoundOp> BindOp(std::string_view op, const DTypes& input_types, const Attrs& attrs) {
@@ -130,6 +130,12 @@ Facts::Facts(const Plan& plan, Trust trust) : plan_(plan), slots_(plan.num_slots
             .dtype = value.dtype(), .shape = value.shape(), .handle = {}, .value = value};
       }
       inputs.push_back(IsConstant(slot) ? &constants[inputs.size()] : &slots_[slot]);
+    }
+    TensorInfo variable;
+    if (step.assumed_shape) {
+      variable = *inputs[0];
+      variable.handle.shape = *step.assumed_shape;
+      inputs[0] = &variable;
     }
     std::vector<TensorInfo> outputs = InferStep(step, inputs, trust);
     for (size_t i = 0; i < outputs.size(); ++i) slots_[step.outputs[i]] = std::move(outputs[i]);
@@ -170,7 +176,7 @@ Step* PlanIndex::SoleConsumer(Slot slot) const {
   const auto [producer, consumer, uses] = values_[slot];
   if (uses != 1 || producer < 0 || consumer < 0) return nullptr;
   Step& step = plan_.steps[consumer];
-  return IsPure(step) && CanWait(plan_.steps[producer], step) ? &step : nullptr;
+  return IsPure(step) && CanJoin(plan_.steps[producer], step) ? &step : nullptr;
 }
 
 const Tensor* PlanIndex::Constant(Slot slot) const {
@@ -183,8 +189,9 @@ bool PlanIndex::IsSteady(Slot slot) const {
   return producer >= 0 && static_cast<size_t>(producer) < plan_.setup.num_steps;
 }
 
-bool PlanIndex::CanWait(const Step& first, const Step& second) const {
-  return writes_before_[PositionOf(first)] == writes_before_[PositionOf(second)];
+bool PlanIndex::CanJoin(const Step& first, const Step& second) const {
+  return ShareSite(first.site, second.site) &&
+         writes_before_[PositionOf(first)] == writes_before_[PositionOf(second)];
 }
 
 }  // namespace tensorloom

@@ -28,13 +28,16 @@ bool IsConvolution(const Step& step);
 // Whether some of the plan's values may be dead.
 bool HasBranches(const Plan& plan);
 
+// The elements in a known shape, roughly, which spares checks for overflow.
+double ApproximateSize(const Shape& shape);
+
 // The op of that name, with input types and attributes as given.
 Ref<BoundOp> BindOp(std::string_view op, const DTypes& input_types, const Attrs& attrs = {});
 // Makes the step pass `input` on as its first output, for Simplify to skip.
 void MakeIdentity(Step& step, Slot input);
 
 enum class Trust : uint8_t {
-  // Only what feeds are checked against, and what kernels are held to.
+  // Only what feeds and variables are checked against, and what kernels are held to.
   kChecked,
   // Also the shapes that variables and loops declare. A run may prove them wrong.
   kDeclared,
@@ -62,16 +65,16 @@ class PlanIndex {
 
   // The pure step that gives the value, or null.
   Step* Producer(Slot slot) const;
-  // The pure step that is the value's one use, if the producer can wait for it. Otherwise null.
+  // The pure step that is the value's one use, if the producer can join it. Otherwise null.
   Step* SoleConsumer(Slot slot) const;
   int NumUses(Slot slot) const { return values_[slot].uses; }
   // Null unless it is a constant.
   const Tensor* Constant(Slot slot) const;
   // Whether it is a constant, or comes from the set-up.
   bool IsSteady(Slot slot) const;
-  // Whether the first step can be put off until the second. It cannot past a write in place, which
-  // would then have to copy what the step still holds.
-  bool CanWait(const Step& first, const Step& second) const;
+  // Whether the first step can be put off until the second, and run with it. It cannot wait past a
+  // write in place, which would then have to copy what the step still holds.
+  bool CanJoin(const Step& first, const Step& second) const;
   size_t PositionOf(const Step& step) const { return &step - plan_.steps.data(); }
 
  private:

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 #include <unordered_map>
 
@@ -8,8 +9,8 @@
 namespace tensorloom {
 namespace {
 
-// A plan keeps its constants for good, so it does not trade a cheap step for more memory than this.
-constexpr size_t kMaxFoldedGrowth = size_t{4} << 20;
+// A plan keeps its constants to itself, so larger values are left to the weight store.
+constexpr size_t kMaxFoldedElements = 1024;
 
 // With a commutative op's two inputs in a fixed order.
 std::vector<Slot> CanonicalInputs(const Step& step) {
@@ -20,6 +21,21 @@ std::vector<Slot> CanonicalInputs(const Step& step) {
     std::sort(inputs.begin(), inputs.end());
   }
   return inputs;
+}
+
+bool AreSmall(const std::vector<Tensor>& tensors) {
+  return std::ranges::all_of(tensors, [](const Tensor& x) { return x.size() <= kMaxFoldedElements; });
+}
+
+bool MayGiveSmall(const BoundOp& bound, const std::vector<Tensor>& inputs) {
+  if (!bound.op().shape_runs_before_kernel) return true;
+  // One spare, because ShapeContext tells the two modes apart by this pointer.
+  std::vector<Shape> shapes(bound.num_outputs() + 1, Shape::Unknown());
+  ShapeContext context(bound, inputs, shapes);
+  bound.op().shape(context);
+  return std::ranges::none_of(shapes, [](const Shape& shape) {
+    return shape.is_known() && ApproximateSize(shape) > kMaxFoldedElements;
+  });
 }
 
 class Simplifier {
@@ -33,7 +49,7 @@ class Simplifier {
     for (size_t i = 0; i < plan_.steps.size(); ++i) {
       Step& step = plan_.steps[i];
       Replace(step.inputs);
-      removed[i] = IsPure(step) && (SkipIdentity(step) || MergeWithEqual(step) || Fold(step));
+      removed[i] = IsPure(step) ? SkipIdentity(step) || MergeWithEqual(step) || Fold(step) : IsMetAssertion(step);
     }
     Replace(plan_.results);
     plan_.RemoveSteps(removed);
@@ -44,6 +60,12 @@ class Simplifier {
     for (Slot& slot : slots) {
       if (!IsConstant(slot)) slot = replacements_[slot];
     }
+  }
+
+  bool IsMetAssertion(const Step& step) const {
+    if (!Is(step, "Assert") || step.token != kNoSlot || !IsConstant(step.inputs[0])) return false;
+    const Tensor& condition = plan_.constants[~step.inputs[0]];
+    return condition.rank() == 0 && !condition.is_on_device() && *condition.data<bool>();
   }
 
   bool SkipIdentity(const Step& step) {
@@ -67,7 +89,7 @@ class Simplifier {
     for (auto [at, end] = seen_.equal_range(hash); at != end; ++at) {
       Step& earlier = *at->second;
       if (&earlier.bound->op() != &bound.op() || CanonicalInputs(earlier) != inputs ||
-          earlier.bound->attrs() != bound.attrs()) {
+          earlier.bound->attrs() != bound.attrs() || earlier.site != step.site) {
         continue;
       }
       earlier.is_required |= step.is_required;
@@ -87,22 +109,19 @@ class Simplifier {
       return false;
     }
     std::vector<Tensor> inputs;
-    size_t input_bytes = 0;
-    for (const Slot slot : step.inputs) {
-      input_bytes += inputs.emplace_back(plan_.constants[~slot]).size_in_bytes();
-    }
+    inputs.reserve(step.inputs.size());
+    for (const Slot slot : step.inputs) inputs.push_back(plan_.constants[~slot]);
+    const bool copies = !inputs.empty() && !IsView(step) && !Measures(step);
     std::vector<Tensor> outputs(step.outputs.size());
     Environment environment;
     try {
+      if (copies && !(AreSmall(inputs) && MayGiveSmall(*step.bound, inputs))) return false;
       RunKernel({*step.bound, step.name, environment, inputs, outputs});
     } catch (const Error&) {
       // The step fails again if it is reached.
       return false;
     }
-    for (const Tensor& output : outputs) {
-      if (!inputs.empty() && output.size_in_bytes() / 4 > input_bytes + kMaxFoldedGrowth / 4)
-        return false;
-    }
+    if (copies && !AreSmall(outputs)) return false;
     for (size_t i = 0; i < outputs.size(); ++i) {
       replacements_[step.outputs[i]] = plan_.AddConstant(std::move(outputs[i]));
     }

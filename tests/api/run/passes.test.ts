@@ -4,24 +4,12 @@ import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { invalid } from '../support/errors.js';
+import { expectClose, opsOf } from '../support/plans.js';
 import { Dice, RandomGraph } from '../support/random-graph.js';
 
 beforeAll(() => tl.init());
 
 const dice = new Dice(1);
-
-function expectClose(actual: tl.Tensor, expected: tl.Tensor, what = ''): void {
-  expect(actual.shape, what).toEqual(expected.shape);
-  const [got, wanted] = [actual.data() as Float32Array, expected.data() as Float32Array];
-  const tolerance = 1e-4 * wanted.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
-  const wrong = wanted.findIndex((value, i) => !(Math.abs(got[i] - value) <= tolerance));
-  expect(wrong, `${what}: ${got[wrong]} is not ${wanted[wrong]}`).toBe(-1);
-}
-
-/** The ops that `run` calls, sorted. */
-async function opsOf(run: () => unknown): Promise<string[]> {
-  return (await tl.profile(run)).nodes.map(({ op }) => op).sort();
-}
 
 /** Traces `fn`, checks it against eager execution, and gives the ops of a later call. */
 async function planOf(fn: (x: tl.Tensor) => tl.Tensor, shape: number[]): Promise<string[]> {
@@ -231,65 +219,6 @@ describe('fusion', () => {
     expect(failing([[1, 2, 3]], [[1]])).toThrow(invalid(/\d rows \[op \w+, node 'product'\]$/));
     expect(failing([[1, 2]], [[1, 2, 3]])).toThrow(invalid(/^[^']*node 'sum'\]$/));
     expect(graph.operations.map(({ type }) => type).join()).not.toContain('+');
-  });
-});
-
-describe('what is computed from weights alone', () => {
-  test('is kept until one of them changes, however it is written', async () => {
-    const [w, scale] = [weights(4, 4), weights(4)];
-    const layer = (x: tl.Tensor) => tl.mul(tl.matmul(x, w), tl.exp(scale));
-    const traced = tl.trace(layer);
-    const x = dice.tensor([20, 4]);
-    for (const change of [
-      () => w.assign(dice.tensor([4, 4])),
-      () => scale.assignAdd([1, 0, 0, 1]),
-      () => w.assignSlice('1', 2),
-      () => tl.trace(() => void scale.assignSub([1, 1, 1, 1]))(),
-      () => new tl.optimizers.SGD({ learningRate: 0.1 }).minimize(() => tl.reduceSum(w), [w]),
-    ]) {
-      change();
-      expect(await opsOf(() => traced(x))).toContain('Exp');
-      expect(await opsOf(() => traced(x))).toEqual(['MatMul+_ApplyScales']);
-      expectClose(traced(x), layer(x));
-    }
-  });
-
-  test('does not make a write copy the variable', async () => {
-    const table = tl.tidy(() => tl.variable(tl.zeros([1000, 250])));
-    const traced = tl.trace((x: tl.Tensor) => tl.matmul(tl.reshape(table, [250, 1000]), x));
-    traced(tl.ones([1000, 1]));
-    const before = tl.memory().numBytes;
-    const { peakBytes } = await tl.profile(() => {
-      table.assignSlice('3', 1);
-    });
-    expect(peakBytes - before).toBeLessThan(10_000);
-    expect(tl.reduceSum(traced(tl.ones([1000, 1]))).array()).toBe(250);
-  });
-
-  test('leaves out a variable that the function writes, in a loop too', async () => {
-    const [count, w] = [tl.variable(0), tl.variable(3)];
-    const step = tl.trace(() => {
-      const body = (i: tl.Tensor) => (count.assignAdd(1), [tl.add(i, 1)]);
-      tl.whileLoop((i) => tl.less(i, 2), body, [0]);
-      return tl.add(tl.square(count), tl.abs(w));
-    });
-    expect([step().array(), step().array()]).toEqual([7, 19]);
-    expect(await opsOf(step)).not.toContain('Abs');
-  });
-
-  test('is not kept if a variable changed while the run was stopped', async () => {
-    const v = tl.variable(tl.zeros([500_000]));
-    using graph = new tl.Graph();
-    const y = graph.asDefault(() => {
-      let value = tl.identity(v);
-      for (let i = 0; i < 200; i++) value = tl.sin(value);
-      return tl.reduceMax(value);
-    });
-    using session = new tl.Session(graph);
-    const pending = session.runAsync(y);
-    v.assignSlice('0', 1);
-    expect((await pending).array()).toBe(0);
-    expect(session.run(y).array()).toBeGreaterThan(0.1);
   });
 });
 

@@ -1,0 +1,134 @@
+// Picks the CPU's loop for a stage. What no fast loop suits runs on the kernels of single ops.
+#include "base/inline_array.h"
+#include "compute/row.h"
+#include "framework/kernel_context.h"
+#include "runtime/fused/cpu_loops.h"
+#include "tensor/cast.h"
+
+namespace tensorloom {
+namespace {
+
+Ref<BoundOp> Bind(std::string_view op, const DTypes& types, const Attrs& attrs) {
+  return BoundOp::Bind(OpRegistry::Global().Get(op), attrs, types, {.allow_unknown_attrs = true});
+}
+
+Tensor Call(const BoundOp& bound, std::span<Tensor> inputs) {
+  Environment environment;
+  Tensor output;
+  RunKernel({bound, "", environment, inputs, {&output, 1}});
+  return output;
+}
+
+class TermsLoop final : public Loop {
+ public:
+  TermsLoop(const ShapedProgram& shaped, int stage) : terms_(shaped, stage, 0) {}
+  Tensor Run(const Values& values) override { return terms_.Run(values); }
+
+ private:
+  TermKernels terms_;
+};
+
+// A reduction, a product or a convolution, on operands that are cast to the stage's dtype.
+class KernelLoop final : public Loop {
+ public:
+  KernelLoop(const ShapedProgram& shaped, int stage)
+      : stage_(shaped.stage(stage)),
+        dtype_(shaped.dtypes[shaped.ValueOf(stage)]),
+        shape_(shaped.shapes[shaped.ValueOf(stage)]) {
+    if (stage_.has_reduction()) {
+      constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
+      bound_ = Bind(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
+    } else if (stage_.has_product()) {
+      bound_ = Bind("BatchMatMulV2", {dtype_, dtype_},
+                    {{"adj_x", stage_.product().transposes_left()},
+                     {"adj_y", stage_.product().transposes_right()}});
+    } else {
+      const fusion::Convolution& convolution = stage_.convolution();
+      bound_ = Bind(convolution.is_depthwise() ? "DepthwiseConv2dNative"
+                    : shape_.rank() == 5       ? "Conv3D"
+                                               : "Conv2D",
+                    {dtype_, dtype_}, AttrsOf(convolution));
+    }
+  }
+
+  Tensor Run(const Values& values) override {
+    Tensor inputs[] = {Cast(values[stage_.operands(0)], dtype_),
+                       stage_.has_reduction() ? Tensor::Scalar<int64_t>(stage_.reduction().axis())
+                                              : Cast(values[stage_.operands(1)], dtype_)};
+    if (const auto depth_rank = static_cast<int>(stage_.product().depth_rank())) {
+      const int64_t depth = inputs[1].shape().Slice(0, depth_rank).num_elements();
+      inputs[0] = inputs[0].Reshaped({inputs[0].shape().num_elements() / depth, depth});
+      inputs[1] = inputs[1].Reshaped({depth, inputs[1].shape().num_elements() / depth});
+    }
+    return Call(*bound_, inputs).Reshaped(shape_);
+  }
+
+ private:
+  const fusion::Stage& stage_;
+  DType dtype_;
+  const Shape& shape_;
+  Ref<BoundOp> bound_;
+};
+
+}  // namespace
+
+Attrs AttrsOf(const fusion::Convolution& convolution) {
+  const auto list = [](const auto& items) { return Dims(std::span(items.data(), items.size())); };
+  return {{"data_format", convolution.strides_size() == 5 ? "NDHWC" : "NHWC"},
+          {"strides", list(convolution.strides())},
+          {"dilations", list(convolution.dilations())},
+          {"padding", convolution.padding()},
+          {"explicit_paddings", list(convolution.explicit_paddings())}};
+}
+
+TermKernels::TermKernels(const ShapedProgram& shaped, int stage, int first)
+    : shaped_(shaped), stage_(stage), first_(first) {
+  DTypes types;
+  for (const uint32_t operand : shaped.stage(stage).operands()) types.push_back(shaped.dtypes[operand]);
+  const fusion::Expression& expression = shaped.stage(stage).expression();
+  last_terms_.assign(types.size() + expression.terms_size(), -1);
+  for (int i = 0; i < expression.terms_size(); ++i) {
+    const fusion::Term& term = expression.terms(i);
+    types.push_back(static_cast<DType>(term.dtype()));
+    if (i < first) continue;
+    DTypes operands;
+    for (const uint32_t number : term.operands()) {
+      operands.push_back(types[number]);
+      last_terms_[number] = i;
+    }
+    ops_.push_back(Bind(term.op(), operands, {{"alpha", term.alpha()}, {"DstT", types.back()}}));
+  }
+}
+
+Tensor TermKernels::Run(const Values& values, Tensor skipped) const {
+  const fusion::Stage& stage = shaped_.stage(stage_);
+  const int num_operands = stage.operands_size();
+  InlineArray<Tensor, 8> storage(last_terms_.size());
+  const std::span<Tensor> own = storage.span();
+  for (int i = 0; i < num_operands; ++i) {
+    if (last_terms_[i] < 0) continue;
+    Tensor& value = values[stage.operands(i)];
+    own[i] = shaped_.IsDoneBy(stage.operands(i), stage_) ? std::move(value) : value;
+  }
+  if (first_ > 0) own[num_operands + first_ - 1] = std::move(skipped);
+  for (int i = first_; i < stage.expression().terms_size(); ++i) {
+    const auto& numbers = stage.expression().terms(i).operands();
+    InlineArray<Tensor, kMaxRowInputs> inputs(numbers.size());
+    for (int j = 0; j < numbers.size(); ++j) inputs.span()[j] = own[numbers[j]];
+    for (const uint32_t number : numbers) {
+      if (last_terms_[number] == i) own[number].Reset();
+    }
+    own[num_operands + i] = Call(*ops_[i - first_], inputs.span());
+  }
+  return std::move(own.back());
+}
+
+std::unique_ptr<Loop> LowerForCpu(const ShapedProgram& shaped, int stage) {
+  for (const Lowering fast : {TryProductLoop, TryExpressionLoop, TryNormalizationLoop}) {
+    if (std::unique_ptr<Loop> loop = fast(shaped, stage)) return loop;
+  }
+  if (shaped.stage(stage).has_expression()) return std::make_unique<TermsLoop>(shaped, stage);
+  return std::make_unique<KernelLoop>(shaped, stage);
+}
+
+}  // namespace tensorloom
