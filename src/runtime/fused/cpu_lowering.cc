@@ -106,9 +106,11 @@ Tensor TermKernels::Run(const Values& values, Tensor skipped) const {
   InlineArray<Tensor, 8> storage(last_terms_.size());
   const std::span<Tensor> own = storage.span();
   for (int i = 0; i < num_operands; ++i) {
-    if (last_terms_[i] < 0) continue;
-    Tensor& value = values[stage.operands(i)];
-    own[i] = shaped_.IsDoneBy(stage.operands(i), stage_) ? std::move(value) : value;
+    if (last_terms_[i] >= 0) own[i] = values[stage.operands(i)];
+  }
+  for (int i = 0; i < num_operands; ++i) {
+    const uint32_t value = stage.operands(i);
+    if (own[i] && shaped_.IsDoneBy(value, stage_)) values[value].Reset();
   }
   if (first_ > 0) own[num_operands + first_ - 1] = std::move(skipped);
   for (int i = first_; i < stage.expression().terms_size(); ++i) {

@@ -138,6 +138,15 @@ describe('fusion', () => {
     expect(await planOf(normalize, [3, 5, 37])).toEqual([expect.stringMatching(/^Mean\+/)]);
   });
 
+  test('normalizes rows of one, which the scale and offset widen', async () => {
+    const both = dice.tensor([5]);
+    const normalize = (x: tl.Tensor) => {
+      const { mean, variance } = tl.moments(x, { axis: -1, keepDims: true });
+      return tl.add(tl.mul(tl.div(tl.sub(x, mean), tl.sqrt(tl.add(variance, 0.1))), both), both);
+    };
+    expect(await planOf(normalize, [300, 1])).toEqual([expect.stringMatching(/^Mean\+/)]);
+  });
+
   test('does not take a formula that is nearly layer normalization for it', async () => {
     const nearly = (x: tl.Tensor) => {
       const { mean, variance } = tl.moments(x, { axis: -1, keepDims: true });
