@@ -5,6 +5,7 @@
 
 #include "autodiff/gradient.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "tensor/cast.h"
@@ -117,7 +118,8 @@ void RegisterCheckOps(OpRegistry& registry) {
       .SetShape(EnsureShapeShape)
       .SetKernel(ForwardKernel)
       .SetMovesValues(0)
-      .SetGradient(PassGradient);
+      .SetGradient(PassGradient)
+      .SetGpu(GpuForwards());
   for (const char* name : {"CheckNumerics", "CheckNumericsV2"}) {
     registry.Add(name)
         .SetStaticShape(UnchangedShape)

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "gpu/placed.h"
 #include "ops/array/known_ints.h"
@@ -79,12 +80,14 @@ void RegisterDynamicSliceOps(OpRegistry& registry) {
   registry.Add("XlaDynamicSlice")
       .SetShape(SliceShape)
       .SetKernel(SliceKernel)
-      .SetGradient(SliceGradient);
+      .SetGradient(SliceGradient)
+      .SetGpu(GpuIndexes(0b110));
   registry.Add("XlaDynamicUpdateSlice")
       .SetShape(UpdateShape)
       .SetKernel(UpdateKernel)
       .SetGradient(UpdateGradient)
-      .SetEffects(kPatchesInput);
+      .SetEffects(kPatchesInput)
+      .SetGpu(GpuIndexes(0b100));
 }
 
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 // Ops that crop a tensor or extend it, by repeating it or with a border.
 #include "base/checked_math.h"
 #include "compute/strided_copy.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "gpu/placed.h"
@@ -168,20 +169,31 @@ void RegisterExtentOps(OpRegistry& registry) {
       .SetShape(SliceShape)
       .SetKernel(SliceKernel)
       .SetMovesValues(2)
-      .SetGradient(SliceGradient);
+      .SetGradient(SliceGradient)
+      .SetGpu(GpuCopies(0b110));
   registry.Add("Tile")
       .SetShape(TileShape)
       .SetKernel(TileKernel)
       .SetMovesValues(1)
-      .SetGradient(TileGradient);
+      .SetGradient(TileGradient)
+      .SetGpu(GpuCopies(0b10));
   registry.Add("BroadcastTo")
       .SetShape(BroadcastToShape)
       .SetKernel(BroadcastToKernel)
       .SetMovesValues(1)
-      .SetGradient(BroadcastToGradient);
-  registry.Add("Pad").SetShape(PadShape).SetKernel(PadKernel).SetMovesValues(1).SetGradient(
-      PadGradient);
-  registry.Add("PadV2").SetShape(PadShape).SetKernel(PadKernel).SetGradient(PadGradient);
+      .SetGradient(BroadcastToGradient)
+      .SetGpu(GpuCopies(0b10));
+  registry.Add("Pad")
+      .SetShape(PadShape)
+      .SetKernel(PadKernel)
+      .SetMovesValues(1)
+      .SetGradient(PadGradient)
+      .SetGpu(GpuCopies(0b10));
+  registry.Add("PadV2")
+      .SetShape(PadShape)
+      .SetKernel(PadKernel)
+      .SetGradient(PadGradient)
+      .SetGpu(GpuCopies(0b10));
 }
 
 }  // namespace tensorloom

@@ -6,9 +6,11 @@
 #include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/array/fill_gpu.h"
 #include "ops/array/known_ints.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/list/variant.h"
+#include "ops/math/elementwise_gpu.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -196,15 +198,21 @@ void OneHotKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterFillOps(OpRegistry& registry) {
-  registry.Add("Fill").SetShape(FillShape).SetKernel(FillKernel).SetGradient(FillGradient);
+  registry.Add("Fill")
+      .SetShape(FillShape)
+      .SetKernel(FillKernel)
+      .SetGradient(FillGradient)
+      .SetGpu(kGpuFill);
   registry.Add("ZerosLike")
       .SetShape(UnchangedShape)
       .SetKernel(ZerosLikeKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetGpu(kGpuZerosLike);
   registry.Add("OnesLike")
       .SetShape(UnchangedShape)
       .SetKernel(OnesLikeKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetGpu(kGpuElementwise);
   registry.Add("Range")
       .SetShape(RangeShape)
       .SetKernel(RangeKernel, Widen::kAll)
@@ -213,7 +221,11 @@ void RegisterFillOps(OpRegistry& registry) {
       .SetShape(LinSpaceShape)
       .SetKernel(LinSpaceKernel, Widen::kHalves)
       .SetNotDifferentiable();
-  registry.Add("OneHot").SetShape(OneHotShape).SetKernel(OneHotKernel).SetNotDifferentiable();
+  registry.Add("OneHot")
+      .SetShape(OneHotShape)
+      .SetKernel(OneHotKernel)
+      .SetNotDifferentiable()
+      .SetGpu(kGpuOneHot);
   registry.Add("Empty")
       .SetShape(EmptyShape)
       .SetKernel(EmptyKernel)

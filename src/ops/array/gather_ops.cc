@@ -2,6 +2,7 @@
 #include "base/checked_math.h"
 #include "base/element_name.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "gpu/indexing.h"
@@ -135,22 +136,26 @@ void RegisterGatherOps(OpRegistry& registry) {
       .SetShape(GatherShape)
       .SetKernel(GatherKernel)
       .SetMovesValues(1)
-      .SetGradient(GatherGradient);
+      .SetGradient(GatherGradient)
+      .SetGpu(GpuIndexes());
   registry.Add("GatherV2")
       .SetShape(GatherV2Shape)
       .SetKernel(GatherV2Kernel)
       .SetMovesValues(2)
-      .SetGradient(GatherV2Gradient);
+      .SetGradient(GatherV2Gradient)
+      .SetGpu(GpuIndexes(0b100));
   registry.Add("GatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(GatherNdKernel)
       .SetMovesValues(1)
-      .SetGradient(GatherNdGradient);
+      .SetGradient(GatherNdGradient)
+      .SetGpu(GpuIndexes());
   registry.Add("ResourceGatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(ResourceGatherNdKernel)
       .SetGradient(GatherNdGradient)
-      .SetEffects(kReadsVariable);
+      .SetEffects(kReadsVariable)
+      .SetGpu(GpuIndexes());
 }
 
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 // Ops that bring a tensor into a graph or pass it on unchanged.
 #include "autodiff/custom_gradient.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -63,12 +64,14 @@ void RegisterIdentityOps(OpRegistry& registry) {
   registry.Add("PlaceholderWithDefault")
       .SetStaticShape(PlaceholderWithDefaultShape)
       .SetKernel(ForwardKernel)
-      .SetGradient(PassGradient);
+      .SetGradient(PassGradient)
+      .SetGpu(GpuForwards());
   const auto add_identity = [&](const char* name) -> OpEntry& {
     return registry.Add(name)
         .SetStaticShape(UnchangedShapes)
         .SetKernel(ForwardKernel)
-        .SetMovesValues(0);
+        .SetMovesValues(0)
+        .SetGpu(GpuForwards());
   };
   add_identity("Identity").SetGradient(PassGradient);
   for (const char* name : {"Snapshot", "DeepCopy"}) {
@@ -78,7 +81,7 @@ void RegisterIdentityOps(OpRegistry& registry) {
   add_identity("IdentityN").SetGradient(IdentityNGradient);
   add_identity("PreventGradient").SetGradient(RefuseGradient);
   add_identity("StopGradient").SetNotDifferentiable();
-  registry.Add("NoOp").SetStaticShape(UnknownShape).SetKernel(ForwardKernel);
+  registry.Add("NoOp").SetStaticShape(UnknownShape).SetKernel(ForwardKernel).SetGpu(GpuForwards());
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Ops that join tensors along an axis or cut one apart. To their kernels each tensor is a matrix
 // with a row for every index of the axes before that one.
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "gpu/placed.h"
@@ -212,24 +213,36 @@ void RegisterJoinSplitOps(OpRegistry& registry) {
       .SetShape(PackShape)
       .SetKernel(PackKernel)
       .SetMovesValues(0)
-      .SetGradient(PackGradient);
+      .SetGradient(PackGradient)
+      .SetGpu(GpuCopies());
   registry.Add("Unpack")
       .SetShape(UnpackShape)
       .SetKernel(UnpackKernel)
       .SetMovesValues(0)
-      .SetGradient(UnpackGradient);
-  registry.Add("Concat").SetShape(ConcatShape).SetKernel(ConcatKernel).SetGradient(ConcatGradient);
+      .SetGradient(UnpackGradient)
+      .SetGpu(GpuCopies());
+  registry.Add("Concat")
+      .SetShape(ConcatShape)
+      .SetKernel(ConcatKernel)
+      .SetGradient(ConcatGradient)
+      .SetGpu(GpuCopies(0b1));
   registry.Add("ConcatV2")
       .SetShape(ConcatV2Shape)
       .SetKernel(ConcatV2Kernel)
       .SetMovesValues(1)
-      .SetGradient(ConcatGradient);
-  registry.Add("Split").SetShape(SplitShape).SetKernel(SplitKernel).SetGradient(SplitGradient);
+      .SetGradient(ConcatGradient)
+      .SetGpu(GpuCopies(GpuKernel::kLastInput));
+  registry.Add("Split")
+      .SetShape(SplitShape)
+      .SetKernel(SplitKernel)
+      .SetGradient(SplitGradient)
+      .SetGpu(GpuCopies(0b1));
   registry.Add("SplitV")
       .SetShape(SplitVShape)
       .SetKernel(SplitVKernel)
       .SetMovesValues(2)
-      .SetGradient(SplitVGradient);
+      .SetGradient(SplitVGradient)
+      .SetGpu(GpuCopies(0b110));
   registry.Add("ParallelConcat").SetShape(ParallelConcatShape).SetKernel(ParallelConcatKernel);
 }
 

@@ -1,5 +1,6 @@
 // Ops that put a tensor's elements in another order.
 #include "base/checked_math.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
@@ -210,7 +211,8 @@ void RegisterPermuteOps(OpRegistry& registry) {
       .SetShape(TransposeShape)
       .SetKernel(TransposeKernel)
       .SetMovesValues(1)
-      .SetGradient(TransposeGradient);
+      .SetGradient(TransposeGradient)
+      .SetGpu(GpuCopies(0b10));
   registry.Add("ConjugateTranspose")
       .SetShape(TransposeShape)
       .SetKernel(ConjugateTransposeKernel)
@@ -227,15 +229,18 @@ void RegisterPermuteOps(OpRegistry& registry) {
       .SetShape(ReverseShape)
       .SetKernel(ReverseKernel)
       .SetMovesValues(1)
-      .SetGradient(ReverseGradient);
+      .SetGradient(ReverseGradient)
+      .SetGpu(GpuCopies(0b10));
   registry.Add("DepthToSpace")
       .SetShape(DepthToSpaceShape)
       .SetKernel(DepthToSpaceKernel)
-      .SetGradient(BlockGradient);
+      .SetGradient(BlockGradient)
+      .SetGpu(GpuCopies());
   registry.Add("SpaceToDepth")
       .SetShape(SpaceToDepthShape)
       .SetKernel(SpaceToDepthKernel)
-      .SetGradient(BlockGradient);
+      .SetGradient(BlockGradient)
+      .SetGpu(GpuCopies());
 }
 
 }  // namespace tensorloom

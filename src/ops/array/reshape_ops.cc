@@ -2,6 +2,7 @@
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
 #include "base/limits.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/known_ints.h"
@@ -116,17 +117,20 @@ void RegisterReshapeOps(OpRegistry& registry) {
       .SetShape(ReshapeShape)
       .SetKernel(ReshapeKernel)
       .SetMovesValues(1)
-      .SetGradient(ReshapeGradient);
+      .SetGradient(ReshapeGradient)
+      .SetGpu(GpuForwards(0b10));
   registry.Add("ExpandDims")
       .SetShape(ExpandDimsShape)
       .SetKernel(ReshapeKernel)
       .SetMovesValues(1)
-      .SetGradient(ReshapeGradient);
+      .SetGradient(ReshapeGradient)
+      .SetGpu(GpuForwards(0b10));
   registry.Add("Squeeze")
       .SetShape(SqueezeShape)
       .SetKernel(ReshapeKernel)
       .SetMovesValues(0)
-      .SetGradient(ReshapeGradient);
+      .SetGradient(ReshapeGradient)
+      .SetGpu(GpuForwards());
   registry.Add("Bitcast").SetShape(BitcastShape).SetKernel(BitcastKernel);
 }
 

@@ -4,6 +4,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/scatter.h"
+#include "ops/array/scatter_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -101,19 +102,26 @@ void RegisterScatterOps(OpRegistry& registry) {
   registry.Add("ScatterNd")
       .SetShape(ScatterNdShape)
       .SetKernel(ScatterNdKernel)
-      .SetGradient(ScatterNdGradient);
-  const auto add = [&](std::string_view name, KernelFunction kernel, GradientFunction gradient) {
-    registry.Add(name)
+      .SetGradient(ScatterNdGradient)
+      .SetGpu(GpuApplies<"Add", ScatterNdOnGpu>(0b100));
+  const auto add = [&](std::string_view name, KernelFunction kernel,
+                       GradientFunction gradient) -> OpEntry& {
+    return registry.Add(name)
         .SetShape(TensorScatterShape)
         .SetKernel(kernel)
         .SetGradient(gradient)
         .SetEffects(kPatchesInput);
   };
-  add("TensorScatterUpdate", TensorScatterKernel<kUpdate>, UpdateGradient);
-  add("TensorScatterAdd", TensorScatterKernel<kAdd>, AccumulateGradient);
-  add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient);
-  add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient);
-  add("TensorScatterMax", TensorScatterKernel<kMax>, ExtremeGradient);
+  add("TensorScatterUpdate", TensorScatterKernel<kUpdate>, UpdateGradient)
+      .SetGpu(GpuApplies<"Update", TensorScatterOnGpu>());
+  add("TensorScatterAdd", TensorScatterKernel<kAdd>, AccumulateGradient)
+      .SetGpu(GpuApplies<"Add", TensorScatterOnGpu>());
+  add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient)
+      .SetGpu(GpuApplies<"Sub", TensorScatterOnGpu>());
+  add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient)
+      .SetGpu(GpuApplies<"Min", TensorScatterOnGpu>());
+  add("TensorScatterMax", TensorScatterKernel<kMax>, ExtremeGradient)
+      .SetGpu(GpuApplies<"Max", TensorScatterOnGpu>());
   const auto add_inplace = [&](std::string_view name, KernelFunction kernel) {
     registry.Add(name).SetShape(InplaceShape).SetKernel(kernel).SetEffects(kPatchesInput);
   };

@@ -1,6 +1,7 @@
 // Ops that report a tensor's shape or compute with shapes.
 #include "base/checked_math.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -135,18 +136,21 @@ void RegisterShapeOps(OpRegistry& registry) {
         .SetStaticShape(ShapeShape)
         .SetKernel(ShapeKernel)
         .SetNotDifferentiable()
-        .SetEffects(kOnlyMeasures);
+        .SetEffects(kOnlyMeasures)
+        .SetGpu(kGpuMeasures);
   }
   registry.Add("Size")
       .SetStaticShape(SizeShape)
       .SetKernel(SizeKernel)
       .SetNotDifferentiable()
-      .SetEffects(kOnlyMeasures);
+      .SetEffects(kOnlyMeasures)
+      .SetGpu(kGpuMeasures);
   registry.Add("Rank")
       .SetStaticShape(RankShape)
       .SetKernel(RankKernel)
       .SetNotDifferentiable()
-      .SetEffects(kOnlyMeasures);
+      .SetEffects(kOnlyMeasures)
+      .SetGpu(kGpuMeasures);
   registry.Add("BroadcastArgs")
       .SetShape(BroadcastArgsShape)
       .SetKernel(BroadcastArgsKernel)

@@ -1,5 +1,6 @@
 // Ops that read or replace a strided slice of a tensor.
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
 #include "ops/array/strided_slice.h"
@@ -95,16 +96,19 @@ void RegisterStridedSliceOps(OpRegistry& registry) {
       .SetShape(StridedSliceShape)
       .SetKernel(StridedSliceKernel)
       .SetMovesValues(3)
-      .SetGradient(StridedSliceGradient);
+      .SetGradient(StridedSliceGradient)
+      .SetGpu(GpuIndexes(0b1110));
   registry.Add("StridedSliceGrad")
       .SetShape(StridedSliceGradShape)
       .SetKernel(StridedSliceGradKernel)
-      .SetGradient(StridedSliceGradGradient);
+      .SetGradient(StridedSliceGradGradient)
+      .SetGpu(GpuIndexes(0b1111));
   registry.Add("TensorStridedSliceUpdate")
       .SetShape(UpdateShape)
       .SetKernel(UpdateKernel)
       .SetGradient(UpdateGradient)
-      .SetEffects(kPatchesInput);
+      .SetEffects(kPatchesInput)
+      .SetGpu(GpuIndexes(0b1110));
 }
 
 }  // namespace tensorloom

@@ -8,6 +8,7 @@
 #include "ops/array/gather.h"
 #include "ops/array/group_rows.h"
 #include "ops/array/strided_read.h"
+#include "ops/array/unique_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -161,7 +162,8 @@ std::vector<uint32_t> GroupRows(const Tensor& keys, std::span<uint32_t> groups) 
 }
 
 void RegisterUniqueOps(OpRegistry& registry) {
-  for (const char* name : {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
+  registry.Add("Unique").SetShape(UniqueShape).SetKernel(UniqueKernel).SetGpu(kGpuUnique);
+  for (const char* name : {"UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
     registry.Add(name).SetShape(UniqueShape).SetKernel(UniqueKernel);
   }
   registry.Add("ListDiff").SetShape(ListDiffShape).SetKernel(ListDiffKernel);

@@ -1,6 +1,7 @@
 // First-generation control flow. The planner and the executor give these ops their meaning.
 #include "autodiff/gradient.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 
@@ -65,12 +66,14 @@ void RegisterFrameOps(OpRegistry& registry) {
         .SetStaticShape(UnchangedShapes)
         .SetKernel(ForwardKernel)
         .SetGradient(RefuseLoopGradient)
-        .SetEffects(kNoAccess);
+        .SetEffects(kNoAccess)
+        .SetGpu(GpuForwards());
   }
   registry.Add("LoopCond")
       .SetStaticShape(UnchangedShape)
       .SetKernel(ForwardKernel)
-      .SetNotDifferentiable();
+      .SetNotDifferentiable()
+      .SetGpu(GpuForwards());
 }
 
 }  // namespace tensorloom

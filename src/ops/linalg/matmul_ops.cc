@@ -4,6 +4,7 @@
 #include "compute/plain_products.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/linalg/matmul_gpu.h"
 #include "ops/linalg/packed_weights.h"
 #include "ops/math/gradient_rules.h"
 #include "tensor/cast.h"
@@ -214,17 +215,17 @@ void RegisterMatmulOps(OpRegistry& registry) {
   registry.Add("MatMul")
       .SetShape(MatMulShape)
       .SetKernel(MatMulKernel, Widen::kAll)
-      .SetGradient(MatMulGradient);
-  registry.Add("BatchMatMul")
-      .SetShape(BatchMatMulShape)
-      .SetKernel(MatMulKernel, Widen::kAll)
-      .SetGradient(BatchMatMulGradient);
-  for (const char* name : {"BatchMatMulV2", "BatchMatMulV3"}) {
-    registry.Add(name)
-        .SetShape(BroadcastBatchMatMulShape)
+      .SetGradient(MatMulGradient)
+      .SetGpu(kGpuMatMul);
+  const auto add_batch = [&](const char* name, ShapeFunction shape) -> OpEntry& {
+    return registry.Add(name)
+        .SetShape(shape)
         .SetKernel(MatMulKernel, Widen::kAll)
         .SetGradient(BatchMatMulGradient);
-  }
+  };
+  add_batch("BatchMatMul", BatchMatMulShape).SetGpu(kGpuMatMul);
+  add_batch("BatchMatMulV2", BroadcastBatchMatMulShape).SetGpu(kGpuMatMul);
+  add_batch("BatchMatMulV3", BroadcastBatchMatMulShape);
 }
 
 }  // namespace tensorloom

@@ -5,6 +5,7 @@
 #include "compute/reduce_floats.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/math/reduction_gpu.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -74,7 +75,8 @@ void RegisterArgExtremeOps(OpRegistry& registry) {
     registry.Add(name)
         .SetShape(ArgExtremeShape)
         .SetKernel(ArgExtremeKernel, Widen::kAll)
-        .SetNotDifferentiable();
+        .SetNotDifferentiable()
+        .SetGpu(kGpuArgExtreme);
   }
 }
 

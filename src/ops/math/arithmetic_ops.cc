@@ -3,6 +3,7 @@
 #include "ops/list/variant.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/elementwise_gpu.h"
 #include "ops/math/gradient_rules.h"
 
 namespace tensorloom {
@@ -178,7 +179,8 @@ void RegisterArithmeticOps(OpRegistry& registry) {
   registry.Add("AddN")
       .SetShape(MatchingShape)
       .SetKernel(AddNKernel, Widen::kAll)
-      .SetGradient(AddNGradient);
+      .SetGradient(AddNGradient)
+      .SetGpu(kGpuAddN);
   registry.Add("AccumulateNV2")
       .SetShape(MatchingShape)
       .SetKernel(AddNKernel, Widen::kAll)

@@ -4,6 +4,7 @@
 #include "base/nan.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/math/elementwise_gpu.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -73,7 +74,11 @@ void CastGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterCastOps(OpRegistry& registry) {
-  registry.Add("Cast").SetStaticShape(CastShape).SetKernel(CastKernel).SetGradient(CastGradient);
+  registry.Add("Cast")
+      .SetStaticShape(CastShape)
+      .SetKernel(CastKernel)
+      .SetGradient(CastGradient)
+      .SetGpu(kGpuElementwise);
 }
 
 }  // namespace tensorloom

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "compute/broadcast.h"
+#include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -63,7 +64,10 @@ void ElementwiseKernel(KernelContext& c) {
 OpEntry& AddElementwise(OpRegistry& registry, const char* name, ShapeFunction shape,
                         RowTable rows) {
   RowsByOp()[name] = rows;
-  return registry.Add(name).SetShape(shape).SetKernel(ElementwiseKernel, Widen::kAll);
+  return registry.Add(name)
+      .SetShape(shape)
+      .SetKernel(ElementwiseKernel, Widen::kAll)
+      .SetGpu(kGpuElementwise);
 }
 
 }  // namespace tensorloom

@@ -2,6 +2,7 @@
 #include "compute/broadcast.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/reduction_gpu.h"
 #include "ops/math/reduction_gradients.h"
 #include "tensor/cast.h"
 
@@ -104,18 +105,19 @@ void RegisterReductionOps(OpRegistry& registry) {
   const auto add = [&](const char* name, KernelFunction kernel) -> OpEntry& {
     return registry.Add(name).SetShape(ReductionShape).SetKernel(kernel, Widen::kHalves);
   };
-  add("Sum", ReductionKernel<Reduction::kSum>).SetGradient(SumGradient);
-  add("Prod", ReductionKernel<Reduction::kProduct>).SetGradient(ProdGradient);
-  add("Max", ReductionKernel<Reduction::kMax>).SetGradient(ExtremeGradient);
-  add("Min", ReductionKernel<Reduction::kMin>).SetGradient(ExtremeGradient);
-  add("Any", ReductionKernel<Reduction::kMax>).SetNotDifferentiable();
-  add("All", ReductionKernel<Reduction::kMin>).SetNotDifferentiable();
-  add("Mean", MeanKernel).SetGradient(MeanGradient);
+  add("Sum", ReductionKernel<Reduction::kSum>).SetGradient(SumGradient).SetGpu(kGpuReduce);
+  add("Prod", ReductionKernel<Reduction::kProduct>).SetGradient(ProdGradient).SetGpu(kGpuReduce);
+  add("Max", ReductionKernel<Reduction::kMax>).SetGradient(ExtremeGradient).SetGpu(kGpuReduce);
+  add("Min", ReductionKernel<Reduction::kMin>).SetGradient(ExtremeGradient).SetGpu(kGpuReduce);
+  add("Any", ReductionKernel<Reduction::kMax>).SetNotDifferentiable().SetGpu(kGpuReduce);
+  add("All", ReductionKernel<Reduction::kMin>).SetNotDifferentiable().SetGpu(kGpuReduce);
+  add("Mean", MeanKernel).SetGradient(MeanGradient).SetGpu(kGpuMean);
   add("EuclideanNorm", EuclideanNormKernel).SetGradient(EuclideanNormGradient);
   registry.Add("L2Loss")
       .SetShape(ScalarShape)
       .SetKernel(L2LossKernel, Widen::kHalves)
-      .SetGradient([](GradientContext& c) { c.Set(0, c.input(0) * c.upstream()); });
+      .SetGradient([](GradientContext& c) { c.Set(0, c.input(0) * c.upstream()); })
+      .SetGpu(kGpuL2Loss);
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Ops that take each element from one of two tensors, as a condition says.
 #include "ops/math/elementwise.h"
+#include "ops/math/elementwise_gpu.h"
 #include "ops/math/gradient_rules.h"
 
 namespace tensorloom {
@@ -98,11 +99,16 @@ void SelectV2Gradient(GradientContext& c) {
 }  // namespace
 
 void RegisterSelectOps(OpRegistry& registry) {
-  registry.Add("Select").SetShape(SelectShape).SetKernel(SelectKernel).SetGradient(SelectGradient);
+  registry.Add("Select")
+      .SetShape(SelectShape)
+      .SetKernel(SelectKernel)
+      .SetGradient(SelectGradient)
+      .SetGpu(kGpuSelect);
   registry.Add("SelectV2")
       .SetShape(SelectV2Shape)
       .SetKernel(SelectV2Kernel)
-      .SetGradient(SelectV2Gradient);
+      .SetGradient(SelectV2Gradient)
+      .SetGpu(kGpuElementwise);
 }
 
 }  // namespace tensorloom

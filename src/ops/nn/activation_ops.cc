@@ -3,6 +3,7 @@
 #include "compute/gelu.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/elementwise_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -104,11 +105,13 @@ void RegisterRectifiers(OpRegistry& registry) {
   registry.Add("LeakyRelu")
       .SetShape(UnchangedShape)
       .SetKernel(LeakyReluKernel, Widen::kHalves)
-      .SetGradient(GradientFromInput);
+      .SetGradient(GradientFromInput)
+      .SetGpu(kGpuElementwise);
   registry.Add("LeakyReluGrad")
       .SetShape(MatchingShape)
       .SetKernel(LeakyReluGradKernel, Widen::kHalves)
-      .SetGradient(RectifierGradGradient);
+      .SetGradient(RectifierGradGradient)
+      .SetGpu(kGpuElementwise);
 }
 
 // Their gradient ops take the activation's output, where the others take its input.

@@ -2,6 +2,7 @@
 #include "autodiff/gradient.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
+#include "ops/nn/bias_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -52,16 +53,19 @@ void BiasAddGradGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterBiasOps(OpRegistry& registry) {
-  for (const char* name : {"BiasAdd", "BiasAddV1"}) {
-    registry.Add(name)
+  const auto add = [&](const char* name) -> OpEntry& {
+    return registry.Add(name)
         .SetShape(BiasAddShape)
         .SetKernel(BiasAddKernel, Widen::kAll)
         .SetGradient(BiasAddGradient);
-  }
+  };
+  add("BiasAdd").SetGpu(kGpuBiasAdd);
+  add("BiasAddV1");
   registry.Add("BiasAddGrad")
       .SetShape(BiasAddGradShape)
       .SetKernel(BiasAddGradKernel, Widen::kAll)
-      .SetGradient(BiasAddGradGradient);
+      .SetGradient(BiasAddGradGradient)
+      .SetGpu(kGpuBiasAddGrad);
 }
 
 }  // namespace tensorloom

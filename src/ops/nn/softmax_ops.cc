@@ -4,6 +4,7 @@
 #include "compute/softmax.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/nn/softmax_gpu.h"
 #include "ops/nn/tensor_math.h"
 #include "tensor/dispatch.h"
 
@@ -122,19 +123,23 @@ void RegisterSoftmaxOps(OpRegistry& registry) {
   registry.Add("Softmax")
       .SetShape(SoftmaxShape)
       .SetKernel(SoftmaxKernel<SoftmaxForm::kProbabilities>, Widen::kHalves)
-      .SetGradient(SoftmaxGradient);
+      .SetGradient(SoftmaxGradient)
+      .SetGpu(kGpuSoftmax);
   registry.Add("LogSoftmax")
       .SetShape(SoftmaxShape)
       .SetKernel(SoftmaxKernel<SoftmaxForm::kLogarithms>, Widen::kHalves)
-      .SetGradient(LogSoftmaxGradient);
+      .SetGradient(LogSoftmaxGradient)
+      .SetGpu(kGpuSoftmax);
   registry.Add("SoftmaxCrossEntropyWithLogits")
       .SetShape(CrossEntropyShape)
       .SetKernel(CrossEntropyKernel, Widen::kHalves)
-      .SetGradient(CrossEntropyGradient);
+      .SetGradient(CrossEntropyGradient)
+      .SetGpu(kGpuCrossEntropy);
   registry.Add("SparseSoftmaxCrossEntropyWithLogits")
       .SetShape(SparseCrossEntropyShape)
       .SetKernel(SparseCrossEntropyKernel, Widen::kHalves)
-      .SetGradient(CrossEntropyGradient);
+      .SetGradient(CrossEntropyGradient)
+      .SetGpu(kGpuSparseCrossEntropy);
 }
 
 }  // namespace tensorloom

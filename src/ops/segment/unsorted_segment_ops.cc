@@ -3,6 +3,7 @@
 #include "compute/simd.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/segment/segment_gpu.h"
 #include "ops/segment/segment_gradients.h"
 #include "ops/segment/segment_reducers.h"
 #include "tensor/cast.h"
@@ -75,14 +76,19 @@ void UnsortedSegmentKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterUnsortedSegmentOps(OpRegistry& registry) {
-  const auto add = [&](const char* reduction, KernelFunction kernel, GradientFunction gradient) {
+  const auto add = [&](const char* reduction, KernelFunction kernel,
+                       GradientFunction gradient) -> OpEntry& {
+    const auto add_form = [&](const std::string& name) -> OpEntry& {
+      return registry.Add(name)
+          .SetShape(UnsortedSegmentShape)
+          .SetKernel(kernel)
+          .SetGradient(gradient);
+    };
     // The V2 form of a sorted reduction only adds a promise that its ids are in order.
-    for (const std::string& name :
-         {StrCat("UnsortedSegment", reduction), StrCat("Segment", reduction, "V2")}) {
-      registry.Add(name).SetShape(UnsortedSegmentShape).SetKernel(kernel).SetGradient(gradient);
-    }
+    add_form(StrCat("Segment", reduction, "V2"));
+    return add_form(StrCat("UnsortedSegment", reduction));
   };
-  add("Sum", UnsortedSegmentKernel<segment::Sum>, SegmentSumGradient);
+  add("Sum", UnsortedSegmentKernel<segment::Sum>, SegmentSumGradient).SetGpu(kGpuSegmentSum);
   add("Prod", UnsortedSegmentKernel<segment::Prod>, SegmentProdGradient);
   add("Min", UnsortedSegmentKernel<segment::Min>, SegmentExtremeGradient);
   add("Max", UnsortedSegmentKernel<segment::Max>, SegmentExtremeGradient);

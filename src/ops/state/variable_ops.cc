@@ -2,9 +2,11 @@
 #include "autodiff/gradient.h"
 #include "compute/broadcast.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/shared_resource.h"
 #include "ops/state/variable_access.h"
+#include "ops/state/variable_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -125,58 +127,65 @@ void RegisterVariableOps(OpRegistry& registry) {
       .SetStaticShape(ReadShape)
       .SetKernel(ReadKernel)
       .SetGradient(PassGradient)
-      .SetEffects(kReadsVariable);
+      .SetEffects(kReadsVariable)
+      .SetGpu(GpuForwards());
   registry.Add("_ReadAgain")
       .SetStaticShape(ReadAgainShape)
       .SetKernel(ReadAgainKernel)
-      .SetEffects(kReadsVariable);
+      .SetEffects(kReadsVariable)
+      .SetGpu(GpuForwards());
   registry.Add("RefIdentity")
       .SetStaticShape(UnchangedShape)
       .SetKernel(ForwardKernel)
       .SetGradient(PassGradient)
-      .SetEffects(kNoAccess);
+      .SetEffects(kNoAccess)
+      .SetGpu(GpuForwards());
   for (const char* name : {"VarIsInitializedOp", "IsVariableInitialized"}) {
     registry.Add(name)
         .SetStaticShape(ScalarShape)
         .SetKernel(IsInitializedKernel)
         .SetNotDifferentiable()
-        .SetEffects(kReadsVariable);
+        .SetEffects(kReadsVariable)
+        .SetGpu(kGpuMeasures);
   }
   registry.Add("VariableShape")
       .SetStaticShape(VariableShapeShape)
       .SetKernel(VariableShapeKernel)
       .SetNotDifferentiable()
-      .SetEffects({.state = StateKind::kVariable, .access = Access::kReads, .only_measures = true});
+      .SetEffects({.state = StateKind::kVariable, .access = Access::kReads, .only_measures = true})
+      .SetGpu(kGpuMeasures);
   for (const char* name : {"AssignVariableOp", "Assign"}) {
     registry.Add(name)
         .SetStaticShape(AssignShape)
         .SetKernel(AssignKernel)
         .SetNotDifferentiable()
-        .SetEffects(kReplacesVariable);
+        .SetEffects(kReplacesVariable)
+        .SetGpu(GpuForwards());
   }
-  for (const char* name : {"AssignAddVariableOp", "AssignAdd"}) {
-    registry.Add(name)
+  const auto add_accumulate = [&](const char* name, KernelFunction kernel) -> OpEntry& {
+    return registry.Add(name)
         .SetShape(AccumulateShape)
-        .SetKernel(AssignAddKernel)
+        .SetKernel(kernel)
         .SetNotDifferentiable()
         .SetEffects(kUpdatesVariable);
-  }
-  for (const char* name : {"AssignSubVariableOp", "AssignSub"}) {
-    registry.Add(name)
-        .SetShape(AccumulateShape)
-        .SetKernel(AssignSubKernel)
-        .SetNotDifferentiable()
-        .SetEffects(kUpdatesVariable);
-  }
+  };
+  add_accumulate("AssignAdd", AssignAddKernel);
+  add_accumulate("AssignSub", AssignSubKernel);
+  add_accumulate("AssignAddVariableOp", AssignAddKernel)
+      .SetGpu(GpuApplies<"Add", AccumulateOnGpu>());
+  add_accumulate("AssignSubVariableOp", AssignSubKernel)
+      .SetGpu(GpuApplies<"Sub", AccumulateOnGpu>());
   registry.Add("DestroyResourceOp")
       .SetStaticShape(UnknownShape)
       .SetKernel(DestroyKernel)
-      .SetEffects({StateKind::kVariable, Access::kDestroys});
+      .SetEffects({StateKind::kVariable, Access::kDestroys})
+      .SetGpu(GpuForwards());
   // Reads never copy here, so there is nothing to turn off.
   registry.Add("DisableCopyOnRead")
       .SetStaticShape(UnknownShape)
       .SetKernel(ForwardKernel)
-      .SetEffects(kReadsVariable);
+      .SetEffects(kReadsVariable)
+      .SetGpu(GpuForwards());
 }
 
 }  // namespace tensorloom

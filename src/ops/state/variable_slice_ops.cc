@@ -2,12 +2,14 @@
 // index is checked before anything is written.
 #include "compute/broadcast.h"
 #include "framework/common_effects.h"
+#include "framework/common_gpu_kernels.h"
 #include "ops/array/gather.h"
 #include "ops/array/gather_gradient.h"
 #include "ops/array/scatter.h"
 #include "ops/array/strided_slice.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/variable_access.h"
+#include "ops/state/variable_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -127,21 +129,25 @@ void SliceAssignKernel(KernelContext& c) {
   ForwardReference(c);
 }
 
-// The op for resource variables, and the one for reference variables.
-void AddBoth(OpRegistry& registry, std::string_view name, ShapeFunction shape,
-             KernelFunction kernel) {
-  for (const char* prefix : {"Resource", ""}) {
-    registry.Add(StrCat(prefix, name))
+// The op for reference variables, and the one for resource variables, which it returns.
+OpEntry& AddBoth(OpRegistry& registry, std::string_view name, ShapeFunction shape,
+                 KernelFunction kernel) {
+  const auto add = [&](const char* prefix) -> OpEntry& {
+    return registry.Add(StrCat(prefix, name))
         .SetShape(shape)
         .SetKernel(kernel)
         .SetNotDifferentiable()
         .SetEffects(kUpdatesVariable);
-  }
+  };
+  add("");
+  return add("Resource");
 }
 
-template <ScatterMode kMode>
-void AddScatters(OpRegistry& registry, const char* mode) {
-  AddBoth(registry, StrCat("Scatter", mode), ScatterShape, ScatterKernel<kMode>);
+template <ScatterMode kMode, RuleName kRule>
+void AddScatters(OpRegistry& registry) {
+  const char* mode = kRule.text.data();
+  AddBoth(registry, StrCat("Scatter", mode), ScatterShape, ScatterKernel<kMode>)
+      .SetGpu(GpuApplies<kRule, ScatterRowsOnGpu>());
   AddBoth(registry, StrCat("ScatterNd", mode), ScatterNdShape, ScatterNdKernel<kMode>);
 }
 
@@ -152,15 +158,18 @@ void RegisterVariableSliceOps(OpRegistry& registry) {
       .SetShape(ResourceGatherShape)
       .SetKernel(ResourceGatherKernel)
       .SetGradient(ResourceGatherGradient)
-      .SetEffects(kReadsVariable);
-  AddScatters<ScatterMode::kUpdate>(registry, "Update");
-  AddScatters<ScatterMode::kAdd>(registry, "Add");
-  AddScatters<ScatterMode::kSub>(registry, "Sub");
-  AddScatters<ScatterMode::kMin>(registry, "Min");
-  AddScatters<ScatterMode::kMax>(registry, "Max");
-  AddBoth(registry, "ScatterMul", ScatterShape, ScatterScaleKernel);
+      .SetEffects(kReadsVariable)
+      .SetGpu(GpuIndexes());
+  AddScatters<ScatterMode::kUpdate, "Update">(registry);
+  AddScatters<ScatterMode::kAdd, "Add">(registry);
+  AddScatters<ScatterMode::kSub, "Sub">(registry);
+  AddScatters<ScatterMode::kMin, "Min">(registry);
+  AddScatters<ScatterMode::kMax, "Max">(registry);
+  AddBoth(registry, "ScatterMul", ScatterShape, ScatterScaleKernel)
+      .SetGpu(GpuApplies<"Mul", ScatterRowsOnGpu>());
   AddBoth(registry, "ScatterDiv", ScatterShape, ScatterScaleKernel);
-  AddBoth(registry, "StridedSliceAssign", SliceAssignShape, SliceAssignKernel);
+  AddBoth(registry, "StridedSliceAssign", SliceAssignShape, SliceAssignKernel)
+      .SetGpu(GpuIndexes(0b1110));
 }
 
 }  // namespace tensorloom

@@ -7,6 +7,7 @@
 #include "framework/common_effects.h"
 #include "ops/array/gather.h"
 #include "ops/state/variable_access.h"
+#include "ops/training/optimizer_gpu.h"
 #include "ops/training/update_rules.h"
 #include "tensor/cast.h"
 
@@ -208,47 +209,81 @@ void Apply(KernelContext& c, int num_variables, UpdateFunction floats, UpdateFun
   ForwardReference(c);
 }
 
-// The prefixes of a rule's ops: dense and sparse, on references and on resources.
-using Forms = std::initializer_list<const char*>;
+struct Form {
+  const char* prefix;
+  bool takes_resources;
+  bool is_sparse;
+};
 
-void AddForms(OpRegistry& registry, const char* rule, Forms forms, ShapeFunction shape,
-              KernelFunction kernel) {
-  for (const char* form : forms) {
-    registry.Add(StrCat(form, "Apply", rule))
-        .SetShape(shape)
-        .SetKernel(kernel)
+constexpr Form kReference = {"", false, false};
+constexpr Form kSparseReference = {"Sparse", false, true};
+constexpr Form kResource = {"Resource", true, false};
+constexpr Form kSparseResource = {"ResourceSparse", true, true};
+// For a rule to which TensorFlow gives no sparse op.
+constexpr Form kInternalSparse = {"_ResourceSparse", true, true};
+
+using Forms = std::initializer_list<Form>;
+
+// What the ops of one rule share.
+struct RuleOps {
+  const char* name;
+  ShapeFunction shape;
+  KernelFunction kernel;
+  GpuKernel gpu;
+  size_t num_variables;
+  // A sparse op's indices come next.
+  size_t gradient_input;
+};
+
+void AddForms(OpRegistry& registry, const RuleOps& rule, Forms forms) {
+  for (const Form& form : forms) {
+    OpEntry& op = registry.Add(StrCat(form.prefix, "Apply", rule.name));
+    op.SetShape(rule.shape)
+        .SetKernel(rule.kernel)
         .SetNotDifferentiable()
         .SetEffects(kUpdatesVariable);
+    if (!form.takes_resources) continue;
+    // The rest are scalars, which the GPU gets as parameters.
+    const uint32_t tensors = ((1U << rule.num_variables) - 1) | (form.is_sparse ? 0b11U : 0b1U)
+                                                                    << rule.gradient_input;
+    op.SetGpu(rule.gpu).gpu.host_inputs = ~tensors & ~GpuKernel::kLastInput;
   }
 }
 
-template <class Rule>
-void AddRule(OpRegistry& registry, const char* name,
-             Forms forms = {"", "Sparse", "Resource", "ResourceSparse"}) {
-  AddForms(
-      registry, name, forms, [](ShapeContext& c) { CheckInputs(c, Rule::kVariables); },
-      [](KernelContext& c) {
-        Apply(c, Rule::kVariables, UpdateFloats<Rule>, UpdateDoubles<Rule>);
-      });
+template <class Rule, RuleName kName>
+void AddRule(OpRegistry& registry,
+             Forms forms = {kReference, kSparseReference, kResource, kSparseResource}) {
+  const RuleOps rule{
+      .name = kName.text.data(),
+      .shape = [](ShapeContext& c) { CheckInputs(c, Rule::kVariables); },
+      .kernel =
+          [](KernelContext& c) {
+            Apply(c, Rule::kVariables, UpdateFloats<Rule>, UpdateDoubles<Rule>);
+          },
+      .gpu = GpuApplies<kName, OptimizeOnGpu>(),
+      .num_variables = Rule::kVariables,
+      .gradient_input = Rule::kVariables + Rule::kScalars - Rule::kScalarsAfterGradient};
+  AddForms(registry, rule, forms);
 }
 
 }  // namespace
 
 void RegisterOptimizerOps(OpRegistry& registry) {
   namespace rules = update_rules;
-  AddRule<rules::GradientDescent>(registry, "GradientDescent", {"", "Resource", "_ResourceSparse"});
-  AddRule<rules::ProximalGradientDescent>(registry, "ProximalGradientDescent");
-  AddRule<rules::Momentum>(registry, "Momentum");
-  AddRule<rules::KerasMomentum>(registry, "KerasMomentum", {"Resource", "ResourceSparse"});
-  AddRule<rules::Adagrad>(registry, "Adagrad");
-  AddRule<rules::AdagradV2>(registry, "AdagradV2");
-  AddRule<rules::ProximalAdagrad>(registry, "ProximalAdagrad");
-  AddRule<rules::Adadelta>(registry, "Adadelta");
-  AddRule<rules::RmsProp>(registry, "RMSProp");
-  AddRule<rules::CenteredRmsProp>(registry, "CenteredRMSProp");
-  AddRule<rules::Adam<3>>(registry, "Adam", {"", "Resource", "_ResourceSparse"});
-  AddRule<rules::Adam<4>>(registry, "AdamWithAmsgrad", {"Resource", "_ResourceSparse"});
-  AddRule<rules::AdaMax>(registry, "AdaMax", {"", "Resource"});
+  AddRule<rules::GradientDescent, "GradientDescent">(registry,
+                                                     {kReference, kResource, kInternalSparse});
+  AddRule<rules::ProximalGradientDescent, "ProximalGradientDescent">(registry);
+  AddRule<rules::Momentum, "Momentum">(registry);
+  AddRule<rules::KerasMomentum, "KerasMomentum">(registry, {kResource, kSparseResource});
+  AddRule<rules::Adagrad, "Adagrad">(registry);
+  AddRule<rules::AdagradV2, "AdagradV2">(registry);
+  AddRule<rules::ProximalAdagrad, "ProximalAdagrad">(registry);
+  AddRule<rules::Adadelta, "Adadelta">(registry);
+  AddRule<rules::RmsProp, "RMSProp">(registry);
+  AddRule<rules::CenteredRmsProp, "CenteredRMSProp">(registry);
+  AddRule<rules::Adam<3>, "Adam">(registry, {kReference, kResource, kInternalSparse});
+  AddRule<rules::Adam<4>, "AdamWithAmsgrad">(registry, {kResource, kInternalSparse});
+  AddRule<rules::AdaMax, "AdaMax">(registry, {kReference, kResource});
 }
 
 }  // namespace tensorloom

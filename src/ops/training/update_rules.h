@@ -26,10 +26,11 @@ TENSORLOOM_INLINE V Shrink(V x, V amount) {
   return x - Min(Max(x, -amount), amount);
 }
 
-template <size_t kNumVariables, size_t kNumScalars>
+template <size_t kNumVariables, size_t kNumScalars, size_t kNumScalarsAfterGradient = 0>
 struct Rule {
   static constexpr size_t kVariables = kNumVariables;
   static constexpr size_t kScalars = kNumScalars;
+  static constexpr size_t kScalarsAfterGradient = kNumScalarsAfterGradient;
 };
 
 #define TENSORLOOM_STEP                                                     \
@@ -50,7 +51,7 @@ struct ProximalGradientDescent : Rule<1, 3> {
 };
 
 // The flag of both momentum rules, and of Adam, is use_nesterov.
-struct Momentum : Rule<2, 2> {
+struct Momentum : Rule<2, 2, 1> {
   TENSORLOOM_STEP {
     auto& [var, accum] = s;
     const auto& [lr, momentum] = h;
@@ -59,7 +60,7 @@ struct Momentum : Rule<2, 2> {
   }
 };
 
-struct KerasMomentum : Rule<2, 2> {
+struct KerasMomentum : Rule<2, 2, 1> {
   TENSORLOOM_STEP {
     auto& [var, accum] = s;
     const auto& [lr, momentum] = h;

@@ -1,0 +1,10 @@
+// Unique on the GPU.
+#pragma once
+
+#include "framework/gpu_kernel.h"
+
+namespace tensorloom {
+
+extern const GpuKernel kGpuUnique;
+
+}  // namespace tensorloom

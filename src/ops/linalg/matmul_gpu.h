@@ -1,0 +1,10 @@
+// Matrix products on the GPU.
+#pragma once
+
+#include "framework/gpu_kernel.h"
+
+namespace tensorloom {
+
+extern const GpuKernel kGpuMatMul;
+
+}  // namespace tensorloom

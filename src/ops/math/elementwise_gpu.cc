@@ -1,0 +1,58 @@
+#include "ops/math/elementwise_gpu.h"
+
+#include "framework/kernel_context.h"
+#include "gpu/arithmetic.h"
+
+namespace tensorloom {
+namespace {
+
+bool HasFormula(const BoundOp& bound) {
+  return bound.num_outputs() == 1 && bound.attrs().GetBoolOr("incompatible_shape_error", true) &&
+         gpu::CanMap(bound.op().name(), bound.input_types(), bound.output_types()[0]);
+}
+
+void ElementwiseKernel(KernelContext& c) {
+  Shape shape;
+  for (const Tensor& input : c.inputs()) shape = BroadcastShapes(shape, input.shape());
+  const float setting = c.attrs().Has("alpha") ? c.attrs().GetFloat("alpha") : 0;
+  c.SetOutput(0, gpu::Map(c.op_name(), c.inputs(), c.output_type(0), shape, setting));
+}
+
+// The first version's condition may be a vector that picks whole rows.
+void SelectKernel(KernelContext& c) {
+  const Tensor& values = c.input(1);
+  const bool picks_rows = c.input(0).rank() == 1 && values.rank() > 1;
+  const Tensor condition = picks_rows ? AlongAxis(c.input(0), 0, values.rank()) : c.input(0);
+  c.SetOutput(
+      0, gpu::Map("Select", {{condition, values, c.input(2)}}, values.dtype(), values.shape()));
+}
+
+void AddNKernel(KernelContext& c) {
+  Tensor sum = c.input(0);
+  for (const Tensor& term : c.inputs().subspan(1)) sum = gpu::Map("AddV2", {sum, term});
+  c.SetOutput(0, std::move(sum));
+}
+
+}  // namespace
+
+bool GivesFloat32(const BoundOp& bound) {
+  return bound.output_types()[0] == DType::kFloat32 && bound.input_types()[0] == DType::kFloat32;
+}
+
+bool CanAddOnGpu(const BoundOp& bound) {
+  const DType dtype = bound.output_types()[0];
+  return gpu::CanMap("AddV2", {dtype, dtype}, dtype);
+}
+
+Tensor AlongAxis(const Tensor& vector, int axis, int rank) {
+  Dims dims(rank - axis, 1);
+  dims[0] = static_cast<int64_t>(vector.size());
+  return vector.Reshaped(Shape(std::move(dims)));
+}
+
+constexpr GpuKernel kGpuElementwise = {GpuKernel::Kind::kComputes, 0, ElementwiseKernel,
+                                       HasFormula};
+constexpr GpuKernel kGpuSelect = {GpuKernel::Kind::kComputes, 0, SelectKernel, HasFormula};
+constexpr GpuKernel kGpuAddN = {GpuKernel::Kind::kComputes, 0, AddNKernel, CanAddOnGpu};
+
+}  // namespace tensorloom

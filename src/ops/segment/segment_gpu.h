@@ -1,0 +1,10 @@
+// Segment sums on the GPU.
+#pragma once
+
+#include "framework/gpu_kernel.h"
+
+namespace tensorloom {
+
+extern const GpuKernel kGpuSegmentSum;
+
+}  // namespace tensorloom
