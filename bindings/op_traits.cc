@@ -1,7 +1,8 @@
-// What the registry and the GPU's table hold for an op, for the op reference.
+// What an op declares besides its signature.
 #include <emscripten.h>
 
 #include "call_site.h"
+#include "framework/common_effects.h"
 #include "wire.h"
 
 namespace tensorloom::bindings {
@@ -32,6 +33,18 @@ extern "C" EMSCRIPTEN_KEEPALIVE Address tl_op_traits(Address call_site) {
         .WriteNumber(op.is_differentiable ? 1 : 0)
         .WriteNumber(runs_on_gpu ? 1 : 0)
         .address();
+  });
+}
+
+// Request: a name. Gives the StateKind in bits 0 to 3, the Access in bits 4 to 7, and then a bit
+// each for being random and observable. An op that calls functions has no effects of its own.
+extern "C" EMSCRIPTEN_KEEPALIVE int tl_op_effects() {
+  return Guard([] {
+    const OpEntry* op = OpRegistry::Global().Find(Request().ReadBytes());
+    if (op != nullptr && op->control != nullptr) return 0;
+    const Effects& effects = op != nullptr ? op->effects : kUnknownEffects;
+    return static_cast<int>(effects.state) | static_cast<int>(effects.access) << 4 |
+           int{effects.is_random} << 8 | int{effects.is_observable} << 9;
   });
 }
 

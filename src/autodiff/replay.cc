@@ -133,8 +133,8 @@ class Replayer {
   // An If that computes what the Merge does: each branch replays its nodes with the way decided.
   Values AddConditional(Operation& merge) {
     const std::vector<Operation*> nodes = undecided_.LeadingTo(merge);
-    for (const Operation* node : nodes) {
-      if (IsRepeatable(*node) || unrepeatable_.insert(node).second) continue;
+    for (Operation* node : nodes) {
+      if (FindUnrepeatable(*node) == nullptr || unrepeatable_.insert(node).second) continue;
       Fail(Code::kUnimplemented, "Op ", node->type(), " (node '", node->name(),
            "') serves several results of a first-generation conditional, so it cannot be traced");
     }

@@ -23,9 +23,22 @@ Attrs PortableAttrs(const Operation& node) {
   return attrs;
 }
 
-bool CreatesResource(Operation& node) {
-  return node.inputs().empty() && node.num_outputs() == 1 && node.entry().signature().is_stateful &&
-         (node.output(0).dtype() == DType::kResource || node.bound()->is_ref_output(0));
+// As opposed to one that is new in every run.
+bool OpensSharedResource(const Operation& node) {
+  return node.entry().effects.access == Access::kOpens && node.attrs().Has("shared_name");
+}
+
+// Such as the keys that mark a dense table's empty buckets.
+Values ConstantsOf(const Operation& node, const Values& inputs) {
+  Values constants;
+  for (const Value& input : inputs) {
+    if (input.constant() == nullptr) {
+      Fail(Code::kUnimplemented, "The inputs of ", node.type(), " (node '", node.name(),
+           "') are not constants, so it cannot be differentiated or traced");
+    }
+    constants.emplace_back(*input.constant());
+  }
+  return constants;
 }
 
 class NodeReplayer {
@@ -44,8 +57,8 @@ class NodeReplayer {
     if (const CallKind kind = CallKindOf(node); kind != CallKind::kNone) {
       return kind == CallKind::kWhile ? ApplyLoop(node, inputs) : ApplyBranch(node, kind, inputs);
     }
-    if (CreatesResource(node)) {
-      if (const Value resource = FindResource(node)) return {resource};
+    if (OpensSharedResource(node)) {
+      if (const Value resource = FindResource(node, inputs)) return {resource};
     }
     for (int i = 0; i < node.bound()->num_inputs(); ++i) {
       if (!node.bound()->is_ref_input(i)) continue;
@@ -81,16 +94,23 @@ class NodeReplayer {
   }
 
   // The very variable or table that a session would use, if that is known.
-  Value FindResource(const Operation& node) const {
+  Value FindResource(const Operation& node, const Values& inputs) const {
     const auto& captured = frame_.function.body->captured_variables();
     const auto found = captured.find(std::string(node.attrs().GetStringOr("shared_name", "")));
     if (found == captured.end() && options_.environment == nullptr) return {};
-    const Tensor handle = found != captured.end() ? Tensor::Handle(DType::kResource, found->second)
-                                                  : Compute(node, {})[0].tensor();
+    const Tensor handle = found != captured.end()
+                              ? Tensor::Handle(DType::kResource, found->second)
+                              : Compute(node, ConstantsOf(node, inputs))[0].tensor();
     auto& resource = handle.object<Object>("a resource");
     if (target_ == nullptr || dynamic_cast<Variable*>(&resource) != nullptr) return handle;
-    return FunctionBuilder::OutermostOf(*target_).CaptureResource(
-        resource, node.name(), node.entry(), PortableAttrs(node));
+    Graph& outermost = FunctionBuilder::OutermostOf(*target_);
+    if (inputs.empty()) {
+      return outermost.CaptureResource(resource, node.name(), node.entry(), PortableAttrs(node));
+    }
+    // The table exists by now, so an op that takes no inputs can find it.
+    return outermost.CaptureResource(
+        resource, node.name(), OpRegistry::Global().Get("MutableHashTableOfTensorsV2"),
+        node.attrs().Pick({"key_dtype", "value_dtype", "value_shape"}));
   }
 
   std::optional<Values> ApplyCustomGradient(Operation& node, const Values& inputs) const {

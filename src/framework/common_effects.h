@@ -28,7 +28,11 @@ inline bool IsPure(const Effects& effects) {
 }
 
 // Whether running the op again changes nothing, and gives the same answer unless something was
-// written meanwhile.
-inline bool IsRepeatable(const Effects& effects) { return !effects.writes() && !effects.is_random; }
+// written meanwhile. A variable or a table is found again, but a stack or a tensor array is new.
+inline bool IsRepeatable(const Effects& effects) {
+  const bool makes_new_state =
+      effects.state == StateKind::kOther && effects.access == Access::kOpens;
+  return !effects.writes() && !effects.is_random && !makes_new_state;
+}
 
 }  // namespace tensorloom

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "framework/common_effects.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -67,13 +68,23 @@ bool IsTrue(const Tensor& predicate) {
   return *Cast(predicate, DType::kBool).data<bool>();
 }
 
-bool IsRepeatable(const Operation& node) {
-  constexpr std::string_view kReaders[] = {
-      "Assert",      "HashTableV2",       "LookupTableFindV2", "LookupTableSizeV2", "Print",
-      "PrintV2",     "ReadVariableOp",    "ResourceGather",    "ResourceGatherNd",  "VariableShape",
-      "VarHandleOp", "VarIsInitializedOp"};
-  return !node.entry().signature().is_stateful ||
-         std::find(std::begin(kReaders), std::end(kReaders), node.type()) != std::end(kReaders);
+const Operation* FindUnrepeatable(Operation& root) {
+  std::unordered_set<const void*> seen;
+  std::vector<Operation*> pending = {&root};
+  while (!pending.empty()) {
+    Operation& node = *pending.back();
+    pending.pop_back();
+    if (CallKindOf(node) == CallKind::kNone) {
+      if (!IsRepeatable(node.entry().effects)) return &node;
+      continue;
+    }
+    for (const Function* callee : CalleesOf(node)) {
+      if (!seen.insert(callee).second) continue;
+      const std::vector<Operation*> nodes = NodesToRun(*callee);
+      pending.insert(pending.end(), nodes.begin(), nodes.end());
+    }
+  }
+  return nullptr;
 }
 
 std::vector<Operation*> NodesToRun(const Function& function, bool follows_control) {

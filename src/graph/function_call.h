@@ -19,9 +19,8 @@ bool IsLoopInvariant(const Function& body, int index);
 // TensorFlow's rule: a scalar is true if it is not zero or empty, anything else if it has elements.
 bool IsTrue(const Tensor& predicate);
 
-// Whether running the node again changes nothing, and gives the same answer unless something was
-// written meanwhile.
-bool IsRepeatable(const Operation& node);
+// The node itself, or one in its functions, whose effects keep it from being run again. Or null.
+const Operation* FindUnrepeatable(Operation& root);
 
 // The nodes that the results and control results depend on, in the graph's order. The search stops
 // at the arguments. Without `follows_control`, only data inputs count.

@@ -96,7 +96,7 @@ Operation* Graph::AddOperation(const OpEntry& op, std::span<const Output> inputs
     RethrowFromNode(op.name(), spec.name);
   }
   const bool is_ordered =
-      keeps_program_order_ && op.signature().is_stateful && op.name() != "VarHandleOp";
+      keeps_program_order_ && op.signature().is_stateful && !op.effects.opens_variable();
   if (is_ordered && last_stateful_ != nullptr) spec.control_inputs.push_back(last_stateful_);
   Operation* operation = AddNode(std::move(spec));
   if (is_ordered) last_stateful_ = operation;

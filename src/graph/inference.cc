@@ -1,5 +1,6 @@
 #include "graph/inference.h"
 
+#include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 
 namespace tensorloom {
@@ -17,8 +18,7 @@ bool IsSmall(const Shape& shape) {
 
 bool IsWorthComputing(const BoundOp& bound, const std::vector<TensorInfo>& outputs) {
   const OpEntry& op = bound.op();
-  return op.kernel != nullptr && !op.is_custom && !op.signature().is_stateful &&
-         bound.num_inputs() > 0 && !outputs.empty() &&
+  return op.kernel != nullptr && IsPure(op.effects) && bound.num_inputs() > 0 && !outputs.empty() &&
          // Its value can be replaced by a feed.
          op.name() != "PlaceholderWithDefault" &&
          std::all_of(outputs.begin(), outputs.end(), [](const TensorInfo& output) {

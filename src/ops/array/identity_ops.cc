@@ -74,9 +74,10 @@ void RegisterIdentityOps(OpRegistry& registry) {
         .SetGpu(GpuForwards());
   };
   add_identity("Identity").SetGradient(PassGradient);
-  for (const char* name : {"Snapshot", "DeepCopy"}) {
-    add_identity(name).SetGradient(PassGradient).SetEffects({.copies_input = true});
-  }
+  add_identity("Snapshot").SetGradient(PassGradient).SetEffects({.copies_input = true});
+  add_identity("DeepCopy")
+      .SetGradient(PassGradient)
+      .SetEffects({.state = kNoAccess.state, .copies_input = true});
   add_identity("GuaranteeConst").SetGradient(PassGradient).SetEffects(kNoAccess);
   add_identity("IdentityN").SetGradient(IdentityNGradient);
   add_identity("PreventGradient").SetGradient(RefuseGradient);

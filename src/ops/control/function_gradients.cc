@@ -5,26 +5,6 @@
 namespace tensorloom {
 namespace {
 
-// The node itself or one in its functions, or null.
-const Operation* FindUnrepeatable(Operation& root) {
-  std::unordered_set<const void*> seen;
-  std::vector<Operation*> pending = {&root};
-  while (!pending.empty()) {
-    Operation& node = *pending.back();
-    pending.pop_back();
-    if (CallKindOf(node) == CallKind::kNone) {
-      if (!IsRepeatable(node)) return &node;
-      continue;
-    }
-    for (const Function* callee : CalleesOf(node)) {
-      if (!seen.insert(callee).second) continue;
-      const std::vector<Operation*> nodes = NodesToRun(*callee);
-      pending.insert(pending.end(), nodes.begin(), nodes.end());
-    }
-  }
-  return nullptr;
-}
-
 const Operation* FindLaterWrite(const Operation& node) {
   if (!node.graph().keeps_program_order()) return nullptr;
   for (const Output input : node.inputs()) {

@@ -21,7 +21,7 @@ void TableShape(ShapeContext& c) {
   c.SetOutputHandle(0, {c.attrs().GetType("value_dtype"), ValueShapeOf(c.attrs())});
 }
 
-void TableKernel(KernelContext& c) {
+void OpenTable(KernelContext& c, bool is_mutable) {
   const DType key_type = c.attrs().GetType("key_dtype");
   const DType value_type = c.attrs().GetType("value_dtype");
   const auto make = [&]() -> Ref<Object> {
@@ -29,15 +29,17 @@ void TableKernel(KernelContext& c) {
       return MakeRef<DenseTable>(c.input(0), c.inputs().back(), value_type,
                                  ValueShapeOf(c.attrs()));
     }
-    const bool is_mutable = c.op_name().find("Mutable") != std::string_view::npos;
     return MakeRef<LookupTable>(key_type, value_type, ValueShapeOf(c.attrs()), is_mutable);
   };
-  const Tensor handle = c.op_name().starts_with("Anonymous")
-                            ? Tensor::Handle(DType::kResource, make())
-                            : SharedResourceHandle(c, make);
+  const Tensor handle = c.attrs().Has("shared_name") ? SharedResourceHandle(c, make)
+                                                     : Tensor::Handle(DType::kResource, make());
   handle.object<LookupTable>("a table").RequireTypes(key_type, value_type);
   c.SetOutput(0, handle);
 }
+
+void FixedTableKernel(KernelContext& c) { OpenTable(c, false); }
+
+void MutableTableKernel(KernelContext& c) { OpenTable(c, true); }
 
 void FindShape(ShapeContext& c) {
   const HandleInfo table = c.input_handle(0);
@@ -92,11 +94,14 @@ void RegisterLookupOps(OpRegistry& registry) {
     add(name, access, shape, kernel);
     add(StrCat(name, "V2"), access, shape, kernel);
   };
-  for (const char* name :
-       {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}) {
-    add_both(name, kOpens, TableShape, TableKernel);
-    add(StrCat("Anonymous", name), kOpens, TableShape, TableKernel);
-  }
+  const auto add_table = [&](const char* name, KernelFunction kernel) {
+    add_both(name, kOpens, TableShape, kernel);
+    add(StrCat("Anonymous", name), kOpens, TableShape, kernel);
+  };
+  add_table("HashTable", FixedTableKernel);
+  add_table("MutableHashTable", MutableTableKernel);
+  add_table("MutableHashTableOfTensors", MutableTableKernel);
+  add_table("MutableDenseHashTable", MutableTableKernel);
   add_both("InitializeTable", kReplaces, UnknownShape, ImportKernel);
   add_both("InitializeTableFromTextFile", kReplaces, UnknownShape, TextFileKernel);
   add_both("LookupTableFind", kReads, FindShape, FindKernel);

@@ -12,6 +12,4 @@ std::string ResourceKey(const Attrs& attrs, std::string_view node_name) {
   return container.empty() ? std::string(name) : StrCat(container, "/", name);
 }
 
-bool OpensVariable(const OpEntry& op) { return op.effects.opens_variable(); }
-
 }  // namespace tensorloom

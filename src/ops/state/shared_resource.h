@@ -12,9 +12,6 @@ inline std::string ResourceKey(const KernelContext& c) {
   return ResourceKey(c.attrs(), c.node_name());
 }
 
-// Whether it is an op that gives a variable's handle.
-bool OpensVariable(const OpEntry& op);
-
 // A handle to the op's resource, which `make()` creates if the environment does not have it yet.
 template <class Make>
 Tensor SharedResourceHandle(const KernelContext& c, Make make) {

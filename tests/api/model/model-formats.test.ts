@@ -48,6 +48,17 @@ describe('a SavedModel', () => {
     await expectAnswers(second, 'visit_counter');
   });
 
+  test('shares its tables, dense ones too, with a traced function that calls it', async () => {
+    using model = await tl.loadModel(filesOf('visit_counter'));
+    const traced = tl.trace((pages: tl.Tensor) => model.run(pages));
+    const numbers = ({ counts, places }: Record<string, tl.Tensor>) => [
+      ...counts.data(),
+      ...places.data(),
+    ];
+    expect(numbers(traced(tl.tensor(['home', 'shop'])))).toEqual([6n, 1n, 1, 2, 0, 0]);
+    expect(numbers(model.run(['home', 'shop']))).toEqual([7n, 2n, 2, 3, 1, 1]);
+  });
+
   test('keeps its tables through saving', async () => {
     using model = await tl.loadModel(filesOf('visit_counter'));
     model.run(['home', 'shop']);
