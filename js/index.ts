@@ -56,6 +56,7 @@ export type {
   OpDeprecation,
 } from './registry/op-def-fields.js';
 export type { PlainAttr } from './proto/attr-value.js';
+export { opEffects, type OpEffects } from './registry/op-effects.js';
 export { listOps, opDef } from './registry/op-signature.js';
 export { registerOp, type KernelAttrs, type OpImplementation } from './autodiff/register-op.js';
 export { rawOps } from './ops/raw-ops.js';

@@ -4,6 +4,7 @@ import { ancestorsOf } from '../values/ancestors.js';
 import { core } from '../wasm/module.js';
 import { Reply } from '../wasm/wire.js';
 import { OpError } from '../base/errors.js';
+import { effectsOf, opDoes } from '../registry/op-effects.js';
 import type { Graph } from '../values/graph.js';
 import { tidy } from '../values/lifetime.js';
 import type { Operation } from '../values/operation.js';
@@ -25,7 +26,7 @@ export interface VariableNode {
   readonly isInitialized: boolean;
 }
 
-export const isVariableNode = ({ type }: Operation) => /^(VarHandleOp|Variable(V2)?)$/.test(type);
+export const isVariableNode = ({ type }: Operation) => opDoes(type, 'opens', 'variable');
 
 /** A frozen graph as it stands; the other formats add to it. */
 export class LoadedModel {
@@ -155,7 +156,7 @@ export class LoadedModel {
   #markUnprepared(target: Operation, error: OpError): void {
     for (const node of ancestorsOf([target])) {
       const holdsState =
-        isVariableNode(node) || /Table/.test(node.type) || node.outputs[0]?.dtype === 'resource';
+        effectsOf(node.type).access === 'opens' || node.outputs[0]?.dtype === 'resource';
       if (holdsState) this.#unprepared.set(node, error);
     }
   }

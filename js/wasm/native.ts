@@ -187,6 +187,7 @@ export interface Core {
   _tl_find_op(): ReplyAddress;
   _tl_list_ops(): ReplyAddress;
   _tl_op_traits(callSite: number): ReplyAddress;
+  _tl_op_effects(): number;
   _tl_new_call_site(): number;
   _tl_release_call_site(callSite: number): void;
   _tl_compute(callSite: number): ReplyAddress;

@@ -19,9 +19,6 @@ const MAX_LISTED = 12;
 const MAX_RUNS = 10;
 const REPEAT_FOR_MILLISECONDS = 1000;
 
-const CHANGES_STATE =
-  /^(Assign|Resource(?!Gather)|Scatter(?!Nd$)|(Sparse)?Apply|CountUpTo|Rng|LookupTable(Insert|Remove|Import))|Assign$/;
-
 /**
  * The first run also plans the graph, so a quick model is run again, unless that would change its
  * variables or tables again. Only the first result is kept.
@@ -30,7 +27,7 @@ export async function profileRepeatedly<T>(
   run: () => T,
   { nodes }: Outline,
 ): Promise<tl.Profile<Awaited<T>>[]> {
-  const maxRuns = nodes.some(({ type }) => CHANGES_STATE.test(type)) ? 1 : MAX_RUNS;
+  const maxRuns = nodes.some(({ type }) => tl.opEffects(type).writes) ? 1 : MAX_RUNS;
   const deadline = performance.now() + REPEAT_FOR_MILLISECONDS;
   const profiles = [await tl.profile(run)];
   while (profiles.length < maxRuns && performance.now() < deadline) {

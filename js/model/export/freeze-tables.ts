@@ -5,6 +5,7 @@ import { OpError } from '../../base/errors.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import type { FunctionDef, GraphDef, NodeDef } from '../../proto/messages.js';
+import { opDoes } from '../../registry/op-effects.js';
 import type { Tensor } from '../../values/tensor.js';
 import {
   allNodes,
@@ -17,7 +18,7 @@ import {
 } from '../node-defs.js';
 import { NodeList } from './node-list.js';
 
-const isTable = ({ op }: NodeDef) => /HashTable/.test(op);
+const isTable = ({ op }: NodeDef) => opDoes(op, 'opens', 'table');
 
 /** The node that makes the table which `node` gives: itself, or one in a function that it calls. */
 function tableOf(node: NodeDef, functions: ReadonlyMap<string, FunctionDef>): NodeDef | undefined {
@@ -80,7 +81,6 @@ export function freezeTables(
 export function requireFixedTables(graphDef: GraphDef): void {
   const own = new Set(graphDef.node);
   for (const node of allNodes(graphDef)) {
-    if (/^LookupTable(Insert|Remove)/.test(node.op) || (isTable(node) && !own.has(node)))
-      refuse(node);
+    if (opDoes(node.op, 'updates', 'table') || (isTable(node) && !own.has(node))) refuse(node);
   }
 }

@@ -1,6 +1,7 @@
 // Loads a SavedModel as TensorFlow's own loader does: by running its restore op and its init op.
 
 import { ancestorsOf } from '../../values/ancestors.js';
+import { effectsOf } from '../../registry/op-effects.js';
 import { BundleReader, disposeStored, type StoredTensors } from '../../checkpoint/bundle-reader.js';
 import { VARIABLES_PREFIX } from '../../checkpoint/prefixes.js';
 import { checked, core } from '../../wasm/module.js';
@@ -43,7 +44,8 @@ function fillsTable(nodes: Iterable<Operation>): boolean {
   const reached = new Set(nodes);
   try {
     for (const node of reached) {
-      if (/^LookupTable(Import|Insert)/.test(node.type)) return true;
+      const { state, writes } = effectsOf(node.type);
+      if (state === 'table' && writes) return true;
       for (const { name, graph } of functionBodies(node)) {
         if (bodies.has(name)) {
           graph.dispose();

@@ -8,6 +8,7 @@ import { inFile, type Transfer } from '../../files/transfer.js';
 import { encodeMessage } from '../../proto/codec.js';
 import { messageFromJson } from '../../proto/json-parser.js';
 import type { GraphDef, NodeDef, TensorProto } from '../../proto/messages.js';
+import { opDoes } from '../../registry/op-effects.js';
 import type { SessionOptions } from '../../run/session.js';
 import type { Tensor } from '../../values/tensor.js';
 import { GraphFile } from './graph-file.js';
@@ -66,7 +67,7 @@ function fillFunctions({ library }: GraphDef, weights: ReadonlyMap<string, Tenso
 function shareTables(main: GraphDef, initializer: GraphDef, json: ModelJson): void {
   for (const node of [...main.node, ...initializer.node]) {
     const sharedName = node.attr.shared_name?.value.value as Uint8Array | undefined;
-    if (/HashTable/.test(node.op) && !sharedName?.length)
+    if (opDoes(node.op, 'opens', 'table') && !sharedName?.length)
       node.attr.shared_name = attrOf('string', node.name);
   }
   const made = Object.values(json.initializerSignature?.outputs ?? {});
