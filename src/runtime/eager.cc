@@ -55,7 +55,7 @@ Ref<BoundOp> EagerRuntime::Bind(const OpEntry& op, const Attrs& attrs, const DTy
   if (bound_ops_.size() >= kMaxCachedOps) {
     // A seeded random op must carry on from where it was.
     std::erase_if(bound_ops_,
-                  [](const auto& entry) { return !entry.second.bound->attrs().Has("seed"); });
+                  [](const auto& entry) { return !entry.second.bound->op().effects.is_random; });
     if (bound_ops_.size() >= kMaxCachedOps / 2) bound_ops_.clear();
   }
   bound_ops_.emplace(hash, CachedOp{attrs, bound});
