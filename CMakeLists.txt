@@ -12,6 +12,7 @@ include(cmake/gpu_commands.cmake)
 include(cmake/core.cmake)
 
 if(EMSCRIPTEN)
+  include(cmake/op_selection.cmake)
   add_subdirectory(bindings)
 else()
   include(cmake/client.cmake)

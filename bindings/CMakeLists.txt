@@ -20,17 +20,23 @@ set(module_options
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -Wl,--stack-first
     -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=0 "--js-library=${library}")
 
-function(tensorloom_add_module variant simd)
+function(tensorloom_add_module variant ops simd)
   add_executable(tensorloom_${variant})
   target_link_libraries(tensorloom_${variant} PRIVATE
-                        tensorloom_bindings tensorloom_compute_${simd} tensorloom_float_ops_${simd})
+                        tensorloom_bindings tensorloom_compute_${simd} ${ops}_${simd})
   target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
   set_target_properties(tensorloom_${variant} PROPERTIES LINK_DEPENDS "${library}"
                         OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")
 endfunction()
 
-# exports.js keeps the names of imports and exports, so that one glue serves both links.
-set(release_options -O3 -sEMBIND_AOT -lexports.js)
-tensorloom_add_module(dev simd -O0 -sASSERTIONS=0 --profiling-funcs)
-tensorloom_add_module(release simd ${release_options})
-tensorloom_add_module(relaxed relaxed ${release_options} -mrelaxed-simd)
+# `ops` is a selection (see cmake/op_selection.cmake), or tensorloom_float_ops to have them all.
+function(tensorloom_add_modules prefix ops)
+  # exports.js keeps the names of imports and exports, so that one glue serves both links.
+  set(release_options -O3 -sEMBIND_AOT -lexports.js)
+  tensorloom_add_module(${prefix}dev ${ops} simd -O0 -sASSERTIONS=0 --profiling-funcs)
+  tensorloom_add_module(${prefix}release ${ops} simd ${release_options})
+  tensorloom_add_module(${prefix}relaxed ${ops} relaxed ${release_options} -mrelaxed-simd)
+endfunction()
+
+tensorloom_add_modules("" tensorloom_float_ops)
+tensorloom_add_modules(selected_ tensorloom_selected_ops)

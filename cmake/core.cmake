@@ -1,12 +1,10 @@
 # tensorloom_core: everything in src/ but the C++ client API.
 
-# Writes RegisterAllOps, which calls RegisterFooBarOps for each src/ops/<family>/foo_bar_ops.cc.
+# Writes RegisterAllOps, which calls RegisterFooBarOps for each given src/ops/<family>/foo_bar_ops.cc.
 function(_tensorloom_write_op_registration output)
-  set(op_files ${ARGN})
-  list(FILTER op_files INCLUDE REGEX "^src/ops/[^/]+/[^/]+_ops\\.cc$")
   set(declarations "")
   set(calls "")
-  foreach(op_file IN LISTS op_files)
+  foreach(op_file IN LISTS ARGN)
     cmake_path(GET op_file STEM stem)
     string(REPLACE "_" ";" words "${stem}")
     set(name Register)
@@ -31,8 +29,10 @@ set(compute_sources ${core_sources})
 list(FILTER compute_sources INCLUDE REGEX "^src/compute/")
 list(FILTER core_sources EXCLUDE REGEX "^src/compute/")
 
+set(op_sources ${core_sources})
+list(FILTER op_sources INCLUDE REGEX "^src/ops/[^/]+/[^/]+_ops\\.cc$")
 set(op_registration "${TENSORLOOM_GENERATED}/register_all_ops.cc")
-_tensorloom_write_op_registration("${op_registration}" ${core_sources})
+_tensorloom_write_op_registration("${op_registration}" ${op_sources})
 
 # Moves the core's sources that match one of the regular expressions into the list `result`.
 function(_tensorloom_take_sources result)
@@ -75,9 +75,9 @@ _tensorloom_add_objects(tensorloom_compute_simd "${compute_sources}" O3)
 _tensorloom_add_objects(tensorloom_float_ops_simd "${float_op_sources}" O2)
 if(EMSCRIPTEN)
   # Each module links one pair. Multiply-adds are fused only where the source says MulAdd.
-  set(relaxed -mrelaxed-simd -ffp-contract=off)
-  _tensorloom_add_objects(tensorloom_compute_relaxed "${compute_sources}" O3 ${relaxed})
-  _tensorloom_add_objects(tensorloom_float_ops_relaxed "${float_op_sources}" O2 ${relaxed})
+  set(relaxed_flags -mrelaxed-simd -ffp-contract=off)
+  _tensorloom_add_objects(tensorloom_compute_relaxed "${compute_sources}" O3 ${relaxed_flags})
+  _tensorloom_add_objects(tensorloom_float_ops_relaxed "${float_op_sources}" O2 ${relaxed_flags})
 else()
   target_sources(tensorloom_core PRIVATE $<TARGET_OBJECTS:tensorloom_compute_simd>
                  $<TARGET_OBJECTS:tensorloom_float_ops_simd>)

@@ -1,7 +1,6 @@
 // Tests the packed tarball in the projects that may install it. Usage: npm run test:package [-- --dev] [FILE...]
 import { parseArgs } from 'node:util';
 
-import { emitDeclarations } from './build/declarations.mjs';
 import { buildPackage } from './build/package.mjs';
 import { main, runNpmTool } from './lib/process.mjs';
 import { EMSCRIPTEN, ensureEnvironments, programIn } from './setup/environments.mjs';
@@ -9,8 +8,7 @@ import { EMSCRIPTEN, ensureEnvironments, programIn } from './setup/environments.
 await main(async () => {
   const options = { dev: { type: 'boolean' } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  await buildPackage(values);
-  if (values.dev) await emitDeclarations();
+  await buildPackage({ ...values, types: true });
   // Emscripten brings a current Node.
   const [emscripten] = await ensureEnvironments(EMSCRIPTEN);
   const env = { TENSORLOOM_OTHER_NODE: programIn(emscripten, 'node'), ...process.env };

@@ -11,10 +11,14 @@ import { emitDeclarations } from './declarations.mjs';
 import { generateDescriptors } from './descriptors.mjs';
 import { generateGpuCommandReaders } from './gpu-commands.mjs';
 import { modules } from './entries.mjs';
+import { describeSources, isUpToDate, recordBuild } from './up-to-date.mjs';
 import { buildWasm } from './wasm.mjs';
 
-/** `dev` links without optimising and emits no types; `js` keeps the last WebAssembly build. */
-export async function buildPackage({ dev = false, js = false } = {}) {
+/**
+ * `dev` links without optimising and by default emits no types; `js` keeps the last WebAssembly
+ * build. `selection` is the `ops` and `gradients` of `linkWasm`.
+ */
+export async function buildPackage({ dev = false, js = false, types = !dev, selection } = {}) {
   const start = performance.now();
   if (js && !existsSync(join(generatedDir, 'core.js'))) {
     throw new ScriptError('--js needs the WebAssembly of an earlier build: run once without it');
@@ -22,7 +26,9 @@ export async function buildPackage({ dev = false, js = false } = {}) {
   generateGpuCommandReaders();
   const toolchain = await ensureToolchain();
   await ensureNpmPackages();
-  if (!js) await buildWasm(toolchain, { dev });
+  if (!js) await buildWasm(toolchain, { dev, ...selection });
+  const sources = describeSources();
+  if (isUpToDate(sources, { types })) return progress('dist/ is up to date');
   await generateDescriptors(toolchain);
   if (modules.length > 0) {
     // Imported late: in a bare clone, esbuild was installed only a moment ago.
@@ -31,7 +37,8 @@ export async function buildPackage({ dev = false, js = false } = {}) {
     for (const script of listFiles('scripts/generate', /\.mjs$/, { recursive: false })) {
       await runNode(script);
     }
-    if (!dev) await emitDeclarations();
+    if (types) await emitDeclarations();
   }
+  recordBuild(sources, { types });
   progress(`built dist/ in ${((performance.now() - start) / 1000).toFixed(1)} s`);
 }

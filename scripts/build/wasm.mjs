@@ -1,11 +1,11 @@
 // Builds the WebAssembly modules and puts them and their JavaScript glue where the package expects them.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { writeText } from '../lib/files.mjs';
+import { writeBytes, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { progress } from '../lib/process.mjs';
-import { buildTargets, configure } from './cmake.mjs';
+import { buildTargets, configure, setVariables } from './cmake.mjs';
 import { buildsOf, fileNameOf } from './variants.mjs';
 
 export const wasmBuildDir = join(root, 'build', 'wasm');
@@ -18,26 +18,37 @@ export function configureWasm({ env, cmakeVariables }) {
   return configure(wasmBuildDir, { command: ['emcmake', 'cmake'], variables: cmakeVariables, env });
 }
 
-export async function buildWasm(toolchain, { dev }) {
-  // A development build is one link, which also stands in for the builds with relaxed SIMD.
-  const links = dev ? { simd: 'dev', relaxed: 'dev' } : { simd: 'release', relaxed: 'relaxed' };
+/**
+ * Returns the folder of the link for each kind of SIMD. With `ops`, a list of families and files,
+ * or without `gradients`, the links hold only that selection (see cmake/op_selection.cmake).
+ */
+export async function linkWasm(toolchain, { dev, ops, gradients = true }) {
   await configureWasm(toolchain);
-  progress(`compiling C++ to WebAssembly (${links.simd})`);
-  const targets = Object.values(links).map((link) => `tensorloom_${link}`);
-  await buildTargets(wasmBuildDir, targets, toolchain.env);
+  const isSelection = ops !== undefined || !gradients;
+  if (isSelection) {
+    const variables = { TENSORLOOM_OPS: ops?.join(';') ?? '*', TENSORLOOM_GRADIENTS: gradients };
+    await setVariables(wasmBuildDir, variables, toolchain.env);
+  }
+  // A development build is one link, which also stands in for the builds with relaxed SIMD.
+  const links = dev ? ['dev', 'dev'] : ['release', 'relaxed'];
+  const [simd, relaxed] = links.map((link) => (isSelection ? `selected_${link}` : link));
+  progress(`compiling C++ to WebAssembly (${simd})`);
+  await buildTargets(wasmBuildDir, [`tensorloom_${simd}`, `tensorloom_${relaxed}`], toolchain.env);
+  return { simd: join(wasmBuildDir, simd), relaxed: join(wasmBuildDir, relaxed) };
+}
 
-  mkdirSync(distDir, { recursive: true });
-  for (const [simd, link] of Object.entries(links)) {
-    const module = readFileSync(join(wasmBuildDir, link, 'core.wasm'));
-    const { plain, threads } = buildsOf(module, dev ? 'simd' : simd);
-    writeFileSync(join(distDir, fileNameOf(simd)), plain);
-    writeFileSync(join(distDir, fileNameOf(`${simd}-threads`)), threads);
+export async function buildWasm(toolchain, options) {
+  const folders = await linkWasm(toolchain, options);
+  for (const [simd, folder] of Object.entries(folders)) {
+    const module = readFileSync(join(folder, 'core.wasm'));
+    const { plain, threads } = buildsOf(module, options.dev ? 'simd' : simd);
+    writeBytes(join(distDir, fileNameOf(simd)), plain);
+    writeBytes(join(distDir, fileNameOf(`${simd}-threads`)), threads);
   }
 
-  const output = join(wasmBuildDir, links.simd);
   // js/ loads the binary itself. Left in, the glue's own URL for it would send users' bundlers
   // looking for a file that is not in the package.
-  const glue = readFileSync(join(output, 'core.js'), 'utf8').replaceAll('import.meta.url', '""');
+  const glue = readFileSync(join(folders.simd, 'core.js'), 'utf8').replaceAll('import.meta.url', '""');
   writeText(join(generatedDir, 'core.js'), glue);
   writeText(join(generatedDir, 'core.d.ts'), GLUE_TYPES);
 }

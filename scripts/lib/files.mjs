@@ -17,9 +17,13 @@ export function hasText(path, text) {
   return existsSync(path) && readFileSync(path, 'utf8') === text;
 }
 
-/** Writes a text file and its folder, leaving an equal file alone so that watchers stay still. */
-export function writeText(path, text) {
-  if (hasText(path, text)) return;
+/** Writes a file and its folder, leaving an equal file alone so that watchers stay still. */
+export function writeBytes(path, bytes) {
+  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
+  writeFileSync(path, bytes);
+}
+
+export function writeText(path, text) {
+  writeBytes(path, Buffer.from(text));
 }

@@ -32,12 +32,12 @@ export function which(program) {
 
 /**
  * Runs a program from the repository root, without a shell. With `quiet` its output is shown only
- * if it fails, and its standard output is returned as a Buffer.
+ * if it fails, and its standard output is returned as a Buffer. Other options go to `spawn`.
  */
-export function run(program, args, { quiet = false, cwd = root, env = process.env, name } = {}) {
+export function run(program, args, { quiet = false, name, ...options } = {}) {
   return new Promise((resolve, reject) => {
     const stdio = quiet ? ['ignore', 'pipe', 'pipe'] : 'inherit';
-    const child = spawn(program, args, { cwd, env, stdio });
+    const child = spawn(program, args, { cwd: root, stdio, ...options });
     const stdout = [];
     const stderr = [];
     child.stdout?.on('data', (chunk) => stdout.push(chunk));

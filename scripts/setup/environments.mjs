@@ -26,11 +26,12 @@ export const GOOGLETEST = {
   programs: ['clang++'],
   needs: 'clang++ (with GoogleTest installed)',
 };
+// From 22 on, clang-tidy spends no time matching in system headers. Its clang precompiles them.
 export const CLANG_TOOLS = {
-  folder: 'clang-tools-21.1.8',
-  packages: ['clang-tools=21.1.8'],
-  programs: ['clang-format', 'clang-tidy'],
-  needs: 'clang-format 21, clang-tidy 21',
+  folder: 'clang-tools-22.1.0',
+  packages: ['clang-tools=22.1.0', 'clang-22=22.1.0'],
+  programs: ['clang-format', 'clang-tidy', 'clang-scan-deps', 'clang-22'],
+  needs: 'version 22 of clang, clang-format, clang-tidy and clang-scan-deps',
 };
 export const TENSORFLOW = {
   folder: 'tensorflow-2.19.1',
