@@ -37,7 +37,7 @@ export function node(opType, input, output, attrs = {}) {
   return { opType, input, output: [output], attribute };
 }
 
-function encodeModel(nodes, residents, feeds) {
+function encodeModel(nodes, residents, feeds, { opset = 18, outputs = [] } = {}) {
   const graph = {
     name: 'workload',
     node: nodes,
@@ -51,19 +51,26 @@ function encodeModel(nodes, residents, feeds) {
       const shape = { dim: dims.map((dimValue) => ({ dimValue })) };
       return { name, type: { tensorType: { elemType: DATA_TYPES[type], shape } } };
     }),
-    output: [{ name: 'y', type: { tensorType: { elemType: FLOAT } } }],
+    output: ['y', ...outputs].map((name) => ({ name, type: { tensorType: { elemType: FLOAT } } })),
   };
-  return onnx.ModelProto.encode({ irVersion: 8, opsetImport: [{ version: 18 }], graph }).finish();
+  return onnx.ModelProto.encode({
+    irVersion: 8,
+    opsetImport: [{ version: opset }],
+    graph,
+  }).finish();
 }
 
 /**
  * A session over `nodes`, which end in `y`. `residents` are its initializers, and its inputs are
- * like `feeds`.
+ * like `feeds`. `options` may give another `opset`, and name more `outputs`.
  */
-export async function createSession(nodes, residents, feeds) {
-  const session = await ort.InferenceSession.create(encodeModel(nodes, residents, feeds), {
+export async function createSession(nodes, residents, feeds, options) {
+  const model = encodeModel(nodes, residents, feeds, options);
+  const session = await ort.InferenceSession.create(model, {
     executionProviders: ['wasm'],
     graphOptimizationLevel: 'all',
+    // Errors only: TensorScatter would print a warning in every run.
+    logSeverityLevel: 3,
   });
   // Loading the runtime defines this global, which jax-js would take for a browser's.
   if (!inBrowser) delete globalThis.Worker;
@@ -72,8 +79,8 @@ export async function createSession(nodes, residents, feeds) {
 }
 
 /** A function that runs such a session on `feeds`, and gives the values of `y`. */
-export async function runner(nodes, residents, feeds) {
-  const session = await createSession(nodes, residents, feeds);
+export async function runner(nodes, residents, feeds, options) {
+  const session = await createSession(nodes, residents, feeds, options);
   return async () => (await session.run(feeds)).y.data;
 }
 

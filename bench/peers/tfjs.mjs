@@ -24,6 +24,12 @@ export function resident(values, shape) {
   return residents.at(-1);
 }
 
+/** A variable that lasts as long as the workload. */
+export function keepResident(variable) {
+  residents.push(variable);
+  return variable;
+}
+
 /** A function that runs a graph model on one input, reads its outputs, and gives the first. */
 export function modelRunner({ json, weights }, { values, shape }, outputs) {
   const weightSpecs = json.weightsManifest.flatMap((group) => group.weights);

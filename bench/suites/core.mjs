@@ -93,68 +93,6 @@ function setUpStridedSlice() {
   return { expected, copyBytes: expected.byteLength, libraries };
 }
 
-// Updating one input again reuses the last result's memory (see docs/memory.md), which beats a copy.
-// Taking `inputs` of them in turn makes Tensorloom copy all of it, as the peers always do.
-function setUpRowUpdate(inputs) {
-  const [height, width] = [2048, 512];
-  const [first, count, shown] = [1000, 16, 1003];
-  const shape = [height, width];
-  const rowsShape = [count, width];
-  const values = randomFloats(height * width);
-  const rows = randomFloats(count * width);
-  const rowNumbers = Int32Array.from({ length: count }, (_, i) => first + i);
-  const expected = rows.slice((shown - first) * width, (shown - first + 1) * width);
-  const libraries = {
-    tensorloom({ tl, resident, read }) {
-      const xs = Array.from({ length: inputs }, () => resident(values, shape));
-      let calls = 0;
-      const update = () => {
-        const x = xs[calls++ % inputs];
-        const value = tl.tensor(rows, { shape: rowsShape });
-        return tl.tensorStridedSliceUpdate(x, [first], [first + count], [1], value);
-      };
-      return { tensorStridedSliceUpdate: () => read(() => update().slice(`${shown}`)) };
-    },
-    tfjs({ tf, resident, read }) {
-      const x = resident(values, shape);
-      const readRowOf = (update) => () =>
-        read(() => tf.slice(update(tf.tensor(rows, rowsShape)), shown, 1));
-      return {
-        tensorScatterUpdate: readRowOf((value) =>
-          tf.tensorScatterUpdate(x, tf.tensor(rowNumbers, [count, 1]), value),
-        ),
-        concat: readRowOf((value) =>
-          tf.concat([tf.slice(x, 0, first), value, tf.slice(x, first + count)]),
-        ),
-      };
-    },
-    // Its tensors cannot stay in the runtime between runs, so the model also picks the row.
-    onnxruntime: async ({ int64s, node, runner, tensor }) => ({
-      ScatterND: await runner(
-        [node('ScatterND', ['x', 'at', 'rows'], 'all'), node('Gather', ['all', 'shown'], 'y')],
-        { x: tensor(values, shape) },
-        {
-          at: tensor(int64s(...rowNumbers).data, [count, 1]),
-          rows: tensor(rows, rowsShape),
-          shown: int64s(shown),
-        },
-      ),
-    }),
-    jax({ np, resident, eagerAndCompiled }) {
-      const x = resident(values, shape);
-      return eagerAndCompiled(
-        (input, value) =>
-          np.concatenate([input.ref.slice([0, first]), value, input.slice([first + count])]),
-        (update) =>
-          update(x.ref, np.array(rows, { shape: rowsShape }))
-            .slice(shown)
-            .dataSync(),
-      );
-    },
-  };
-  return { expected, copyBytes: values.byteLength, libraries };
-}
-
 function setUpChainedAdds() {
   const adds = 100;
   const values = Float32Array.of(1, 2, 3, 4);
@@ -214,7 +152,5 @@ export default [
     count: 1024,
   }),
   { name: 'Slice [::2, ::2] of [1024, 1024]', target: 1.5, setUp: setUpStridedSlice },
-  { name: 'Replace 16 rows of [2048, 512], read one', target: 3, setUp: () => setUpRowUpdate(1) },
-  { name: 'Replace 16 rows, with no memory to reuse', setUp: () => setUpRowUpdate(2) },
   { name: '100 chained eager adds of 4 floats', target: 4, setUp: setUpChainedAdds },
 ];

@@ -9,7 +9,8 @@ import { withLock } from '../lib/lock.mjs';
 import { root } from '../lib/paths.mjs';
 import { progress, run } from '../lib/process.mjs';
 
-const definitionsOf = (variables) => Object.entries(variables).map(([name, value]) => `-D${name}=${value}`);
+const definitionsOf = (variables) =>
+  Object.entries(variables).map(([name, value]) => `-D${name}=${value}`);
 
 /** `command` is how CMake is started: `['cmake']`, or behind a wrapper such as emcmake. */
 export async function configure(folder, { command, variables, env }) {
@@ -17,11 +18,11 @@ export async function configure(folder, { command, variables, env }) {
   const [program, ...args] = [...command, '-S', root, '-B', folder, '-GNinja', ...definitions];
   const stamp = join(folder, 'configured-with.json');
   await withLock(folder, async () => {
-  if (hasText(stamp, JSON.stringify(args))) return;
-  progress(`configuring ${relative(root, folder)}`);
-  rmSync(stamp, { force: true });
-  await run(program, [...args, '--fresh'], { env, quiet: true, name: 'CMake' });
-  writeText(stamp, JSON.stringify(args));
+    if (hasText(stamp, JSON.stringify(args))) return;
+    progress(`configuring ${relative(root, folder)}`);
+    rmSync(stamp, { force: true });
+    await run(program, [...args, '--fresh'], { env, quiet: true, name: 'CMake' });
+    writeText(stamp, JSON.stringify(args));
   });
 }
 

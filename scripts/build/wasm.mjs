@@ -48,7 +48,10 @@ export async function buildWasm(toolchain, options) {
 
   // js/ loads the binary itself. Left in, the glue's own URL for it would send users' bundlers
   // looking for a file that is not in the package.
-  const glue = readFileSync(join(folders.simd, 'core.js'), 'utf8').replaceAll('import.meta.url', '""');
+  const glue = readFileSync(join(folders.simd, 'core.js'), 'utf8').replaceAll(
+    'import.meta.url',
+    '""',
+  );
   writeText(join(generatedDir, 'core.js'), glue);
   writeText(join(generatedDir, 'core.d.ts'), GLUE_TYPES);
 }

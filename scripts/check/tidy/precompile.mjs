@@ -34,7 +34,9 @@ export function leadingIncludes(file, headers) {
 export function groupByHeaders(sources) {
   const groups = [];
   let left = sources;
-  for (const { compiler, flags, names } of sources.toSorted((a, b) => b.names.size - a.names.size)) {
+  for (const { compiler, flags, names } of sources.toSorted(
+    (a, b) => b.names.size - a.names.size,
+  )) {
     const canUse = (source) =>
       source.compiler === compiler &&
       source.flags === flags &&
