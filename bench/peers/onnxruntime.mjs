@@ -12,6 +12,9 @@ ort.env.logLevel = 'error';
 
 export const label = 'onnxruntime-web';
 
+/** The options of a run that prints only errors. TensorScatter would print a warning each time. */
+export const QUIET = { logSeverityLevel: 3 };
+
 const { FLOAT, INT32, INT64 } = onnx.TensorProto.DataType;
 const DATA_TYPES = { float32: FLOAT, int32: INT32, int64: INT64 };
 const sessions = [];
@@ -69,8 +72,6 @@ export async function createSession(nodes, residents, feeds, options) {
   const session = await ort.InferenceSession.create(model, {
     executionProviders: ['wasm'],
     graphOptimizationLevel: 'all',
-    // Errors only: TensorScatter would print a warning in every run.
-    logSeverityLevel: 3,
   });
   // Loading the runtime defines this global, which jax-js would take for a browser's.
   if (!inBrowser) delete globalThis.Worker;
@@ -81,7 +82,7 @@ export async function createSession(nodes, residents, feeds, options) {
 /** A function that runs such a session on `feeds`, and gives the values of `y`. */
 export async function runner(nodes, residents, feeds, options) {
   const session = await createSession(nodes, residents, feeds, options);
-  return async () => (await session.run(feeds)).y.data;
+  return async () => (await session.run(feeds, QUIET)).y.data;
 }
 
 export async function releaseResidents() {

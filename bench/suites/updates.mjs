@@ -118,7 +118,7 @@ function setUpCaches() {
         const nodes = [...updates, ...pick(outputs, batch.length)];
         const session = await createSession(nodes, picked, feeds, { ...options, outputs });
         return numbered(async (first) => {
-          const { y, next0, next1 } = await session.run({ ...feeds, at: at(first) });
+          const { y, next0, next1 } = await session.run({ ...feeds, at: at(first) }, ort.QUIET);
           Object.assign(feeds, { x0: next0, x1: next1 });
           return y.data;
         });
@@ -284,7 +284,12 @@ function setUpEagerUpdate() {
 }
 
 export default [
-  { name: 'Replace 16 rows in each of two [2048, 512] variables', target: 3, setUp: setUpCaches },
+  {
+    name: 'Replace 16 rows in each of two [2048, 512] variables',
+    target: 3,
+    warmUpMs: 600,
+    setUp: setUpCaches,
+  },
   { name: '32 such steps in one traced loop', setUp: setUpLoop },
   { name: 'Replace 16 rows of an eager tensor that is kept', setUp: setUpEagerUpdate },
 ];

@@ -22,6 +22,7 @@ export function describeSources() {
     ...listFiles('js', /^(?!generated\/)/),
     ...listFiles('proto', /./),
     ...listFiles('scripts', /\.mjs$/),
+    ...listFiles('src', /(?<!\.cc|\.h)$/),
     ...listFiles('.', /\.json$/, { recursive: false }),
     'node_modules/.package-lock.json',
   ]);

@@ -60,7 +60,14 @@ export function precompiledHeaders(commands, folder, clang) {
   async function precompile({ names, sources: [{ directory, compiler, flags }] }, header) {
     writeText(header, [...names].map((name) => `#include <${name}>\n`).join(''));
     writeText(`${header}.flags`, flags);
-    const output = ['-fpch-instantiate-templates', '-xc++-header', header, '-o', `${header}.pch`];
+    const output = [
+      '-fpch-instantiate-templates',
+      '-xc++-header',
+      '-c',
+      header,
+      '-o',
+      `${header}.pch`,
+    ];
     // Under the compiler's name it finds the compiler's configuration, as clang-tidy does.
     const args = ['-no-canonical-prefixes', `@${header}.flags`, ...output];
     await run(clang, args, { cwd: directory, argv0: compiler, quiet: true });
