@@ -35,7 +35,7 @@ describe('precompiled headers', () => {
 
   test('go only to sources with the same flags that include them all', () => {
     const source = (flags, ...names) => ({ compiler: 'c++', flags, names: new Set(names) });
-    const users = [1, 2, 3].map(() => source('-O2', 'map', 'set'));
+    const users = Array.from({ length: 9 }, () => source('-O2', 'map', 'set'));
     users.push(source('-O2', 'bit', 'map', 'set'));
     const others = [source('-O2', 'map'), source('-Oz', 'map', 'set')];
     expect(groupByHeaders([...others, ...users])).toEqual([

@@ -7,8 +7,8 @@ import { writeText } from '../../lib/files.mjs';
 import { root } from '../../lib/paths.mjs';
 import { run } from '../../lib/process.mjs';
 
-// Precompiling takes as long as it saves two or three sources.
-const MIN_SOURCES = 4;
+// Fewer sources do better to share a smaller set of headers with others.
+const MIN_SOURCES = 10;
 
 /** The standard headers that `file` includes, through our `headers` too, before anything else. */
 export function leadingIncludes(file, headers) {
