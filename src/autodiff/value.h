@@ -33,6 +33,8 @@ class Value {
   // The same for all copies of one value. For a symbolic one, the same for all values of its
   // output.
   const void* identity() const;
+  // Whether nothing else, such as a tape, holds this value.
+  bool is_only_copy() const { return state_->has_one_owner(); }
 
  private:
   struct State : RefCounted {

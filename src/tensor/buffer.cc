@@ -13,16 +13,24 @@ namespace tensorloom {
 namespace {
 
 MemoryUsage usage;
+bool (*room_maker)() = nullptr;
 
 }  // namespace
 
 struct Buffer::Referents {
+  ~Referents() { usage.text_bytes -= sealed_text.size(); }
+
+  std::string_view sealed_text;
   // A list, because views into a short string die when it moves.
   std::forward_list<std::string> texts;
   std::vector<Ref<Object>> objects;
 };
 
 const MemoryUsage& BufferMemoryUsage() { return usage; }
+
+bool MakeRoom() { return PreparedWeight::GiveWay() || (room_maker != nullptr && room_maker()); }
+
+void SetRoomMaker(bool (*make_room)()) { room_maker = make_room; }
 
 Buffer::Buffer(DType dtype, size_t size_in_bytes) : size_in_bytes_(size_in_bytes), dtype_(dtype) {
   AddHostCopy();
@@ -46,7 +54,7 @@ std::byte* Buffer::AddHostCopy() const {
   if (data_ != nullptr) return data_;
   do {
     data_ = AllocateBlock(size_in_bytes_);
-  } while (data_ == nullptr && PreparedWeight::GiveWay());
+  } while (data_ == nullptr && MakeRoom());
   if (data_ == nullptr) {
     Fail(Code::kResourceExhausted, "Out of memory: cannot allocate ", size_in_bytes_,
          " bytes while tensors hold ", usage.bytes);
@@ -108,6 +116,10 @@ Buffer::Referents& Buffer::referents() {
   return *referents_;
 }
 
+std::string_view Buffer::sealed_text() const {
+  return referents_ ? referents_->sealed_text : std::string_view();
+}
+
 std::string_view Buffer::Keep(std::string_view text) {
   return referents().texts.emplace_front(text);
 }
@@ -131,6 +143,8 @@ void Buffer::OwnReferents() {
       text.append(view);
       view = std::string_view(text).substr(start);
     }
+    owned->sealed_text = text;
+    usage.text_bytes += text.size();
   } else {
     for (Object* object : std::span(reinterpret_cast<Object**>(data_), count)) {
       owned->objects.emplace_back(object);

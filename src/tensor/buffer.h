@@ -26,10 +26,18 @@ struct MemoryUsage {
   size_t buffers = 0;
   size_t bytes = 0;
   size_t peak_bytes = 0;
+  // Of the strings that they own, which `bytes` leaves out.
+  size_t text_bytes = 0;
 };
 
 // What all live buffers hold on the host.
 const MemoryUsage& BufferMemoryUsage();
+
+// For an allocation that has failed: frees a prepared weight, or else has the embedder free
+// something, and returns whether it is worth trying again.
+bool MakeRoom();
+// The embedder's part of `MakeRoom`. It must not allocate.
+void SetRoomMaker(bool (*make_room)());
 
 // Every dtype's elements are trivially copyable, so kernels that move data never look at the type:
 // a string is a std::string_view and a handle is an Object*, and all-zero bytes are a valid value.
@@ -73,6 +81,8 @@ class Buffer : public RefCounted {
     if (!is_sealed_) [[unlikely]]
       OwnReferents();
   }
+  // The one run of text that the elements of a sealed string buffer point into.
+  std::string_view sealed_text() const;
   // These keep something alive until the next `Seal`.
   std::string_view Keep(std::string_view text);
   void Keep(Ref<Object> object);

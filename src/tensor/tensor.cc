@@ -145,6 +145,14 @@ Tensor Tensor::Reinterpreted(DType dtype, Shape shape) const {
   return view;
 }
 
+Tensor Tensor::ViewOfBuffer(DType dtype, size_t byte_offset, Shape shape) const {
+  Tensor whole = *this;
+  whole.dtype_ = dtype;
+  whole.offset_ = byte_offset;
+  whole.size_ = (buffer_->size_in_bytes() - byte_offset) / SizeOf(dtype);
+  return whole.View(0, std::move(shape));
+}
+
 Tensor Tensor::Clone() const { return FromBytes(dtype_, shape_, {data(), size_in_bytes()}); }
 
 bool AreIdentical(const Tensor& a, const Tensor& b) {

@@ -109,6 +109,8 @@ class Tensor {
   Tensor View(size_t first, Shape shape) const;
   // The same bytes as another fixed-width dtype.
   Tensor Reinterpreted(DType dtype, Shape shape) const;
+  // Any part of the buffer, whether or not this tensor shows it.
+  Tensor ViewOfBuffer(DType dtype, size_t byte_offset, Shape shape) const;
 
   Tensor Clone() const;
   // Whether nothing else sees the buffer, so that it may be written.
