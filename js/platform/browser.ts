@@ -102,3 +102,8 @@ export async function findGpu(): Promise<GPU> {
   if (navigator.gpu) return navigator.gpu;
   throw new Error('this browser has no navigator.gpu, or the page is not a secure context');
 }
+
+/** A page cannot know the size of its ArrayBuffers. */
+export function arrayBufferBytes(): number | undefined {
+  return undefined;
+}

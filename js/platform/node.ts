@@ -66,3 +66,13 @@ export async function findGpu(): Promise<GPU> {
   });
   return webgpu.create([]);
 }
+
+/** The size of all the program's ArrayBuffers. */
+export function arrayBufferBytes(): number | undefined {
+  try {
+    return process.memoryUsage().arrayBuffers;
+  } catch {
+    // It opens a file, which a process with too many open cannot do.
+    return undefined;
+  }
+}
