@@ -9,6 +9,7 @@ import { listFiles, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
+import { markDeclarationsPure } from './pure-declarations.mjs';
 
 const NODE_BUNDLE = 'node-bundle.cjs';
 
@@ -18,7 +19,7 @@ function restoreClassNames(code) {
   return code.replace(/\b(\w+) = class _\1\b[^{\n]*\{/g, "$& static name = '$1';");
 }
 
-async function bundleFor(platform, options) {
+async function bundleFor(platform, { finish = (code) => code, ...options }) {
   try {
     const result = await build({
       absWorkingDir: root,
@@ -32,7 +33,8 @@ async function bundleFor(platform, options) {
       logLevel: 'warning',
       ...options,
     });
-    for (const { path, text } of result.outputFiles) writeText(path, restoreClassNames(text));
+    for (const { path, text } of result.outputFiles)
+      writeText(path, finish(restoreClassNames(text)));
     return result;
   } catch (error) {
     throw error.errors ? new ScriptError(`bundling for ${platform} failed`) : error;
@@ -51,6 +53,7 @@ async function bundleForBrowsers() {
     splitting: true,
     chunkNames: '[name]-[hash].browser',
     metafile: true,
+    finish: markDeclarationsPure,
   });
   return (name) => metafile.outputs[`dist/${name}.browser.js`].exports;
 }
