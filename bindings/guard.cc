@@ -6,7 +6,7 @@
 #include <new>
 
 #include "base/error.h"
-#include "tensor/weight_store.h"
+#include "tensor/buffer.h"
 
 // clang-format off
 EM_JS(void, tl_host_fail, (int code, const char* message, size_t length), {
@@ -21,10 +21,10 @@ void Report(Code code, const char* message) {
   tl_host_fail(static_cast<int>(code), message, std::strlen(message));
 }
 
-// Prepared weights give way to any allocation, not only to a tensor's.
+// Prepared weights and idle tensors give way to any allocation, not only to a tensor's.
 [[gnu::constructor]] void InstallNewHandler() {
   std::set_new_handler([] {
-    if (!PreparedWeight::GiveWay()) throw std::bad_alloc();
+    if (!MakeRoom()) throw std::bad_alloc();
   });
 }
 

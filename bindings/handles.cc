@@ -1,5 +1,6 @@
 #include "handles.h"
 
+#include <utility>
 #include <vector>
 
 namespace tensorloom::bindings {
@@ -22,7 +23,8 @@ bool IsLive(Handle handle) { return handle - 1 < slots.size() && slots[handle - 
 Handle AddHandle(Value value) {
   if (first_free == 0) {
     slots.emplace_back();
-    first_free = slots.size();
+    // Making room for it may have freed others.
+    slots.back().next_free = std::exchange(first_free, slots.size());
   }
   const Handle handle = first_free;
   Slot& slot = slots[handle - 1];

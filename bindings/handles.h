@@ -12,7 +12,8 @@ namespace tensorloom::bindings {
 using Handle = uint32_t;
 
 Handle AddHandle(Value value);
-// Throws unless the handle is live. The reference lasts until the next `AddHandle`.
+// Throws unless the handle is live. The reference lasts until the next `AddHandle`, or the next
+// call that runs a user's JavaScript.
 const Value& ValueOf(Handle handle);
 void ReleaseHandle(Handle handle) noexcept;
 size_t NumHandles();

@@ -25,8 +25,11 @@ size_t WordsFor(size_t bytes) { return bytes / sizeof(double) + 1; }
 extern "C" EMSCRIPTEN_KEEPALIVE double* tl_resize_request(double words) {
   return Guard([&] {
     const double bytes = words * sizeof(double);
-    void* resized =
-        bytes <= SIZE_MAX ? std::realloc(request_words, static_cast<size_t>(bytes)) : nullptr;
+    if (bytes > SIZE_MAX) throw std::bad_alloc();
+    void* resized = nullptr;
+    do {
+      resized = std::realloc(request_words, static_cast<size_t>(bytes));
+    } while (resized == nullptr && MakeRoom());
     if (resized == nullptr) throw std::bad_alloc();
     return request_words = static_cast<double*>(resized);
   });

@@ -29,8 +29,8 @@ export {
   defaultGraph,
   disableEagerExecution,
   enableEagerExecution,
-  executingEagerly,
-} from './values/mode.js';
+} from './values/default-graph.js';
+export { executingEagerly } from './values/mode.js';
 
 export type { FileDestination, FileSource } from './files/locate.js';
 export type { LoadProgress } from './files/transfer.js';
@@ -63,19 +63,20 @@ export { rawOps } from './ops/raw-ops.js';
 
 export { Variable, variable, type VariableOptions } from './variables/variable.js';
 export { GradientTape, type GradientTapeOptions } from './autodiff/gradient-tape.js';
-export type { Gradient, GradientSource } from './autodiff/gradient-wire.js';
+export type { Gradient } from './values/indexed-slices.js';
+export type { GradientSource } from './autodiff/gradient-wire.js';
 export {
   customGradient,
   stopGradient,
   type ValueWithGradient,
 } from './autodiff/custom-gradient.js';
 export type { InputGradients } from './autodiff/gradient-callback.js';
-export { setDensifyPolicy, type DensifyPolicy } from './autodiff/densify.js';
+export { setDensifyPolicy, type DensifyPolicy } from './values/densify-policy.js';
 export { trace, type TracedFunction, type TraceOptions } from './trace/trace.js';
 export type { InputSpec, TensorSpec } from './trace/trace-arguments.js';
-export { cond, whileLoop, type WhileLoopOptions } from './ops/control-flow.js';
+export { cond, whileLoop, type WhileLoopOptions } from './trace/control-flow.js';
 export { gradients, valueAndGrads, type GradientsOptions } from './autodiff/gradients.js';
-export * from './autodiff/clipping.js';
+export * from './ops/clipping.js';
 export * from './autodiff/sparse-arithmetic.js';
 /** Starting values for variables. */
 export * as initializers from './variables/initializers.js';

@@ -1,7 +1,7 @@
 // Stopping a gradient, and replacing one.
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { requireUsable, runOp, type NameOption } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { collect } from '../values/lifetime.js';
@@ -12,8 +12,7 @@ import { tensorDType } from '../base/plain-value.js';
 import { Tensor } from '../values/tensor.js';
 import { gradientCallback, type InputGradients } from './gradient-callback.js';
 import { asList, type GradientSource } from './gradient-wire.js';
-import { variableObservers } from './recording.js';
-import { Variable } from '../variables/variable.js';
+import { variableObservers, Variable } from '../variables/variable.js';
 
 /** `x` itself, as a constant: no gradient flows back through it. */
 export function stopGradient(x: Operand, options?: NameOption): Tensor {

@@ -6,18 +6,18 @@ import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
 import { graphBeingBuilt, withDefaultGraph } from '../values/mode.js';
 import type { Operand } from '../values/operand.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import {
   asList,
   sourceTensor,
   targetTensor,
   upstreamGradients,
-  type Gradient,
   type GradientSource,
 } from './gradient-wire.js';
-import { NativeTape, variableObservers } from './recording.js';
-import { Variable } from '../variables/variable.js';
+import type { Gradient } from '../values/indexed-slices.js';
+import { NativeTape } from './recording.js';
+import { variableObservers, Variable } from '../variables/variable.js';
 
 /** Options for a `GradientTape`. */
 export interface GradientTapeOptions {

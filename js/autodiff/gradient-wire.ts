@@ -1,16 +1,13 @@
 // How gradients cross to the module. bindings/gradient_wire.h is the other end.
 
-import type { Reply, request } from '../wasm/wire.js';
+import type { Reply, request } from '../values/wire.js';
 import { requireUsable } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { IndexedSlices } from '../values/indexed-slices.js';
+import { IndexedSlices, type Gradient } from '../values/indexed-slices.js';
 import { graphBeingBuilt } from '../values/mode.js';
 import { toTensor, type Operand } from '../values/operand.js';
 import { Tensor } from '../values/tensor.js';
 import { Variable } from '../variables/variable.js';
-
-/** A gradient: dense, sparse, or `null` where the target does not depend on the source. */
-export type Gradient = Tensor | IndexedSlices | null;
 
 /** What a gradient can be taken with respect to. */
 export type GradientSource = Tensor | Variable;

@@ -1,15 +1,15 @@
 // The gradients of a function, and those of a graph's tensors.
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { requireName, type NameOption } from '../values/dispatch.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
 import { graphBeingBuilt } from '../values/mode.js';
 import type { Operand } from '../values/operand.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import { Tensor } from '../values/tensor.js';
-import { currentAssumptions } from '../variables/assumptions.js';
+import { currentAssumptions } from '../values/assumptions.js';
 import { observeDensifying } from './densify.js';
 import {
   asList,
@@ -18,9 +18,9 @@ import {
   targetTensor,
   upstreamGradients,
   writeGradients,
-  type Gradient,
   type GradientSource,
 } from './gradient-wire.js';
+import type { Gradient } from '../values/indexed-slices.js';
 import { NativeTape } from './recording.js';
 import { Variable } from '../variables/variable.js';
 

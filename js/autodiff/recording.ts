@@ -1,15 +1,12 @@
-// The core's tapes, and how they learn which variables are used.
+// The core's tapes, and which of them are recording.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import type { Graph } from '../values/graph.js';
 import type { Tensor } from '../values/tensor.js';
 import { observeDensifying } from './densify.js';
-import { readGradients, writeGradients, type Gradient } from './gradient-wire.js';
-import type { Variable } from '../variables/variable.js';
-
-/** Each is told of every variable that an op is about to use. */
-export const variableObservers = new Set<(variable: Variable) => void>();
+import { readGradients, writeGradients } from './gradient-wire.js';
+import type { Gradient } from '../values/indexed-slices.js';
 
 const recording = new Set<NativeTape>();
 

@@ -2,7 +2,7 @@
 
 import { hostCallback, requireShallowNesting } from '../values/callbacks.js';
 import { checked, core } from '../wasm/module.js';
-import { request, type Reply } from '../wasm/wire.js';
+import { request, type Reply } from '../values/wire.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { OpDef } from '../registry/op-def.js';
 import { forgetSignature } from '../registry/op-signature.js';

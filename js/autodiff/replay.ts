@@ -1,7 +1,7 @@
 // Runs part of a graph op by op in the current mode, so that a tape or another graph sees inside it.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { requireUsable } from '../values/dispatch.js';
 import { graphBeingBuilt } from '../values/mode.js';
 import type { Operation } from '../values/operation.js';

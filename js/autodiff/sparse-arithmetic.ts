@@ -1,10 +1,10 @@
 // The arithmetic that keeps an IndexedSlices sparse. Every other op makes it dense.
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { runOp, type NameOption } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { IndexedSlices } from '../values/indexed-slices.js';
+import { IndexedSlices, type Gradient } from '../values/indexed-slices.js';
 import { tidy } from '../values/lifetime.js';
 import { graphBeingBuilt } from '../values/mode.js';
 import type { Operand } from '../values/operand.js';
@@ -12,8 +12,8 @@ import { nameOption, shapeOf } from '../ops/arguments.js';
 import { mul } from '../ops/math-arithmetic.js';
 import { formatShape, type Tensor } from '../values/tensor.js';
 import { observeDensifying } from './densify.js';
-import { readGradients, toGradient, writeGradients, type Gradient } from './gradient-wire.js';
-import type { DenseOrSparse } from './slices.js';
+import { readGradients, toGradient, writeGradients } from './gradient-wire.js';
+import type { DenseOrSparse } from '../ops/dense-or-sparse.js';
 
 /** `scalar * x`. An `IndexedSlices` stays one. */
 export function scalarMul(scalar: Operand, x: IndexedSlices, options?: NameOption): IndexedSlices;

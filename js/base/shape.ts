@@ -3,6 +3,9 @@
 import { describeValue, invalidArgument } from './errors.js';
 import { isTypedArray } from './typed-arrays.js';
 
+/** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
+export type Shape = (number | null)[] | null;
+
 /** TensorFlow's limit. */
 export const MAX_RANK = 254;
 

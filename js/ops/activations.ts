@@ -3,7 +3,8 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { tidy } from '../values/lifetime.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, floatOperand, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand, nameOption } from './arguments.js';
 import { add, div, mul, sub } from './math-arithmetic.js';
 import { erfc, exp, log, negative, sigmoid, square, tanh } from './math-functions.js';
 import { reduceMax, reduceSum } from './reductions.js';

@@ -2,32 +2,10 @@
 
 import type { NameOption } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
-import { describeValue, invalidArgument } from '../base/errors.js';
+import { checkOptions } from '../base/options.js';
 import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import { floatDType, tensorDType } from '../base/plain-value.js';
 import type { Shape, Tensor } from '../values/tensor.js';
-
-/**
- * Returns `options`, or throws if it is no object or has a key besides `name` and `keys`. A
- * misspelt or positional option would otherwise give a wrong result in silence.
- */
-export function checkOptions<Options extends object>(
-  caller: string,
-  options: Options,
-  ...keys: (keyof Options & string)[]
-): Options {
-  const accepted = () => `{ ${[...keys, 'name'].join(', ')} }`;
-  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
-    throw invalidArgument(
-      `${caller} takes its options as an object, ${accepted()}, but got ${describeValue(options)}`,
-    );
-  }
-  for (const key in options) {
-    if (key === 'name' || keys.includes(key)) continue;
-    throw invalidArgument(`${caller} has no option '${key}'; it takes ${accepted()}`);
-  }
-  return options;
-}
 
 /** The name in the options of a function that takes no other. */
 export function nameOption(caller: string, options: NameOption | undefined): string | undefined {

@@ -3,7 +3,7 @@
 import type { OpAttrs, Operand } from '../values/dispatch.js';
 import { tidy } from '../values/lifetime.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 import { classMatrix } from './class-matrix.js';
 import { applySeeded, type SeedOptions } from './random-seed.js';
 

@@ -4,7 +4,8 @@ import { runOp, type NameOption, type OpAttrs, type Operand } from '../values/di
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, floatOperand } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand } from './arguments.js';
 import type { DataFormatOption } from './layout.js';
 import { expandDims, squeeze } from './shape.js';
 

@@ -1,14 +1,14 @@
 // The functions that make tensors from JavaScript's values.
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { requireName, runOp, type NameOption } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { invalidArgument, OpError } from '../base/errors.js';
 import { IndexedSlices } from '../values/indexed-slices.js';
 import { executingEagerly, graphBeingBuilt } from '../values/mode.js';
 import { summarizeOperand, toTensor, type Operand } from '../values/operand.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 import { constantDType, tensorDType, type PlainValue, type Summary } from '../base/plain-value.js';
 import { checkShape } from '../base/shape.js';
 import { tensorFromBytes, tensorFromPlain } from '../values/tensor-encode.js';

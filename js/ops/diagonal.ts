@@ -2,7 +2,8 @@
 
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf, nameOption } from './arguments.js';
 
 /** Options of {@link setDiag}. */
 export interface DiagonalOptions extends NameOption {

@@ -6,7 +6,8 @@ import { tidy } from '../values/lifetime.js';
 import { isTensorLike, summarizeOperand } from '../values/operand.js';
 import { constantDType } from '../base/plain-value.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf } from './arguments.js';
 import { shape } from './shape.js';
 
 /**

@@ -2,8 +2,9 @@
 
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { Variable } from '../variables/variable.js';
-import { checkOptions, nameOption } from './arguments.js';
+import { Convertible } from '../values/convertible.js';
+import { checkOptions } from '../base/options.js';
+import { nameOption } from './arguments.js';
 
 /** The options of `gather`. */
 export interface GatherOptions extends NameOption {
@@ -14,9 +15,9 @@ export interface GatherOptions extends NameOption {
 }
 
 /** Whether `axis` is the first after the batch dimensions, the one that ResourceGather takes. */
-function isLeadingAxis(axis: Operand, batchDims: number, params: Variable): boolean {
+function isLeadingAxis(axis: Operand, batchDims: number, params: Convertible): boolean {
   if (typeof axis !== 'number' || batchDims < 0) return false;
-  return axis === batchDims || (axis < 0 && axis + (params.rank ?? 0) === batchDims);
+  return axis === batchDims || (axis < 0 && axis + (params.shape?.length ?? 0) === batchDims);
 }
 
 /**
@@ -33,7 +34,11 @@ function isLeadingAxis(axis: Operand, batchDims: number, params: Variable): bool
 export function gather(params: Operand, indices: Operand, options: GatherOptions = {}): Tensor {
   checkOptions('gather', options, 'axis', 'batchDims');
   const { batchDims, axis = batchDims ?? 0, name } = options;
-  if (params instanceof Variable && isLeadingAxis(axis, batchDims ?? 0, params)) {
+  if (
+    params instanceof Convertible &&
+    params.resource &&
+    isLeadingAxis(axis, batchDims ?? 0, params)
+  ) {
     const attrs = { dtype: params.dtype, batch_dims: batchDims };
     return runOp('ResourceGather', [params.resource(), indices], attrs, name);
   }

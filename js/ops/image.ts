@@ -5,7 +5,8 @@ import { describeValue, invalidArgument } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
 import { toTensor } from '../values/operand.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf, nameOption } from './arguments.js';
 import { expandDims, squeeze } from './shape.js';
 
 /** The options of `resize`. */

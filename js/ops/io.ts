@@ -8,7 +8,8 @@ import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { Feature } from '../proto/model-messages.js';
 import type { Tensor } from '../values/tensor.js';
 import { needsFloat64 } from '../base/whole-numbers.js';
-import { checkOptions, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { nameOption } from './arguments.js';
 
 /** A number is stored as `float32`, a bigint as `int64`, and a `Uint8Array` as one string. */
 export type FeatureValue = number | bigint | string | Uint8Array;

@@ -3,7 +3,8 @@
 import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { invalidArgument } from '../base/errors.js';
 import { formatShape, type Tensor } from '../values/tensor.js';
-import { checkOptions, shapeOf } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { shapeOf } from './arguments.js';
 import { identity } from './shape.js';
 
 /**

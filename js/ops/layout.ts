@@ -2,7 +2,8 @@
 
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, nameOption, shapeOf } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { nameOption, shapeOf } from './arguments.js';
 import { range } from './fill.js';
 import { rank } from './shape.js';
 

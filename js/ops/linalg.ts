@@ -4,7 +4,8 @@ import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatc
 import { tidy } from '../values/lifetime.js';
 import { toTensor } from '../values/operand.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf, nameOption } from './arguments.js';
 import { reduceSum } from './reductions.js';
 
 export * from './diagonal.js';

@@ -6,7 +6,8 @@ import { tidy } from '../values/lifetime.js';
 import { summarizeOperand } from '../values/operand.js';
 import type { Tensor } from '../values/tensor.js';
 import { relu } from './activations.js';
-import { checkOptions, floatOperand } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand } from './arguments.js';
 import {
   sigmoidCrossEntropyWithLogits,
   softmaxCrossEntropyWithLogits,

@@ -5,7 +5,8 @@ import type { DType } from '../base/dtype.js';
 import { summarizeOperand } from '../values/operand.js';
 import { constantDType, type Summary } from '../base/plain-value.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf, nameOption, partDType } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf, nameOption, partDType } from './arguments.js';
 
 /** The options of `cast`. */
 export interface CastOptions extends NameOption {

@@ -2,7 +2,8 @@
 
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf } from './arguments.js';
 
 /** The options of `cumsum`, `cumprod` and `cumulativeLogSumExp`. */
 export interface ScanOptions extends NameOption {

@@ -3,7 +3,8 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { invalidArgument } from '../base/errors.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, dtypeOf, shapeOf } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { dtypeOf, shapeOf } from './arguments.js';
 
 /** Options of {@link matmul}. */
 export interface MatmulOptions extends NameOption {

@@ -3,7 +3,8 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { tidy } from '../values/lifetime.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, floatOperand } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand } from './arguments.js';
 import { add, maximum, mul, squaredDifference, sub } from './math-arithmetic.js';
 import { rsqrt, square } from './math-functions.js';
 import { reduceMean, reduceSum, type ReduceOptions } from './reductions.js';

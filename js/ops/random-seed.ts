@@ -6,7 +6,7 @@ import { describeValue, invalidArgument } from '../base/errors.js';
 import { executingEagerly, isTracing, refuseTracing } from '../values/mode.js';
 import { isTensorLike } from '../values/operand.js';
 import type { Tensor } from '../values/tensor.js';
-import { currentAssumptions } from '../variables/assumptions.js';
+import { currentAssumptions } from '../values/assumptions.js';
 
 /** The options that every stateful random function takes. */
 export interface SeedOptions extends NameOption {

@@ -2,7 +2,7 @@
 
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 
 /**
  * Zeros of `shape`, with `updates` added at `indices`. The last axis of `indices` holds index

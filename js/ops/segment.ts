@@ -3,7 +3,8 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { tidy } from '../values/lifetime.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, floatOperand, indexOperand, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand, indexOperand, nameOption } from './arguments.js';
 import { bySegment, combineRows, type Combiner } from './combine-rows.js';
 import { identity } from './shape.js';
 

@@ -3,7 +3,7 @@
 import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
 import type { Shape, Tensor } from '../values/tensor.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 
 /** Options of the functions that return sizes. */
 export interface SizeOptions extends NameOption {

@@ -3,7 +3,7 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { maskAttrs, type SliceMasks } from '../base/slice-spec.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 
 const MASKS = ['beginMask', 'endMask', 'ellipsisMask', 'newAxisMask', 'shrinkAxisMask'] as const;
 

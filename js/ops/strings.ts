@@ -4,7 +4,8 @@ import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatc
 import { tidy } from '../values/lifetime.js';
 import { toTensor } from '../values/operand.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions, nameOption } from './arguments.js';
+import { checkOptions } from '../base/options.js';
+import { nameOption } from './arguments.js';
 
 /** Rows of different lengths: row `i` is `values` from `rowSplits[i]` up to `rowSplits[i + 1]`. */
 export interface RaggedRows {

@@ -2,7 +2,7 @@
 
 import { applyOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { Tensor } from '../values/tensor.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 
 /** Options of {@link unique} and {@link uniqueWithCounts}. */
 export interface UniqueOptions extends NameOption {

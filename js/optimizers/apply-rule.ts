@@ -12,7 +12,7 @@ import { expandDims } from '../ops/shape.js';
 import type { Tensor } from '../values/tensor.js';
 import { isHalf } from '../base/typed-arrays.js';
 import type { Step } from './optimizer-step.js';
-import { valuesOf, widen, type DenseOrSparse } from '../autodiff/slices.js';
+import { valuesOf, widen, type DenseOrSparse } from '../ops/dense-or-sparse.js';
 import type { Formula } from './update-formulas.js';
 import type { Variable } from '../variables/variable.js';
 

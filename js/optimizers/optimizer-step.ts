@@ -23,7 +23,7 @@ import {
   widen,
   workingDType,
   type DenseOrSparse,
-} from '../autodiff/slices.js';
+} from '../ops/dense-or-sparse.js';
 import { Variable } from '../variables/variable.js';
 
 function fits(shape: Shape, expected: Shape): boolean {

@@ -10,28 +10,28 @@ import { tidy } from '../values/lifetime.js';
 import { graphBeingBuilt, isTracing, refuseTracing, withDefaultGraph } from '../values/mode.js';
 import { toTensor } from '../values/operand.js';
 import type { Operation } from '../values/operation.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import { fill } from '../ops/fill.js';
 import { clipByValue, mul } from '../ops/math-arithmetic.js';
 import { cast } from '../ops/math-functions.js';
 import { nameScope } from '../values/scopes.js';
 import type { Tensor } from '../values/tensor.js';
 import { applyRule, type Rule, type Update } from './apply-rule.js';
-import { currentAssumptions } from '../variables/assumptions.js';
-import { clipByGlobalNorm, clipByNorm } from '../autodiff/clipping.js';
+import { currentAssumptions, selfReporting } from '../values/assumptions.js';
+import { clipByGlobalNorm, clipByNorm } from '../ops/clipping.js';
 import { valueAndGrads } from '../autodiff/gradients.js';
 import { flatten } from '../trace/nest.js';
 import { Step } from './optimizer-step.js';
 import { withoutRecording } from '../autodiff/recording.js';
 import type { Schedule } from './schedules.js';
-import { requireSettings } from '../variables/settings.js';
-import { mapValues, workingDType, type DenseOrSparse } from '../autodiff/slices.js';
+import { requireSettings } from '../base/settings.js';
+import { mapValues, workingDType, type DenseOrSparse } from '../ops/dense-or-sparse.js';
 import {
   asGpuRun,
   beginGpuSteps,
   markAsStepCounter,
   noteStepCounters,
-} from '../variables/step-counts.js';
+} from '../run/step-counts.js';
 import { slotVariable, variable as newVariable, Variable } from '../variables/variable.js';
 
 /** The options that every optimizer takes. At most one kind of clipping can be set. */
@@ -103,6 +103,7 @@ export abstract class Optimizer {
     rule: Rule,
     initialSlots: Record<string, number>,
   ) {
+    selfReporting.add(this);
     const { name = defaults.name, learningRate = defaults.learningRate } = options;
     const { weightDecay = defaults.weightDecay ?? 0 } = options;
     requireName(name);

@@ -6,7 +6,7 @@ import type { Tensor } from '../values/tensor.js';
 import type { Rule } from './apply-rule.js';
 import type { Step } from './optimizer-step.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
-import { requireSettings } from '../variables/settings.js';
+import { requireSettings } from '../base/settings.js';
 import * as formulas from './update-formulas.js';
 
 export { Optimizer, type GradientAndVariable, type OptimizerOptions } from './optimizer.js';

@@ -3,14 +3,14 @@
 import { runOp, type Operand } from '../values/dispatch.js';
 import { invalidArgument } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import { gather } from '../ops/gather.js';
 import { add, div, maximum, minimum, mul, pow, sub } from '../ops/math-arithmetic.js';
 import { cast, ceil, floor } from '../ops/math-functions.js';
 import { greater, less, where } from '../ops/math-logic.js';
 import { reduceSum } from '../ops/reductions.js';
 import type { Tensor } from '../values/tensor.js';
-import { requireSettings } from '../variables/settings.js';
+import { requireSettings } from '../base/settings.js';
 
 /**
  * The learning rate, given the number of steps taken so far as a `float32` scalar. It is computed

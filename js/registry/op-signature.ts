@@ -1,13 +1,16 @@
 // The registry's OpDefs, and what dispatch needs to know of each.
 
-import type { CallSite, OpAttrs } from '../values/call-site.js';
 import { core } from '../wasm/module.js';
 import { Reply, request } from '../wasm/wire.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import type { ArgDef, AttrDef } from './op-def-fields.js';
 import { OpDef } from './op-def.js';
-import type { OpInput } from '../values/op-inputs.js';
-import { Tensor } from '../values/tensor.js';
+
+/** The core's record of an op with its attributes. */
+export interface CallSite {
+  readonly address: number;
+  readonly isCached: boolean;
+}
 
 /** The attribute that gives a list's length, or `''` if the arg is one tensor. */
 export function lengthAttrOf(arg: ArgDef): string {
@@ -30,13 +33,6 @@ export class Signature {
     this.#attrs = new Map(def.attr.map((attr) => [attr.name, attr]));
   }
 
-  /** Whether there is one tensor for each input, so that nothing has to be converted. */
-  fitsAsGiven(inputs: readonly OpInput[]): inputs is readonly Tensor[] {
-    if (this.numListInputs > 0 || inputs.length !== this.inputLabels.length) return false;
-    for (let i = 0; i < inputs.length; i++) if (!(inputs[i] instanceof Tensor)) return false;
-    return true;
-  }
-
   /** Throws if the op has no such attribute. */
   attr(name: string): AttrDef {
     const attr = this.#attrs.get(name);
@@ -46,34 +42,18 @@ export class Signature {
   }
 
   /** For each tensor among the inputs, the name of its arg. */
-  inputNames(inputs: readonly OpInput[]): string[] {
+  inputNames(inputs: readonly unknown[]): string[] {
     return this.def.inputArg.flatMap((arg, index) =>
       lengthAttrOf(arg) ? (inputs[index] as unknown[]).map(() => arg.name) : arg.name,
     );
   }
 
-  /** `attrs`, with what the core needs to tell where one list of inputs ends and the next starts. */
-  withListLengths(inputs: readonly OpInput[], tensors: Tensor[], attrs: OpAttrs | undefined) {
-    if (this.numListInputs < 2) return attrs;
-    const implied: Record<string, OpAttrs[string]> = { ...attrs };
-    let start = 0;
-    this.def.inputArg.forEach((arg, index) => {
-      const attr = lengthAttrOf(arg);
-      const length = attr ? (inputs[index] as unknown[]).length : 1;
-      const list = tensors.slice(start, (start += length));
-      if (!attr) return;
-      const value = (implied[attr] ??= arg.numberAttr ? length : list.map((each) => each.dtype));
-      const expected = Array.isArray(value) ? value.length : Number(value);
-      if (expected === length) return;
-      throw invalidArgument(
-        `Input '${arg.name}' of ${this.name} has ${length} tensors, but ${attr} says ${expected}`,
-      );
-    });
-    return implied;
-  }
-
   /** How many tensors an output stands for, in a call that the core has accepted. */
-  outputLength(arg: ArgDef, inputs: readonly OpInput[], attrs: OpAttrs): number {
+  outputLength(
+    arg: ArgDef,
+    inputs: readonly unknown[],
+    attrs: Readonly<Record<string, unknown>>,
+  ): number {
     const attr = lengthAttrOf(arg);
     if (!attr) return 1;
     const source = this.def.inputArg.findIndex((input) => lengthAttrOf(input) === attr);

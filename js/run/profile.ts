@@ -1,7 +1,7 @@
 // The profiler: time and memory by node, as a table and as a trace.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from '../values/wire.js';
 import { requireFunction } from '../base/errors.js';
 
 /** What one node cost, over all its calls. */

@@ -5,16 +5,17 @@ import '../base/disposable.js';
 import { nextTask } from '#platform';
 import { checked, core } from '../wasm/module.js';
 import type { NativePendingRun, NativePreparedRun, NativeSession } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { gpuIfEnabled, readMissing, requireDevice, type GpuRun } from '../wasm/gpu-link.js';
 import { Graph } from '../values/graph.js';
-import { defaultGraph, isTracing, refuseTracing } from '../values/mode.js';
-import { checkOptions } from '../ops/arguments.js';
+import { defaultGraph } from '../values/default-graph.js';
+import { isTracing, refuseTracing } from '../values/mode.js';
+import { checkOptions } from '../base/options.js';
 import { RunArguments, type Feeds, type Fetched, type Fetches } from './run-arguments.js';
 import { watchLimits, type RunLimits } from './run-limits.js';
 import type { Device, Tensor } from '../values/tensor.js';
-import { asGpuRun, beginGpuRun } from '../variables/step-counts.js';
+import { asGpuRun, beginGpuRun } from './step-counts.js';
 
 /** Options for a `Session`. */
 export interface SessionOptions {

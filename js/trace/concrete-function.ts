@@ -2,7 +2,7 @@
 
 import { checked, core } from '../wasm/module.js';
 import type { NativePreparedRun } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { placeholder } from '../ops/creation.js';
 import { invalidArgument, OpError } from '../base/errors.js';
 import { Graph } from '../values/graph.js';
@@ -11,14 +11,13 @@ import { graphBeingBuilt, traceInto } from '../values/mode.js';
 import type { Operation } from '../values/operation.js';
 import { Session } from '../run/session.js';
 import { Tensor } from '../values/tensor.js';
-import { currentAssumptions, type Assumptions } from '../variables/assumptions.js';
+import { currentAssumptions, type Assumptions } from '../values/assumptions.js';
 import { resultsIn } from './function-results.js';
 import { areSameItems, flatten, leavesOf, pack } from './nest.js';
-import { variableObservers } from '../autodiff/recording.js';
+import { variableObservers, numVariablesMade, type Variable } from '../variables/variable.js';
 import { isObserved, replayIfWatched, type RunSpec } from '../autodiff/replay.js';
-import { asGpuRun, beginGpuRun, noteStepCounters } from '../variables/step-counts.js';
+import { asGpuRun, beginGpuRun, noteStepCounters } from '../run/step-counts.js';
 import type { TensorSpec } from './trace-arguments.js';
-import { numVariablesMade, type Variable } from '../variables/variable.js';
 import { ObjectWatch } from './watch-objects.js';
 
 /** A function, with the arguments of one call. */

@@ -8,17 +8,15 @@ import '../base/disposable.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { Graph } from '../values/graph.js';
 import { IndexedSlices } from '../values/indexed-slices.js';
-import { Model } from '../model/model.js';
 import { OpDef } from '../registry/op-def.js';
 import { Operation } from '../values/operation.js';
 import { Session } from '../run/session.js';
 import { Tensor } from '../values/tensor.js';
 import { viewBytes } from '../base/typed-arrays.js';
-import type { Assumptions } from '../variables/assumptions.js';
+import { selfReporting, type Assumptions } from '../values/assumptions.js';
 import { evaluateConstants, isConstantIn } from './cached-constants.js';
 import { GradientTape } from '../autodiff/gradient-tape.js';
 import { areSameItems } from './nest.js';
-import { Optimizer } from '../optimizers/optimizer.js';
 import { Variable } from '../variables/variable.js';
 
 // The use of a private field, as it is written and as compilers rewrite it. A call is of a method.
@@ -33,8 +31,8 @@ const watchingGetters = new WeakSet<() => unknown>();
 
 /** These are immutable, or tell a trace themselves what it assumes. */
 function isLibraryObject(value: object): boolean {
-  const classes = [Tensor, Variable, IndexedSlices, Optimizer, Model, GradientTape];
-  return [...classes, Graph, Operation, Session, OpDef].some((each) => value instanceof each);
+  const classes = [Tensor, Variable, IndexedSlices, GradientTape, Graph, Operation, Session, OpDef];
+  return selfReporting.has(value) || classes.some((each) => value instanceof each);
 }
 
 /** The constructor of each of the object's prototypes. */

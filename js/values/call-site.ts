@@ -3,8 +3,8 @@
 import { isMessage } from '@bufbuild/protobuf';
 
 import { checked, core } from '../wasm/module.js';
-import { request } from '../wasm/wire.js';
-import type { Signature } from '../registry/op-signature.js';
+import { request } from './wire.js';
+import type { CallSite, Signature } from '../registry/op-signature.js';
 import { toTensor, type Operand } from './operand.js';
 import { toAttrValue, type PlainAttr } from '../proto/attr-value.js';
 import { encodeMessage } from '../proto/codec.js';
@@ -13,11 +13,6 @@ import type { TypedArray } from '../base/typed-arrays.js';
 
 /** Attributes by TensorFlow's names. One that is `undefined` is left out. */
 export type OpAttrs = Readonly<Record<string, PlainAttr | TypedArray | Operand | undefined>>;
-
-export interface CallSite {
-  readonly address: number;
-  readonly isCached: boolean;
-}
 
 const MAX_CACHED_SITES = 4096;
 // Longer lists are data rather than settings, and are unlikely to come again.

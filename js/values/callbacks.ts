@@ -5,7 +5,7 @@ import { tidy } from './lifetime.js';
 import { withDefaultGraph } from './mode.js';
 import { noteUserError } from '../wasm/module.js';
 import type { ReplyAddress } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from './wire.js';
 
 // The engine's stack overflowing inside WebAssembly would skip C++ destructors.
 const MAX_NESTING = 100;

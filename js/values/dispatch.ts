@@ -2,11 +2,11 @@
 
 import { acquireCallSite, releaseIfUncached, type OpAttrs } from './call-site.js';
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from './wire.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import type { Graph } from './graph.js';
 import { graphBeingBuilt } from './mode.js';
-import { convertInputs, type OpInput } from './op-inputs.js';
+import { convertInputs, fitsAsGiven, withListLengths, type OpInput } from './op-inputs.js';
 import { signatureOf, type Signature } from '../registry/op-signature.js';
 import type { Operation } from './operation.js';
 import type { Tensor } from './tensor.js';
@@ -56,11 +56,11 @@ export function dispatch(
   name: string | undefined,
 ): Tensor[] | Operation {
   const graph = graphBeingBuilt();
-  if (!graph && signature.fitsAsGiven(inputs)) return compute(signature, inputs, attrs);
+  if (!graph && fitsAsGiven(signature, inputs)) return compute(signature, inputs, attrs);
   const temporaries: Tensor[] = [];
   try {
     const tensors = convertInputs(signature, inputs, attrs, temporaries);
-    const allAttrs = signature.withListLengths(inputs, tensors, attrs);
+    const allAttrs = withListLengths(signature, inputs, tensors, attrs);
     if (!graph) return compute(signature, tensors, allAttrs);
     return addNode(graph, signature, tensors, signature.inputNames(inputs), allAttrs, name);
   } finally {

@@ -1,7 +1,7 @@
 // The body of a function that a node calls, as a graph.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from './wire.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { Graph } from './graph.js';
 import { Operation } from './operation.js';

@@ -4,14 +4,15 @@ import '../base/disposable.js';
 
 import { checked, core } from '../wasm/module.js';
 import type { NativeGraph, ReplyAddress } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
-import { describeValue, invalidArgument, OpError, requireFunction } from '../base/errors.js';
+import { Reply, request } from './wire.js';
+import { describeValue, invalidArgument, requireFunction } from '../base/errors.js';
+import { graphsByAddress, refuseDisposedGraph } from './graph-addresses.js';
 import { withDefaultGraph } from './mode.js';
 import { expectType } from '../registry/op-def-fields.js';
 import { Operation } from './operation.js';
 import { binaryToText, textToBinary } from '../proto/codec.js';
 import type { Tensor } from './tensor.js';
-import { currentAssumptions } from '../variables/assumptions.js';
+import { currentAssumptions } from './assumptions.js';
 import { viewBytes } from '../base/typed-arrays.js';
 
 /** Where new nodes go. */
@@ -19,16 +20,6 @@ interface NodeScope {
   readonly prefix: string;
   readonly device: string;
   readonly controlInputs: readonly Operation[];
-}
-
-const graphsByAddress = new Map<number, WeakRef<Graph>>();
-
-/**
- * The graph that the core knows by that address.
- * @internal
- */
-export function graphAt(address: number): Graph {
-  return graphsByAddress.get(address)?.deref() ?? refuseDisposed();
 }
 
 /**
@@ -43,10 +34,6 @@ export function borrowGraph(address: number, fn: () => void): void {
   } finally {
     if (!known) graph.dispose();
   }
-}
-
-function refuseDisposed(): never {
-  throw new OpError('FAILED_PRECONDITION', 'This graph has been disposed');
 }
 
 /**
@@ -165,7 +152,7 @@ export class Graph {
 
   /** @internal */
   get native(): NativeGraph {
-    return this.#native ?? refuseDisposed();
+    return this.#native ?? refuseDisposedGraph();
   }
 
   /** @internal */
@@ -181,7 +168,7 @@ export class Graph {
 
   /** @internal */
   requireLive(): void {
-    if (!this.#native) refuseDisposed();
+    if (!this.#native) refuseDisposedGraph();
   }
 
   /** @internal */

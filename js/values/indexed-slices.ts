@@ -4,7 +4,9 @@ import '../base/disposable.js';
 
 import { checked, core } from '../wasm/module.js';
 import type { NativeIndexedSlices } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from './wire.js';
+import { Convertible } from './convertible.js';
+import { noteDensify } from './densify-policy.js';
 import { requireUsable } from './dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { invalidArgument } from '../base/errors.js';
@@ -14,6 +16,9 @@ import { summarizeOperand, toTensor, type Operand } from './operand.js';
 import type { Operation } from './operation.js';
 import { chooseDType, tensorDType } from '../base/plain-value.js';
 import { Tensor, type Device, type Shape } from './tensor.js';
+
+/** A gradient: dense, sparse, or `null` where the target does not depend on the source. */
+export type Gradient = Tensor | IndexedSlices | null;
 
 const indexDType = (value: Operand) =>
   chooseDType(summarizeOperand(value), 'int32', ['int32', 'int64']);
@@ -38,7 +43,7 @@ function toPart(value: Operand, dtype: DType, name: string, graph: Graph | undef
  * const slices = new tl.IndexedSlices([[1, 2], [3, 4]], [2, 2], [3, 2]);
  * tl.convertToTensor(slices).array(); // [[0, 0], [0, 0], [4, 6]]
  */
-export class IndexedSlices {
+export class IndexedSlices extends Convertible {
   /** The rows. */
   readonly values: Tensor;
   /** Where each row belongs along the first axis. */
@@ -47,6 +52,7 @@ export class IndexedSlices {
   readonly denseShape: Tensor | null;
 
   constructor(values: Operand, indices: Operand, denseShape?: Operand | null) {
+    super();
     const symbolic = [values, indices, denseShape].find(
       (part) => part instanceof Tensor && part.isSymbolic,
     );
@@ -104,7 +110,7 @@ export class IndexedSlices {
   }
 
   /** As TensorFlow prints it. */
-  toString(): string {
+  override toString(): string {
     const denseShape = this.denseShape ? `, dense_shape=${this.denseShape}` : '';
     return `IndexedSlices(indices=${this.indices}, values=${this.values}${denseShape})`;
   }
@@ -120,6 +126,12 @@ export class IndexedSlices {
   /** @internal */
   get parts(): Tensor[] {
     return [this.values, this.indices, ...(this.denseShape ? [this.denseShape] : [])];
+  }
+
+  /** @internal */
+  toTensorFor(user: string): Tensor {
+    noteDensify(user, this.shape);
+    return this.toDense();
   }
 
   /** @internal */

@@ -1,17 +1,18 @@
 // When eager tensors are freed, other than by `dispose()`: by `tidy`, or after garbage collection.
 
 import { core } from '../wasm/module.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from './wire.js';
 import { invalidArgument, requireFunction } from '../base/errors.js';
 import { gpuIfEnabled, type GpuMemoryInfo } from '../wasm/gpu-link.js';
-import { IndexedSlices } from './indexed-slices.js';
-import { NO_HANDLE, Tensor } from './tensor.js';
+import { countTensors, leaveToCollector } from './spill/collector.js';
+import { Tensor } from './tensor.js';
+import { enterScope, leaveScope, takeTracked, track } from './tidy-scope.js';
 
 /** What the runtime holds. */
 export interface MemoryInfo {
-  /** Eager tensors that have not been disposed or collected. */
+  /** Eager tensors that have not been disposed or collected, spilled ones included. */
   numTensors: number;
-  /** Blocks of elements, those of graphs and sessions included. Tensors can share one. */
+  /** Blocks of elements, those of graphs and sessions included. Tensors can share one, and a spilled one has none. */
   numBuffers: number;
   /** The size of those blocks. */
   numBytes: number;
@@ -25,50 +26,7 @@ export interface MemoryInfo {
   gpu?: GpuMemoryInfo;
 }
 
-// A list of tensors sheds the disposed ones when it has grown by this many.
-const SWEEP_LENGTH = 1024;
-
-interface Scope {
-  tensors: Tensor[];
-  sweepAt: number;
-}
-
-let scope: Scope | undefined;
 const kept = new WeakSet<Tensor>();
-
-// Registering a finalizer costs more than a small op, so it is put off: most tensors are disposed
-// before the current task ends, and none can be finalized before then.
-let unregistered: Tensor[] = [];
-let isRegistrationScheduled = false;
-const finalizers = new FinalizationRegistry<{ handle: number }>(({ handle }) => {
-  if (handle !== NO_HANDLE) core()._tl_release(handle);
-});
-
-function registerFinalizers(): void {
-  for (const tensor of unregistered) tensor.finalizeWith(finalizers);
-  unregistered = [];
-}
-
-function leaveToCollector(tensor: Tensor): void {
-  if (unregistered.push(tensor) >= SWEEP_LENGTH) registerFinalizers();
-  if (isRegistrationScheduled) return;
-  isRegistrationScheduled = true;
-  void Promise.resolve().then(() => {
-    isRegistrationScheduled = false;
-    registerFinalizers();
-  });
-}
-
-/** Gives a new eager tensor to the innermost `tidy`, or else to the garbage collector. */
-export function track(tensor: Tensor): Tensor {
-  if (!scope) {
-    leaveToCollector(tensor);
-  } else if (scope.tensors.push(tensor) >= scope.sweepAt) {
-    scope.tensors = scope.tensors.filter((each) => !each.isDisposed);
-    scope.sweepAt = 2 * scope.tensors.length + SWEEP_LENGTH;
-  }
-  return tensor;
-}
 
 /** The tensors in `value`, through arrays, maps, sets and objects' own properties. */
 function findTensors(value: unknown): Set<Tensor> {
@@ -81,8 +39,7 @@ function findTensors(value: unknown): Set<Tensor> {
   };
   reach(value);
   for (const item of reached) {
-    if (item instanceof IndexedSlices) item.parts.forEach(reach);
-    else if (Array.isArray(item) || isMapOrSet(item)) item.forEach(reach);
+    if (Array.isArray(item) || isMapOrSet(item)) item.forEach(reach);
     else Object.values(item).forEach(reach);
   }
   return tensors;
@@ -101,19 +58,17 @@ function isMapOrSet(value: object): value is Set<unknown> {
  */
 export function tidy<T>(fn: () => T): T {
   requireFunction(fn, 'tidy');
-  const outer = scope;
-  const inner: Scope = { tensors: [], sweepAt: SWEEP_LENGTH };
+  const inner = enterScope();
   let returned: Set<Tensor> | undefined;
-  scope = inner;
   try {
     const result = fn();
     if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
       throw invalidArgument('tidy() cannot wait for a promise; use `using` or dispose() instead');
     }
-    returned = findTensors(result);
+    if (typeof result === 'object') returned = findTensors(result);
     return result;
   } finally {
-    scope = outer;
+    leaveScope(inner);
     for (const tensor of inner.tensors) {
       if (kept.has(tensor)) continue;
       if (returned?.has(tensor)) track(tensor);
@@ -129,7 +84,7 @@ export function tidy<T>(fn: () => T): T {
 export function collect<T>(fn: () => T): [result: T, made: Tensor[]] {
   return tidy(() => {
     const result = fn();
-    const made = scope!.tensors.splice(0).filter((tensor) => !kept.has(tensor));
+    const made = takeTracked().filter((tensor) => !kept.has(tensor));
     // A function, so that `tidy` does not search the result.
     return () => [result, made] as [T, Tensor[]];
   })();
@@ -154,7 +109,7 @@ export function memory(options?: { heap?: boolean }): MemoryInfo {
   const gpu = gpuIfEnabled()?.memory();
   const reply = new Reply(core()._tl_memory());
   return {
-    numTensors: reply.number(),
+    numTensors: countTensors(reply.number()),
     numBuffers: reply.number(),
     numBytes: reply.number(),
     peakBytes: reply.number(),

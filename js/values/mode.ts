@@ -1,10 +1,10 @@
 // Whether ops compute at once or add nodes, and to which graph.
 
 import { OpError } from '../base/errors.js';
-import { Graph } from './graph.js';
+import type { Graph } from './graph.js';
 
-let globalGraph: Graph | undefined;
-let isEagerByDefault = true;
+// Set while eager execution is disabled.
+let outermost: (() => Graph) | undefined;
 // Set inside `withDefaultGraph`, where `null` means eager.
 let innermost: Graph | null | undefined;
 let numBeingTraced = 0;
@@ -12,7 +12,7 @@ let numBeingTraced = 0;
 /** The graph that ops are added to, or `undefined` while they execute eagerly. */
 export function graphBeingBuilt(): Graph | undefined {
   if (innermost !== undefined) return innermost ?? undefined;
-  return isEagerByDefault ? undefined : defaultGraph();
+  return outermost?.();
 }
 
 /** Calls `fn` with ops going to `graph`, or executing eagerly if it is `null`. */
@@ -50,27 +50,17 @@ export function refuseTracing(action: string, advice: string): never {
   );
 }
 
-/**
- * The graph of the innermost `graph.asDefault()`, or else the global one. Disposing the global graph
- * starts a new one.
- */
-export function defaultGraph(): Graph {
-  if (innermost) return innermost;
-  if (!globalGraph || globalGraph.isDisposed) globalGraph = new Graph();
-  return globalGraph;
-}
-
 /** Whether ops compute at once, rather than adding nodes to a graph. */
 export function executingEagerly(): boolean {
-  return innermost === undefined ? isEagerByDefault : innermost === null;
+  return innermost === undefined ? !outermost : innermost === null;
 }
 
-/** From now on, ops add nodes to `defaultGraph()`. */
-export function disableEagerExecution(): void {
-  isEagerByDefault = false;
+/** The graph of the innermost `withDefaultGraph`, if it has one. */
+export function innermostGraph(): Graph | undefined {
+  return innermost ?? undefined;
 }
 
-/** From now on, ops compute at once, except inside `graph.asDefault()`. This is how it starts. */
-export function enableEagerExecution(): void {
-  isEagerByDefault = true;
+/** Says where ops go outside any `withDefaultGraph`. Without `graph`, they execute eagerly. */
+export function setOutermostGraph(graph: (() => Graph) | undefined): void {
+  outermost = graph;
 }

@@ -7,7 +7,7 @@ import type { ArgDef, AttrDef } from '../registry/op-def-fields.js';
 import { lengthAttrOf, type Signature } from '../registry/op-signature.js';
 import { isTensorLike, summarizeOperand, toTensor, type Operand } from './operand.js';
 import { chooseDType, tensorDType, type Summary } from '../base/plain-value.js';
-import type { Tensor } from './tensor.js';
+import { Tensor } from './tensor.js';
 
 /** One input of an OpDef: an operand, or an array of them where the op takes a list. */
 export type OpInput = Operand | readonly Operand[];
@@ -93,4 +93,39 @@ export function convertInputs(
     }
   }
   return tensors;
+}
+
+/** Whether there is one tensor for each input, so that nothing has to be converted. */
+export function fitsAsGiven(
+  signature: Signature,
+  inputs: readonly OpInput[],
+): inputs is readonly Tensor[] {
+  if (signature.numListInputs > 0 || inputs.length !== signature.inputLabels.length) return false;
+  for (let i = 0; i < inputs.length; i++) if (!(inputs[i] instanceof Tensor)) return false;
+  return true;
+}
+
+/** `attrs`, with what the core needs to tell where one list of inputs ends and the next starts. */
+export function withListLengths(
+  signature: Signature,
+  inputs: readonly OpInput[],
+  tensors: Tensor[],
+  attrs: OpAttrs | undefined,
+) {
+  if (signature.numListInputs < 2) return attrs;
+  const implied: Record<string, OpAttrs[string]> = { ...attrs };
+  let start = 0;
+  signature.def.inputArg.forEach((arg, index) => {
+    const attr = lengthAttrOf(arg);
+    const length = attr ? (inputs[index] as unknown[]).length : 1;
+    const list = tensors.slice(start, (start += length));
+    if (!attr) return;
+    const value = (implied[attr] ??= arg.numberAttr ? length : list.map((each) => each.dtype));
+    const expected = Array.isArray(value) ? value.length : Number(value);
+    if (expected === length) return;
+    throw invalidArgument(
+      `Input '${arg.name}' of ${signature.name} has ${length} tensors, but ${attr} says ${expected}`,
+    );
+  });
+  return implied;
 }

@@ -2,22 +2,20 @@
 
 import { runOp } from './dispatch.js';
 import type { DType } from '../base/dtype.js';
-import { IndexedSlices } from './indexed-slices.js';
+import { Convertible } from './convertible.js';
 import { constantDType, summarize, type PlainValue, type Summary } from '../base/plain-value.js';
 import { tensorFromPlain } from './tensor-encode.js';
 import { Tensor } from './tensor.js';
-import { noteDensify } from '../autodiff/densify.js';
-import { Variable } from '../variables/variable.js';
 
 /** An object that has a dtype and a shape of its own, and that ops accept as a tensor. */
-export type TensorLike = Tensor | IndexedSlices | Variable;
+export type TensorLike = Tensor | Convertible;
 
 /** What an op accepts for a tensor. Arrays that hold tensors are stacked. */
 export type Operand = TensorLike | PlainValue | readonly Operand[];
 
 /** Whether `value` has a dtype of its own, where a plain value takes the one that is needed. */
 export function isTensorLike(value: unknown): value is TensorLike {
-  return value instanceof Tensor || value instanceof IndexedSlices || value instanceof Variable;
+  return value instanceof Tensor || value instanceof Convertible;
 }
 
 /** What is in an operand, as far as choosing a dtype goes. */
@@ -40,11 +38,7 @@ function holdsTensor(value: unknown): value is readonly Operand[] {
  */
 export function toTensor(value: Operand, dtype: DType | undefined, what: string): Tensor {
   if (value instanceof Tensor) return value;
-  if (value instanceof Variable) return value.read();
-  if (value instanceof IndexedSlices) {
-    noteDensify(what, value.shape);
-    return value.toDense();
-  }
+  if (value instanceof Convertible) return value.toTensorFor(what);
   if (holdsTensor(value)) return runOp('Pack', [value], undefined, 'packed');
   return tensorFromPlain(value, dtype ?? constantDType(summarizeOperand(value)), undefined, what);
 }

@@ -2,7 +2,7 @@
 
 import { checked } from '../wasm/module.js';
 import type { NativeOperation } from '../wasm/native.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from './wire.js';
 import { dtypeFromEnum } from '../base/dtype.js';
 import type { Graph } from './graph.js';
 import { expectType } from '../registry/op-def-fields.js';

@@ -1,7 +1,7 @@
 // Copies an eager tensor's elements out to JavaScript.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from './wire.js';
 import { dtypeToEnum } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import type { Element } from '../base/plain-value.js';
@@ -20,10 +20,11 @@ const MAX_EMPTY_ARRAYS = 2 ** 24;
 
 /** The elements in place. The view lasts until the next call into the core. */
 function viewItems(tensor: Tensor): TypedArray {
-  const address = checked(core()._tl_elements(tensor.handle)) >>> 0;
+  const spilled = tensor.spilledElements;
+  const address = spilled?.byteOffset ?? checked(core()._tl_elements(tensor.handle)) >>> 0;
   const { ArrayType, parts } = layoutOf(tensor.dtype);
   const length = tensor.size! * parts;
-  return new ArrayType(core().HEAPU8.buffer, length === 0 ? 0 : address, length);
+  return new ArrayType((spilled ?? core().HEAPU8).buffer, length === 0 ? 0 : address, length);
 }
 
 function readStrings(tensor: Tensor): Uint8Array[] {

@@ -1,7 +1,7 @@
 // Makes eager tensors from JavaScript's values, writing straight into the new tensor's buffer.
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from './wire.js';
 import { dtypeToEnum, type DType } from '../base/dtype.js';
 import { writeElements } from '../base/element-writers.js';
 import { describeValue, invalidArgument } from '../base/errors.js';

@@ -3,16 +3,20 @@
 import '../base/disposable.js';
 
 import { checked, core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from './wire.js';
 import { runOp, type NameOption, type Operand } from './dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { AttributeError, OpError } from '../base/errors.js';
-import { isOnGpu, readFromGpu, requireDevice } from '../wasm/gpu-link.js';
+import { isOnGpu, readFromGpu, requireDevice, type Device } from '../wasm/gpu-link.js';
 import type { Graph } from './graph.js';
 import { withDefaultGraph } from './mode.js';
 import type { Operation } from './operation.js';
 import { formatEagerTensor } from './print/eager-tensor.js';
+import type { Shape } from '../base/shape.js';
 import { maskAttrs, parseSlice } from '../base/slice-spec.js';
+import { cohortFor } from './spill/cohort.js';
+import { Slot } from './spill/slot.js';
+import { currentCall } from './spill/usage.js';
 import { tensorFromBytes } from './tensor-encode.js';
 import {
   readArray,
@@ -25,13 +29,9 @@ import {
 import { jsonElements, onlyElement } from './tensor-primitive.js';
 import { isHalf, layoutOf } from '../base/typed-arrays.js';
 
-/** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
-export type Shape = (number | null)[] | null;
+export type { Device, Shape };
 
-/** Where a tensor's elements live. */
-export type Device = 'cpu' | 'webgpu';
-
-/** The handle of a tensor that is symbolic or disposed. */
+/** The handle of a tensor that is symbolic, disposed, or in a slot. */
 export const NO_HANDLE = 0;
 
 /** A shape as TensorFlow's Python API prints it: `(2, None)`, `(3,)` or `<unknown>`. */
@@ -55,8 +55,11 @@ export class Tensor {
   readonly #dims: number[] | undefined;
   readonly #op: Operation | undefined;
   readonly #index: number;
-  // What the garbage collector's finalizer will free, once there is one.
-  #finalizable: { handle: number } | undefined;
+  #lastCall = currentCall;
+  // It takes the handle over once the tensor is left to the garbage collector.
+  #slot: Slot | undefined;
+  // eslint-disable-next-line no-unused-private-class-members -- Holding it puts off the finalizer.
+  #watched: object | undefined;
 
   /** @internal */
   constructor(handle: number, dtype: DType, dims?: number[], op?: Operation, index = 0) {
@@ -110,7 +113,8 @@ export class Tensor {
   /** Where the elements live. For the device that a node asks for, see `op.device`. */
   get device(): Device {
     this.#requireLive();
-    return !this.#op && isOnGpu(this.#handle) ? 'webgpu' : 'cpu';
+    const handle = this.#slot?.residentHandle ?? this.#handle;
+    return handle !== NO_HANDLE && isOnGpu(handle) ? 'webgpu' : 'cpu';
   }
 
   /** Whether this is an output of a graph's node, and so has no elements of its own. */
@@ -120,7 +124,7 @@ export class Tensor {
 
   /** Whether this tensor, or the graph that it belongs to, has been disposed. */
   get isDisposed(): boolean {
-    return this.#op ? this.#op.graph.isDisposed : this.#handle === NO_HANDLE;
+    return this.#op ? this.#op.graph.isDisposed : this.#handle === NO_HANDLE && !this.#slot;
   }
 
   /** The node that produces this tensor. Throws `AttributeError` for an eager tensor. */
@@ -244,11 +248,11 @@ export class Tensor {
 
   /** Frees the elements now. A symbolic tensor has none, and lasts as long as its graph. */
   dispose(): void {
-    if (this.#handle === NO_HANDLE) return;
-    core()._tl_release(this.#handle);
+    if (this.#handle !== NO_HANDLE) core()._tl_release(this.#handle);
+    else this.#slot?.release();
     // The handle may now be given to another tensor, so no copy of it may remain.
     this.#handle = NO_HANDLE;
-    if (this.#finalizable) this.#finalizable.handle = NO_HANDLE;
+    this.#slot = this.#watched = undefined;
   }
 
   /** Calls `dispose()`, for `using`. */
@@ -285,11 +289,14 @@ export class Tensor {
   }
 
   /**
-   * The core's number for an eager tensor. Throws for any other.
+   * The core's number for an eager tensor, good for the call whose request is being written. Throws
+   * for any other tensor. Getting it may grow the core's memory.
    * @internal
    */
   get handle(): number {
+    this.#lastCall = currentCall;
     if (this.#handle !== NO_HANDLE) return this.#handle;
+    if (this.#slot) return this.#slot.use();
     this.#requireLive();
     throw new OpError(
       'FAILED_PRECONDITION',
@@ -298,17 +305,29 @@ export class Tensor {
   }
 
   /**
-   * Has `registry` free this tensor if it is collected without being disposed.
+   * If the tensor has been spilled, its buffer from its first element on.
    * @internal
    */
-  finalizeWith(registry: FinalizationRegistry<{ handle: number }>): void {
-    if (this.#handle === NO_HANDLE || this.#finalizable) return;
-    this.#finalizable = { handle: this.#handle };
-    registry.register(this, this.#finalizable);
+  get spilledElements(): Uint8Array<ArrayBuffer> | undefined {
+    return this.#slot?.spilledElements;
+  }
+
+  /**
+   * From now on it may be spilled, and is freed if it is collected without being disposed.
+   * @internal
+   */
+  moveToSlot(): void {
+    if (this.#handle === NO_HANDLE) return;
+    const dtype = this.#dtype;
+    const canSpill = dtype !== 'resource' && dtype !== 'variant' && !isOnGpu(this.#handle);
+    const { cohort, watched } = cohortFor(this, canSpill);
+    this.#watched = watched;
+    this.#slot = new Slot(this.#handle, dtype, this.#dims!, this.#lastCall, cohort);
+    this.#handle = NO_HANDLE;
   }
 
   #requireLive(): void {
-    if (this.#handle !== NO_HANDLE) return;
+    if (this.#handle !== NO_HANDLE || this.#slot) return;
     if (!this.#op) throw new OpError('FAILED_PRECONDITION', 'This tensor has been disposed');
     this.#op.graph.requireLive();
   }

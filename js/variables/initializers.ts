@@ -2,13 +2,13 @@
 
 import type { DType } from '../base/dtype.js';
 import { invalidArgument } from '../base/errors.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import { fill } from '../ops/fill.js';
 import { reduceSeed } from '../ops/random-seed.js';
 import * as random from '../ops/random.js';
 import { checkShape } from '../base/shape.js';
 import type { Tensor } from '../values/tensor.js';
-import { requireSettings } from './settings.js';
+import { requireSettings } from '../base/settings.js';
 
 /**
  * Makes a tensor of a shape, `float32` by default.

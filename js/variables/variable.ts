@@ -3,7 +3,7 @@
 import '../base/disposable.js';
 
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { tensor, type TensorOptions } from '../ops/creation.js';
 import { dispatch, requireName, runOp, type NameOption, type OpAttrs } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
@@ -15,13 +15,13 @@ import { graphBeingBuilt, isTracing, refuseTracing, withDefaultGraph } from '../
 import { signatureOf } from '../registry/op-signature.js';
 import { summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import type { Operation } from '../values/operation.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import type { PlainValue } from '../base/plain-value.js';
 import { maskAttrs, parseSlice } from '../base/slice-spec.js';
 import type { NestedElements, TensorData } from '../values/tensor-decode.js';
 import { formatShape, Tensor, type Device, type Shape } from '../values/tensor.js';
-import { currentAssumptions } from './assumptions.js';
-import { variableObservers } from '../autodiff/recording.js';
+import { currentAssumptions } from '../values/assumptions.js';
+import { Convertible } from '../values/convertible.js';
 
 /** Options for `variable`. `dtype` and `shape` apply to a plain initial value, as in `tensor`. */
 export interface VariableOptions extends TensorOptions, NameOption {
@@ -33,6 +33,12 @@ export interface VariableOptions extends TensorOptions, NameOption {
 type Update = Operation | undefined;
 
 /**
+ * Each is told of every variable that an op is about to use.
+ * @internal
+ */
+export const variableObservers = new Set<(variable: Variable) => void>();
+
+/**
  * A tensor that can change, and that every op accepts. A tensor read from it earlier never changes.
  * Its value is the same eagerly, under `trace` and in every session whose graph uses it. `tidy` does
  * not free it.
@@ -42,7 +48,7 @@ type Update = Operation | undefined;
  * table.assignSlice('0', [5, 6]);
  * tl.gather(table, [0]).array(); // [[5, 6]]
  */
-export class Variable {
+export class Variable extends Convertible {
   readonly name: string;
   readonly dtype: DType;
   #trainable: boolean;
@@ -52,6 +58,7 @@ export class Variable {
 
   /** @internal */
   constructor(handle: Tensor, name: string, trainable: boolean, ownsValue: boolean) {
+    super();
     if (!(handle instanceof Tensor) || ownsValue === undefined) {
       throw new TypeError('Make a variable with tl.variable()');
     }
@@ -219,7 +226,7 @@ export class Variable {
   }
 
   /** Its name, shape and dtype. */
-  toString(): string {
+  override toString(): string {
     if (this.isDisposed) return `<Variable '${this.name}' disposed>`;
     return `<Variable '${this.name}' shape=${formatShape(this.shape)} dtype=${this.dtype}>`;
   }
@@ -240,11 +247,16 @@ export class Variable {
     return this.toString();
   }
 
+  /** @internal */
+  toTensorFor(): Tensor {
+    return this.read();
+  }
+
   /**
    * The handle to give an op in the current mode. The variable owns it.
    * @internal
    */
-  resource(): Tensor {
+  override resource(): Tensor {
     const handle = this.resourceIn(graphBeingBuilt());
     for (const observe of variableObservers) observe(this);
     return handle;

@@ -4,7 +4,15 @@ import { checked, core } from './module.js';
 import type { NativePendingRun } from './native.js';
 import { Reply } from './wire.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
-import type { Device, Tensor } from '../values/tensor.js';
+
+/** Where a tensor's elements live. */
+export type Device = 'cpu' | 'webgpu';
+
+/** An eager tensor, as far as the GPU needs to know it. */
+interface Tensor {
+  readonly device: Device;
+  readonly handle: number;
+}
 
 /** What the GPU holds for the runtime. */
 export interface GpuMemoryInfo {

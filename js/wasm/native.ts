@@ -112,6 +112,8 @@ export interface Host {
   changeCase(text: number, length: number, upper: number, result: number, room: number): number;
   scriptOf(codePoint: number): number;
   fail(code: number, message: number, length: number): void;
+  /** For an allocation that has failed. Returns whether it freed anything. */
+  makeRoom?(): boolean;
   gpu?: GpuHost;
   startWorker?(thread: number, run: number, abandon: number): void;
   runKernel?(context: number, reply: ReplyAddress): number;
@@ -178,6 +180,15 @@ export interface Core {
   _tl_release(handle: number): void;
   _tl_memory(): ReplyAddress;
   _tl_heap_bytes(): number;
+
+  _tl_buffer_usage(): number;
+  _tl_describe_storage(handle: number): number;
+  _tl_locate_buffer(handle: number): number;
+  _tl_new_buffer(dtype: number, size: number): number;
+  _tl_adopt_text(strings: number, text: number, oldAddress: number): void;
+  _tl_view_dims(): number;
+  _tl_new_view(handle: number, dtype: number, rank: number, byteOffset: number): number;
+  _tl_copy_handle(handle: number): number;
 
   _tl_reset_gpu(): void;
   _tl_is_on_gpu(handle: number): number;

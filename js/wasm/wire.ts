@@ -1,14 +1,9 @@
 // How compound arguments and results cross to the module: as a run of doubles in one of two shared
-// buffers, read in the order written. bindings/wire.h is the other end.
+// buffers, read in the order written. bindings/wire.h is the other end, and
+// js/values/wire.ts adds tensors.
 
 import { dtypeFromEnum, dtypeToEnum, type DType } from '../base/dtype.js';
-import { graphAt } from '../values/graph.js';
-import { track } from '../values/lifetime.js';
-import type { Operation } from '../values/operation.js';
-import { fromAttrValue, type PlainAttr } from '../proto/attr-value.js';
-import { decodeMessage } from '../proto/codec.js';
-import { checkShape } from '../base/shape.js';
-import { NO_HANDLE, Tensor, type Shape } from '../values/tensor.js';
+import { checkShape, type Shape } from '../base/shape.js';
 import { checked, core } from './module.js';
 import type { ReplyAddress } from './native.js';
 
@@ -20,19 +15,31 @@ const MAX_IDLE_REQUEST_WORDS = 1 << 16;
 
 const wordsFor = (bytes: number) => Math.floor(bytes / WORD_BYTES) + 1;
 
-class Request {
-  #start = 0;
-  #capacity = 0;
-  #length = 0;
+// The one request buffer, in words.
+const buffer = { start: 0, capacity: 0, length: 0 };
 
+function resize(words: number): void {
+  buffer.start = checked(core()._tl_resize_request(words)) >>> 3;
+  buffer.capacity = words;
+}
+
+/** Adds words to the request, and returns the index of the first in `HEAPF64`. */
+export function claim(words: number): number {
+  const end = buffer.length + words;
+  if (end > buffer.capacity) resize(Math.max(end, 2 * buffer.capacity, MIN_REQUEST_WORDS));
+  buffer.length = end;
+  return buffer.start + end - words;
+}
+
+export class Request {
   restart(): this {
-    this.#length = 0;
-    if (this.#capacity > MAX_IDLE_REQUEST_WORDS) this.#resize(MIN_REQUEST_WORDS);
+    buffer.length = 0;
+    if (buffer.capacity > MAX_IDLE_REQUEST_WORDS) resize(MIN_REQUEST_WORDS);
     return this;
   }
 
   number(value: number): this {
-    const at = this.#claim(1);
+    const at = claim(1);
     core().HEAPF64[at] = value;
     return this;
   }
@@ -43,7 +50,7 @@ class Request {
 
   bytes(bytes: Uint8Array): this {
     this.number(bytes.length);
-    const at = this.#claim(wordsFor(bytes.length));
+    const at = claim(wordsFor(bytes.length));
     core().HEAPU8.set(bytes, at * WORD_BYTES);
     return this;
   }
@@ -60,50 +67,6 @@ class Request {
     for (const size of dims) this.number(size);
     return this;
   }
-
-  /** An eager or symbolic tensor, or no value. */
-  tensor(tensor: Tensor | null): this {
-    if (!tensor?.isSymbolic) return this.number(0).number(tensor ? tensor.handle : NO_HANDLE);
-    const { op } = tensor;
-    return this.number(op.graph.address).number(op.id).number(tensor.valueIndex);
-  }
-
-  tensors(tensors: readonly Tensor[]): this {
-    this.number(tensors.length);
-    for (const tensor of tensors) this.tensor(tensor);
-    return this;
-  }
-
-  /** `tensors`, made quick for those that are known not to be symbolic. */
-  eagerTensors(tensors: readonly Tensor[]): this {
-    let at = this.#claim(1 + 2 * tensors.length);
-    const words = core().HEAPF64;
-    words[at++] = tensors.length;
-    for (let i = 0; i < tensors.length; i++) {
-      words[at++] = 0;
-      words[at++] = tensors[i].handle;
-    }
-    return this;
-  }
-
-  /** The caller has checked that they belong to the graph in question. */
-  operations(operations: readonly Operation[]): this {
-    this.number(operations.length);
-    for (const operation of operations) this.number(operation.id);
-    return this;
-  }
-
-  #claim(words: number): number {
-    const end = this.#length + words;
-    if (end > this.#capacity) this.#resize(Math.max(end, 2 * this.#capacity, MIN_REQUEST_WORDS));
-    this.#length = end;
-    return this.#start + end - words;
-  }
-
-  #resize(words: number): void {
-    this.#start = checked(core()._tl_resize_request(words)) >>> 3;
-    this.#capacity = words;
-  }
 }
 
 let onlyRequest: Request | undefined;
@@ -115,14 +78,15 @@ export function request(): Request {
 
 /** A call's results, to be read before the next call that replies. Throws if the call failed. */
 export class Reply {
-  #next: number;
+  // Declared only: a class with fields is slow to construct through a subclass.
+  declare protected next: number;
 
   constructor(address: ReplyAddress) {
-    this.#next = checked(address) >>> 3;
+    this.next = checked(address) >>> 3;
   }
 
   number(): number {
-    return core().HEAPF64[this.#next++];
+    return core().HEAPF64[this.next++];
   }
 
   /** A number that fits in 32 bits, which engines then store without a box. */
@@ -136,8 +100,8 @@ export class Reply {
 
   bytes(): Uint8Array<ArrayBuffer> {
     const length = this.number();
-    const start = this.#next * WORD_BYTES;
-    this.#next += wordsFor(length);
+    const start = this.next * WORD_BYTES;
+    this.next += wordsFor(length);
     return core().HEAPU8.slice(start, start + length);
   }
 
@@ -153,41 +117,16 @@ export class Reply {
   }
 
   shape(): Shape {
-    const rank = this.int();
+    const words = core().HEAPF64;
+    const rank = words[this.next++] | 0;
     if (rank < 0) return null;
     const dims = new Array<number | null>(rank);
     for (let axis = 0; axis < rank; axis++) {
-      const size = this.number();
+      const size = words[this.next++];
       // An array of small integers is quicker to make than one of doubles.
       if (size > MAX_INT32) dims[axis] = size;
       else dims[axis] = size < 0 ? null : size | 0;
     }
     return dims;
-  }
-
-  /** A symbolic tensor, a new eager one that the innermost `tidy` tracks, or no value. */
-  optionalTensor(): Tensor | null {
-    const graph = this.number();
-    if (graph !== 0) return graphAt(graph).operationAt(this.number()).outputAt(this.number());
-    const handle = this.int();
-    if (handle === NO_HANDLE) return null;
-    return track(new Tensor(handle, this.dtype(), this.shape() as number[]));
-  }
-
-  tensor(): Tensor {
-    return this.optionalTensor()!;
-  }
-
-  tensors(): Tensor[] {
-    const count = this.int();
-    if (count === 1) return [this.tensor()];
-    const tensors = new Array<Tensor>(count);
-    for (let i = 0; i < tensors.length; i++) tensors[i] = this.tensor();
-    return tensors;
-  }
-
-  attr(): PlainAttr | Tensor {
-    const isTensor = this.number() !== 0;
-    return isTensor ? this.tensor() : fromAttrValue(decodeMessage('AttrValue', this.bytes()));
   }
 }

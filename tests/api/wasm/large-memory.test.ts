@@ -1,7 +1,7 @@
 // The edges of a 32-bit address space.
 
 import * as tl from 'tensorloom';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 
 import { invalid, refusal } from '../support/errors.js';
 
@@ -74,18 +74,28 @@ test('everything works above the 2 GB address, and growth leaves what a user hol
   expect(early.array()).toEqual([1, 2, 3]);
 });
 
-test('running out of memory is an error, after which the runtime carries on', () => {
+test('running out of memory is an error once nothing can be spilled, and the runtime carries on', () => {
   const held: tl.Tensor[] = [];
   const exhausted = refusal('RESOURCE_EXHAUSTED', /memory/i);
+  const spilled = tl.fill([MIB], 7);
+  expect(() => reserve(4095 * MIB)).toThrow(exhausted);
   const a = tl.ones([1024, 1024]);
-  for (const bytes of [256 * MIB, MIB]) {
-    expect(() => {
-      for (;;) held.push(reserve(bytes));
-    }).toThrow(exhausted);
+  {
+    // As if 4 GiB had been spilled already.
+    const usage = { ...process.memoryUsage(), arrayBuffers: 8192 * MIB };
+    using _ = vi.spyOn(process, 'memoryUsage').mockReturnValue(usage);
+    for (const bytes of [256 * MIB, MIB]) {
+      expect(() => {
+        for (;;) held.push(reserve(bytes));
+      }).toThrow(exhausted);
+    }
+    expect(() => tl.matmul(a, a)).toThrow(exhausted);
+    expect(() => tl.tensor(new Float32Array(MIB))).toThrow(exhausted);
+    expect(() => tl.Graph.fromGraphDef(new Uint8Array(4 * MIB))).toThrow(exhausted);
+    expect(() => tl.reduceMax(spilled)).toThrow(exhausted);
   }
-  expect(() => tl.matmul(a, a)).toThrow(exhausted);
-  expect(() => tl.tensor(new Float32Array(MIB))).toThrow(exhausted);
-  expect(() => tl.Graph.fromGraphDef(new Uint8Array(4 * MIB))).toThrow(exhausted);
+  // Idle tensors now give way.
+  expect(tl.reduceMax(spilled).array()).toBe(7);
   tl.dispose(held);
   expect(tl.reduceMax(tl.matmul(a, a)).array()).toBe(1024);
 });

@@ -3,4 +3,5 @@ const rows = [
   [1, 2],
   [3, 4],
 ];
-let state = tl.zeros([2, 2]);
+const frames = [x, x];
+let total = 0;

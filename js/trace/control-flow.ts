@@ -1,21 +1,22 @@
 // Conditionals and loops that depend on tensors, and so work under `trace` and in graphs too.
 
 import { checked, core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
-import { constant } from './creation.js';
+import { Reply, request } from '../values/wire.js';
+import { constant } from '../ops/creation.js';
 import { requireUsable, runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import type { Graph } from '../values/graph.js';
-import { collect, tidy, track } from '../values/lifetime.js';
+import { collect, tidy } from '../values/lifetime.js';
+import { track } from '../values/tidy-scope.js';
 import { graphBeingBuilt, traceInto } from '../values/mode.js';
 import { toTensor } from '../values/operand.js';
 import type { PlainValue } from '../base/plain-value.js';
 import { nameScope } from '../values/scopes.js';
 import { formatShape, Tensor, type Shape } from '../values/tensor.js';
-import { isScalar, resultsIn } from '../trace/function-results.js';
-import { describeStructure, flatten, leavesOf, mapLeaves, pack } from '../trace/nest.js';
+import { isScalar, resultsIn } from './function-results.js';
+import { describeStructure, flatten, leavesOf, mapLeaves, pack } from './nest.js';
 import { Variable } from '../variables/variable.js';
-import { checkOptions } from './arguments.js';
+import { checkOptions } from '../base/options.js';
 
 function requireFunctions(caller: string, ...functions: unknown[]): void {
   for (const fn of functions) {

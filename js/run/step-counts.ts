@@ -4,23 +4,29 @@ import { gpuIfEnabled, type GpuRun } from '../wasm/gpu-link.js';
 import type { Graph } from '../values/graph.js';
 import { withDefaultGraph } from '../values/mode.js';
 import type { Tensor } from '../values/tensor.js';
-import type { Variable } from './variable.js';
 
-const allCounters = new WeakSet<Variable>();
-const countersByGraph = new WeakMap<Graph, Set<Variable>>();
+/** What is needed of the variable that counts an optimizer's steps. */
+interface Counter {
+  readonly isDisposed: boolean;
+  array(): unknown;
+  assignSub(steps: bigint): unknown;
+}
 
-export function markAsStepCounter(variable: Variable): void {
+const allCounters = new WeakSet<Counter>();
+const countersByGraph = new WeakMap<Graph, Set<Counter>>();
+
+export function markAsStepCounter(variable: Counter): void {
   allCounters.add(variable);
 }
 
 /** Notes that runs of `graph` may advance those of `variables` that count steps. */
-export function noteStepCounters(graph: Graph, variables: Iterable<Variable>): void {
+export function noteStepCounters(graph: Graph, variables: Iterable<Counter>): void {
   const counters = [...variables].filter((each) => allCounters.has(each));
   countersByGraph.set(graph, new Set([...(countersByGraph.get(graph) ?? []), ...counters]));
 }
 
 /** If WebGPU is enabled, begins a run that may advance `counters`. */
-export function beginGpuSteps(counters: Iterable<Variable>): GpuRun | undefined {
+export function beginGpuSteps(counters: Iterable<Counter>): GpuRun | undefined {
   const all = [...counters];
   return gpuIfEnabled()?.beginRun({
     read: () => all.map((each) => (each.isDisposed ? 0n : (each.array() as bigint))),

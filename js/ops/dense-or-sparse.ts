@@ -3,7 +3,7 @@
 import { applyOp, runOp } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { IndexedSlices } from '../values/indexed-slices.js';
-import { cast } from '../ops/math-functions.js';
+import { cast } from './math-functions.js';
 import type { Tensor } from '../values/tensor.js';
 import { isHalf } from '../base/typed-arrays.js';
 

@@ -1,7 +1,7 @@
 // What a traced graph took from JavaScript, and so must still be true when the graph is used again.
 
-import { executingEagerly } from '../values/mode.js';
-import type { Tensor } from '../values/tensor.js';
+import { executingEagerly } from './mode.js';
+import type { Tensor } from './tensor.js';
 
 let current: Assumptions | undefined;
 
@@ -84,3 +84,6 @@ export class Assumptions {
 export function currentAssumptions(): Assumptions | undefined {
   return current && !executingEagerly() ? current : undefined;
 }
+
+/** Objects of the layers above tracing that tell a trace what it assumes, and need no watching. */
+export const selfReporting = new WeakSet<object>();

@@ -1,6 +1,6 @@
 // Checks of the numbers that configure optimizers, schedules and initializers.
 
-import { describeValue, invalidArgument } from '../base/errors.js';
+import { describeValue, invalidArgument } from './errors.js';
 
 const RANGES = {
   'a finite number': () => true,

@@ -4,18 +4,18 @@
 import { runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { IndexedSlices } from '../values/indexed-slices.js';
+import { IndexedSlices, type Gradient } from '../values/indexed-slices.js';
 import { tidy } from '../values/lifetime.js';
 import { isTensorLike } from '../values/operand.js';
-import { checkOptions, floatOperand, nameOption } from '../ops/arguments.js';
-import { add, addN, div, maximum, mul, sub } from '../ops/math-arithmetic.js';
-import { cast, sqrt, square } from '../ops/math-functions.js';
-import { greater, where } from '../ops/math-logic.js';
-import { reduceSum } from '../ops/reductions.js';
+import { checkOptions } from '../base/options.js';
+import { floatOperand, nameOption } from './arguments.js';
+import { add, addN, div, maximum, mul, sub } from './math-arithmetic.js';
+import { cast, sqrt, square } from './math-functions.js';
+import { greater, where } from './math-logic.js';
+import { reduceSum } from './reductions.js';
 import type { Tensor } from '../values/tensor.js';
-import type { Gradient } from './gradient-wire.js';
-import { requireSettings } from '../variables/settings.js';
-import { mapValues, sumRepeated, valuesOf, widen, type DenseOrSparse } from './slices.js';
+import { requireSettings } from '../base/settings.js';
+import { mapValues, sumRepeated, valuesOf, widen, type DenseOrSparse } from './dense-or-sparse.js';
 
 /** The options of `clipByNorm`. */
 export interface ClipByNormOptions extends NameOption {
