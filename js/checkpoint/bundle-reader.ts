@@ -2,7 +2,7 @@
 
 import { checked, core } from '../wasm/module.js';
 import type { NativeBundleReader } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import type { Folder } from '../files/folder.js';

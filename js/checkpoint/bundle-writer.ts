@@ -2,7 +2,7 @@
 
 import { checked, core } from '../wasm/module.js';
 import type { NativeBundleWriter } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { hasCode } from '../base/errors.js';
 import { collect, type Folder, type WritableFolder } from '../files/folder.js';
 import type { Files } from '../files/write.js';

@@ -3,7 +3,7 @@
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import type { FileSource } from '../files/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { disposeStored, type CheckpointEntry } from './bundle-reader.js';
 import { isMark } from './namesakes.js';

@@ -7,7 +7,7 @@ import { Transfer, type TransferOptions } from '../files/transfer.js';
 import { gpuIfEnabled } from '../wasm/gpu-link.js';
 import { tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
-import { checkOptions } from '../ops/arguments.js';
+import { checkOptions } from '../base/options.js';
 import { fill } from '../ops/fill.js';
 import { cast } from '../ops/math-functions.js';
 import { formatShape, type Tensor } from '../values/tensor.js';

@@ -1,7 +1,7 @@
 // `tensorloom inspect`: what a model holds, and whether it can run.
 
 import { checked } from '../wasm/module.js';
-import { request } from '../wasm/wire.js';
+import { request } from '../values/wire.js';
 import { listOps, OpError, type Model, type Operation, type SignatureTensor } from '../index.js';
 import { ModelCall } from '../model/model-call.js';
 import { allNodes } from '../model/node-defs.js';

@@ -2,7 +2,7 @@
 
 import { ancestorsOf } from '../values/ancestors.js';
 import { core } from '../wasm/module.js';
-import { Reply } from '../wasm/wire.js';
+import { Reply } from '../values/wire.js';
 import { OpError } from '../base/errors.js';
 import { effectsOf, opDoes } from '../registry/op-effects.js';
 import type { Graph } from '../values/graph.js';

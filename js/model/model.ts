@@ -9,7 +9,8 @@ import type { Graph } from '../values/graph.js';
 import { dispose, tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
 import { isTensorLike, type Operand } from '../values/operand.js';
-import { checkOptions } from '../ops/arguments.js';
+import { selfReporting } from '../values/assumptions.js';
+import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { isObserved, replayIfWatched } from '../autodiff/replay.js';
 import type { Variable } from '../variables/variable.js';
@@ -38,6 +39,7 @@ export class Model {
   constructor(loaded: LoadedModel) {
     if (!(loaded instanceof LoadedModel)) throw new TypeError('Make a model with tl.loadModel()');
     this.#loaded = loaded;
+    selfReporting.add(this);
   }
 
   /** The graph as the file has it, with TensorFlow's node names. */

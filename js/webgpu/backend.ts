@@ -2,7 +2,7 @@
 
 import { core } from '../wasm/module.js';
 import type { GpuHost } from '../wasm/native.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 import { OpError } from '../base/errors.js';
 import type { GpuBackend, GpuMemoryInfo, GpuRun, StepCounts } from '../wasm/gpu-link.js';
 import type { PooledBuffer } from './buffer-pool.js';

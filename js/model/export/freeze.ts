@@ -4,7 +4,7 @@ import { runOp } from '../../values/dispatch.js';
 import { describeValue, invalidArgument } from '../../base/errors.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
-import { checkOptions } from '../../ops/arguments.js';
+import { checkOptions } from '../../base/options.js';
 import { encodeMessage } from '../../proto/codec.js';
 import type { GraphDef, NodeDef } from '../../proto/messages.js';
 import { isTraced, TracedExport, type ExportedFunction } from './export-traced.js';

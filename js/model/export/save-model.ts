@@ -5,7 +5,7 @@ import { describeValue, invalidArgument } from '../../base/errors.js';
 import { confinedName } from '../../files/folder.js';
 import { isDestination, type FileDestination } from '../../files/locate.js';
 import type { Files } from '../../files/write.js';
-import { checkOptions } from '../../ops/arguments.js';
+import { checkOptions } from '../../base/options.js';
 import { isPlainObject } from '../../trace/nest.js';
 import { viewBytes } from '../../base/typed-arrays.js';
 import { isTraced, TracedExport, type ExportedFunction } from './export-traced.js';

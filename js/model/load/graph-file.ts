@@ -1,7 +1,7 @@
 // A model's GraphDef, with the elements of its constants kept apart so that they are held only once.
 
 import { checked, core } from '../../wasm/module.js';
-import { request } from '../../wasm/wire.js';
+import { request } from '../../values/wire.js';
 import { dataTypeName, isDType } from '../../base/dtype.js';
 import { hasCode } from '../../base/errors.js';
 import { Graph } from '../../values/graph.js';

@@ -5,7 +5,7 @@ import { hasFile, type Folder, type Place } from '../../files/folder.js';
 import { locateSource, type FileSource } from '../../files/locate.js';
 import { inFile, isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
 import { init } from '../../wasm/init.js';
-import { checkOptions } from '../../ops/arguments.js';
+import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
 import { GraphFile } from './graph-file.js';
 import { identifyModel } from './identify.js';

@@ -1,7 +1,7 @@
 // Tells the core how to call the `tf.custom_gradient` functions that a SavedModel holds.
 
 import { checked, core } from '../../wasm/module.js';
-import { Reply, request } from '../../wasm/wire.js';
+import { Reply, request } from '../../values/wire.js';
 import type { Graph } from '../../values/graph.js';
 import type { SavedObjectGraph, StructuredValue } from '../../proto/model-messages.js';
 

@@ -5,7 +5,7 @@ import { effectsOf } from '../../registry/op-effects.js';
 import { BundleReader, disposeStored, type StoredTensors } from '../../checkpoint/bundle-reader.js';
 import { VARIABLES_PREFIX } from '../../checkpoint/prefixes.js';
 import { checked, core } from '../../wasm/module.js';
-import { Reply, request } from '../../wasm/wire.js';
+import { Reply, request } from '../../values/wire.js';
 import { runOp } from '../../values/dispatch.js';
 import { hasCode, OpError } from '../../base/errors.js';
 import { confinedName, type Folder } from '../../files/folder.js';

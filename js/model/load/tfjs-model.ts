@@ -1,6 +1,6 @@
 // Loads a TensorFlow.js graph model: a GraphDef in JSON, with its weights in other files.
 
-import { Reply } from '../../wasm/wire.js';
+import { Reply } from '../../values/wire.js';
 import { core } from '../../wasm/module.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
 import type { Folder } from '../../files/folder.js';
