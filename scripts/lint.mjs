@@ -18,6 +18,16 @@ function includeLayers(files) {
   if (violations.length > 0) throw new ScriptError(violations.join('\n'));
 }
 
+// A circle runs through several files, so all of js/ is read if any of it is asked for.
+async function importLayers(files) {
+  if (!files.some((file) => file.startsWith('js/'))) return;
+  const { jsLayerViolations } = await import('./check/js-layers.mjs');
+  const paths = (await filesUnder([join(root, 'js')])).filter((file) => file.endsWith('.ts'));
+  const sources = new Map(paths.map((path) => [path, readFileSync(join(root, path), 'utf8')]));
+  const violations = jsLayerViolations(sources);
+  if (violations.length > 0) throw new ScriptError(violations.join('\n'));
+}
+
 async function eslint(files) {
   const sources = files.filter((file) => /\.[cm]?[jt]sx?$/.test(file));
   if (sources.length === 0) return;
@@ -28,6 +38,7 @@ const CHECKS = {
   'clang-format': (files) => formatCpp(files, { check: true }),
   prettier: (files) => formatWeb(files, { check: true }),
   layers: includeLayers,
+  'js-layers': importLayers,
   eslint,
   'clang-tidy': clangTidy,
 };
