@@ -5,7 +5,7 @@ import { hasFile, type Folder, type WritableFolder } from '../files/folder.js';
 import { isMissing, Transfer } from '../files/transfer.js';
 import { nameMaker } from '../model/node-defs.js';
 import { createMessage, messageToText, textToMessage } from '../proto/codec.js';
-import type { CheckpointStateProto } from '../proto/model-messages.js';
+import type { CheckpointState } from '../generated/messages.js';
 
 export const STATE_FILE = 'checkpoint';
 
@@ -15,7 +15,7 @@ export const hasStateFile = (folder: Folder) => hasFile(folder, STATE_FILE);
 export async function readStateFile(
   folder: Folder,
   transfer: Transfer,
-): Promise<CheckpointStateProto | undefined> {
+): Promise<CheckpointState | undefined> {
   try {
     const text = new TextDecoder().decode(await transfer.read(folder, STATE_FILE));
     const state = textToMessage('CheckpointState', text);
@@ -58,7 +58,7 @@ export function prefixesFor(path: string, folder: Folder, names: readonly string
 async function stateToUpdate(
   folder: WritableFolder,
   names: readonly string[],
-): Promise<CheckpointStateProto> {
+): Promise<CheckpointState> {
   using transfer = new Transfer();
   const state = await readStateFile(folder, transfer).catch(async (error: unknown) => {
     if (!hasCode(error, 'DATA_LOSS')) throw error;
@@ -68,10 +68,10 @@ async function stateToUpdate(
 }
 
 function withLatest(
-  state: CheckpointStateProto,
+  state: CheckpointState,
   prefix: string,
   prefixOf: (path: string) => string,
-): CheckpointStateProto {
+): CheckpointState {
   const { modelCheckpointPath: previous, allModelCheckpointTimestamps: times } = state;
   const paths = [...state.allModelCheckpointPaths];
   if (previous && !paths.includes(previous)) paths.push(previous);

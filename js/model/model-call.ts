@@ -4,7 +4,7 @@ import { describeValue, hasCode, invalidArgument, OpError } from '../base/errors
 import { Graph } from '../values/graph.js';
 import { toTensor, type Operand } from '../values/operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
-import type { TensorProto } from '../proto/messages.js';
+import type { TensorProto } from '../generated/messages.js';
 import type { RunLimits } from '../run/run-limits.js';
 import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
 import { neededInputs } from './infer-signature.js';

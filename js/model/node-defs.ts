@@ -12,7 +12,7 @@ import type {
   NameAttrList,
   NodeDef,
   TensorProto,
-} from '../proto/messages.js';
+} from '../generated/messages.js';
 import { readBytes } from '../values/tensor-decode.js';
 import { tensorFromPlain } from '../values/tensor-encode.js';
 import type { Tensor } from '../values/tensor.js';

@@ -7,12 +7,9 @@ import type {
   MetaGraphDef,
   SavedModel,
   SavedObjectGraph,
-} from '../proto/model-messages.js';
+} from '../generated/messages.js';
+import { fieldNumbersOf } from '../proto/schema.js';
 import { concatBytes, fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
-
-const SAVED_MODEL = { metaGraphs: 2 };
-const META_GRAPH = { info: 1, graphDef: 2, objectGraph: 7 };
-const META_INFO = { tags: 4 };
 
 export const INIT_SIGNATURE = '__saved_model_init_op';
 export const MAIN_OP_COLLECTION = 'saved_model_main_op';
@@ -22,8 +19,8 @@ export const isRewritten = (name: string) =>
   /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
 
 function tagsOf(metaGraph: Uint8Array): string[] {
-  return payloadsOf(metaGraph, META_GRAPH.info)
-    .flatMap((info) => payloadsOf(info, META_INFO.tags))
+  return payloadsOf(metaGraph, fieldNumbersOf('MetaGraphDef').metaInfoDef)
+    .flatMap((info) => payloadsOf(info, fieldNumbersOf('MetaGraphDef.MetaInfoDef').tags))
     .map((tag) => new TextDecoder().decode(tag));
 }
 
@@ -52,9 +49,9 @@ export class SavedModelFile {
   private constructor(rest: Uint8Array, index: number) {
     this.#rest = rest;
     this.index = index;
-    const skipped: number[] = [META_GRAPH.info, META_GRAPH.objectGraph];
+    const { metaInfoDef, objectGraphDef } = fieldNumbersOf('MetaGraphDef');
     const fields = [...fieldsOf(this.#metaGraph())].filter(
-      ({ number }) => !skipped.includes(number),
+      ({ number }) => number !== metaInfoDef && number !== objectGraphDef,
     );
     this.meta = decodeMessage('MetaGraphDef', concatBytes(fields.map(({ encoded }) => encoded)));
   }
@@ -64,13 +61,13 @@ export class SavedModelFile {
     bytes: Uint8Array,
     tags: readonly string[] | undefined,
   ): [SavedModelFile, Uint8Array] {
-    const metaGraphs = payloadsOf(bytes, SAVED_MODEL.metaGraphs);
+    const metaGraphs = payloadsOf(bytes, fieldNumbersOf('SavedModel').metaGraphs);
     const index = chooseGraph(metaGraphs.map(tagsOf), tags);
-    const [graphDef] = payloadsOf(metaGraphs[index], META_GRAPH.graphDef);
+    const [graphDef] = payloadsOf(metaGraphs[index], fieldNumbersOf('MetaGraphDef').graphDef);
     if (!graphDef) throw invalidArgument('The SavedModel has no graph');
-    const rest = replacePayloads(bytes, SAVED_MODEL.metaGraphs, (metaGraph) =>
+    const rest = replacePayloads(bytes, fieldNumbersOf('SavedModel').metaGraphs, (metaGraph) =>
       metaGraph.byteOffset === metaGraphs[index].byteOffset
-        ? replacePayloads(metaGraph, META_GRAPH.graphDef, () => null)
+        ? replacePayloads(metaGraph, fieldNumbersOf('MetaGraphDef').graphDef, () => null)
         : metaGraph,
     );
     return [new SavedModelFile(rest, index), graphDef];
@@ -94,7 +91,7 @@ export class SavedModelFile {
 
   /** TensorFlow 2 writes one. */
   objectGraph(): SavedObjectGraph | undefined {
-    const [encoded] = payloadsOf(this.#metaGraph(), META_GRAPH.objectGraph);
+    const [encoded] = payloadsOf(this.#metaGraph(), fieldNumbersOf('MetaGraphDef').objectGraphDef);
     return encoded && decodeMessage('SavedObjectGraph', encoded);
   }
 
@@ -104,6 +101,6 @@ export class SavedModelFile {
   }
 
   #metaGraph(): Uint8Array {
-    return payloadsOf(this.#rest, SAVED_MODEL.metaGraphs)[this.index];
+    return payloadsOf(this.#rest, fieldNumbersOf('SavedModel').metaGraphs)[this.index];
   }
 }

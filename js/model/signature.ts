@@ -3,8 +3,8 @@
 import { dtypeFromEnum, type DType } from '../base/dtype.js';
 import type { Graph } from '../values/graph.js';
 import { fromShapeProto } from '../proto/attr-value.js';
-import type { TensorProto } from '../proto/messages.js';
-import type { SignatureDef, TensorInfo } from '../proto/model-messages.js';
+import type { SignatureDef, TensorInfo, TensorProto } from '../generated/messages.js';
+import { DataType } from '../generated/proto/types_pb.js';
 import type { Shape, Tensor } from '../values/tensor.js';
 
 /** An input or output of a signature. */
@@ -50,7 +50,7 @@ function flatten(key: string, info: TensorInfo, graph: Graph): [string, Signatur
   }
   const name = encoding.value ?? '';
   // Early exporters wrote nothing but the name.
-  if (dtype === 0) return [[key, describeTensor(graph.tensor(name))]];
+  if (dtype === DataType.DT_INVALID) return [[key, describeTensor(graph.tensor(name))]];
   return [
     [
       key,

@@ -5,7 +5,8 @@ import { describeValue, invalidArgument } from '../base/errors.js';
 import { tidy } from '../values/lifetime.js';
 import { toTensor } from '../values/operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
-import type { Feature } from '../proto/model-messages.js';
+import type { MessageInitShape } from '@bufbuild/protobuf';
+import type { FeatureSchema } from '../generated/messages.js';
 import type { Tensor } from '../values/tensor.js';
 import { needsFloat64 } from '../base/whole-numbers.js';
 import { checkOptions } from '../base/options.js';
@@ -25,7 +26,7 @@ export interface FeatureSpec {
 
 const isBytes = (value: unknown) => Object.prototype.toString.call(value) === '[object Uint8Array]';
 
-function toFeature(key: string, given: unknown): Feature {
+function toFeature(key: string, given: unknown): MessageInitShape<typeof FeatureSchema> {
   const isList = Array.isArray(given) || (ArrayBuffer.isView(given) && !isBytes(given));
   const value = isList ? Array.from(given as ArrayLike<unknown>) : [given];
   if (value.length === 0) return {};

@@ -5,12 +5,12 @@ import { dataTypeName, dataTypeNumber } from '../base/dtype.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { createMessage } from './codec.js';
 import type {
-  AttrFields,
   AttrValue,
+  AttrValue_ListValue,
   NameAttrList,
   TensorProto,
   TensorShapeProto,
-} from './messages.js';
+} from '../generated/messages.js';
 
 /** The value of a `func` attribute: a library function, and values for its own attributes. */
 export interface FunctionAttr {
@@ -35,7 +35,9 @@ export type PlainAttr =
   | { readonly placeholder: string }
   | readonly PlainAttr[];
 
-type Field = keyof AttrFields;
+/** The fields of an AttrValue that also have a list form. */
+type Field = Exclude<keyof AttrValue_ListValue, `$${string}`>;
+type AttrFields = { [F in Field]: AttrValue_ListValue[F][number] };
 
 const FIELD_OF_TYPE = new Map<string, Field>([
   ['string', 's'],

@@ -3,8 +3,7 @@
 import { create, fromBinary, toBinary, type MessageInitShape } from '@bufbuild/protobuf';
 import type { GenMessage } from '@bufbuild/protobuf/codegenv2';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import type { MessageName, Messages } from './messages.js';
-import { schemaOf } from './schema.js';
+import { schemaOf, type MessageName, type Messages } from './schema.js';
 import { parseText } from './text-parser.js';
 import { printText } from './text-printer.js';
 

@@ -4,8 +4,7 @@ import { fromJson, ScalarType, type DescMessage, type JsonValue } from '@bufbuil
 import { base64Encode } from '@bufbuild/protobuf/wire';
 
 import { invalidArgument } from '../base/errors.js';
-import type { MessageName, Messages } from './messages.js';
-import { schemaOf } from './schema.js';
+import { schemaOf, type MessageName, type Messages } from './schema.js';
 
 const isObject = (json: unknown): json is Record<string, unknown> =>
   typeof json === 'object' && json !== null && !Array.isArray(json);

@@ -13,7 +13,7 @@ import {
 import { parseArgSpec, parseAttrSpec, resolveArgSpec } from './op-def-spec.js';
 import { OpDef } from './op-def.js';
 import { createMessage, decodeMessage, encodeMessage } from '../proto/codec.js';
-import type { ArgDefProto, AttrDefProto } from '../proto/messages.js';
+import type { OpDef_ArgDef, OpDef_AttrDef } from '../generated/messages.js';
 import { schemaOf } from '../proto/schema.js';
 
 const OP_NAME = /^(?:[A-Z]|_[a-zA-Z])[a-zA-Z0-9>_]*$/;
@@ -33,7 +33,7 @@ function checkNames(items: { name: string }[], pattern: RegExp, kind: string, op
   }
 }
 
-function toAttr(attr: AttrDefInit | string): AttrDefProto {
+function toAttr(attr: AttrDefInit | string): OpDef_AttrDef {
   return typeof attr === 'string' ? parseAttrSpec(attr) : writeAttrDef(attr);
 }
 
@@ -56,7 +56,7 @@ function toControlOutput(name: string): string {
  */
 export class OpDefBuilder {
   #op = createMessage('OpDef');
-  readonly #specArgs = new WeakSet<ArgDefProto>();
+  readonly #specArgs = new WeakSet<OpDef_ArgDef>();
 
   /** Sets the name, which `build` checks. */
   setName(name: string): this {
@@ -295,7 +295,7 @@ export class OpDefBuilder {
     return OpDef.parseFrom(encodeMessage('OpDef', op));
   }
 
-  #toArg(arg: ArgDefInit | string): ArgDefProto {
+  #toArg(arg: ArgDefInit | string): OpDef_ArgDef {
     if (typeof arg !== 'string') return writeArgDef(arg);
     const parsed = parseArgSpec(arg);
     this.#specArgs.add(parsed);

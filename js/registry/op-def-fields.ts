@@ -14,7 +14,8 @@ import {
   type PlainAttr,
 } from '../proto/attr-value.js';
 import { createMessage } from '../proto/codec.js';
-import type { ArgDefProto, AttrDefProto, FullTypeDef } from '../proto/messages.js';
+import type { OpDef_ArgDef, OpDef_AttrDef, FullTypeDef } from '../generated/messages.js';
+import { DataType } from '../generated/proto/types_pb.js';
 import { schemaOf } from '../proto/schema.js';
 
 /** A type annotation beyond a dtype, such as `TFT_ARRAY[TFT_TENSOR[T]]`. It has no effect here. */
@@ -116,11 +117,11 @@ function writeFullType({ typeId, args = [], attr }: FullType, what: string): Ful
   return message;
 }
 
-export function readArgDef(arg: ArgDefProto): ArgDef {
+export function readArgDef(arg: OpDef_ArgDef): ArgDef {
   return {
     name: arg.name,
     description: arg.description,
-    type: arg.type === 0 ? undefined : dataTypeName(arg.type),
+    type: arg.type === DataType.DT_INVALID ? undefined : dataTypeName(arg.type),
     typeAttr: arg.typeAttr,
     numberAttr: arg.numberAttr,
     typeListAttr: arg.typeListAttr,
@@ -133,7 +134,7 @@ export function readArgDef(arg: ArgDefProto): ArgDef {
   };
 }
 
-export function writeArgDef(init: ArgDefInit): ArgDefProto {
+export function writeArgDef(init: ArgDefInit): OpDef_ArgDef {
   const name = expectType(expectType(init, 'object', 'An arg').name, 'string', "An arg's name");
   const what = `Arg '${name}'`;
   expectKnownFields(init, 'OpDef.ArgDef', what);
@@ -142,7 +143,7 @@ export function writeArgDef(init: ArgDefInit): ArgDefProto {
   return createMessage('OpDef.ArgDef', {
     name,
     description: text('description'),
-    type: init.type === undefined ? 0 : toDataType(init.type, `${what}: type`),
+    type: init.type === undefined ? DataType.DT_INVALID : toDataType(init.type, `${what}: type`),
     typeAttr: text('typeAttr'),
     numberAttr: text('numberAttr'),
     typeListAttr: text('typeListAttr'),
@@ -157,7 +158,7 @@ export function writeArgDef(init: ArgDefInit): ArgDefProto {
   });
 }
 
-export function readAttrDef(attr: AttrDefProto): AttrDef {
+export function readAttrDef(attr: OpDef_AttrDef): AttrDef {
   return {
     name: attr.name,
     type: attr.type,
@@ -169,7 +170,7 @@ export function readAttrDef(attr: AttrDefProto): AttrDef {
   };
 }
 
-export function writeAttrDef(init: AttrDefInit): AttrDefProto {
+export function writeAttrDef(init: AttrDefInit): OpDef_AttrDef {
   const name = expectType(expectType(init, 'object', 'An attr').name, 'string', "An attr's name");
   const what = `Attr '${name}'`;
   expectKnownFields(init, 'OpDef.AttrDef', what);

@@ -5,7 +5,12 @@ import { invalidArgument } from '../base/errors.js';
 import { writeAttrDef, type AttrDefInit } from './op-def-fields.js';
 import { parseAttrType } from '../proto/attr-value.js';
 import { createMessage, textToMessage } from '../proto/codec.js';
-import type { ArgDefProto, AttrDefProto, AttrValue, OpDefProto } from '../proto/messages.js';
+import type {
+  OpDef_ArgDef,
+  OpDef_AttrDef,
+  AttrValue,
+  OpDef as OpDefProto,
+} from '../generated/messages.js';
 
 const ARG_SPEC = /^(\w+)\s*:\s*(Ref\s*\(\s*)?(?:(\w+)\s*\*\s*)?(\w+)(\s*\))?$/;
 const ATTR_SPEC =
@@ -40,7 +45,7 @@ function expandTypes(word: string): string[] {
 }
 
 /** Parses an arg. Any name that is not a dtype becomes its `typeAttr` until `resolveArgSpec`. */
-export function parseArgSpec(spec: string): ArgDefProto {
+export function parseArgSpec(spec: string): OpDef_ArgDef {
   const [, name, refOpen, numberAttr, typeWord, refClose] = ARG_SPEC.exec(spec.trim()) ?? [];
   if (!name || !refOpen !== !refClose) {
     throw invalidArgument(
@@ -53,7 +58,7 @@ export function parseArgSpec(spec: string): ArgDefProto {
 }
 
 /** Fills in what a spec leaves to the attrs, which may be added after it, as REGISTER_OP does. */
-export function resolveArgSpec(arg: ArgDefProto, op: OpDefProto): void {
+export function resolveArgSpec(arg: OpDef_ArgDef, op: OpDefProto): void {
   const attrNamed = (name: string) => {
     const attr = op.attr.find((candidate) => candidate.name === name);
     if (attr) return attr;
@@ -79,7 +84,7 @@ function parseAttrText(text: string, spec: string): AttrValue {
 }
 
 /** Parses an attr. Defaults are in the protobuf text format, as in `'T: type = DT_FLOAT'`. */
-export function parseAttrSpec(spec: string): AttrDefProto {
+export function parseAttrSpec(spec: string): OpDef_AttrDef {
   const [, name, listOpen, item, listClose, minimum, defaultText] =
     ATTR_SPEC.exec(spec.trim()) ?? [];
   if (!name || !listOpen !== !listClose) {

@@ -12,7 +12,7 @@ import {
   type OpDeprecation,
 } from './op-def-fields.js';
 import { decodeMessage, encodeMessage, messageToText, textToBinary } from '../proto/codec.js';
-import type { OpDefProto } from '../proto/messages.js';
+import type { OpDef as OpDefProto } from '../generated/messages.js';
 import { registry, schemaOf } from '../proto/schema.js';
 
 function asBytes(source: Uint8Array | ArrayBuffer): Uint8Array {

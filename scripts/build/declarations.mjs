@@ -1,5 +1,5 @@
 // Emits the package's types once, as CommonJS, which both `import` and `require` can refer to.
-import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 
 import { listFiles, writeText } from '../lib/files.mjs';
@@ -16,10 +16,28 @@ interface GPU {}
 interface GPUDevice {}
 `;
 
+// The shape of that library's messages.
+const MESSAGE_TYPE = `type Message<TypeName extends string> = {
+    readonly $typeName: TypeName;
+    $unknown?: { readonly no: number; readonly wireType: number; readonly data: Uint8Array }[];
+};
+`;
+
+/** The public types reach the generated ones, and users need not have @bufbuild/protobuf. */
+function withoutSchemas(declarations) {
+  const rest = declarations
+    .replace(/^import .* from "@bufbuild\/protobuf.*\n/gm, '')
+    .replace(/^\/\*\*\n( \*.*\n)+?export declare const .*\n/gm, '');
+  return `${rest}${MESSAGE_TYPE}export {};\n`;
+}
+
 export async function emitDeclarations() {
   const typesDir = join(distDir, 'types');
   rmSync(typesDir, { recursive: true, force: true });
   await runNpmTool('tsc', ['--project', 'tsconfig.build.json']);
+  for (const file of listFiles('dist/types/generated/proto', /\.d\.ts$/)) {
+    writeText(join(root, file), withoutSchemas(readFileSync(join(root, file), 'utf8')));
+  }
   // The compiler reads declaration files but does not emit them.
   for (const file of listFiles('js', /\.d\.ts$/)) {
     const copy = join(typesDir, relative('js', file));

@@ -3,7 +3,7 @@
 import { equals } from '@bufbuild/protobuf';
 import { describeValue, invalidArgument } from '../../base/errors.js';
 import { createMessage, decodeMessage } from '../../proto/codec.js';
-import type { GraphDef, NodeDef } from '../../proto/messages.js';
+import type { GraphDef, NodeDef } from '../../generated/messages.js';
 import { schemaOf } from '../../proto/schema.js';
 import { Session } from '../../run/session.js';
 import type { Tensor } from '../../values/tensor.js';

@@ -4,7 +4,7 @@ import { applyOp, type OpAttrs } from '../../values/dispatch.js';
 import { OpError } from '../../base/errors.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
-import type { FunctionDef, GraphDef, NodeDef } from '../../proto/messages.js';
+import type { FunctionDef, GraphDef, NodeDef } from '../../generated/messages.js';
 import { opDoes } from '../../registry/op-effects.js';
 import type { Tensor } from '../../values/tensor.js';
 import {

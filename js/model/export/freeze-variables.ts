@@ -6,12 +6,12 @@ import { invalidArgument } from '../../base/errors.js';
 import { opDef } from '../../registry/op-signature.js';
 import { toShapeProto } from '../../proto/attr-value.js';
 import type {
-  AttrList,
+  AttrValue_ListValue,
   FunctionDef,
   GraphDef,
   NameAttrList,
   NodeDef,
-} from '../../proto/messages.js';
+} from '../../generated/messages.js';
 import { schemaOf } from '../../proto/schema.js';
 import {
   attrOf,
@@ -36,7 +36,7 @@ const CALLS = /^((Stateful)?PartitionedCall|(Stateless)?(If|Case))$/;
 
 const tensorKey = (input: string) => `${nodeNameOf(input)}:${/:(\d+)$/.exec(input)?.[1] ?? 0}`;
 const listAttr = (node: NodeDef, name: string) =>
-  requireAttr(node, name, 'list').value.value as AttrList;
+  requireAttr(node, name, 'list').value.value as AttrValue_ListValue;
 
 /** Adds the outputs that merely pass a frozen tensor on. */
 function spread(nodes: readonly NodeDef[], frozen: Frozen): void {

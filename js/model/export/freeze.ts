@@ -6,7 +6,7 @@ import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import { checkOptions } from '../../base/options.js';
 import { encodeMessage } from '../../proto/codec.js';
-import type { GraphDef, NodeDef } from '../../proto/messages.js';
+import type { GraphDef, NodeDef } from '../../generated/messages.js';
 import { isTraced, TracedExport, type ExportedFunction } from './export-traced.js';
 import { freezeTables, requireFixedTables } from './freeze-tables.js';
 import { freezeVariables } from './freeze-variables.js';

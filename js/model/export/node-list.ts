@@ -2,7 +2,7 @@
 
 import type { DType } from '../../base/dtype.js';
 import { opDef } from '../../registry/op-signature.js';
-import type { AttrValue, FunctionDef, NodeDef } from '../../proto/messages.js';
+import type { AttrValue, FunctionDef, NodeDef } from '../../generated/messages.js';
 import { nameMaker, newNode, nodeNameOf, plainConstantNode } from '../node-defs.js';
 
 const outputNameOf = (op: string) => opDef(op).outputArg[0].name;

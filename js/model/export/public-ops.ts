@@ -4,7 +4,7 @@ import { checked, core } from '../../wasm/module.js';
 import type { DType } from '../../base/dtype.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
 import { opDef } from '../../registry/op-signature.js';
-import type { AttrValue, GraphDef, NodeDef } from '../../proto/messages.js';
+import type { AttrValue, GraphDef, NodeDef } from '../../generated/messages.js';
 import { allNodes, attrOf, isControl, readAttr } from '../node-defs.js';
 import { NodeList } from './node-list.js';
 

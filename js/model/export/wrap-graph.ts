@@ -4,8 +4,8 @@
 import { dataTypeNumber, type DType } from '../../base/dtype.js';
 import { toShapeProto } from '../../proto/attr-value.js';
 import { createMessage, encodeMessage } from '../../proto/codec.js';
-import type { GraphDef } from '../../proto/messages.js';
-import type { MetaGraphDef, SavedModel } from '../../proto/model-messages.js';
+import type { GraphDef, MetaGraphDef, SavedModel } from '../../generated/messages.js';
+import { SaverDef_CheckpointFormatVersion } from '../../generated/proto/saved_model_pb.js';
 import { attrOf, nameMaker, newNode, plainConstantNode } from '../node-defs.js';
 import { MAIN_OP_COLLECTION } from '../saved-model-file.js';
 import type { Signature, SignatureTensor, Signatures } from '../signature.js';
@@ -25,8 +25,6 @@ export interface GraphExport {
   /** Names within the `assets` folder. */
   readonly assets?: readonly string[];
 }
-
-const SAVER_VERSION = 2;
 
 function signatureDef({ inputs, outputs }: Signature) {
   const infoOf = ({ name, dtype, shape }: SignatureTensor) =>
@@ -107,7 +105,7 @@ function addSaver(meta: MetaGraphDef, variables: readonly SavedVariable[]): void
       'NoOp',
       defs.map((def) => `^${def.initializerName}`),
     ),
-    version: SAVER_VERSION,
+    version: SaverDef_CheckpointFormatVersion.V2,
   });
   const collections = { variables: defs, trainable_variables: defs.filter((def) => def.trainable) };
   for (const [name, members] of Object.entries(collections)) {

@@ -15,7 +15,7 @@ import { locateDestination, type FileDestination } from '../../files/locate.js';
 import { fileError } from '../../files/transfer.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';
-import type { SavedModel } from '../../proto/model-messages.js';
+import type { SavedModel } from '../../generated/messages.js';
 import { isRewritten } from '../saved-model-file.js';
 import {
   DESCRIPTIONS,

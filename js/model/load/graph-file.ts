@@ -7,7 +7,8 @@ import { hasCode } from '../../base/errors.js';
 import { Graph } from '../../values/graph.js';
 import type { Operation } from '../../values/operation.js';
 import { decodeMessage } from '../../proto/codec.js';
-import type { GraphDef, TensorProto } from '../../proto/messages.js';
+import type { GraphDef, TensorProto } from '../../generated/messages.js';
+import { fieldNumbersOf } from '../../proto/schema.js';
 import { fieldsOf, payloadsOf, replacePayloads } from '../../proto/wire-fields.js';
 import { countElements } from '../../base/shape.js';
 import { Tensor } from '../../values/tensor.js';
@@ -17,28 +18,27 @@ import { storeElements } from '../node-defs.js';
 // Smaller nodes are not worth taking apart.
 const MIN_WEIGHT_BYTES = 4096;
 
-const GRAPH = { node: 1 };
-const NODE = { name: 1, op: 2, attr: 5 };
+// The wire format stores a map as a list of such messages.
 const MAP_ENTRY = { key: 1, value: 2 };
-const ATTR = { tensor: 8 };
-const TENSOR = { dtype: 1, shape: 2, content: 4, floatValues: 5 };
-const SHAPE = { dim: 2 };
 
 const textOf = (message: Uint8Array, number: number) =>
   new TextDecoder().decode(payloadsOf(message, number).at(-1));
 
-const firstInteger = (message: Uint8Array) =>
-  [...fieldsOf(message)].find(({ number }) => number === 1)?.integer ?? 0;
+const integerOf = (message: Uint8Array, number: number) =>
+  [...fieldsOf(message)].find((field) => field.number === number)?.integer ?? 0;
 
 /** A TensorProto less its elements, which go to `take`, if they are all there as raw bytes. */
 function withoutElements(tensor: Uint8Array, take: (elements: Tensor) => void): Uint8Array {
-  const dtype = dataTypeName(firstInteger(tensor));
+  const fields = fieldNumbersOf('TensorProto');
+  const dtype = dataTypeName(integerOf(tensor, fields.dtype));
   if (!isDType(dtype) || /^(string|resource|variant)$/.test(dtype)) return tensor;
-  const dims = payloadsOf(tensor, TENSOR.shape).flatMap((shape) => payloadsOf(shape, SHAPE.dim));
+  const dims = payloadsOf(tensor, fields.tensorShape)
+    .flatMap((shape) => payloadsOf(shape, fieldNumbersOf('TensorShapeProto').dim))
+    .map((dim) => integerOf(dim, fieldNumbersOf('TensorShapeProto.Dim').size));
   const { ArrayType, parts } = layoutOf(dtype);
-  const size = countElements(dims.map(firstInteger)) * ArrayType.BYTES_PER_ELEMENT * parts;
-  const isListed = dtype === 'float32' && payloadsOf(tensor, TENSOR.content).length === 0;
-  const field = isListed ? TENSOR.floatValues : TENSOR.content;
+  const size = countElements(dims) * ArrayType.BYTES_PER_ELEMENT * parts;
+  const isListed = dtype === 'float32' && payloadsOf(tensor, fields.tensorContent).length === 0;
+  const field = isListed ? fields.floatVal : fields.tensorContent;
   const stored = payloadsOf(tensor, field);
   if (stored.length !== 1 || stored[0].length !== size) return tensor;
   take(Tensor.fromBytes(stored[0], { dtype }));
@@ -46,13 +46,16 @@ function withoutElements(tensor: Uint8Array, take: (elements: Tensor) => void): 
 }
 
 function withoutWeight(node: Uint8Array, weights: Map<string, Tensor>): Uint8Array {
-  if (node.length < MIN_WEIGHT_BYTES || textOf(node, NODE.op) !== 'Const') return node;
-  const take = (elements: Tensor) => weights.set(textOf(node, NODE.name), elements);
-  return replacePayloads(node, NODE.attr, (entry) =>
+  const fields = fieldNumbersOf('NodeDef');
+  if (node.length < MIN_WEIGHT_BYTES || textOf(node, fields.op) !== 'Const') return node;
+  const take = (elements: Tensor) => weights.set(textOf(node, fields.name), elements);
+  return replacePayloads(node, fields.attr, (entry) =>
     textOf(entry, MAP_ENTRY.key) !== 'value'
       ? entry
       : replacePayloads(entry, MAP_ENTRY.value, (attr) =>
-          replacePayloads(attr, ATTR.tensor, (tensor) => withoutElements(tensor, take)),
+          replacePayloads(attr, fieldNumbersOf('AttrValue').tensor, (tensor) =>
+            withoutElements(tensor, take),
+          ),
         ),
   );
 }
@@ -78,7 +81,9 @@ export class GraphFile {
   static import(encoded: Uint8Array): GraphFile {
     const weights = new Map<string, Tensor>();
     try {
-      const rest = replacePayloads(encoded, GRAPH.node, (node) => withoutWeight(node, weights));
+      const rest = replacePayloads(encoded, fieldNumbersOf('GraphDef').node, (node) =>
+        withoutWeight(node, weights),
+      );
       return new GraphFile(rest === encoded ? new Uint8Array(rest) : rest, weights);
     } finally {
       for (const elements of weights.values()) elements.dispose();

@@ -3,7 +3,7 @@
 import { checked, core } from '../../wasm/module.js';
 import { Reply, request } from '../../values/wire.js';
 import type { Graph } from '../../values/graph.js';
-import type { SavedObjectGraph, StructuredValue } from '../../proto/model-messages.js';
+import type { SavedObjectGraph, StructuredValue } from '../../generated/messages.js';
 
 /** A tensor of a library function, or of the graph itself if the function's name is empty. */
 type Capture = [functionName: string, tensor: string];

@@ -1,7 +1,7 @@
 // The names that TensorFlow gives a SavedModel's variables, and which of them are trainable.
 
 import { decodeMessage } from '../../proto/codec.js';
-import type { MetaGraphDef, SavedObjectGraph } from '../../proto/model-messages.js';
+import type { MetaGraphDef, SavedObjectGraph } from '../../generated/messages.js';
 import type { VariableNode } from '../loaded-model.js';
 
 export interface VariableLabel {

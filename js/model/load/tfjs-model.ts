@@ -7,7 +7,7 @@ import type { Folder } from '../../files/folder.js';
 import { inFile, type Transfer } from '../../files/transfer.js';
 import { encodeMessage } from '../../proto/codec.js';
 import { messageFromJson } from '../../proto/json-parser.js';
-import type { GraphDef, NodeDef, TensorProto } from '../../proto/messages.js';
+import type { GraphDef, NodeDef, TensorProto } from '../../generated/messages.js';
 import { opDoes } from '../../registry/op-effects.js';
 import type { SessionOptions } from '../../run/session.js';
 import type { Tensor } from '../../values/tensor.js';
