@@ -1,46 +1,47 @@
 // Dtype names, and their numbers in TensorFlow's `DataType` enum.
 
+import { DataType } from '../generated/proto/types_pb.js';
 import { describeValue, invalidArgument } from './errors.js';
 
 const RUNTIME_DTYPES = {
-  float16: 19,
-  bfloat16: 14,
-  float32: 1,
-  float64: 2,
-  int8: 6,
-  int16: 5,
-  int32: 3,
-  int64: 9,
-  uint8: 4,
-  uint16: 17,
-  uint32: 22,
-  uint64: 23,
-  bool: 10,
-  string: 7,
-  complex64: 8,
-  complex128: 18,
-  resource: 20,
-  variant: 21,
+  float16: DataType.DT_HALF,
+  bfloat16: DataType.DT_BFLOAT16,
+  float32: DataType.DT_FLOAT,
+  float64: DataType.DT_DOUBLE,
+  int8: DataType.DT_INT8,
+  int16: DataType.DT_INT16,
+  int32: DataType.DT_INT32,
+  int64: DataType.DT_INT64,
+  uint8: DataType.DT_UINT8,
+  uint16: DataType.DT_UINT16,
+  uint32: DataType.DT_UINT32,
+  uint64: DataType.DT_UINT64,
+  bool: DataType.DT_BOOL,
+  string: DataType.DT_STRING,
+  complex64: DataType.DT_COMPLEX64,
+  complex128: DataType.DT_COMPLEX128,
+  resource: DataType.DT_RESOURCE,
+  variant: DataType.DT_VARIANT,
 } as const;
 
 // No tensor has these types, but op signatures and imported graphs name them.
 const SIGNATURE_ONLY_DTYPES = {
-  invalid: 0,
-  qint8: 11,
-  quint8: 12,
-  qint32: 13,
-  qint16: 15,
-  quint16: 16,
-  float8_e5m2: 24,
-  float8_e4m3fn: 25,
-  float8_e4m3fnuz: 26,
-  float8_e4m3b11fnuz: 27,
-  float8_e5m2fnuz: 28,
-  int4: 29,
-  uint4: 30,
+  invalid: DataType.DT_INVALID,
+  qint8: DataType.DT_QINT8,
+  quint8: DataType.DT_QUINT8,
+  qint32: DataType.DT_QINT32,
+  qint16: DataType.DT_QINT16,
+  quint16: DataType.DT_QUINT16,
+  float8_e5m2: DataType.DT_FLOAT8_E5M2,
+  float8_e4m3fn: DataType.DT_FLOAT8_E4M3FN,
+  float8_e4m3fnuz: DataType.DT_FLOAT8_E4M3FNUZ,
+  float8_e4m3b11fnuz: DataType.DT_FLOAT8_E4M3B11FNUZ,
+  float8_e5m2fnuz: DataType.DT_FLOAT8_E5M2FNUZ,
+  int4: DataType.DT_INT4,
+  uint4: DataType.DT_UINT4,
 } as const;
 
-const REF_OFFSET = 100;
+const REF_OFFSET = DataType.DT_FLOAT_REF - DataType.DT_FLOAT;
 
 /** The type of a tensor's elements. */
 export type DType = keyof typeof RUNTIME_DTYPES;
@@ -55,7 +56,7 @@ const allNumbers = new Map<unknown, number>();
 const names: DataTypeName[] = [];
 for (const [name, number] of Object.entries({ ...RUNTIME_DTYPES, ...SIGNATURE_ONLY_DTYPES })) {
   allNumbers.set(name, number);
-  if (number !== 0) allNumbers.set(`${name}_ref`, number + REF_OFFSET);
+  if (number !== DataType.DT_INVALID) allNumbers.set(`${name}_ref`, number + REF_OFFSET);
 }
 for (const [name, number] of allNumbers) names[number] = name as DataTypeName;
 
