@@ -6,7 +6,7 @@ import { noSuchFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../files/locate.js';
 import { fileError, isMissing, type Transfer } from '../files/transfer.js';
 import { init } from '../wasm/init.js';
-import { wholeModelIn } from '../model/staged-model.js';
+import { wholeModelIn } from '../files/staged-model.js';
 import { BundleReader, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
 import { asPrefix, DEFAULT_PREFIX, INDEX, prefixesIn, VARIABLES_PREFIX } from './prefixes.js';
 import { prefixesFor, readStateFile, STATE_FILE } from './state-file.js';

@@ -4,6 +4,8 @@ import { ancestorsOf } from '../values/ancestors.js';
 import { core } from '../wasm/module.js';
 import { Reply } from '../values/wire.js';
 import { OpError } from '../base/errors.js';
+import type { FileDestination } from '../files/locate.js';
+import type { Files } from '../files/write.js';
 import { effectsOf, opDoes } from '../registry/op-effects.js';
 import type { Graph } from '../values/graph.js';
 import { tidy } from '../values/lifetime.js';
@@ -12,7 +14,7 @@ import type { Feeds } from '../run/run-arguments.js';
 import { Session, type SessionOptions } from '../run/session.js';
 import type { Tensor } from '../values/tensor.js';
 import { Variable } from '../variables/variable.js';
-import type { GraphFile } from './load/graph-file.js';
+import type { GraphFile } from './graph-file.js';
 import { finalResults, signatureFor } from './infer-signature.js';
 import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
 
@@ -28,8 +30,7 @@ export interface VariableNode {
 
 export const isVariableNode = ({ type }: Operation) => opDoes(type, 'opens', 'variable');
 
-/** A frozen graph as it stands; the other formats add to it. */
-export class LoadedModel {
+export abstract class LoadedModel {
   readonly file: GraphFile;
   readonly graph: Graph;
   readonly session: Session;
@@ -129,6 +130,9 @@ export class LoadedModel {
       );
     }
   }
+
+  /** Writes a SavedModel with the values of this moment. Call it eagerly. */
+  abstract save(destination: FileDestination | undefined): Promise<Files | undefined>;
 
   dispose(): void {
     for (const variable of this.#variables ?? []) variable.dispose();

@@ -14,11 +14,9 @@ import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { isObserved, replayIfWatched } from '../autodiff/replay.js';
 import type { Variable } from '../variables/variable.js';
-import { exportLoaded } from './export/export-loaded.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
 import type { Signatures } from './signature.js';
-import { writeSavedModel } from './export/write-saved-model.js';
 
 /** Values by a signature's keys or by tensors' names; or the value of a signature's only input. */
 export type ModelInputs =
@@ -99,8 +97,7 @@ export class Model {
   save(destination: FileDestination): Promise<void>;
   save(): Promise<Files>;
   async save(destination?: FileDestination): Promise<Files | void> {
-    const parts = withDefaultGraph(null, () => exportLoaded(this.loaded));
-    return writeSavedModel(destination, parts);
+    return withDefaultGraph(null, () => this.loaded.save(destination));
   }
 
   /** Whether `dispose()` has been called. */

@@ -24,6 +24,8 @@ export interface Signature {
 export type Signatures = Readonly<Record<string, Signature>>;
 
 export const DEFAULT_SIGNATURE = 'serving_default';
+/** Where a SavedModel of TensorFlow 1 names the node that fills its tables. */
+export const MAIN_OP_COLLECTION = 'saved_model_main_op';
 
 /** The values of the inputs that a caller may leave out. */
 export const inputDefaults = new WeakMap<Signature, Record<string, TensorProto>>();

@@ -7,7 +7,7 @@ import { createMessage, encodeMessage } from '../../proto/codec.js';
 import type { GraphDef, MetaGraphDef, SavedModel } from '../../generated/messages.js';
 import { SaverDef_CheckpointFormatVersion } from '../../generated/proto/saved_model_pb.js';
 import { attrOf, nameMaker, newNode, plainConstantNode } from '../node-defs.js';
-import { MAIN_OP_COLLECTION } from '../saved-model-file.js';
+import { MAIN_OP_COLLECTION } from '../signature.js';
 import type { Signature, SignatureTensor, Signatures } from '../signature.js';
 
 /** A variable's node, whose name is also its key in the checkpoint. */

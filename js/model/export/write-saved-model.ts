@@ -16,8 +16,8 @@ import { fileError } from '../../files/transfer.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';
 import type { SavedModel } from '../../generated/messages.js';
-import { isRewritten } from '../saved-model-file.js';
 import {
+  isRewritten,
   DESCRIPTIONS,
   MAIN_FILE,
   modelPartsIn,
@@ -26,7 +26,7 @@ import {
   STAGE,
   unstaged,
   wholeModelIn,
-} from '../staged-model.js';
+} from '../../files/staged-model.js';
 
 export interface SavedModelParts {
   readonly message: SavedModel;

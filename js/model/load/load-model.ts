@@ -3,18 +3,15 @@
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { hasFile, type Folder, type Place } from '../../files/folder.js';
 import { locateSource, type FileSource } from '../../files/locate.js';
-import { inFile, isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
+import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
+import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
 import { init } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
-import { GraphFile } from './graph-file.js';
-import { identifyModel } from './identify.js';
-import { LoadedModel } from '../loaded-model.js';
 import { Model } from '../model.js';
-import { SavedModelFile } from '../saved-model-file.js';
-import { LoadedSavedModel } from './saved-model.js';
-import { MAIN_FILE, stagedIn, wholeModelIn } from '../staged-model.js';
-import { loadTfjsModel } from './tfjs-model.js';
+import { FORMATS } from './formats.js';
+import type { Loader } from './loader.js';
+import { MainFile } from './main-file.js';
 
 /** Options for `loadModel`. */
 export interface LoadModelOptions extends SessionOptions, TransferOptions {
@@ -22,8 +19,7 @@ export interface LoadModelOptions extends SessionOptions, TransferOptions {
   tags?: string | readonly string[];
 }
 
-const MAIN_FILES = [MAIN_FILE, 'saved_model.pbtxt', 'model.json'];
-// In a folder with none of those, the only file of the first kind that it has.
+// In a folder with no file of a usual name, the only file of the first kind that it has.
 const OTHER_FILES = [
   /\.(pb|pbtxt|txtpb)$/i,
   /\.(h5|hdf5|keras|tflite|onnx)$/i,
@@ -32,10 +28,11 @@ const OTHER_FILES = [
 ];
 
 async function mainFilesOf(folder: Folder): Promise<string[]> {
-  if (folder.isRemote) return MAIN_FILES;
+  const usual = FORMATS.flatMap(({ usualNames }) => usualNames ?? []);
+  if (folder.isRemote) return usual;
   // Reading a file that cannot be opened will say why.
-  for (const name of MAIN_FILES) if (await hasFile(folder, name).catch(() => true)) return [name];
-  const names = (await folder.list('')).filter((name) => !MAIN_FILES.includes(name)).sort();
+  for (const name of usual) if (await hasFile(folder, name).catch(() => true)) return [name];
+  const names = (await folder.list('')).filter((name) => !usual.includes(name)).sort();
   const candidates = OTHER_FILES.map((kind) => names.filter((name) => kind.test(name))).find(
     ({ length }) => length > 0,
   );
@@ -46,7 +43,7 @@ async function mainFilesOf(folder: Folder): Promise<string[]> {
       : '';
   throw new OpError(
     'NOT_FOUND',
-    `Found no ${MAIN_FILES.join(' or ')} in ${folder.describe('')}${held}. ` +
+    `Found no ${usual.join(' or ')} in ${folder.describe('')}${held}. ` +
       "Give the model's own folder or file",
   );
 }
@@ -81,55 +78,21 @@ function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
   throw invalidArgument(`tags must be a string or an array of them, but is ${describeValue(tags)}`);
 }
 
-/** A frozen graph cannot say how to fill its tables, but the node for that has a usual name. */
-async function loadFrozenGraph(
-  file: GraphFile,
-  transfer: Transfer,
-  options: SessionOptions,
-): Promise<LoadedModel> {
-  const model = new LoadedModel(file, options);
-  try {
-    const initializer = file.findOperation('init_all_tables');
-    model.initializer = initializer?.name;
-    if (initializer)
-      await transfer.during(model.prepare(initializer, undefined, true), () =>
-        model.session.dispose(),
-      );
-    return model;
-  } catch (error) {
-    model.dispose();
-    throw error;
-  }
-}
-
-async function load(
-  source: FileSource,
-  transfer: Transfer,
-  options: SessionOptions,
-  tags?: string[],
-): Promise<LoadedModel> {
-  const { folder, name, bytes } = await readMainFile(await locateSource(source), transfer);
-  const where = folder.describe(name);
-  const file = inFile(where, () => identifyModel(bytes, name));
-  if (file.format === 'TensorFlow.js')
-    return loadTfjsModel(file.json, { folder, name }, transfer, options);
-  if (file.format === 'GraphDef') {
-    const graphFile = inFile(where, () => GraphFile.import(file.bytes));
-    if (graphFile.graph.native.numOperations() > 0)
-      return loadFrozenGraph(graphFile, transfer, options);
-    graphFile.graph.dispose();
-    throw invalidArgument(`${where}: This is not a model: it has no nodes`);
-  }
-  const model = inFile(where, () => {
-    const [savedModel, graphDef] = SavedModelFile.split(file.bytes, tags);
-    return new LoadedSavedModel(savedModel, GraphFile.import(graphDef), folder, options);
+async function loaderOf(file: MainFile): Promise<Loader> {
+  const format = file.within(() => {
+    const found = FORMATS.find((each) => each.recognises(file))!;
+    if ('advice' in found) throw invalidArgument(`This is ${found.what}. ${found.advice}`);
+    return found;
   });
   try {
-    await transfer.during(model.load(folder, transfer), () => model.session.dispose());
-    return model;
-  } catch (error) {
-    model.dispose();
-    throw error;
+    return await format.importLoader();
+  } catch (cause) {
+    throw new OpError(
+      'UNAVAILABLE',
+      `Cannot fetch the code that loads ${format.what}. All the .js files of the package's dist/, ` +
+        `or of your bundle, must be served together. ${(cause as Error).message}`,
+      { cause },
+    );
   }
 }
 
@@ -150,7 +113,11 @@ export async function loadModel(
   const { tags, onProgress, signal } = options;
   using transfer = new Transfer({ onProgress, signal }, 'NOT_FOUND');
   await init();
-  const loaded = await load(source, transfer, options, checkTags(tags));
+  const context = { transfer, options, tags: checkTags(tags) };
+  const file = new MainFile(await readMainFile(await locateSource(source), transfer));
+  const loader = await loaderOf(file);
+  transfer.throwIfCancelled();
+  const loaded = await loader.load(file, context);
   if (signal?.aborted) loaded.dispose();
   transfer.throwIfCancelled();
   return new Model(loaded);

@@ -3,12 +3,16 @@
 import { ancestorsOf } from '../../values/ancestors.js';
 import { effectsOf } from '../../registry/op-effects.js';
 import { BundleReader, disposeStored, type StoredTensors } from '../../checkpoint/bundle-reader.js';
+import { BundleWriter } from '../../checkpoint/bundle-writer.js';
 import { VARIABLES_PREFIX } from '../../checkpoint/prefixes.js';
 import { checked, core } from '../../wasm/module.js';
 import { Reply, request } from '../../values/wire.js';
 import { runOp } from '../../values/dispatch.js';
 import { hasCode, OpError } from '../../base/errors.js';
 import { confinedName, type Folder } from '../../files/folder.js';
+import type { FileDestination } from '../../files/locate.js';
+import type { Files } from '../../files/write.js';
+import { textToBinary } from '../../proto/codec.js';
 import { MemoryFolder } from '../../files/memory-folder.js';
 import { isMissing, type Transfer } from '../../files/transfer.js';
 import { functionBodies } from '../../values/function-body.js';
@@ -19,15 +23,20 @@ import type { SessionOptions } from '../../run/session.js';
 import { readBytes } from '../../values/tensor-decode.js';
 import type { Tensor } from '../../values/tensor.js';
 import { Variable } from '../../variables/variable.js';
-import type { GraphFile } from './graph-file.js';
+import { usePublicOps } from '../export/public-ops.js';
+import { writeSavedModel } from '../export/write-saved-model.js';
+import { GraphFile } from '../graph-file.js';
 import { isVariableNode, LoadedModel } from '../loaded-model.js';
-import { saveFromAnyDevice } from '../save-from-gpu.js';
-import { INIT_SIGNATURE, isRewritten, type SavedModelFile } from '../saved-model-file.js';
+import { setUp, type LoadContext } from './loader.js';
+import type { MainFile } from './main-file.js';
+import { saveFromAnyDevice } from './save-from-gpu.js';
+import { INIT_SIGNATURE, SavedModelFile } from './saved-model-file.js';
+import { isRewritten } from '../../files/staged-model.js';
 import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
 import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
 import { signatureFromProto, sortedEntries } from '../signature.js';
 
-export const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
+const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
 
 const TRAIN_SIGNATURE = '__saved_model_train_op';
 
@@ -61,7 +70,7 @@ function fillsTable(nodes: Iterable<Operation>): boolean {
   }
 }
 
-export class LoadedSavedModel extends LoadedModel {
+class LoadedSavedModel extends LoadedModel {
   readonly source: SavedModelFile;
   /** Where the files that loading does not need are. */
   readonly folder: Folder;
@@ -98,6 +107,24 @@ export class LoadedSavedModel extends LoadedModel {
     }
     if (absence && this.#lacksValues()) throw absence;
     addSavedGradients(this.graph, () => this.#savedObjects());
+  }
+
+  /** The file as it was, with the checkpoint that its own save op gives. */
+  override save(destination: FileDestination | undefined): Promise<Files | undefined> {
+    const message = this.source.toMessage();
+    const graphDef = (message.metaGraphs[this.source.index].graphDef = this.file.toMessage());
+    usePublicOps(graphDef);
+    const current = this.currentState();
+    let variables;
+    try {
+      // What the graph did not restore, it did not change.
+      const tensors = new Map([...current, ...(this.unrestored ?? [])]);
+      if (tensors.size > 0 || this.unrestored) variables = new BundleWriter(tensors);
+    } finally {
+      disposeStored(current);
+    }
+    const { assets, folder: origin } = this;
+    return writeSavedModel(destination, { message, variables, assets, origin });
   }
 
   /** The variables and the mutable tables as they are now, by their keys in the checkpoint. */
@@ -266,4 +293,14 @@ export class LoadedSavedModel extends LoadedModel {
     const reply = new Reply(core().closeCheckpoint(this.session.native));
     return reply.list(() => ({ key: reply.text(), value: reply.tensor(), variable: reply.text() }));
   }
+}
+
+export function load(file: MainFile, context: LoadContext): Promise<LoadedModel> {
+  const { transfer, options, tags } = context;
+  const model = file.within(() => {
+    const bytes = file.isText ? textToBinary('SavedModel', file.text) : file.bytes;
+    const [source, graphDef] = SavedModelFile.split(bytes, tags);
+    return new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options);
+  });
+  return setUp(model, transfer, () => model.load(file.folder, transfer));
 }

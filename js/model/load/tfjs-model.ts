@@ -3,25 +3,26 @@
 import { Reply } from '../../values/wire.js';
 import { core } from '../../wasm/module.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
-import type { Folder } from '../../files/folder.js';
-import { inFile, type Transfer } from '../../files/transfer.js';
 import { encodeMessage } from '../../proto/codec.js';
 import { messageFromJson } from '../../proto/json-parser.js';
 import type { GraphDef, NodeDef, TensorProto } from '../../generated/messages.js';
 import { opDoes } from '../../registry/op-effects.js';
-import type { SessionOptions } from '../../run/session.js';
 import type { Tensor } from '../../values/tensor.js';
-import { GraphFile } from './graph-file.js';
+import { GraphFile } from '../graph-file.js';
 import { signatureFor } from '../infer-signature.js';
-import { LoadedModel } from '../loaded-model.js';
+import type { LoadedModel } from '../loaded-model.js';
 import { attrOf, newNode, nodeNameOf, storeElements } from '../node-defs.js';
 import { DEFAULT_SIGNATURE, signatureFromProto } from '../signature.js';
+import { GraphModel } from './graph-model.js';
+import { setUp, type LoadContext } from './loader.js';
+import type { MainFile } from './main-file.js';
+import { parseModelJson } from './model-json.js';
 import { readWeights } from './tfjs-weights.js';
 
 type TensorInfos = Record<string, { name: string; resourceId?: number }>;
 
 interface ModelJson {
-  modelTopology?: unknown;
+  modelTopology?: { node?: unknown };
   weightsManifest?: unknown;
   signature?: { inputs?: TensorInfos };
   userDefinedMetadata?: { signature?: { inputs?: TensorInfos } };
@@ -147,31 +148,32 @@ function declareSignature(model: LoadedModel, json: ModelJson): void {
   };
 }
 
-export async function loadTfjsModel(
-  json: ModelJson,
-  { folder, name }: { folder: Folder; name: string },
-  transfer: Transfer,
-  options: SessionOptions,
+function parseGraphModel(text: string): ModelJson {
+  const json = parseModelJson(text) as ModelJson;
+  if (Array.isArray(json.modelTopology?.node)) return json;
+  throw invalidArgument(
+    'This JSON is not a TensorFlow.js graph model: it has no modelTopology.node',
+  );
+}
+
+export async function load(
+  file: MainFile,
+  { transfer, options }: LoadContext,
 ): Promise<LoadedModel> {
+  const json = file.within(() => parseGraphModel(file.text));
   const weights = new Map<string, Tensor>();
-  let model: LoadedModel | undefined;
   try {
-    await readWeights(json.weightsManifest ?? [], folder, transfer, weights);
-    const where = folder.describe(name);
-    model = new LoadedModel(
-      inFile(where, () => importGraph(json, weights)),
+    await readWeights(json.weightsManifest ?? [], file.folder, transfer, weights);
+    const model = new GraphModel(
+      file.within(() => importGraph(json, weights)),
       options,
     );
-    inFile(where, () => declareSignature(model!, json));
-    if (json.modelInitializer) {
+    return await setUp(model, transfer, async () => {
+      file.within(() => declareSignature(model, json));
+      if (!json.modelInitializer) return;
       model.initializer = INITIALIZER;
-      const { session, graph } = model;
-      await transfer.during(model.prepare(graph.operation(INITIALIZER)), () => session.dispose());
-    }
-    return model;
-  } catch (error) {
-    model?.dispose();
-    throw error;
+      await model.prepare(model.graph.operation(INITIALIZER));
+    });
   } finally {
     for (const weight of weights.values()) weight.dispose();
   }

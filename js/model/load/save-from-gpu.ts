@@ -1,15 +1,15 @@
 // A model's save op runs on the CPU, and at once, so it cannot wait for values on the GPU. It is
 // given stand-ins for them, which are exchanged for the real values in what it has saved.
 
-import { ancestorsOf } from '../values/ancestors.js';
-import type { StoredTensors } from '../checkpoint/bundle-reader.js';
-import { zeros } from '../ops/creation.js';
-import { applyOp, runOp } from '../values/dispatch.js';
-import { hasCode, OpError } from '../base/errors.js';
-import type { Operation } from '../values/operation.js';
-import { cast } from '../ops/math-functions.js';
-import type { Tensor } from '../values/tensor.js';
-import type { LoadedModel, VariableNode } from './loaded-model.js';
+import { ancestorsOf } from '../../values/ancestors.js';
+import type { StoredTensors } from '../../checkpoint/bundle-reader.js';
+import { zeros } from '../../ops/creation.js';
+import { applyOp, runOp } from '../../values/dispatch.js';
+import { hasCode, OpError } from '../../base/errors.js';
+import type { Operation } from '../../values/operation.js';
+import { cast } from '../../ops/math-functions.js';
+import type { Tensor } from '../../values/tensor.js';
+import type { LoadedModel, VariableNode } from '../loaded-model.js';
 
 // A stand-in has no elements. Its shape, [0, STAND_IN, index], says whose it is.
 const STAND_IN = 1_234_567;

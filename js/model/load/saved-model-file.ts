@@ -1,22 +1,18 @@
 // The parts of a saved_model.pb. Only those that loading needs are decoded.
 
-import { invalidArgument, OpError } from '../base/errors.js';
-import { decodeMessage } from '../proto/codec.js';
+import { invalidArgument, OpError } from '../../base/errors.js';
+import { decodeMessage } from '../../proto/codec.js';
 import type {
   AssetFileDef,
   MetaGraphDef,
   SavedModel,
   SavedObjectGraph,
-} from '../generated/messages.js';
-import { fieldNumbersOf } from '../proto/schema.js';
-import { concatBytes, fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
+} from '../../generated/messages.js';
+import { fieldNumbersOf } from '../../proto/schema.js';
+import { concatBytes, fieldsOf, payloadsOf, replacePayloads } from '../../proto/wire-fields.js';
+import { MAIN_OP_COLLECTION } from '../signature.js';
 
 export const INIT_SIGNATURE = '__saved_model_init_op';
-export const MAIN_OP_COLLECTION = 'saved_model_main_op';
-
-/** The files that saving writes afresh, or that would be wrong once the variables have changed. */
-export const isRewritten = (name: string) =>
-  /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
 
 function tagsOf(metaGraph: Uint8Array): string[] {
   return payloadsOf(metaGraph, fieldNumbersOf('MetaGraphDef').metaInfoDef)

@@ -2,14 +2,7 @@
 // into a subfolder. Removing the old main file is the step: from then on loading takes the staged
 // model, and TensorFlow finds none, until the files are all in place and the main file is back.
 
-import {
-  filesBelow,
-  hasBytes,
-  hasFile,
-  type Folder,
-  type WritableFolder,
-} from '../files/folder.js';
-import { isRewritten } from './saved-model-file.js';
+import { filesBelow, hasBytes, hasFile, type Folder, type WritableFolder } from './folder.js';
 
 export const MAIN_FILE = 'saved_model.pb';
 export const STAGE = 'saved_model.staged/';
@@ -18,6 +11,10 @@ export const STAGE = 'saved_model.staged/';
 const MAIN_FILES = ['saved_model.pbtxt', MAIN_FILE];
 // They describe one model, and must not be left beside another.
 export const DESCRIPTIONS = ['keras_metadata.pb', 'debug/saved_model_debug_info.pb'];
+
+/** The files that saving writes afresh, or that would be wrong once the variables have changed. */
+export const isRewritten = (name: string) =>
+  /^(saved_model\.pb(txt)?|fingerprint\.pb|(variables\/)?variables\.(index|data-.*))$/.test(name);
 
 class StagedFolder implements Folder {
   readonly isRemote: boolean | undefined;

@@ -1,0 +1,29 @@
+// Loads a GraphDef, binary or text, whose weights are constants.
+
+import { invalidArgument } from '../../base/errors.js';
+import { textToBinary } from '../../proto/codec.js';
+import { GraphFile } from '../graph-file.js';
+import type { LoadedModel } from '../loaded-model.js';
+import { GraphModel } from './graph-model.js';
+import { setUp, type LoadContext } from './loader.js';
+import type { MainFile } from './main-file.js';
+
+function importGraph({ isText, text, bytes }: MainFile): GraphFile {
+  const imported = GraphFile.import(isText ? textToBinary('GraphDef', text) : bytes);
+  if (imported.graph.native.numOperations() > 0) return imported;
+  imported.graph.dispose();
+  throw invalidArgument('This is not a model: it has no nodes');
+}
+
+export function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
+  const model = new GraphModel(
+    file.within(() => importGraph(file)),
+    options,
+  );
+  return setUp(model, transfer, async () => {
+    // A frozen graph cannot say how to fill its tables, but the node for that has a usual name.
+    const initializer = model.file.findOperation('init_all_tables');
+    model.initializer = initializer?.name;
+    if (initializer) await model.prepare(initializer, undefined, true);
+  });
+}

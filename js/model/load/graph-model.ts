@@ -1,0 +1,26 @@
+// A model whose file has no saver, so that saving it has to add one.
+
+import { snapshotOfVariables } from '../../checkpoint/snapshot.js';
+import type { FileDestination } from '../../files/locate.js';
+import type { Files } from '../../files/write.js';
+import { forgetPlacement, usePublicOps } from '../export/public-ops.js';
+import { wrapGraph } from '../export/wrap-graph.js';
+import { writeSavedModel } from '../export/write-saved-model.js';
+import { LoadedModel } from '../loaded-model.js';
+
+export class GraphModel extends LoadedModel {
+  override save(destination: FileDestination | undefined): Promise<Files | undefined> {
+    const graphDef = this.file.toMessage();
+    usePublicOps(graphDef);
+    forgetPlacement(graphDef);
+    const variables = this.variables.filter(({ name }) =>
+      this.isInitialized(this.graph.operation(name)),
+    );
+    const { signatures, initializer } = this;
+    return writeSavedModel(destination, {
+      message: wrapGraph({ graphDef, signatures, variables, initializer }),
+      variables: snapshotOfVariables(variables.map((each) => [each.name, each])),
+      assets: new Map(),
+    });
+  }
+}

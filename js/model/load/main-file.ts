@@ -1,0 +1,38 @@
+// The file from which a model's format is told, and which names any others.
+
+import type { Folder } from '../../files/folder.js';
+import { inFile } from '../../files/transfer.js';
+
+export const latin1 = (bytes: Uint8Array) => String.fromCharCode(...bytes);
+
+export class MainFile {
+  readonly folder: Folder;
+  readonly name: string;
+  /** They may be the caller's own. */
+  readonly bytes: Uint8Array;
+  /** The first bytes, a character for each. */
+  readonly start: string;
+  readonly isText: boolean;
+  #text: string | undefined;
+
+  constructor({ folder, name, bytes }: { folder: Folder; name: string; bytes: Uint8Array }) {
+    this.folder = folder;
+    this.name = name;
+    this.bytes = bytes;
+    this.start = latin1(bytes.subarray(0, 1024));
+    // The tags of a binary message's first fields are control characters.
+    this.isText = bytes
+      .subarray(0, 4096)
+      .every((byte) => byte >= 0x20 || (byte >= 0x09 && byte <= 0x0d));
+  }
+
+  /** Empty for a binary file. */
+  get text(): string {
+    return (this.#text ??= this.isText ? new TextDecoder().decode(this.bytes) : '');
+  }
+
+  /** Calls `parse`, and starts the message of any `OpError` with the file's path. */
+  within<T>(parse: () => T): T {
+    return inFile(this.folder.describe(this.name), parse);
+  }
+}
