@@ -3,7 +3,7 @@
  * @module tensorloom
  */
 
-export type { Build } from './wasm/builds.js';
+export type { Build } from './platform/builds.js';
 export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './wasm/init.js';
 export { AttributeError, OpError, type ErrorCode } from './base/errors.js';
 
@@ -32,7 +32,7 @@ export {
 } from './values/default-graph.js';
 export { executingEagerly } from './values/mode.js';
 
-export type { FileDestination, FileSource } from './files/locate.js';
+export type { FileDestination, FileSource } from './platform/locate.js';
 export type { LoadProgress } from './files/transfer.js';
 export { loadModel, type LoadModelOptions } from './model/load/load-model.js';
 export { Model, type ModelInputs } from './model/model.js';
@@ -46,8 +46,7 @@ export { restoreCheckpoint } from './checkpoint/restore-checkpoint.js';
 export { saveCheckpoint } from './checkpoint/save-checkpoint.js';
 export type { CheckpointState } from './checkpoint/state.js';
 
-export { OpDef } from './registry/op-def.js';
-export type { OpDefBuilder } from './registry/op-def-builder.js';
+export { OpDef, type OpDefBuilder } from './registry/op-def.js';
 export type {
   ArgDef,
   ArgDefInit,

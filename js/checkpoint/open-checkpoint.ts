@@ -3,7 +3,7 @@
 
 import { hasCode, invalidArgument, OpError } from '../base/errors.js';
 import { noSuchFile, type Folder, type Place } from '../files/folder.js';
-import { locateSource, type FileSource } from '../files/locate.js';
+import { locateSource, type FileSource } from '../platform/locate.js';
 import { fileError, isMissing, type Transfer } from '../files/transfer.js';
 import { init } from '../wasm/init.js';
 import { wholeModelIn } from '../files/staged-model.js';

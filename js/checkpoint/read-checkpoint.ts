@@ -1,7 +1,7 @@
 // Looks into any checkpoint in TensorFlow's bundle format.
 
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
-import type { FileSource } from '../files/locate.js';
+import type { FileSource } from '../platform/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
 import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';

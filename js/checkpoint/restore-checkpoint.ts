@@ -2,7 +2,7 @@
 
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
-import type { FileSource } from '../files/locate.js';
+import type { FileSource } from '../platform/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
 import { gpuIfEnabled } from '../wasm/gpu-link.js';
 import { tidy } from '../values/lifetime.js';

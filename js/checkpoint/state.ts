@@ -1,13 +1,12 @@
 // The variables and optimizers that a checkpoint is of, and the key under which each is stored.
 
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { Model } from '../model/model.js';
-import { MutableTable } from '../model/mutable-table.js';
-import { nameMaker } from '../model/node-defs.js';
+import { nameMaker } from '../base/unique-names.js';
 import { isPlainObject, requireFiniteDepth } from '../trace/nest.js';
 import { Optimizer } from '../optimizers/optimizer.js';
 import { Variable } from '../variables/variable.js';
 import { isUnnamed, type Namesakes } from './namesakes.js';
+import { StatefulModel, type Table } from './stateful-model.js';
 
 /**
  * Variables, optimizers and models, alone or in arrays and objects. An object gives the keys, joined
@@ -16,7 +15,7 @@ import { isUnnamed, type Namesakes } from './namesakes.js';
 export type CheckpointState =
   | Variable
   | Optimizer
-  | Model
+  | StatefulModel
   | readonly CheckpointState[]
   | { readonly [key: string]: CheckpointState };
 
@@ -29,7 +28,7 @@ export interface SlotKeys {
 
 /** A table, with the keys of the two tensors that hold its contents. */
 export interface TableKeys {
-  readonly table: MutableTable;
+  readonly table: Table;
   readonly keys: readonly string[];
 }
 
@@ -41,7 +40,7 @@ export class KeyedState {
   readonly tables: TableKeys[] = [];
   /** By the key that they asked for. */
   readonly namesakes = new Map<string, Namesakes>();
-  readonly #models = new Set<Model>();
+  readonly #models = new Set<StatefulModel>();
   readonly #uniqueKey = nameMaker([]);
 
   constructor(state: CheckpointState) {
@@ -66,7 +65,7 @@ export class KeyedState {
       if (this.optimizers.has(value)) return;
       const kind = { suffix: '/iteration', isChosen, isDefault: !isChosen };
       this.optimizers.set(value, this.#claim(scope + (key ?? value.name), kind));
-    } else if (value instanceof Model) {
+    } else if (value instanceof StatefulModel) {
       for (const each of value.variables) this.#add(each, inner, undefined, depth + 1);
       this.#addTables(value, inner);
     } else if (Array.isArray(value)) {
@@ -87,12 +86,12 @@ export class KeyedState {
     return given;
   }
 
-  #addTables(model: Model, scope: string): void {
+  #addTables(model: StatefulModel, scope: string): void {
     if (this.#models.has(model)) return;
     this.#models.add(model);
-    for (const table of MutableTable.allOf(model.loaded)) {
+    for (const table of model.mutableTables()) {
       const kind = { suffix: '-keys', isChosen: false, isDefault: false };
-      const key = this.#claim(scope + table.node.name, kind);
+      const key = this.#claim(scope + table.name, kind);
       // As TensorFlow's savers name them.
       this.tables.push({ table, keys: [`${key}-keys`, `${key}-values`] });
     }

@@ -4,7 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 import type { Tensor } from '../index.js';
-import { nameMaker } from '../model/node-defs.js';
+import { nameMaker } from '../base/unique-names.js';
 import { openModel, type Command } from './command.js';
 import { CALL_OPTIONS, ModelPorts, readInputs, runOptionsOf } from './inputs.js';
 import { tensorToJson } from './json-tensor.js';

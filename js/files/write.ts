@@ -6,11 +6,11 @@ import { fileError } from './transfer.js';
 /** Files by name, as saving returns them and loading takes them. */
 export type Files = Map<string, Uint8Array<ArrayBuffer>>;
 
-let lastTurn: Promise<unknown> = Promise.resolve();
+let lastTurn: Promise<unknown> | undefined;
 
 /** Calls `save` once the saves that were started earlier are over, so the last one started wins. */
 export function inTurn<T>(save: () => Promise<T>): Promise<T> {
-  const turn = lastTurn.then(save);
+  const turn = Promise.resolve(lastTurn).then(save);
   lastTurn = turn.catch(() => undefined);
   return turn;
 }

@@ -4,7 +4,7 @@ import { ancestorsOf } from '../values/ancestors.js';
 import { core } from '../wasm/module.js';
 import { Reply } from '../values/wire.js';
 import { OpError } from '../base/errors.js';
-import type { FileDestination } from '../files/locate.js';
+import type { FileDestination } from '../platform/locate.js';
 import type { Files } from '../files/write.js';
 import { effectsOf, opDoes } from '../registry/op-effects.js';
 import type { Graph } from '../values/graph.js';

@@ -3,7 +3,7 @@
 import '../base/disposable.js';
 
 import { invalidArgument, OpError } from '../base/errors.js';
-import type { FileDestination } from '../files/locate.js';
+import type { FileDestination } from '../platform/locate.js';
 import type { Files } from '../files/write.js';
 import type { Graph } from '../values/graph.js';
 import { dispose, tidy } from '../values/lifetime.js';
@@ -14,8 +14,10 @@ import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { isObserved, replayIfWatched } from '../autodiff/replay.js';
 import type { Variable } from '../variables/variable.js';
+import { StatefulModel, type Table } from '../checkpoint/stateful-model.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
+import { MutableTable } from './mutable-table.js';
 import type { Signatures } from './signature.js';
 
 /** Values by a signature's keys or by tensors' names; or the value of a signature's only input. */
@@ -29,12 +31,13 @@ export type ModelInputs =
  * using model = await tl.loadModel('saved_model_folder');
  * const { y } = model.run({ x: [[1, 2]] });
  */
-export class Model {
+export class Model extends StatefulModel {
   #loaded: LoadedModel | undefined;
   readonly #calls = new Map<string, ModelCall>();
 
   /** @internal */
   constructor(loaded: LoadedModel) {
+    super();
     if (!(loaded instanceof LoadedModel)) throw new TypeError('Make a model with tl.loadModel()');
     this.#loaded = loaded;
     selfReporting.add(this);
@@ -121,6 +124,11 @@ export class Model {
   get loaded(): LoadedModel {
     if (this.#loaded) return this.#loaded;
     throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
+  }
+
+  /** @internal */
+  mutableTables(): Table[] {
+    return MutableTable.allOf(this.loaded);
   }
 
   #compute({ fed, fetched }: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {

@@ -3,18 +3,20 @@
 import { applyOp, type OpAttrs } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { hasCode } from '../base/errors.js';
+import type { Table } from '../checkpoint/stateful-model.js';
 import type { Operation } from '../values/operation.js';
 import type { Tensor } from '../values/tensor.js';
 import type { LoadedModel } from './loaded-model.js';
 
-/** Its methods are for calling eagerly, inside a `tidy`. */
-export class MutableTable {
-  readonly node: Operation;
+export class MutableTable implements Table {
+  readonly name: string;
+  readonly #node: Operation;
   readonly #model: LoadedModel;
 
   private constructor(model: LoadedModel, node: Operation) {
     this.#model = model;
-    this.node = node;
+    this.#node = node;
+    this.name = node.name;
   }
 
   static allOf(model: LoadedModel): MutableTable[] {
@@ -24,15 +26,13 @@ export class MutableTable {
       .filter((table) => table.#isSupported());
   }
 
-  /** The keys and the values. */
   read(): Tensor[] {
     const [Tkeys, Tvalues] = ['key_dtype', 'value_dtype'].map(
-      (name) => this.node.attr(name) as DType,
+      (name) => this.#node.attr(name) as DType,
     );
     return applyOp('LookupTableExportV2', [this.#handle()], { Tkeys, Tvalues } as OpAttrs);
   }
 
-  /** Replaces the contents with what `read` gave. */
   assign(contents: readonly Tensor[]): void {
     applyOp('LookupTableImportV2', [this.#handle(), ...contents]);
   }
@@ -49,6 +49,6 @@ export class MutableTable {
   }
 
   #handle(): Tensor {
-    return this.#model.session.run(this.node.outputs[0]);
+    return this.#model.session.run(this.#node.outputs[0]);
   }
 }

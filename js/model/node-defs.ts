@@ -58,17 +58,6 @@ export function functionsByName({ library }: GraphDef): Map<string, FunctionDef>
   return new Map(named.reverse().map((each) => [each.signature!.name, each]));
 }
 
-/** Returns a function that gives names, like the one asked for, that are not yet taken. */
-export function nameMaker(taken: Iterable<string>): (wanted: string) => string {
-  const names = new Set(taken);
-  return (wanted) => {
-    let name = wanted;
-    for (let count = 1; names.has(name); count++) name = `${wanted}_${count}`;
-    names.add(name);
-    return name;
-  };
-}
-
 export function deleteAttrs(node: NodeDef, ...names: string[]): void {
   for (const name of names) delete node.attr[name];
 }

@@ -1,8 +1,8 @@
 // What differs between platforms, for browsers and workers. node.ts exports the same names.
 
-import type { Build } from '../wasm/builds.js';
+import type { Build } from './builds.js';
 import { workerSource } from '../generated/worker-source.js';
-import type { WorkerOrder } from '../wasm/threads/worker.js';
+import type { WorkerOrder } from './worker-order.js';
 import { fetchWasm } from './fetch-wasm.js';
 
 export async function compileWasm(location: string): Promise<WebAssembly.Module> {

@@ -6,9 +6,9 @@ import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 
-import { fileNameOf, type Build } from '../wasm/builds.js';
+import { fileNameOf, type Build } from './builds.js';
 import { workerSource } from '../generated/worker-source.js';
-import type { WorkerOrder } from '../wasm/threads/worker.js';
+import type { WorkerOrder } from './worker-order.js';
 import { fetchWasm } from './fetch-wasm.js';
 
 export { placeOnDisk } from './disk-folder.js';

@@ -17,7 +17,7 @@ function escapeByte(byte: number): string {
   );
 }
 
-const BYTE_ESCAPES = Array.from({ length: 256 }, (_, byte) => escapeByte(byte));
+const BYTE_ESCAPES = /* @__PURE__ */ Array.from({ length: 256 }, (_, byte) => escapeByte(byte));
 
 /** A `bytes` field: ASCII, with octal escapes for the rest. */
 export function quoteBytes(bytes: Uint8Array): string {

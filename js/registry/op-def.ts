@@ -1,9 +1,9 @@
-// OpDef: the immutable signature of an op.
+// OpDef: the immutable signature of an op, and the builder that makes one.
 
 import { equals } from '@bufbuild/protobuf';
 import { BinaryReader, BinaryWriter } from '@bufbuild/protobuf/wire';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { OpDefBuilder } from './op-def-builder.js';
+import { OpDefDraft } from './op-def-draft.js';
 import {
   readArgDef,
   readAttrDef,
@@ -161,5 +161,34 @@ export class OpDef {
     if (mine.length === theirs.length && mine.every((byte, i) => byte === theirs[i])) return true;
     const options = { registry: registry(), unknown: true };
     return equals(schemaOf('OpDef'), this.#message, other.#message, options);
+  }
+}
+
+/**
+ * A mutable OpDef, from `OpDef.newBuilder()` or `opDef.toBuilder()`. Args and attrs are plain
+ * objects, or the strings of TensorFlow's `REGISTER_OP`.
+ *
+ * @example
+ * const opDef = tl.OpDef.newBuilder()
+ *   .setName('Scale')
+ *   .addInputArg('x: T')
+ *   .addOutputArg({ name: 'y', typeAttr: 'T' })
+ *   .addAttr('T: {float, int32} = DT_FLOAT')
+ *   .addAttr({ name: 'factor', type: 'float', defaultValue: 2 })
+ *   .build();
+ */
+export class OpDefBuilder extends OpDefDraft {
+  /** Takes the fields that `other` sets, and appends its args and attrs. */
+  mergeFrom(other: OpDef): this {
+    if (other instanceof OpDef) return this.mergeBinary(other.toBinary());
+    throw invalidArgument(`Expected an OpDef, but got ${describeValue(other)}`);
+  }
+
+  /**
+   * Checks the names and returns the OpDef; the builder stays usable. Whether types, defaults and
+   * constraints agree is checked by `registerOp`.
+   */
+  build(): OpDef {
+    return OpDef.parseFrom(this.toCheckedBinary());
   }
 }

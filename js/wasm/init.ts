@@ -1,7 +1,7 @@
 // Chooses a WebAssembly build and loads it, once.
 
 import { availableThreads, compileWasm, defaultWasmUrl, environmentVariable } from '#platform';
-import { bestBuild, checkBuild, fileNameOf, type Build } from './builds.js';
+import { bestBuild, checkBuild, fileNameOf, type Build } from '../platform/builds.js';
 import { instantiate } from './instantiate.js';
 import { adoptCore, core } from './module.js';
 import { OpError } from '../base/errors.js';

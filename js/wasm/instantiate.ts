@@ -1,6 +1,6 @@
 // Makes a running core out of any of the builds. scripts/build/variants.mjs writes their sections.
 
-import type { Build } from './builds.js';
+import type { Build } from '../platform/builds.js';
 import createCore from '../generated/core.js';
 import type { Core } from './native.js';
 

@@ -12,7 +12,8 @@ import { flatten, isPlainObject } from '../../trace/nest.js';
 import type { TracedFunction } from '../../trace/trace.js';
 import type { Variable } from '../../variables/variable.js';
 import { freezeTables } from './freeze-tables.js';
-import { attrOf, functionsByName, nameMaker, newNode, plainConstantNode } from '../node-defs.js';
+import { attrOf, functionsByName, newNode, plainConstantNode } from '../node-defs.js';
+import { nameMaker } from '../../base/unique-names.js';
 import { describeTensor, type Signature, type SignatureTensor } from '../signature.js';
 
 /** A function from `trace` that has an `inputSignature`, or has been called with one kind of input. */

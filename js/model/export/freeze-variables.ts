@@ -19,12 +19,12 @@ import {
   functionsByName,
   functionsOf,
   isControl,
-  nameMaker,
   nodeNameOf,
   plainConstantNode,
   readAttr,
   requireAttr,
 } from '../node-defs.js';
+import { nameMaker } from '../../base/unique-names.js';
 import { NodeList } from './node-list.js';
 
 /** The tensors that were handles and are now values, as `node:index`, with their dtypes. */

@@ -3,7 +3,8 @@
 import type { DType } from '../../base/dtype.js';
 import { opDef } from '../../registry/op-signature.js';
 import type { AttrValue, FunctionDef, NodeDef } from '../../generated/messages.js';
-import { nameMaker, newNode, nodeNameOf, plainConstantNode } from '../node-defs.js';
+import { newNode, nodeNameOf, plainConstantNode } from '../node-defs.js';
+import { nameMaker } from '../../base/unique-names.js';
 
 const outputNameOf = (op: string) => opDef(op).outputArg[0].name;
 

@@ -6,7 +6,8 @@ import { toShapeProto } from '../../proto/attr-value.js';
 import { createMessage, encodeMessage } from '../../proto/codec.js';
 import type { GraphDef, MetaGraphDef, SavedModel } from '../../generated/messages.js';
 import { SaverDef_CheckpointFormatVersion } from '../../generated/proto/saved_model_pb.js';
-import { attrOf, nameMaker, newNode, plainConstantNode } from '../node-defs.js';
+import { attrOf, newNode, plainConstantNode } from '../node-defs.js';
+import { nameMaker } from '../../base/unique-names.js';
 import { MAIN_OP_COLLECTION } from '../signature.js';
 import type { Signature, SignatureTensor, Signatures } from '../signature.js';
 

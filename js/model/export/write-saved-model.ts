@@ -11,7 +11,7 @@ import {
   type Folder,
   type WritableFolder,
 } from '../../files/folder.js';
-import { locateDestination, type FileDestination } from '../../files/locate.js';
+import { locateDestination, type FileDestination } from '../../platform/locate.js';
 import { fileError } from '../../files/transfer.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';

@@ -1,7 +1,7 @@
 // A model whose file has no saver, so that saving it has to add one.
 
 import { snapshotOfVariables } from '../../checkpoint/snapshot.js';
-import type { FileDestination } from '../../files/locate.js';
+import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
 import { forgetPlacement, usePublicOps } from '../export/public-ops.js';
 import { wrapGraph } from '../export/wrap-graph.js';

@@ -2,7 +2,7 @@
 
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { hasFile, type Folder, type Place } from '../../files/folder.js';
-import { locateSource, type FileSource } from '../../files/locate.js';
+import { locateSource, type FileSource } from '../../platform/locate.js';
 import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
 import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
 import { init } from '../../wasm/init.js';

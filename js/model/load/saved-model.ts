@@ -10,7 +10,7 @@ import { Reply, request } from '../../values/wire.js';
 import { runOp } from '../../values/dispatch.js';
 import { hasCode, OpError } from '../../base/errors.js';
 import { confinedName, type Folder } from '../../files/folder.js';
-import type { FileDestination } from '../../files/locate.js';
+import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
 import { textToBinary } from '../../proto/codec.js';
 import { MemoryFolder } from '../../files/memory-folder.js';

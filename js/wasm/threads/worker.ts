@@ -1,13 +1,6 @@
 // The whole script of a worker: it instantiates the module over the shared memory, and stays in it.
 
-/** `run` and `abandon` are places in the module's table of functions. */
-export interface WorkerOrder {
-  module: WebAssembly.Module;
-  memory: WebAssembly.Memory;
-  thread: number;
-  run: number;
-  abandon: number;
-}
+import type { WorkerOrder } from '../../platform/worker-order.js';
 
 async function work({ module, memory, thread, run, abandon }: WorkerOrder): Promise<void> {
   const imports: Record<string, WebAssembly.ModuleImports> = {};

@@ -1,4 +1,4 @@
-// Builds an OpDef, in the manner of the protobuf Java builders.
+// The setters of an OpDef's builder, in the manner of the protobuf Java builders.
 
 import { clone, merge } from '@bufbuild/protobuf';
 import { describeValue, invalidArgument } from '../base/errors.js';
@@ -11,7 +11,6 @@ import {
   type OpDeprecation,
 } from './op-def-fields.js';
 import { parseArgSpec, parseAttrSpec, resolveArgSpec } from './op-def-spec.js';
-import { OpDef } from './op-def.js';
 import { createMessage, decodeMessage, encodeMessage } from '../proto/codec.js';
 import type { OpDef_ArgDef, OpDef_AttrDef } from '../generated/messages.js';
 import { schemaOf } from '../proto/schema.js';
@@ -41,20 +40,8 @@ function toControlOutput(name: string): string {
   return expectType(name, 'string', 'A control output');
 }
 
-/**
- * A mutable OpDef, from `OpDef.newBuilder()` or `opDef.toBuilder()`. Args and attrs are plain
- * objects, or the strings of TensorFlow's `REGISTER_OP`.
- *
- * @example
- * const opDef = tl.OpDef.newBuilder()
- *   .setName('Scale')
- *   .addInputArg('x: T')
- *   .addOutputArg({ name: 'y', typeAttr: 'T' })
- *   .addAttr('T: {float, int32} = DT_FLOAT')
- *   .addAttr({ name: 'factor', type: 'float', defaultValue: 2 })
- *   .build();
- */
-export class OpDefBuilder {
+/** All of `OpDefBuilder` that needs no `OpDef`. */
+export class OpDefDraft {
   #op = createMessage('OpDef');
   readonly #specArgs = new WeakSet<OpDef_ArgDef>();
 
@@ -198,51 +185,51 @@ export class OpDefBuilder {
     return this;
   }
 
-  /** Sets {@link OpDef.isCommutative}. */
+  /** Sets `isCommutative`. */
   setIsCommutative(value: boolean): this {
     this.#op.isCommutative = expectType(value, 'boolean', 'isCommutative');
     return this;
   }
 
-  /** Resets {@link OpDef.isCommutative} to false. */
+  /** Resets `isCommutative` to false. */
   clearIsCommutative(): this {
     return this.setIsCommutative(false);
   }
 
-  /** Sets {@link OpDef.isAggregate}. */
+  /** Sets `isAggregate`. */
   setIsAggregate(value: boolean): this {
     this.#op.isAggregate = expectType(value, 'boolean', 'isAggregate');
     return this;
   }
 
-  /** Resets {@link OpDef.isAggregate} to false. */
+  /** Resets `isAggregate` to false. */
   clearIsAggregate(): this {
     return this.setIsAggregate(false);
   }
 
-  /** Sets {@link OpDef.isStateful}. */
+  /** Sets `isStateful`. */
   setIsStateful(value: boolean): this {
     this.#op.isStateful = expectType(value, 'boolean', 'isStateful');
     return this;
   }
 
-  /** Resets {@link OpDef.isStateful} to false. */
+  /** Resets `isStateful` to false. */
   clearIsStateful(): this {
     return this.setIsStateful(false);
   }
 
-  /** Sets {@link OpDef.allowsUninitializedInput}. */
+  /** Sets `allowsUninitializedInput`. */
   setAllowsUninitializedInput(value: boolean): this {
     this.#op.allowsUninitializedInput = expectType(value, 'boolean', 'allowsUninitializedInput');
     return this;
   }
 
-  /** Resets {@link OpDef.allowsUninitializedInput} to false. */
+  /** Resets `allowsUninitializedInput` to false. */
   clearAllowsUninitializedInput(): this {
     return this.setAllowsUninitializedInput(false);
   }
 
-  /** Sets {@link OpDef.isDistributedCommunication}. */
+  /** Sets `isDistributedCommunication`. */
   setIsDistributedCommunication(value: boolean): this {
     this.#op.isDistributedCommunication = expectType(
       value,
@@ -252,7 +239,7 @@ export class OpDefBuilder {
     return this;
   }
 
-  /** Resets {@link OpDef.isDistributedCommunication} to false. */
+  /** Resets `isDistributedCommunication` to false. */
   clearIsDistributedCommunication(): this {
     return this.setIsDistributedCommunication(false);
   }
@@ -263,20 +250,14 @@ export class OpDefBuilder {
     return this;
   }
 
-  /** Takes the fields that `other` sets, and appends its args and attrs. */
-  mergeFrom(other: OpDef): this {
-    if (!(other instanceof OpDef)) {
-      throw invalidArgument(`Expected an OpDef, but got ${describeValue(other)}`);
-    }
-    merge(schemaOf('OpDef'), this.#op, decodeMessage('OpDef', other.toBinary()));
+  /** @internal */
+  protected mergeBinary(bytes: Uint8Array): this {
+    merge(schemaOf('OpDef'), this.#op, decodeMessage('OpDef', bytes));
     return this;
   }
 
-  /**
-   * Checks the names and returns the OpDef; the builder stays usable. Whether types, defaults and
-   * constraints agree is checked by `registerOp`.
-   */
-  build(): OpDef {
+  /** @internal */
+  protected toCheckedBinary(): Uint8Array {
     const op = clone(schemaOf('OpDef'), this.#op);
     if (!OP_NAME.test(op.name)) {
       throw invalidArgument(
@@ -292,7 +273,7 @@ export class OpDefBuilder {
         if (this.#specArgs.has(arg)) resolveArgSpec(op[side][index], op);
       });
     }
-    return OpDef.parseFrom(encodeMessage('OpDef', op));
+    return encodeMessage('OpDef', op);
   }
 
   #toArg(arg: ArgDefInit | string): OpDef_ArgDef {

@@ -4,10 +4,10 @@ import { placeOnDisk, toUrl } from '#platform';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { redactLocation } from '../base/redact.js';
 import { viewBytes } from '../base/typed-arrays.js';
-import type { Place, WritableFolder } from './folder.js';
-import { HandleFolder, isDirectoryHandle } from './handle-folder.js';
-import { MemoryFolder, type FileContents } from './memory-folder.js';
-import { placesAtUrl } from './url-folder.js';
+import type { Place, WritableFolder } from '../files/folder.js';
+import { HandleFolder, isDirectoryHandle } from '../files/handle-folder.js';
+import { MemoryFolder, type FileContents } from '../files/memory-folder.js';
+import { placesAtUrl } from '../files/url-folder.js';
 
 /** Where to write: a path in Node, or a folder of a browser's file system. */
 export type FileDestination = string | URL | FileSystemDirectoryHandle;

@@ -1,0 +1,12 @@
+// Tells apart things that ask for the same name.
+
+/** Returns a function that gives names, like the one asked for, that are not yet taken. */
+export function nameMaker(taken: Iterable<string>): (wanted: string) => string {
+  const names = new Set(taken);
+  return (wanted) => {
+    let name = wanted;
+    for (let count = 1; names.has(name); count++) name = `${wanted}_${count}`;
+    names.add(name);
+    return name;
+  };
+}
