@@ -229,15 +229,33 @@ export abstract class Optimizer {
    */
   protected abstract scalars(step: Step, dtype: DType): Tensor[];
 
+  /**
+   * Undoes `build` for a variable whose slots nothing has used yet.
+   * @internal
+   */
+  removeSlots(owner: Variable): void {
+    for (const slot of this.slots.get(owner) ?? []) {
+      this.#slotPrefixes.delete(slot.name.replace(/\/[^/]*$/, ''));
+      slot.dispose();
+    }
+    this.slots.delete(owner);
+  }
+
   #addSlots(owner: Variable): void {
     let prefix = `${this.name}/${owner.name}`;
     for (let n = 1; this.#slotPrefixes.has(prefix); n++) prefix = `${this.name}/${owner.name}_${n}`;
     const dtype = workingDType(owner.dtype);
-    const slots = this.initialSlots.map(([slot, value]) => {
-      const initial = () =>
-        fill(owner.shape as number[], toTensor(value, dtype, slot).to(owner.device));
-      return slotVariable(initial, { name: `${prefix}/${slot}`, trainable: false });
-    });
+    const slots: Variable[] = [];
+    try {
+      for (const [slot, value] of this.initialSlots) {
+        const initial = () =>
+          fill(owner.shape as number[], toTensor(value, dtype, slot).to(owner.device));
+        slots.push(slotVariable(initial, { name: `${prefix}/${slot}`, trainable: false }));
+      }
+    } catch (error) {
+      for (const slot of slots) slot.dispose();
+      throw error;
+    }
     this.#slotPrefixes.add(prefix);
     this.slots.set(owner, slots);
   }
