@@ -2,11 +2,13 @@
 import { join } from 'node:path';
 
 import * as tl from 'tensorloom';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 
 import { callsOf, MODELS } from '../api/support/models.js';
+import { tfjsDense } from '../api/support/tfjs-models.js';
 import { decode, expectRecorded } from '../api/support/recorded.js';
 import { chromiumPath, launchChromium } from './support/chromium.mjs';
+import { watchLoaders } from './support/loaders.mjs';
 import { serve } from './support/server.mjs';
 
 async function runInPage({ url, inputs }) {
@@ -63,5 +65,38 @@ describe.skipIf(!chromiumPath)('models in a page', () => {
   test('a missing model is an OpError', async () => {
     const code = await page.evaluate(`tl.loadModel('absent/').catch((error) => error.code)`);
     expect(code).toBe('NOT_FOUND');
+  });
+
+  describe("a format's code", () => {
+    const frozenGraph = 'tests/fixtures/graphs/embedding_classifier.pb';
+    const tfjsFiles = Array.from(tfjsDense(), ([name, bytes]) => [name, [...bytes]]);
+    const load = (source) =>
+      `import('tensorloom').then((tl) => tl.loadModel(${source})).then(() => 'loaded', String)`;
+
+    async function newPage() {
+      const fresh = await browser.newPage();
+      onTestFinished(() => fresh.close());
+      await fresh.goto(server.url);
+      return fresh;
+    }
+
+    test.each([
+      ['SavedModel', `'tests/fixtures/models/linear/'`],
+      ['GraphDef', `'${frozenGraph}'`],
+      ['TensorFlow.js', `${JSON.stringify(tfjsFiles)}.map(([k, v]) => [k, new Uint8Array(v)])`],
+    ])('is all that is fetched for a %s', async (format, source) => {
+      const fresh = await newPage();
+      const fetchedLoaders = watchLoaders(fresh);
+      expect(await fresh.evaluate(load(source))).toBe('loaded');
+      expect(await fetchedLoaders()).toEqual([format]);
+    });
+
+    test('is named if it is not served', async () => {
+      const fresh = await newPage();
+      await fresh.route('**/frozen-graph-*.js', (route) => route.fulfill({ status: 404 }));
+      expect(await fresh.evaluate(load(`'${frozenGraph}'`))).toMatch(
+        /^OpError.*code that loads a frozen graph.*frozen-graph-/,
+      );
+    });
   });
 });

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import webpack from 'webpack';
 
 import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
+import { watchLoaders } from '../browser/support/loaders.mjs';
 import { ISOLATED, serve } from '../browser/support/server.mjs';
 import { consumer, exercised, installed, runTool } from './support/consumer.mjs';
 
@@ -113,6 +114,15 @@ describe.skipIf(!chromiumPath)('in the page and in a worker', () => {
 
     test.each(PAGES)('on %s', async (_, headers, threads) => {
       await expectToWork(`${await served(outDir, headers)}index.html`, threads);
+    });
+
+    test('a page fetches only the loader that it uses', async () => {
+      const page = await browser.newPage();
+      onTestFinished(() => page.close());
+      const fetchedLoaders = watchLoaders(page);
+      await page.goto(`${await served(outDir)}index.html`);
+      await page.locator('output:not(:empty)').waitFor({ timeout: 90_000 });
+      expect(await fetchedLoaders()).toEqual(['GraphDef']);
     });
   });
 });
