@@ -4,6 +4,7 @@
 #include "formats/bundle_reader.h"
 #include "formats/bundle_writer.h"
 #include "formats/slice_key.h"
+#include "framework/variable.h"
 #include "wire.h"
 
 namespace tensorloom::bindings {
@@ -42,6 +43,25 @@ void Select(BundleReader& reader) {
   reader.Select(names);
 }
 
+// Request: the names. Reply: for each, the shard, offset and size of the bytes that JavaScript is
+// to keep, or a shard of -1 if the reader keeps them.
+Address LeaveToCaller(BundleReader& reader) {
+  Request request;
+  Reply reply;
+  for (int64_t count = request.ReadInt(); count > 0; --count) {
+    const BundleReader::Entry* entry = reader.LeaveToCaller(request.ReadBytes());
+    if (entry == nullptr) {
+      reply.WriteNumber(-1);
+      continue;
+    }
+    // An empty tensor is in no shard, whatever its entry says.
+    reply.WriteNumber(entry->size > 0 ? entry->shard : 0);
+    reply.WriteNumber(static_cast<double>(entry->offset));
+    reply.WriteNumber(static_cast<double>(entry->size));
+  }
+  return reply.address();
+}
+
 // Request: the bytes.
 void Append(BundleReader& reader, int shard) { reader.Append(shard, Request().ReadBytes()); }
 
@@ -73,6 +93,18 @@ Address Index(BundleWriter& writer, int num_shards) {
   return Reply().WriteBytes(writer.Index(num_shards)).address();
 }
 
+// Request: a variable's handle. Gives the variable a buffer that nothing else sees, and returns the
+// address of its elements, for JavaScript to overwrite in the same task. 0 if the host has none.
+Address OwnElements() {
+  const Value handle = Request().ReadValue();
+  auto& variable = handle.tensor().object<Variable>("a variable");
+  const DType dtype = variable.dtype();
+  if (!variable.is_initialized() || !IsFixedWidth(dtype) || variable.Read(dtype).is_on_device()) {
+    return 0;
+  }
+  return reinterpret_cast<Address>(variable.Mutate(dtype).mutable_data());
+}
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(checkpoints) {
@@ -84,6 +116,7 @@ EMSCRIPTEN_BINDINGS(checkpoints) {
       .function("entries", kGuarded<ListEntries>)
       .function("shardSizes", kGuarded<ShardSizes>)
       .function("select", kGuarded<Select>)
+      .function("leaveToCaller", kGuarded<LeaveToCaller>)
       .function("append", kGuarded<Append>)
       .function("finish", kGuarded<Finish>);
 
@@ -92,6 +125,8 @@ EMSCRIPTEN_BINDINGS(checkpoints) {
       .class_function("create", kGuarded<NewWriter>)
       .function("add", kGuarded<Add>)
       .function("index", kGuarded<Index>);
+
+  emscripten::function("ownElements", kGuarded<OwnElements>);
 }
 
 }  // namespace tensorloom::bindings

@@ -8,6 +8,7 @@ import { OpError } from '../base/errors.js';
 import type { Folder } from '../files/folder.js';
 import { inFile, type Transfer } from '../files/transfer.js';
 import type { Tensor } from '../values/tensor.js';
+import { StoredElements } from './staged-elements.js';
 
 /** A tensor that a checkpoint holds. */
 export interface CheckpointEntry {
@@ -24,6 +25,13 @@ export interface StoredTensor {
 
 export type StoredTensors = Map<string, StoredTensor>;
 
+/** Where a tensor's bytes are in its shard. */
+interface StagedRange {
+  readonly start: number;
+  readonly end: number;
+  readonly elements: StoredElements;
+}
+
 // Small enough for the core to keep its request buffer between calls.
 const PIECE_BYTES = 1 << 18;
 
@@ -36,10 +44,17 @@ export function disposeStored(tensors: StoredTensors | undefined): void {
   for (const { value } of tensors?.values() ?? []) value.dispose();
 }
 
+function writeNames(names: readonly string[]): void {
+  const writer = request().number(names.length);
+  for (const name of names) writer.text(name);
+}
+
 export class BundleReader {
   readonly #folder: Folder;
   readonly #prefix: string;
   readonly #native: NativeBundleReader;
+  // By shard, those that are yet to be read, the next one last.
+  readonly #staged: (StagedRange[] | undefined)[] = [];
 
   constructor(folder: Folder, prefix: string, index: Uint8Array) {
     this.#folder = folder;
@@ -69,22 +84,58 @@ export class BundleReader {
     return reply.list(() => reply.number());
   }
 
-  /** The named tensors, or all. Call it once. */
-  async read(transfer: Transfer, names?: readonly string[]): Promise<StoredTensors> {
-    const where = `The checkpoint ${this.#folder.describe(this.#prefix)}`;
-    if (names) {
-      const writer = request().number(names.length);
-      for (const name of names) writer.text(name);
-      inFile(where, () => checked(this.#native.select()));
+  /** Forgets all other tensors. */
+  select(names: readonly string[]): void {
+    writeNames(names);
+    this.#within(() => checked(this.#native.select()));
+  }
+
+  /**
+   * After `select`: has `read` put these tensors outside the core, and leave them out of its result.
+   * Only those whose bytes are simply their elements are returned. They are valid once `read` succeeds.
+   */
+  stage(entries: readonly CheckpointEntry[]): Map<string, StoredElements> {
+    writeNames(entries.map(({ name }) => name));
+    const reply = new Reply(this.#native.leaveToCaller());
+    const staged = new Map<string, StoredElements>();
+    for (const { name, dtype, shape } of entries) {
+      const shard = reply.number();
+      if (shard < 0) continue;
+      const [start, size] = [reply.number(), reply.number()];
+      const elements = new StoredElements(dtype, shape);
+      staged.set(name, elements);
+      if (size > 0) (this.#staged[shard] ??= []).push({ start, end: start + size, elements });
     }
+    for (const ranges of this.#staged) ranges?.sort((a, b) => b.start - a.start);
+    return staged;
+  }
+
+  /** Call it once. */
+  async read(transfer: Transfer): Promise<StoredTensors> {
     await this.#readShards(transfer);
-    const reply = inFile(where, () => new Reply(this.#native.finish()));
+    const reply = this.#within(() => new Reply(this.#native.finish()));
     return new Map(
       reply.list(() => {
         const [name, value, entry] = [reply.text(), reply.tensor(), reply.bytes()];
         return [name, { value, opaqueEntry: entry.length > 0 ? entry : undefined }];
       }),
     );
+  }
+
+  #within<T>(step: () => T): T {
+    return inFile(`The checkpoint ${this.#folder.describe(this.#prefix)}`, step);
+  }
+
+  #keepStaged(shard: number, position: number, piece: Uint8Array): void {
+    const ranges = this.#staged[shard] ?? [];
+    const pieceEnd = position + piece.length;
+    while (ranges.length > 0) {
+      const { start, end, elements } = ranges.at(-1)!;
+      if (start >= pieceEnd) return;
+      elements.append(piece.subarray(Math.max(start - position, 0), end - position));
+      if (end > pieceEnd) return;
+      ranges.pop();
+    }
   }
 
   async #readShards(transfer: Transfer): Promise<void> {
@@ -99,10 +150,13 @@ export class BundleReader {
     for (const { size } of shards) transfer.expect(size);
     const names = shards.map(({ name }) => name);
     for await (const [chunk, index] of transfer.stream(this.#folder, names)) {
-      shards[index].read += chunk.length;
+      const shard = shards[index];
       for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
-        request().bytes(chunk.subarray(start, start + PIECE_BYTES));
-        checked(this.#native.append(shards[index].id));
+        const piece = chunk.subarray(start, start + PIECE_BYTES);
+        request().bytes(piece);
+        checked(this.#native.append(shard.id));
+        this.#keepStaged(shard.id, shard.read, piece);
+        shard.read += piece.length;
       }
     }
     for (const { name, size, read } of shards) {

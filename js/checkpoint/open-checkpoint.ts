@@ -104,14 +104,12 @@ export function requireKeys(entries: Entries, keys: ReadonlySet<string>): void {
   );
 }
 
-/** The tensors with those keys, or all. */
 export async function readTensors(
   reader: BundleReader,
   transfer: Transfer,
-  keys?: readonly string[],
 ): Promise<StoredTensors> {
   try {
-    return await reader.read(transfer, keys);
+    return await reader.read(transfer);
   } catch (cause) {
     if (!hasCode(cause, 'NOT_FOUND')) throw cause;
     throw new OpError('DATA_LOSS', `Part of the checkpoint is missing. ${cause.message}`, {

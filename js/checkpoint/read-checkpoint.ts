@@ -48,7 +48,8 @@ export async function readCheckpoint(
   using transfer = new Transfer(options);
   using reader = await openCheckpoint(source, transfer);
   requireKeys(entriesOf(reader), new Set(names));
-  const stored = await readTensors(reader, transfer, names);
+  if (names) reader.select(names);
+  const stored = await readTensors(reader, transfer);
   const tensors = new Map<string, Tensor>();
   for (const [name, { value, opaqueEntry }] of stored) {
     if (opaqueEntry && names) {

@@ -4,15 +4,14 @@ import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import type { FileSource } from '../platform/locate.js';
 import { Transfer, type TransferOptions } from '../files/transfer.js';
-import { gpuIfEnabled } from '../wasm/gpu-link.js';
+import { core } from '../wasm/module.js';
 import { tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
 import { checkOptions } from '../base/options.js';
-import { fill } from '../ops/fill.js';
-import { cast } from '../ops/math-functions.js';
 import { formatShape, type Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
-import { isHalf } from '../base/typed-arrays.js';
+import { countElements } from '../base/shape.js';
+import { isHalf, layoutOf } from '../base/typed-arrays.js';
 import { disposeStored, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
 import { isMark, requireSameNumbers } from './namesakes.js';
 import {
@@ -23,10 +22,15 @@ import {
   requireKeys,
   type Entries,
 } from './open-checkpoint.js';
+import { FilledElements, type StagedElements } from './staged-elements.js';
 import { KeyedState, type CheckpointState, type SlotKeys, type TableKeys } from './state.js';
+import { Transaction } from './transaction.js';
 
 // What tf.train.Checkpoint adds to the path of a variable.
 const OBJECT_SUFFIX = '/.ATTRIBUTES/VARIABLE_VALUE';
+
+// Half of the core's addresses, so that other work can go on while the files are read.
+const ROOMY_BYTES = 2 ** 31;
 
 interface RestorePlan {
   /** With the keys that the checkpoint has them under. */
@@ -38,11 +42,12 @@ interface RestorePlan {
   tables: TableKeys[];
 }
 
-function keysOf({ variables, savedSlots, tables }: RestorePlan): string[] {
-  return [
-    ...variables.map(([, key]) => key),
-    ...[...savedSlots, ...tables].flatMap(({ keys }) => keys),
-  ];
+function variableKeysOf({ variables, savedSlots }: RestorePlan): string[] {
+  return [...variables.map(([, key]) => key), ...savedSlots.flatMap(({ keys }) => keys)];
+}
+
+function keysOf(plan: RestorePlan): string[] {
+  return [...variableKeysOf(plan), ...plan.tables.flatMap(({ keys }) => keys)];
 }
 
 function planRestore(state: KeyedState, entries: Entries): RestorePlan {
@@ -115,31 +120,42 @@ function requireFit(plan: RestorePlan, entries: Entries): void {
   );
 }
 
-/** `value` in the variable's dtype, and where the variable is unless that GPU is gone. */
-function suitedTo(variable: Variable, value: Tensor): Tensor {
-  const widened = value.dtype === variable.dtype ? value : cast(value, variable.dtype);
-  return gpuIfEnabled()?.device ? widened.to(variable.device) : widened;
+/**
+ * Whether the core can simply grow to hold the new values beside the old ones, and beside new slots.
+ * That is the quicker way, since it reuses the core's pages and copies once.
+ */
+function hasRoomFor(entries: readonly CheckpointEntry[]): boolean {
+  let needed = 0;
+  for (const { dtype, shape } of entries) {
+    // Strings are never staged.
+    if (dtype === 'string') continue;
+    const { ArrayType, parts } = layoutOf(dtype);
+    needed += countElements(shape) * parts * ArrayType.BYTES_PER_ELEMENT;
+  }
+  return core().HEAPU8.length + 2 * needed <= ROOMY_BYTES;
 }
 
-/** All that can fail comes before the first assignment. */
-function apply(plan: RestorePlan, stored: StoredTensors): void {
-  const valueAt = (key: string) => stored.get(key)!.value;
+function apply(
+  transaction: Transaction,
+  plan: RestorePlan,
+  stored: StoredTensors,
+  staged: ReadonlyMap<string, StagedElements>,
+): void {
+  const tensorAt = (key: string) => stored.get(key)!.value;
+  const valueAt = (key: string) => staged.get(key) ?? tensorAt(key);
   const values = new Map(plan.variables.map(([variable, key]) => [variable, valueAt(key)]));
   for (const { optimizer, owner } of plan.unsavedSlots) {
     optimizer.slots.get(owner)?.forEach((slot, index) => {
-      values.set(
-        slot,
-        fill(slot.shape as number[], optimizer.initialSlots[index][1], { dtype: slot.dtype }),
-      );
+      const [, initial] = optimizer.initialSlots[index];
+      values.set(slot, new FilledElements(slot.dtype, slot.shape as number[], initial));
     });
   }
   for (const { optimizer, owner, keys } of plan.savedSlots) {
-    optimizer.build([owner]);
-    optimizer.slots.get(owner)!.forEach((slot, index) => values.set(slot, valueAt(keys[index])));
+    const slots = transaction.slotsOf(optimizer, owner);
+    slots.forEach((slot, index) => values.set(slot, valueAt(keys[index])));
   }
-  for (const [variable, value] of values) values.set(variable, suitedTo(variable, value));
-  for (const { table, keys } of plan.tables) table.assign(keys.map(valueAt));
-  for (const [variable, value] of values) variable.assign(value);
+  for (const [variable, value] of values) transaction.assign(variable, value);
+  for (const { table, keys } of plan.tables) transaction.assignTable(table, keys.map(tensorAt));
 }
 
 /**
@@ -163,11 +179,15 @@ export async function restoreCheckpoint(
   const entries = entriesOf(reader);
   const plan = planRestore(keyed, entries);
   requireFit(plan, entries);
-  const stored = await readTensors(reader, transfer, keysOf(plan));
+  reader.select(keysOf(plan));
+  const wanted = [...new Set(variableKeysOf(plan))].map((key) => entries.get(key)!);
+  const staged = reader.stage(hasRoomFor(wanted) ? [] : wanted);
+  const stored = await readTensors(reader, transfer);
   try {
+    transfer.throwIfCancelled();
     // A variable may have been disposed during the read.
     requireFit(plan, entries);
-    withDefaultGraph(null, () => tidy(() => apply(plan, stored)));
+    Transaction.run((transaction) => apply(transaction, plan, stored, staged));
   } finally {
     disposeStored(stored);
   }

@@ -73,6 +73,7 @@ export interface NativeBundleReader extends Deletable {
   entries(): ReplyAddress;
   shardSizes(): ReplyAddress;
   select(): void;
+  leaveToCaller(): ReplyAddress;
   append(shard: number): void;
   finish(): ReplyAddress;
 }
@@ -148,6 +149,7 @@ export interface Core {
   readonly Profiler: { create(): NativeProfiler };
   readonly BundleReader: { create(): NativeBundleReader };
   readonly BundleWriter: { create(): NativeBundleWriter };
+  ownElements(): number;
 
   importModelGraph(): NativeGraph;
   addFile(session: NativeSession): void;

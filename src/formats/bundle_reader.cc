@@ -115,6 +115,15 @@ void BundleReader::Select(std::span<const std::string> names) {
   AssignToShards();
 }
 
+const BundleReader::Entry* BundleReader::LeaveToCaller(std::string_view name) {
+  const auto found = entries_.find(name);
+  if (found == entries_.end() || IsSliceKey(name)) return nullptr;
+  Entry& entry = found->second;
+  if (!entry.parts.empty() || !entry.opaque.empty() || !IsFixedWidth(entry.dtype)) return nullptr;
+  entry.check.emplace(entry.dtype);
+  return &entry;
+}
+
 void BundleReader::Append(int shard_number, std::string_view bytes) {
   Shard& shard = shards_.at(shard_number);
   const int64_t start = shard.position;
@@ -124,10 +133,14 @@ void BundleReader::Append(int shard_number, std::string_view bytes) {
     const int64_t from = std::max(start, entry.offset);
     const int64_t to = std::min(end, entry.offset + entry.size);
     if (from >= to) return;
-    Tensor& target = entry.encoded.bytes;
-    if (!target) target = Tensor(DType::kUInt8, {entry.size});
-    std::memcpy(target.mutable_data() + (from - entry.offset), bytes.data() + (from - start),
-                static_cast<size_t>(to - from));
+    const std::string_view piece(bytes.data() + (from - start), static_cast<size_t>(to - from));
+    if (entry.check) {
+      entry.check->Add(piece);
+    } else {
+      Tensor& target = entry.encoded.bytes;
+      if (!target) target = Tensor(DType::kUInt8, {entry.size});
+      std::memcpy(target.mutable_data() + (from - entry.offset), piece.data(), piece.size());
+    }
     if (to < entry.offset + entry.size) return;
   }
 }
@@ -165,6 +178,10 @@ std::vector<StoredTensor> BundleReader::Finish() {
   for (auto& [name, entry] : entries_) {
     if (IsSliceKey(name)) continue;
     try {
+      if (entry.check) {
+        entry.check->Finish(entry.shape, entry.encoded.masked_crc);
+        continue;
+      }
       tensors.push_back({name, entry.parts.empty() ? Take(entry) : Assemble(entry), entry.opaque});
     } catch (const Error&) {
       RethrowAsDamage(StrCat("tensor '", name, "'"));

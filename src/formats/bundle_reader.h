@@ -22,6 +22,8 @@ class BundleReader {
     int64_t size = 0;
     EncodedTensor encoded;
     std::string opaque;
+    // Set if the caller keeps the bytes.
+    std::optional<ElementCheck> check;
     // Of a partitioned variable, which has no bytes of its own: each part's key and place.
     std::vector<std::pair<std::string, TensorPart>> parts;
   };
@@ -37,6 +39,9 @@ class BundleReader {
 
   // Forgets all other tensors, before any data arrives. Throws NOT_FOUND.
   void Select(std::span<const std::string> names);
+  // After `Select` and before any data: has the tensor's bytes checked but not kept, nor handed
+  // over. Returns null, and does nothing, unless those bytes are simply its elements.
+  const Entry* LeaveToCaller(std::string_view name);
   // The next bytes of a shard.
   void Append(int shard, std::string_view bytes);
   // Checks and hands over the tensors, sorted by name.

@@ -34,8 +34,8 @@ EncodedTensor EncodeStrings(const Tensor& tensor) {
           MaskCrc(Crc32c(std::string_view(out).substr(lengths_size), crc))};
 }
 
-void RequireChecksum(uint32_t crc, const EncodedTensor& encoded) {
-  RequireIntact(MaskCrc(crc) == encoded.masked_crc, "its checksum does not match");
+void RequireChecksum(uint32_t crc, uint32_t masked_crc) {
+  RequireIntact(MaskCrc(crc) == masked_crc, "its checksum does not match");
 }
 
 Tensor DecodeStrings(const EncodedTensor& encoded, const Shape& shape) {
@@ -45,7 +45,7 @@ Tensor DecodeStrings(const EncodedTensor& encoded, const Shape& shape) {
   for (int64_t left = shape.num_elements(); left > 0; --left) {
     crc = AddLength(crc, lengths.emplace_back(in.Varint()));
   }
-  RequireChecksum(Crc32c(in.rest(), crc), encoded);
+  RequireChecksum(Crc32c(in.rest(), crc), encoded.masked_crc);
   in.Take(4);
   Tensor tensor(DType::kString, shape);
   auto* texts = tensor.mutable_data<std::string_view>();
@@ -55,6 +55,21 @@ Tensor DecodeStrings(const EncodedTensor& encoded, const Shape& shape) {
 }
 
 }  // namespace
+
+void ElementCheck::Add(std::string_view bytes) {
+  size_ += bytes.size();
+  crc_ = Crc32c(bytes, crc_);
+  // Kernels count on a bool being 0 or 1.
+  const auto is_bool = [](char byte) { return static_cast<uint8_t>(byte) <= 1; };
+  if (dtype_ == DType::kBool && !std::ranges::all_of(bytes, is_bool)) has_bad_bool_ = true;
+}
+
+void ElementCheck::Finish(const Shape& shape, uint32_t masked_crc) const {
+  RequireIntact(CheckedTensorSize(dtype_, shape) * SizeOf(dtype_) == size_,
+                "its size does not match its shape");
+  RequireChecksum(crc_, masked_crc);
+  RequireIntact(!has_bad_bool_, "it holds a bool that is neither true nor false");
+}
 
 EncodedTensor EncodeTensor(const Tensor& tensor) {
   TL_REQUIRE(IsStorable(tensor.dtype()), "A ", tensor.dtype(), " tensor cannot be saved");
@@ -66,14 +81,9 @@ EncodedTensor EncodeTensor(const Tensor& tensor) {
 
 Tensor DecodeTensor(const EncodedTensor& encoded, DType dtype, const Shape& shape) {
   if (dtype == DType::kString) return DecodeStrings(encoded, shape);
-  RequireIntact(CheckedTensorSize(dtype, shape) * SizeOf(dtype) == encoded.bytes.size(),
-                "its size does not match its shape");
-  RequireChecksum(Crc32c(TextOf(encoded.bytes)), encoded);
-  // Kernels count on a bool being 0 or 1.
-  const auto is_bool = [](uint8_t byte) { return byte <= 1; };
-  RequireIntact(
-      dtype != DType::kBool || std::ranges::all_of(encoded.bytes.values<uint8_t>(), is_bool),
-      "it holds a bool that is neither true nor false");
+  ElementCheck check(dtype);
+  check.Add(TextOf(encoded.bytes));
+  check.Finish(shape, encoded.masked_crc);
   return encoded.bytes.Reinterpreted(dtype, shape);
 }
 

@@ -7,7 +7,12 @@ import { invalid, refusal } from '../support/errors.js';
 import { fixtureText } from '../support/fixtures.js';
 import { range } from '../support/indexing.js';
 import { callsOf, expectCall, MODELS } from '../support/models.js';
-import { batchAt, embeddingRun, savedFixture } from '../support/saving.js';
+import {
+  batchAt,
+  embeddingRun,
+  expectTableToUndoRestore,
+  savedFixture,
+} from '../support/saving.js';
 
 const { SGD, Adagrad, RMSProp, Adam, AdamW, schedules } = tl.optimizers;
 const DATA = 'ckpt.data-00000-of-00001';
@@ -254,6 +259,8 @@ describe('a restore that fails changes nothing', () => {
     const error = refusal('FAILED_PRECONDITION', 'same kind');
     await expectRefused(await savedRun(), error, { optimizer: new Adagrad() });
   });
+
+  test('when a table refuses its contents', expectTableToUndoRestore);
 });
 
 test('refuses what is no state', async () => {

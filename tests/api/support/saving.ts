@@ -9,6 +9,8 @@ import { fileURLToPath } from 'node:url';
 import * as tl from 'tensorloom';
 import { expect, onTestFinished } from 'vitest';
 
+import { invalid } from './errors.js';
+import { callsOf, expectCall, MODELS } from './models.js';
 import { wave } from './training.js';
 
 export const savedFixture = (path: string) =>
@@ -55,3 +57,28 @@ export function embeddingRun<O extends tl.optimizers.Optimizer>(optimizer: O, ph
 
 /** The ids for that step, with a repeat among them. */
 export const batchAt = (step: number) => [step % 6, (step * 5 + 1) % 6, step % 6];
+
+/** Restores a table with more keys than values, which shows only after all else has been restored. */
+export async function expectTableToUndoRestore(): Promise<void> {
+  using model = await tl.loadModel(join(MODELS, 'visit_counter'));
+  const [call, nextCall] = callsOf('visit_counter');
+  await expectCall(model, call);
+  const [saved, run] = [3, 0].map((phase) => embeddingRun(new tl.optimizers.Adam(), phase));
+  saved.step(batchAt(0));
+  const tensors = await tl.readCheckpoint(await tl.saveCheckpoint({ ...saved.state, model }));
+  const damaged = Array.from(tensors, ([key, value]) => [
+    key,
+    tl.variable(key.endsWith('-values') ? value.slice('1:') : value),
+  ]);
+  const files = await tl.saveCheckpoint(Object.fromEntries(damaged));
+
+  const { table, kernel, optimizer } = run.state;
+  const stateNow = () => [table, kernel, ...optimizer.variables].map((v) => [v.name, v.data()]);
+  const before = stateNow();
+  await expect(tl.restoreCheckpoint(files, { ...run.state, model })).rejects.toThrow(invalid());
+  expect(stateNow()).toEqual(before);
+  await expectCall(model, nextCall);
+  run.step(batchAt(0));
+  const namesIn = ({ state }: typeof run) => state.optimizer.variables.map(({ name }) => name);
+  expect(namesIn(run)).toEqual(namesIn(saved));
+}
