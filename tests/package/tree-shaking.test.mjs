@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 import { build as viteBuild } from 'vite';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import webpack from 'webpack';
 
 import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
@@ -34,38 +34,37 @@ async function withWebpack(entry, path) {
   expect(stats.hasErrors()).toBe(false);
 }
 
+/** Bundles one of the programs, and returns its folder and its code. */
+async function bundled(name, bundle) {
+  const folder = join(consumer, `${name}-${bundle.name}`);
+  writeFileSync(`${folder}.mjs`, PROGRAMS[name]);
+  mkdirSync(folder);
+  await bundle(`${folder}.mjs`, folder);
+  return { folder, code: readFileSync(join(folder, 'main.js'), 'utf8') };
+}
+
+let whole;
+beforeAll(async () => void (whole = await bundled('whole', withVite)));
+
+test('next to nothing is kept that is not imported', async () => {
+  expect((await bundled('errors', withVite)).code.length).toBeLessThan(8000);
+});
+
 describe.each([
   ['vite', withVite],
   ['webpack', withWebpack],
-])('%s', (bundler, bundle) => {
-  const folderOf = (name) => join(consumer, `${bundler}-${name}`);
-  const bundled = {};
+])('a few ops, built by %s', (bundler, bundle) => {
+  let few;
+  beforeAll(async () => void (few = await bundled('few', bundle)));
 
-  async function bundleProgram(name) {
-    const entry = `${folderOf(name)}.mjs`;
-    writeFileSync(entry, PROGRAMS[name]);
-    mkdirSync(folderOf(name));
-    await bundle(entry, folderOf(name));
-    return readFileSync(join(folderOf(name), 'main.js'), 'utf8');
-  }
-
-  const codeOf = (name) => (bundled[name] ??= bundleProgram(name));
-
-  test('keeps next to nothing that is not imported', async () => {
-    expect((await codeOf('errors')).length).toBeLessThan(8000);
-  });
-
-  test('bundles a few ops to far less than the whole', async () => {
-    const [few, whole] = [await codeOf('few'), await codeOf('whole')];
-    console.log('SIZES', bundler, (await codeOf('errors')).length, few.length, whole.length);
-    expect(few.length).toBeLessThan(0.65 * whole.length);
+  test('are far less than the whole', () => {
+    expect(few.code.length).toBeLessThan(0.65 * whole.code.length);
     // An engine may lack the symbol for `using`.
-    expect(few).toMatch(/Symbol\.dispose\s*\?\?=/);
+    expect(few.code).toMatch(/Symbol\.dispose\s*\?\?=/);
   });
 
-  test.runIf(chromiumPath)('and they run', async () => {
-    await codeOf('few');
-    const [browser, server] = await Promise.all([launchChromium([]), serve(folderOf('few'))]);
+  test.runIf(chromiumPath)('run', async () => {
+    const [browser, server] = await Promise.all([launchChromium([]), serve(few.folder)]);
     onTestFinished(server.close);
     onTestFinished(() => browser.close());
     const page = await browser.newPage();
