@@ -8,7 +8,7 @@ import { tensor } from '../ops/creation.js';
 import { readBytes } from '../values/tensor-decode.js';
 import type { Tensor } from '../values/tensor.js';
 import { core } from '../wasm/module.js';
-import { Reply, request } from '../wasm/wire.js';
+import { Reply, request } from '../values/wire.js';
 
 /** Of a fixed-width dtype. */
 export abstract class StagedElements {

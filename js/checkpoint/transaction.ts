@@ -9,7 +9,7 @@ import type { Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
 import { gpuIfEnabled } from '../wasm/gpu-link.js';
 import { checked, core } from '../wasm/module.js';
-import { request } from '../wasm/wire.js';
+import { request } from '../values/wire.js';
 import { runOp } from '../values/dispatch.js';
 import { StagedElements } from './staged-elements.js';
 import type { Table } from './stateful-model.js';

@@ -1,7 +1,7 @@
 // A model's GraphDef, with the elements of its constants kept apart so that they are held only once.
 
 import { checked, core } from '../wasm/module.js';
-import { request } from '../wasm/wire.js';
+import { request } from '../values/wire.js';
 import { dataTypeName, isDType } from '../base/dtype.js';
 import { hasCode } from '../base/errors.js';
 import { Graph } from '../values/graph.js';
@@ -14,7 +14,6 @@ import { countElements } from '../base/shape.js';
 import { Tensor } from '../values/tensor.js';
 import { layoutOf } from '../base/typed-arrays.js';
 import { storeElements } from './node-defs.js';
-import { request } from '../../values/wire.js';
 
 // Smaller nodes are not worth taking apart.
 const MIN_WEIGHT_BYTES = 4096;
