@@ -5,6 +5,8 @@ import type { Optimizer } from '../optimizers/optimizer.js';
 import { cast } from '../ops/math-functions.js';
 import { tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
+import { spillSharersOf } from '../values/spill/collector.js';
+import { storageOf } from '../values/spill/storage.js';
 import type { Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
 import { gpuIfEnabled } from '../wasm/gpu-link.js';
@@ -16,8 +18,19 @@ import type { Table } from './stateful-model.js';
 
 /** The address of elements that only the variable sees, or 0 if it has none on the CPU. */
 function ownElements(variable: Variable): number {
-  request().tensor(variable.resourceIn(undefined));
-  return checked(core().ownElements()) >>> 0;
+  const attempt = () => {
+    request().tensor(variable.resourceIn(undefined));
+    return checked(core().ownElements()) >>> 0;
+  };
+  try {
+    return attempt();
+  } catch (error) {
+    if (!hasCode(error, 'RESOURCE_EXHAUSTED')) throw error;
+    // There is no room for a copy, so a tensor that shares them, such as the initial value, leaves.
+    const { buffer } = tidy(() => storageOf(variable.read().handle));
+    spillSharersOf(buffer);
+    return attempt();
+  }
 }
 
 /** `value` in the variable's dtype, and where the variable is unless that GPU is gone. */

@@ -68,9 +68,9 @@ export class Block extends Usage {
   }
 
   /** A copy of a buffer that something else holds would free nothing. */
-  spill(): void {
+  spill({ evenIfShared = false } = {}): void {
     const { isMovable, isOnlyOwner } = storageOf(this.#handle);
-    if (!isMovable || !isOnlyOwner) return;
+    if (!isMovable || !(isOnlyOwner || evenIfShared)) return;
     this.#contents = copyOut(this.#handle);
     if (this.#contents) this.#letGo();
   }

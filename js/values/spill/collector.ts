@@ -69,6 +69,13 @@ function makeRoom(): boolean {
   return IDLE_MEGABYTES_WHEN_FULL.some((megabytes) => spillIdle(megabytes, BYTES_AT_A_TIME));
 }
 
+/** Spills the tensors that share `buffer` with a variable, which can then be written in place. */
+export function spillSharersOf(buffer: number): void {
+  moveNewTensorsToSlots();
+  Slot.parkIdle(0);
+  residentBlocks().get(buffer)?.spill({ evenIfShared: true });
+}
+
 function beginTask(): void {
   isMoveScheduled = true;
   core().host.makeRoom = makeRoom;

@@ -139,10 +139,14 @@ test('one tensor of over 2 GiB restores, unless its old value must stay, and loa
   expect(pick(tl.tensor(ends, { dtype: 'int32' })).y.array()).toEqual([10, 30]);
   twin.dispose();
 
+  // A tensor can be spilled, which a variable cannot.
+  const old = huge.read();
   await tl.restoreCheckpoint(folder, { first, huge });
   expect(pick(tl.tensor(ends, { dtype: 'int32' })).y.array()).toEqual([1, 2]);
 
   huge.dispose();
+  expect(tl.gather(old, ends).array()).toEqual([1, 3]);
+  old.dispose();
   using model = await tl.loadModel(folder);
   expect(model.run({ at: ends }).y.array()).toEqual([1, 2]);
 }, 400_000);
