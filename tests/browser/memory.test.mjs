@@ -25,6 +25,6 @@ test.runIf(chromiumPath && canMeasureResident)('4 GB of forgotten frames fit in 
   const { processInfo } = await session.send('SystemInfo.getProcessInfo');
   const renderers = processInfo.filter(({ type }) => type === 'renderer');
   const peak = Math.max(...renderers.map(({ id }) => residentPeak(id)));
-  expect(peak).toBeGreaterThan(2 ** 28);
+  expect(peak).toBeGreaterThan(2 ** 27);
   expect(peak).toBeLessThan(1e9);
 });

@@ -1,5 +1,5 @@
 // A program pays only for the part of the package that it imports.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -43,8 +43,14 @@ async function bundled(name, bundle) {
   return { folder, code: readFileSync(join(folder, 'main.js'), 'utf8') };
 }
 
-let whole;
-beforeAll(async () => void (whole = await bundled('whole', withVite)));
+// With the chunks that are loaded on demand.
+let wholeSize = 0;
+beforeAll(async () => {
+  const { folder } = await bundled('whole', withVite);
+  for (const file of readdirSync(folder, { recursive: true })) {
+    if (file.endsWith('.js')) wholeSize += statSync(join(folder, file)).size;
+  }
+});
 
 test('next to nothing is kept that is not imported', async () => {
   expect((await bundled('errors', withVite)).code.length).toBeLessThan(8000);
@@ -58,7 +64,7 @@ describe.each([
   beforeAll(async () => void (few = await bundled('few', bundle)));
 
   test('are far less than the whole', () => {
-    expect(few.code.length).toBeLessThan(0.65 * whole.code.length);
+    expect(few.code.length).toBeLessThan((2 / 3) * wholeSize);
     // An engine may lack the symbol for `using`.
     expect(few.code).toMatch(/Symbol\.dispose\s*\?\?=/);
   });

@@ -17,7 +17,7 @@ interface NewTensor {
 }
 
 const MAX_NEW_TENSORS = 1024;
-const BYTES_AT_A_TIME = 32 * 2 ** 20;
+const BYTES_AT_A_TIME = 16 * 2 ** 20;
 // What a tensor costs besides its elements, with the room that the engine's heap takes around it.
 const BYTES_PER_SLOT = 2048;
 // A program that keeps all that it makes should get an error before the machine runs out.

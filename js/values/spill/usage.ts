@@ -2,9 +2,9 @@
 // so it stands still for a program that disposes what it makes.
 
 /** How long a tensor must go unused, at least, before it is spilled. */
-const MIN_IDLE_MEGABYTES = 256;
+const MIN_IDLE_MEGABYTES = 128;
 // So that a few huge results do not make all else look unused.
-const MAX_MEGABYTES_AT_ONCE = 96;
+const MAX_MEGABYTES_AT_ONCE = 48;
 // Engines store smaller numbers without a box.
 const CALL_MASK = 2 ** 30 - 1;
 

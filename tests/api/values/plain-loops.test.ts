@@ -68,7 +68,7 @@ describe.runIf(canMeasureResident)('with nothing disposed', () => {
     const { result } = run(`
       const MB = 2 ** 18;
       const weight = tl.ones([MB]);
-      const batches = Array.from({ length: 24 }, (_, i) => tl.fill([16 * MB], i));
+      const batches = Array.from({ length: 24 }, (_, i) => tl.fill([8 * MB], i));
       const isAway = (tensor) => {
         const before = tl.memory().numBytes;
         tl.tidy(() => void tl.identity(tensor));
