@@ -23,6 +23,10 @@ async function generateModules(files, env) {
   for (const old of [stamp, folder]) rmSync(old, { recursive: true, force: true });
   mkdirSync(generatedDir, { recursive: true });
   await run('protoc', ['-I.', ...options, ...files], { env });
+  // TypeDoc warns of a tag that it does not know.
+  for (const file of listFiles('js/generated/proto', /\.ts$/)) {
+    writeText(join(root, file), read(file).replaceAll('* @generated from', '* From'));
+  }
   // So that importing an enum, which the bundler inlines, does not load the schemas beside it.
   writeText(join(folder, 'package.json'), '{ "type": "module", "sideEffects": false }\n');
   writeText(stamp, inputs);
