@@ -1,7 +1,7 @@
 #include "tensor/weight_store.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <functional>
 #include <utility>
 
 namespace tensorloom {
@@ -15,10 +15,19 @@ constexpr int kMaxHeldByInput = 4;
 PreparedWeight* latest = nullptr;
 size_t kept_bytes = 0;
 
-// The entries that no buffer lists, by transform.
-auto& EntriesWithoutInputs() {
-  static auto* const entries = new std::unordered_map<std::string_view, PreparedWeight*>();
-  return *entries;
+// A hash table of the entries that are not stale. It has a power of two of buckets.
+std::span<PreparedWeight*> buckets;
+size_t num_indexed = 0;
+
+PreparedWeight*& BucketOf(size_t hash) { return buckets[hash & (buckets.size() - 1)]; }
+
+size_t HashOf(std::string_view transform, std::span<const Tensor> inputs) {
+  size_t hash = std::hash<std::string_view>()(transform);
+  for (const Tensor& input : inputs) {
+    hash = (hash + reinterpret_cast<size_t>(&input.buffer()) + input.byte_offset()) * 0x9e3779b1U;
+    hash ^= hash >> 15;
+  }
+  return hash;
 }
 
 }  // namespace
@@ -30,19 +39,17 @@ bool PreparedUse::Is(const Tensor& tensor) const {
 
 Ref<PreparedWeight> PreparedWeight::Find(std::string_view transform,
                                          std::span<const Tensor> inputs) {
-  if (inputs.empty()) {
-    const auto found = EntriesWithoutInputs().find(transform);
-    return Ref(found != EntriesWithoutInputs().end() ? found->second : nullptr);
+  if (buckets.empty()) return {};
+  PreparedWeight* entry = BucketOf(HashOf(transform, inputs));
+  while (entry != nullptr && !(entry->IsFor(inputs) && entry->transform_ == transform)) {
+    entry = entry->next_listed_;
   }
-  for (PreparedUse* use = inputs[0].buffer().first_use_; use != nullptr; use = use->next) {
-    if (use->entry->IsFor(inputs) && use->entry->transform_ == transform) return Ref(use->entry);
-  }
-  return {};
+  return Ref(entry);
 }
 
 PreparedWeight::PreparedWeight(std::string transform, std::span<const Tensor> inputs)
-    : transform_(std::move(transform)) {
-  if (inputs.empty()) EntriesWithoutInputs().emplace(transform_, this);
+    : transform_(std::move(transform)), hash_(HashOf(transform_, inputs)) {
+  if (num_indexed >= buckets.size()) GrowIndex();
   uses_.reserve(inputs.size());
   for (const Tensor& input : inputs) {
     uses_.push_back({this, &input.buffer(), input.byte_offset(), input.dtype(), input.shape()});
@@ -52,10 +59,11 @@ PreparedWeight::PreparedWeight(std::string transform, std::span<const Tensor> in
     use.next = std::exchange(*use.link, &use);
     if (use.next != nullptr) use.next->link = &use.next;
   }
+  AddToIndex();
+  ++num_indexed;
 }
 
 PreparedWeight::~PreparedWeight() {
-  if (uses_.empty()) EntriesWithoutInputs().erase(transform_);
   Unlink();
   DropForm();
 }
@@ -100,6 +108,17 @@ bool PreparedWeight::HasRoomFor(uint64_t bytes) {
 
 size_t PreparedWeight::total_bytes() { return kept_bytes; }
 
+void PreparedWeight::GrowIndex() {
+  const size_t size = std::max<size_t>(2 * buckets.size(), 256);
+  const std::span old = std::exchange(buckets, std::span(new PreparedWeight*[size](), size));
+  for (PreparedWeight* entry : old) {
+    while (entry != nullptr) std::exchange(entry, entry->next_listed_)->AddToIndex();
+  }
+  delete[] old.data();
+}
+
+void PreparedWeight::AddToIndex() noexcept { next_listed_ = std::exchange(BucketOf(hash_), this); }
+
 void PreparedWeight::DropForm() noexcept {
   if (!form_) return;
   *link_ = next_;
@@ -108,14 +127,29 @@ void PreparedWeight::DropForm() noexcept {
   form_ = {};
 }
 
+// Dropping a form forgets what was prepared from it, and so on down a chain of any length. Only the
+// outermost call drops any, so that this takes no stack.
 void PreparedWeight::Forget() noexcept {
+  static PreparedWeight* waiting = nullptr;
+  static bool is_emptying = false;
   Unlink();
-  DropForm();
-  if (std::exchange(is_held_by_inputs_, false)) Release();
+  if (!std::exchange(is_held_by_inputs_, false)) Retain();
+  next_listed_ = std::exchange(waiting, this);
+  if (std::exchange(is_emptying, true)) return;
+  while (waiting != nullptr) {
+    PreparedWeight* entry = std::exchange(waiting, waiting->next_listed_);
+    entry->DropForm();
+    entry->Release();
+  }
+  is_emptying = false;
 }
 
 void PreparedWeight::Unlink() noexcept {
   if (std::exchange(is_stale_, true)) return;
+  PreparedWeight** listed = &BucketOf(hash_);
+  while (*listed != this) listed = &(*listed)->next_listed_;
+  *listed = next_listed_;
+  --num_indexed;
   for (const PreparedUse& use : uses_) {
     *use.link = use.next;
     if (use.next != nullptr) use.next->link = use.link;

@@ -60,18 +60,23 @@ class PreparedWeight final : public RefCounted {
   static size_t total_bytes();
 
  private:
+  // Lists never allocate, so they are safe to change from inside a failing allocation.
+  static void GrowIndex();
+  void AddToIndex() noexcept;
   void DropForm() noexcept;
   void Forget() noexcept;
   void Unlink() noexcept;
 
   std::string transform_;
+  size_t hash_;
   std::vector<PreparedUse> uses_;
   bool is_stale_ = false;
   bool is_held_by_inputs_ = false;
   Ref<Object> form_;
   size_t bytes_ = 0;
-  // The entries that have a form, latest first. Lists that never allocate are safe to change from
-  // inside a failing allocation.
+  // In its bucket of the index or, once it is stale, among those that wait to be emptied.
+  PreparedWeight* next_listed_ = nullptr;
+  // The entries that have a form, latest first.
   PreparedWeight* next_ = nullptr;
   PreparedWeight** link_ = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <string>
 #include <vector>
 
 namespace tensorloom {
@@ -62,6 +63,16 @@ TEST_F(WeightStoreTest, TheLatestGivesWayFirstAndCanBeKeptAgain) {
   EXPECT_FALSE(second->form());
   PreparedWeight::Find("second", {})->Keep(MakeRef<Form>(), 16);
   EXPECT_TRUE(second->form());
+}
+
+TEST_F(WeightStoreTest, FindsEachOfManyEntriesUntilItGoes) {
+  std::vector<Ref<PreparedWeight>> entries(2000);
+  for (size_t i = 0; i < entries.size(); ++i)
+    entries[i] = Prepare(std::to_string(i).c_str(), inputs_);
+  for (size_t i = 0; i < entries.size(); i += 2) entries[i] = {};
+  for (size_t i = 0; i < entries.size(); ++i) {
+    EXPECT_EQ(PreparedWeight::Find(std::to_string(i), inputs_).get(), entries[i].get());
+  }
 }
 
 TEST_F(WeightStoreTest, AnInputHoldsOnlyAFewEntries) {
