@@ -49,7 +49,7 @@ void FoldAndFuse(Plan& plan, const Facts& facts) {
   FuseLayerNorms(plan, facts);
   FuseProducts(plan, facts);
   FuseElementwise(plan, facts);
-  PrepareWeights(plan);
+  PrepareWeights(plan, facts);
 }
 
 }  // namespace
@@ -106,7 +106,8 @@ const Plan& Planner::PlanFunction(const BoundOp& caller, const FunctionAttr& fun
   if (const auto found = function_plans_.find(key); found != function_plans_.end()) {
     return found->second;
   }
-  Plan plan = LowerAndTidy(*callee.body, {callee.arguments, callee.results, callee.control_results});
+  Plan plan =
+      LowerAndTidy(*callee.body, {callee.arguments, callee.results, callee.control_results});
   plan.policy = policy;
   Finish(plan, {}, is_condition);
   return function_plans_.emplace(key, std::move(plan)).first->second;

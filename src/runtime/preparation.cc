@@ -1,6 +1,7 @@
 #include "runtime/preparation.h"
 
 #include <algorithm>
+#include <set>
 
 #include "framework/attr_proto.h"
 #include "ops/string/hashes.h"
@@ -63,7 +64,8 @@ uint64_t CountElements(std::span<const Tensor> tensors) {
 
 }  // namespace
 
-Preparation::Preparation(Plan plan) : plan_(std::move(plan)), transform_(Fingerprint(plan_)) {}
+Preparation::Preparation(Plan plan, bool has_known_sizes)
+    : plan_(std::move(plan)), transform_(Fingerprint(plan_)), has_known_sizes_(has_known_sizes) {}
 
 bool Preparation::Fetch(std::span<const Tensor> arguments, std::span<Tensor> results) const {
   if (!entry_ || !entry_->IsFor(arguments)) [[unlikely]] {
@@ -86,15 +88,17 @@ void Preparation::Keep(std::span<const Tensor> arguments, std::span<const Tensor
   // Another run may have come by with other arguments.
   if (!entry_->IsFor(arguments)) return;
   const uint64_t taken = CountElements(arguments) + CountElements(plan_.constants);
-  if (CountElements(results) > taken + kMaxPreparedGrowth) return;
+  if (!has_known_sizes_ && CountElements(results) > taken + kMaxPreparedGrowth) return;
   const auto kept = MakeRef<KeptResults>();
   size_t bytes = 0;
+  // The parts of a split are views of one.
+  std::set<const Buffer*> counted;
   for (const Tensor& result : results) {
     std::optional<KeptResult> item = Detach(result, arguments);
     if (!item) return;
     if (item->value && result.is_on_device()) {
       kept->device_generation = Device::installed->generation;
-    } else if (item->value) {
+    } else if (item->value && counted.insert(&result.buffer()).second) {
       bytes += result.buffer().size_in_bytes();
     }
     kept->items.push_back(std::move(*item));

@@ -6,13 +6,15 @@
 
 namespace tensorloom {
 
-// What is kept may have at most this many more elements than what it is computed from.
+// By about this many elements a step of the set-up may grow what it takes, or a whole preparation
+// whose sizes only a run can tell.
 inline constexpr int64_t kMaxPreparedGrowth = int64_t{1} << 20;
 
 class Preparation {
  public:
-  // `plan` has only kernels without effects, and transfers.
-  explicit Preparation(Plan plan);
+  // `plan` has only kernels without effects, and transfers. If their sizes are known, HoistSetup
+  // has found them worth keeping.
+  Preparation(Plan plan, bool has_known_sizes);
 
   const Plan& plan() const { return plan_; }
 
@@ -25,6 +27,7 @@ class Preparation {
   Plan plan_;
   // The same for all plans that do the same, whatever graph they are from.
   std::string transform_;
+  bool has_known_sizes_;
   // For the latest arguments. An entry goes with the last preparation to hold it.
   mutable Ref<PreparedWeight> entry_;
 };

@@ -60,21 +60,29 @@ class Hoister {
     return IsConstant(slot) || (is_steady_[slot] && variables_.KeyOf(slot) == nullptr);
   }
 
-  // Negative if unknown.
-  double CountElements(const std::vector<Slot>& slots) const {
-    double total = 0;
-    for (const Slot slot : slots) {
-      const Shape shape = facts_.ShapeOf(slot);
-      if (!shape.is_known()) return -1;
-      total += ApproximateSize(shape);
+  struct Size {
+    double elements = 0;
+    double bytes = 0;
+  };
+
+  std::optional<Size> SizeOfAll(const std::vector<Slot>& slots, const DTypes& types) const {
+    Size total;
+    for (size_t i = 0; i < slots.size(); ++i) {
+      const Shape shape = facts_.ShapeOf(slots[i]);
+      if (!shape.is_known()) return std::nullopt;
+      total.elements += ApproximateSize(shape);
+      total.bytes += ApproximateSize(shape) * static_cast<double>(SizeOf(types[i]));
     }
     return total;
   }
 
-  // The store would not keep its outputs, but can then keep its inputs.
+  // If so, its inputs are kept and not its outputs. A widened weight has no more elements, and an
+  // attention mask has narrow ones.
   bool IsSureToGrow(const Step& step) const {
-    const double taken = CountElements(step.inputs);
-    return taken >= 0 && CountElements(step.outputs) > taken + kMaxPreparedGrowth;
+    const std::optional<Size> taken = SizeOfAll(step.inputs, step.bound->input_types());
+    const std::optional<Size> given = SizeOfAll(step.outputs, step.bound->output_types());
+    return taken && given && given->elements > taken->elements + kMaxPreparedGrowth &&
+           given->bytes > taken->bytes + kMaxPreparedGrowth * sizeof(float);
   }
 
   Plan& plan_;

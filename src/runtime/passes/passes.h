@@ -51,7 +51,7 @@ void FuseProducts(Plan& plan, const Facts& facts);
 void FuseElementwise(Plan& plan, const Facts& facts);
 
 // Turns what the set-up computes into steps that take it from the weight store.
-void PrepareWeights(Plan& plan);
+void PrepareWeights(Plan& plan, const Facts& facts);
 
 // Adds a transfer before each step that may need one, and for the results if the CPU reads them.
 void AddTransfers(Plan& plan, bool results_are_read);

@@ -25,9 +25,13 @@ class Extractor {
  public:
   explicit Extractor(const Plan& plan) : plan_(plan) { own_.policy = plan.policy; }
 
-  Step Run(const Tree& tree, const PlanIndex& index) {
+  Step Run(const Tree& tree, const PlanIndex& index, const Facts& facts) {
+    const auto is_known = [&](Slot slot) { return facts.ShapeOf(slot).is_known(); };
+    bool has_known_sizes = true;
     for (auto step = tree.steps.rbegin(); step != tree.steps.rend(); ++step) {
       Step& copy = own_.steps.emplace_back(**step);
+      has_known_sizes &=
+          std::ranges::all_of(copy.inputs, is_known) && std::ranges::all_of(copy.outputs, is_known);
       for (size_t i = 0; i < copy.inputs.size(); ++i) {
         copy.inputs[i] = Input(copy.inputs[i], copy.bound->input_types()[i]);
       }
@@ -45,7 +49,7 @@ class Extractor {
     call_.site = Site::kAnywhere;
     call_.bound = root.bound;
     call_.name = root.name;
-    call_.preparation = std::make_shared<Preparation>(std::move(own_));
+    call_.preparation = std::make_shared<Preparation>(std::move(own_), has_known_sizes);
     return std::move(call_);
   }
 
@@ -83,7 +87,8 @@ std::vector<Tree> FindTrees(const Plan& plan) {
     size_t position = SIZE_MAX;
 
     void Add(const Use& other) {
-      if (other.tree != kUnused) tree = tree == kUnused || tree == other.tree ? other.tree : kShared;
+      if (other.tree != kUnused)
+        tree = tree == kUnused || tree == other.tree ? other.tree : kShared;
       position = std::min(position, other.position);
     }
   };
@@ -130,7 +135,7 @@ std::vector<Tree> FindTrees(const Plan& plan) {
 
 }  // namespace
 
-void PrepareWeights(Plan& plan) {
+void PrepareWeights(Plan& plan, const Facts& facts) {
   const std::vector<Tree> trees = FindTrees(plan);
   if (trees.empty()) return;
   const PlanIndex index(plan);
@@ -147,7 +152,7 @@ void PrepareWeights(Plan& plan) {
   added.reserve(order.size());
   for (const auto& [position, from_last] : order) {
     added.emplace_back(position - num_removed,
-                       Extractor(plan).Run(trees[trees.size() - from_last], index));
+                       Extractor(plan).Run(trees[trees.size() - from_last], index, facts));
   }
   plan.RemoveSteps(removed);
   plan.InsertSteps(std::move(added));

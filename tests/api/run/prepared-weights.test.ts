@@ -70,6 +70,41 @@ describe('what is computed from weights alone', () => {
     expect((await pending).array()).toBe(0);
     expect(session.run(y).array()).toBeGreaterThan(0.1);
   });
+
+  test('can be a long chain, which a write empties without running out of stack', () => {
+    const length = 20_000;
+    const v = tl.variable(1);
+    using graph = new tl.Graph();
+    const y = graph.asDefault(() => {
+      let [link, sum] = [tl.identity(v), tl.placeholder('float32', { name: 'x' })];
+      for (let i = 0; i < length; i++) sum = tl.add(sum, (link = tl.abs(link)));
+      return sum;
+    });
+    using session = new tl.Session(graph);
+    expect(session.run(y, { x: 0 }).array()).toBe(length);
+    v.assign(2);
+    expect(session.run(y, { x: 0 }).array()).toBe(2 * length);
+  });
+
+  test('is counted once, though it is cut into many views', () => {
+    const w = weights(64, 256);
+    const traced = tl.trace((x: tl.Tensor) =>
+      tl.unstack(tl.exp(w)).reduce((a, b) => tl.add(a, b), x),
+    );
+    const before = prepared();
+    traced(tl.ones([256]));
+    expect(prepared() - before).toBe(64 * 256 * 4);
+  });
+
+  test('is kept if it grows a little at each step, as an attention mask does', async () => {
+    const traced = tl.trace((x: tl.Tensor) => {
+      const positions = tl.range(0, 1200);
+      return tl.add(x, tl.cast(tl.less(tl.reshape(positions, [-1, 1]), positions), 'float32'));
+    });
+    const x = tl.zeros([1200]);
+    expect(tl.reduceSum(traced(x)).array()).toBe((1200 * 1199) / 2);
+    expect(await opsOf(() => traced(x))).toEqual(['AddV2']);
+  });
 });
 
 describe('one prepared copy', () => {
@@ -213,10 +248,11 @@ test('2.2 GB of scaled weights run again and again, and prepared copies give way
   check();
   const held = prepared();
   expect(held).toBeGreaterThan(500 * MIB);
-  // More than is free beside them.
-  const others = Array.from({ length: 24 }, () => tl.zeros([side, side]));
+  // More than is free beside them, in variables, since idle tensors would be spilled.
+  const others = Array.from({ length: 24 }, () =>
+    tl.tidy(() => tl.variable(tl.zeros([side, side]))),
+  );
   expect(prepared()).toBeLessThan(held / 2);
   check();
-  tl.dispose(others);
-  for (const w of layers) w.dispose();
+  for (const w of [...others, ...layers]) w.dispose();
 });
