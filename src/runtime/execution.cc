@@ -89,7 +89,10 @@ bool Execution::Resume(int64_t max_steps) {
 bool Execution::ResumeWithoutWaiting(int64_t max_steps) {
   const bool is_finished = Resume(max_steps);
   if (missing_.empty()) return is_finished;
-  const Step& step = frames_.back().plan->steps[frames_.back().next_step];
+  // A transfer that no step follows is for the op that called the function.
+  auto frame = frames_.rbegin();
+  if (frame->next_step + 1 == frame->plan->steps.size()) ++frame;
+  const Step& step = frame->plan->steps[frame->next_step];
   Fail(Code::kFailedPrecondition,
        "The CPU needs a value that is on the GPU, and only runAsync() can wait for it",
        NodeSuffix(step.bound->op().name(), step.name));
@@ -186,7 +189,7 @@ void Execution::RunKernelStep(const Step& step) {
 bool Execution::Transfer(const Step& step) {
   if (step.kind == StepKind::kToGpu) {
     CopyToGpu({*step.bound, step.name, planner_->environment(), inputs_, outputs_});
-  } else {
+  } else if (IsAnythingOnGpu()) {
     missing_ = MissingOnHost(inputs_);
   }
   inputs_.clear();

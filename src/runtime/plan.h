@@ -113,7 +113,7 @@ struct Plan {
   int num_slots = 0;
   // The shapes that steps assume, by key in Environment::resources.
   std::vector<std::pair<std::string, Shape>> assumed_shapes;
-  // Absent if all values are on the CPU, so that there is nothing to place.
+  // Absent if there is no GPU, so that there is nothing to place.
   std::optional<DevicePolicy> policy;
   // By slot, once the plan is placed. A slot that is made later is on the CPU.
   std::vector<Location> locations;

@@ -10,7 +10,7 @@
 
 namespace tensorloom {
 
-// Absent while everything is on the CPU.
+// Absent until there is a GPU.
 using PlanPolicy = std::optional<DevicePolicy>;
 
 class Planner {

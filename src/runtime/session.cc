@@ -14,16 +14,16 @@ Callable::Callable(RunSpec spec, std::shared_ptr<Planner> planner, DevicePolicy 
   for (const Output feed : spec_.feeds) {
     TL_REQUIRE(fed.insert(&feed.info()).second, "Tensor '", feed.name(), "' is fed twice");
   }
-  const PlanPolicy usual = policy_ == DevicePolicy::kGpu ? PlanPolicy(policy_) : std::nullopt;
-  plans_ = std::make_unique<PlanCache>(*planner_, planner_->Draft(spec_, usual));
+  plans_ = std::make_unique<PlanCache>(*planner_, planner_->Draft(spec_, PolicyFor({})));
 }
 
 Callable::~Callable() = default;
 
 PlanPolicy Callable::PolicyFor(const std::vector<Tensor>& feeds) const {
   if (policy_ == DevicePolicy::kGpu) return policy_;
-  if (!IsAnythingOnGpu()) return std::nullopt;
-  if (policy_ == DevicePolicy::kCpu) return policy_;
+  if (Device::installed == nullptr) return std::nullopt;
+  // Even if nothing is there now, a custom op or the program may move a value during the run.
+  if (policy_ == DevicePolicy::kCpu || !IsAnythingOnGpu()) return DevicePolicy::kCpu;
   bool has_residents = false;
   for (const Tensor& feed : feeds) has_residents |= ContentsOf(feed).is_on_device();
   for (const auto& [name, resource] : planner_->environment().resources) {
