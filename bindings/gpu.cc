@@ -63,7 +63,7 @@ class HostDevice final : public Device {
 
 }  // namespace
 
-// Also called when the device may have lost the copies that it had of host buffers.
+// Also called when the device may have lost its copies of host buffers, or its prepared weights.
 extern "C" EMSCRIPTEN_KEEPALIVE void tl_reset_gpu() {
   if (Device::installed == nullptr) Device::installed = new HostDevice();
   ++Device::installed->generation;

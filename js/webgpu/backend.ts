@@ -243,6 +243,10 @@ export class Backend implements GpuHost, GpuBackend {
       }
       try {
         judge?.(outcome.value.fault!);
+      } catch (fault) {
+        // It may have condemned prepared weights, which plans would otherwise use for ever.
+        core()._tl_reset_gpu();
+        throw fault;
       } finally {
         this.#unsettled = this.#unsettled.filter((run) => !run.settle());
       }

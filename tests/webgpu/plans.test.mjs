@@ -5,7 +5,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { expectClose, opsOf } from '../api/support/plans.js';
 import { Dice, RandomGraph } from '../api/support/random-graph.js';
 import { hasGpu } from './support/adapter.mjs';
-import { expectSameValues, onGpu } from './support/compare.mjs';
+import { expectSameValues, onGpu, valuesOf } from './support/compare.mjs';
 
 const dice = new Dice(1);
 
@@ -79,6 +79,37 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
       const y = traced(tl.tensor([1, 10]));
       expect([y.device, ...(await y.read())]).toEqual([device, 5, 91]);
     }
+  });
+
+  test.each([10, 5000])('computes %i constants on the CPU, which need not wait', async (size) => {
+    const graph = new tl.Graph();
+    const y = graph.asDefault(() =>
+      tl.add(tl.placeholder('float32', { name: 'x' }), tl.atan(tl.exp(tl.fill([size], 0.5)))),
+    );
+    const sum = new tl.Session(graph, { device: 'webgpu' }).run(y, { x: 1 });
+    await expectSameValues(sum, tl.fill([size], 1 + Math.atan(Math.exp(0.5))));
+  });
+
+  test('prepares a weight again if bad indices have cast doubt on it', async () => {
+    const ints = (values) => onGpu(values, { dtype: 'int32' });
+    const [table, order] = [tl.variable(onGpu([1, 2, 3])), tl.variable(ints([2, 0]))];
+    const traced = tl.trace((first, last) => {
+      const front = tl.concat([tl.gather(table, first), tl.gather(tl.square(table), order)], 0);
+      return tl.concat([front, tl.gather(table, last)], 0);
+    });
+    await expect(traced(ints([0, 9]), ints([0, 9])).read()).rejects.toThrow('= 9 is not in');
+    expect(await valuesOf(traced(ints([0, 1]), ints([0, 1])))).toEqual([1, 2, 9, 1, 1, 2]);
+  });
+
+  test('names the loop whose condition it cannot wait for', () => {
+    const traced = tl.trace((x) =>
+      tl.whileLoop(
+        (s) => tl.less(tl.reduceSum(s), 9),
+        (s) => [tl.add(s, 1)],
+        [x],
+      ),
+    );
+    expect(() => traced(onGpu([1, 2]))).toThrow('[op StatelessWhile,');
   });
 
   test('reports the members of a fusion, and uploads a weight once for all shapes', async () => {

@@ -44,11 +44,17 @@ class Placer {
       plan_.locations[plan_.arguments[i]] = arguments[i];
     }
     const std::vector<bool> is_wanted_on_host = FindStepsWantedOnHost(plan_);
+    std::vector<bool> is_from_constants(plan_.num_slots);
+    const auto is_constant = [&](Slot slot) { return IsConstant(slot) || is_from_constants[slot]; };
     for (size_t at = 0; at < plan_.steps.size(); ++at) {
       Step& step = plan_.steps[at];
       if (step.kind == StepKind::kLoopEnd) continue;
-      step.site = SiteOf(step, is_wanted_on_host[at]);
+      // Like the small constants that Simplify folds, so that the CPU never waits for one.
+      const bool gives_constants = at < plan_.setup.num_steps && !step.inputs.empty() &&
+                                   std::ranges::all_of(step.inputs, is_constant);
+      step.site = SiteOf(step, gives_constants || is_wanted_on_host[at]);
       for (size_t i = 0; i < step.outputs.size(); ++i) {
+        is_from_constants[step.outputs[i]] = gives_constants;
         plan_.locations[step.outputs[i]] = OutputLocation(step, static_cast<int>(i));
       }
     }
