@@ -24,10 +24,13 @@ void AssumeVariableShapes(Plan& plan) {
       if (access >= Access::kReplaces) replaced.insert(*key);
       const Shape& declared = facts[slot].handle.shape;
       if (access != Access::kReads || slot != step.inputs[0] || !declared.is_known() ||
-          replaced.contains(*key) || assumed.try_emplace(*key, declared).first->second != declared) {
+          replaced.contains(*key) ||
+          assumed.try_emplace(*key, declared).first->second != declared) {
         continue;
       }
       step.assumed_shape = declared;
+      // Even if only its shape is used, it fails for a variable that has no value.
+      step.is_required = true;
     }
   }
   plan.assumed_shapes.assign(assumed.begin(), assumed.end());

@@ -114,6 +114,16 @@ test.each(['resource', 'reference'])('a %s variable may leave the shape it decla
   }
 });
 
+test('a variable that has no value cannot be measured, though it declares its shape', () => {
+  using graph = new tl.Graph();
+  const y = graph.asDefault(() => {
+    const resource = tl.rawOps.VarHandleOp({ dtype: 'float32', shape: [2] });
+    return shapeOf(tl.rawOps.ReadVariableOp({ resource, dtype: 'float32' }));
+  });
+  using session = new tl.Session(graph);
+  expect(() => session.run(y)).toThrow('is used before it is initialized');
+});
+
 test('an assertion on shapes costs nothing when it holds, and still fails when it does not', async () => {
   using graph = new tl.Graph();
   const y = graph.asDefault(() => {
