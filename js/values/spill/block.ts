@@ -67,12 +67,14 @@ export class Block extends Usage {
     return this.#handle;
   }
 
-  /** A copy of a buffer that something else holds would free nothing. */
-  spill({ evenIfShared = false } = {}): void {
+  /** Returns the bytes copied. A copy of a buffer that something else holds would free nothing. */
+  spill({ evenIfShared = false } = {}): number {
     const { isMovable, isOnlyOwner } = storageOf(this.#handle);
-    if (!isMovable || !(isOnlyOwner || evenIfShared)) return;
+    if (!isMovable || !(isOnlyOwner || evenIfShared)) return 0;
     this.#contents = copyOut(this.#handle);
-    if (this.#contents) this.#letGo();
+    if (!this.#contents) return 0;
+    this.#letGo();
+    return this.#contents.elements.length + (this.#contents.text?.bytes.length ?? 0);
   }
 
   letGoIfCollected(): void {

@@ -6,6 +6,7 @@
 
 import { arrayBufferBytes } from '#platform';
 import { core } from '../../wasm/module.js';
+import { Allowance } from './allowance.js';
 import { residentBlocks } from './block.js';
 import { haveFinalizersFreed, numParkedTensors } from './cohort.js';
 import { numResidentSlots, Slot } from './slot.js';
@@ -20,8 +21,6 @@ const MAX_NEW_TENSORS = 1024;
 const BYTES_AT_A_TIME = 16 * 2 ** 20;
 // What a tensor costs besides its elements, with the room that the engine's heap takes around it.
 const BYTES_PER_SLOT = 2048;
-// A program that keeps all that it makes should get an error before the machine runs out.
-const MAX_SPILLED_BYTES = 4 * 2 ** 30;
 // When an allocation fails, what has been idle for longest goes first.
 const IDLE_MEGABYTES_WHEN_FULL = [4096, 1024, 256, 64, 1, 0];
 
@@ -31,7 +30,7 @@ let newTensors: NewTensor[] = [];
 let isMoveScheduled = false;
 // Growth is measured from here. `dispose` does not lower it, so a loop that disposes never grows.
 let heldAfterSpill = 0;
-let leastArrayBufferBytes = Infinity;
+const allowance = new Allowance();
 
 function bytesHeld(): number {
   return bytesInBuffers() + BYTES_PER_SLOT * numResidentSlots();
@@ -42,21 +41,14 @@ function moveNewTensorsToSlots(): void {
   newTensors = [];
 }
 
-/** Only the engine knows which spilled buffers it has freed, and only Node tells. */
-function hasRoomToSpill(): boolean {
-  const bytes = arrayBufferBytes() ?? 0;
-  leastArrayBufferBytes = Math.min(leastArrayBufferBytes, bytes);
-  return bytes - leastArrayBufferBytes < MAX_SPILLED_BYTES;
-}
-
 /** Stops once it has freed `enough` bytes, and returns whether it freed any. */
 function spillIdle(megabytes?: number, enough = Infinity): boolean {
   const before = bytesInBuffers();
-  if (hasRoomToSpill()) {
+  if (allowance.hasRoom(arrayBufferBytes() ?? 0)) {
     Slot.parkIdle(megabytes);
     for (const block of residentBlocks().values()) {
       if (before - bytesInBuffers() >= enough) break;
-      if (block.isIdle(megabytes)) block.spill();
+      if (block.isIdle(megabytes)) allowance.noteSpilled(block.spill());
     }
   }
   heldAfterSpill = bytesHeld();
@@ -73,7 +65,7 @@ function makeRoom(): boolean {
 export function spillSharersOf(buffer: number): void {
   moveNewTensorsToSlots();
   Slot.parkIdle(0);
-  residentBlocks().get(buffer)?.spill({ evenIfShared: true });
+  allowance.noteSpilled(residentBlocks().get(buffer)?.spill({ evenIfShared: true }) ?? 0);
 }
 
 function beginTask(): void {

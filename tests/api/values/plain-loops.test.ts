@@ -46,6 +46,15 @@ describe.runIf(canMeasureResident)('with nothing disposed', () => {
     expect(peak).toBeLessThan(1e9);
   });
 
+  test("the program's own ArrayBuffers do not stop spilling", () => {
+    const { result } = run(`
+      const frame = tl.ones([2 ** 23]);
+      const inputs = Array.from({ length: 5 }, () => new ArrayBuffer(2 ** 30));
+      for (let i = 0; i < 16; i++) tl.negative(frame);
+      return [inputs.length, tl.memory().peakBytes < 2 ** 28];`);
+    expect(result).toEqual([5, true]);
+  });
+
   test('a million small tensors and views fit a small heap, and are counted until collected', () => {
     const { result } = run(
       `const x = tl.tensor([1, 2]);

@@ -74,6 +74,17 @@ test('everything works above the 2 GB address, and growth leaves what a user hol
   expect(early.array()).toEqual([1, 2, 3]);
 });
 
+/** As an engine does that has no room for another ArrayBuffer. */
+function refuseLargeCopies(): Disposable {
+  const construct = (target: Uint8ArrayConstructor, args: unknown[]): object => {
+    const [source] = args;
+    if (source instanceof target && source.length >= MIB) throw new RangeError('No room');
+    return Reflect.construct(target, args);
+  };
+  vi.stubGlobal('Uint8Array', new Proxy(Uint8Array, { construct }));
+  return { [Symbol.dispose]: () => void vi.unstubAllGlobals() };
+}
+
 test('running out of memory is an error once nothing can be spilled, and the runtime carries on', () => {
   const held: tl.Tensor[] = [];
   const exhausted = refusal('RESOURCE_EXHAUSTED', /memory/i);
@@ -81,9 +92,7 @@ test('running out of memory is an error once nothing can be spilled, and the run
   expect(() => reserve(4095 * MIB)).toThrow(exhausted);
   const a = tl.ones([1024, 1024]);
   {
-    // As if 4 GiB had been spilled already.
-    const usage = { ...process.memoryUsage(), arrayBuffers: 8192 * MIB };
-    using _ = vi.spyOn(process, 'memoryUsage').mockReturnValue(usage);
+    using _ = refuseLargeCopies();
     for (const bytes of [256 * MIB, MIB]) {
       expect(() => {
         for (;;) held.push(reserve(bytes));
