@@ -21,6 +21,9 @@ const MAX_NEW_TENSORS = 1024;
 const BYTES_AT_A_TIME = 16 * 2 ** 20;
 // What a tensor costs besides its elements, with the room that the engine's heap takes around it.
 const BYTES_PER_SLOT = 2048;
+// A search looks at every tensor that stays, such as those on a long tape. So the more there are,
+// the more growth it waits for, and a loop's time stays linear.
+const GROWTH_PER_TENSOR_SEARCHED = 512;
 // When an allocation fails, what has been idle for longest goes first.
 const IDLE_MEGABYTES_WHEN_FULL = [4096, 1024, 256, 64, 1, 0];
 
@@ -29,7 +32,8 @@ const IDLE_MEGABYTES_WHEN_FULL = [4096, 1024, 256, 64, 1, 0];
 let newTensors: NewTensor[] = [];
 let isMoveScheduled = false;
 // Growth is measured from here. `dispose` does not lower it, so a loop that disposes never grows.
-let heldAfterSpill = 0;
+let heldWhenMeasured = 0;
+let growthSinceSearch = 0;
 const allowance = new Allowance();
 
 function bytesHeld(): number {
@@ -51,7 +55,8 @@ function spillIdle(megabytes?: number, enough = Infinity): boolean {
       if (block.isIdle(megabytes)) allowance.noteSpilled(block.spill());
     }
   }
-  heldAfterSpill = bytesHeld();
+  heldWhenMeasured = bytesHeld();
+  growthSinceSearch = 0;
   return bytesInBuffers() < before;
 }
 
@@ -71,7 +76,7 @@ export function spillSharersOf(buffer: number): void {
 function beginTask(): void {
   isMoveScheduled = true;
   core().host.makeRoom = makeRoom;
-  if (haveFinalizersFreed()) heldAfterSpill = Math.min(heldAfterSpill, bytesHeld());
+  if (haveFinalizersFreed()) heldWhenMeasured = Math.min(heldWhenMeasured, bytesHeld());
   void Promise.resolve().then(() => {
     isMoveScheduled = false;
     moveNewTensorsToSlots();
@@ -81,11 +86,14 @@ function beginTask(): void {
 export function leaveToCollector(tensor: NewTensor): void {
   if (newTensors.push(tensor) >= MAX_NEW_TENSORS) moveNewTensorsToSlots();
   if (!isMoveScheduled) beginTask();
-  const growth = bytesHeld() - heldAfterSpill;
+  const growth = bytesHeld() - heldWhenMeasured;
   if (growth < BYTES_AT_A_TIME) return;
   moveNewTensorsToSlots();
   noteGrowth(growth);
-  spillIdle();
+  growthSinceSearch += growth;
+  const numToSearch = numResidentSlots() + residentBlocks().size;
+  if (growthSinceSearch >= GROWTH_PER_TENSOR_SEARCHED * numToSearch) spillIdle();
+  else heldWhenMeasured = bytesHeld();
 }
 
 /** How many eager tensors there are, given how many handles the core has given out. */

@@ -73,6 +73,28 @@ describe.runIf(canMeasureResident)('with nothing disposed', () => {
     expect(result).toEqual([[500_001, 1_000_002], 1_000_001, true, 1, [1, 2]]);
   });
 
+  test('the tensors on a long tape are searched ever more rarely, and spilled after it', () => {
+    const { result } = run(`
+      // Each search for idle tensors asks for this once.
+      const { memoryUsage } = process;
+      let numSearches = 0;
+      process.memoryUsage = () => (numSearches++, memoryUsage());
+      const x = tl.tensor(1);
+      const tape = new tl.GradientTape();
+      tape.watch(x);
+      const searches = [0, 1].map(() => {
+        numSearches = 0;
+        tape.record(() => { for (let i = 0; i < 120_000; i++) tl.negative(x); });
+        return numSearches;
+      });
+      tape.dispose();
+      for (let i = 0; i < 64; i++) tl.zeros([2 ** 20]);
+      return [...searches, tl.memory().numBuffers];`);
+    const [early, late, numBuffers] = result as number[];
+    expect(late).toBeLessThan(early / 2);
+    expect(numBuffers).toBeLessThan(64);
+  });
+
   test('what is in use stays put, however large, and however long its cycle', () => {
     const { result } = run(`
       const MB = 2 ** 18;
