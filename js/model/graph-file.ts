@@ -5,6 +5,7 @@ import { request } from '../values/wire.js';
 import { dataTypeName, isDType } from '../base/dtype.js';
 import { hasCode } from '../base/errors.js';
 import { Graph } from '../values/graph.js';
+import { collect, dispose } from '../values/lifetime.js';
 import type { Operation } from '../values/operation.js';
 import { decodeMessage } from '../proto/codec.js';
 import type { GraphDef, TensorProto } from '../generated/messages.js';
@@ -80,14 +81,15 @@ export class GraphFile {
   /** Keeps no view of `encoded`. */
   static import(encoded: Uint8Array): GraphFile {
     const weights = new Map<string, Tensor>();
-    try {
+    // Tensors that a `tidy` holds are not spilled while the later ones are read.
+    const [file, made] = collect(() => {
       const rest = replacePayloads(encoded, fieldNumbersOf('GraphDef').node, (node) =>
         withoutWeight(node, weights),
       );
       return new GraphFile(rest === encoded ? new Uint8Array(rest) : rest, weights);
-    } finally {
-      for (const elements of weights.values()) elements.dispose();
-    }
+    });
+    dispose(made);
+    return file;
   }
 
   /** `undefined` if there is no such node. */

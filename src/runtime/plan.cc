@@ -68,8 +68,8 @@ void AppendTo(std::string& out, const Plan& plan) {
     if (step.kind == StepKind::kLoopEnd) {
       out += StrCat("repeat from step ", step.loop_start, " while ", Describe(step.inputs), "\n");
     } else {
-      out += StrCat(Describe(step.outputs), " = ", NameOfWork(step), "(",
-                    Describe(step.inputs), ")  # ", step.name, "\n");
+      out += StrCat(Describe(step.outputs), " = ", NameOfWork(step), "(", Describe(step.inputs),
+                    ")  # ", step.name, "\n");
     }
   }
   out += StrCat("return ", Describe(plan.results), "\n");

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "framework/variable.h"
+#include "runtime/passes/plan_index.h"
 
 namespace tensorloom {
 namespace {
 
 constexpr size_t kMaxPlans = 16;
 // A large graph gets fewer plans.
-constexpr size_t kMaxSteps = 100000;
+constexpr size_t kMaxSteps = 20000;
 constexpr size_t kMaxCandidates = 32;
 constexpr uint32_t kLookupsPerHalving = 1024;
 // Planning costs many runs of a small model, so shapes that are used alike must not take turns.
@@ -20,9 +21,14 @@ constexpr uint32_t kLeadToReplace = 16;
 PlanCache::PlanCache(Planner& planner, Plan draft)
     : planner_(planner),
       draft_(std::move(draft)),
-      max_plans_(std::clamp<size_t>(kMaxSteps / (draft_.steps.size() + 1), 1, kMaxPlans)) {}
+      max_plans_(std::clamp<size_t>(kMaxSteps / (draft_.steps.size() + 1), 1, kMaxPlans)),
+      gains_from_shapes_(std::ranges::any_of(draft_.steps, Measures) ||
+                         !std::ranges::all_of(draft_.argument_shapes, &Shape::has_rank)) {}
 
 std::shared_ptr<const Plan> PlanCache::Find(PlanPolicy policy, std::span<const Tensor> feeds) {
+  if (!gains_from_shapes_ && policy.value_or(DevicePolicy::kCpu) == DevicePolicy::kCpu) {
+    return Generic(policy);
+  }
   Key key = {policy ? static_cast<int64_t>(*policy) : -1};
   for (const Tensor& feed : feeds) {
     key.append(feed.shape().dims());

@@ -40,6 +40,8 @@ class PlanCache {
   Planner& planner_;
   const Plan draft_;
   const size_t max_plans_;
+  // On the CPU. Without shape arithmetic, passes need little more than ranks.
+  const bool gains_from_shapes_;
   std::vector<Entry> entries_;
   uint32_t num_lookups_ = 0;
   std::map<PlanPolicy, std::shared_ptr<const Plan>> generic_;

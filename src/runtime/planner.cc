@@ -38,6 +38,7 @@ void SettleShapes(Plan& plan) {
 void Rewrite(Plan& plan) {
   SettleShapes(plan);
   HoistSetup(plan);
+  WidenWeights(plan);
   FindGelu(plan);
   FoldLayout(plan, Facts(plan, Trust::kDeclared));
   Tidy(plan);

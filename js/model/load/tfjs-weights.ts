@@ -5,6 +5,7 @@ import { invalidArgument, OpError } from '../../base/errors.js';
 import { confinedName, type Folder } from '../../files/folder.js';
 import type { Transfer } from '../../files/transfer.js';
 import { checkShape, countElements } from '../../base/shape.js';
+import { collect } from '../../values/lifetime.js';
 import { Tensor } from '../../values/tensor.js';
 
 interface WeightSpec {
@@ -142,9 +143,12 @@ async function readWeight(reader: GroupReader, spec: WeightSpec): Promise<Tensor
   if (dtype !== 'string') {
     const bytes = await reader.take(storedSize(spec));
     if (!bytes) return undefined;
-    return spec.quantization && dtype !== 'float16'
-      ? dequantize(bytes, spec)
-      : Tensor.fromBytes(bytes, { dtype });
+    // Left to the collector, it would be spilled while the later ones are read.
+    return collect(() =>
+      spec.quantization && dtype !== 'float16'
+        ? dequantize(bytes, spec)
+        : Tensor.fromBytes(bytes, { dtype }),
+    )[0];
   }
   const strings: Uint8Array[] = [];
   for (let left = countElements(spec.shape); left > 0; left--) {

@@ -37,7 +37,8 @@ class KernelLoop final : public Loop {
         shape_(shaped.shapes[shaped.ValueOf(stage)]) {
     if (stage_.has_reduction()) {
       constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
-      bound_ = Bind(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
+      bound_ =
+          Bind(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
     } else if (stage_.has_product()) {
       bound_ = Bind("BatchMatMulV2", {dtype_, dtype_},
                     {{"adj_x", stage_.product().transposes_left()},
@@ -84,7 +85,8 @@ Attrs AttrsOf(const fusion::Convolution& convolution) {
 TermKernels::TermKernels(const ShapedProgram& shaped, int stage, int first)
     : shaped_(shaped), stage_(stage), first_(first) {
   DTypes types;
-  for (const uint32_t operand : shaped.stage(stage).operands()) types.push_back(shaped.dtypes[operand]);
+  for (const uint32_t operand : shaped.stage(stage).operands())
+    types.push_back(shaped.dtypes[operand]);
   const fusion::Expression& expression = shaped.stage(stage).expression();
   last_terms_.assign(types.size() + expression.terms_size(), -1);
   for (int i = 0; i < expression.terms_size(); ++i) {

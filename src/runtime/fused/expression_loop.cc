@@ -59,7 +59,8 @@ class ExpressionLoop final : public Loop {
     const fusion::Stage& stage = shaped_.stage(stage_);
     for (const fusion::Term& term : stage.expression().terms()) {
       Instruction& instruction = program_.emplace_back();
-      if (term.dtype() == tensorflow::DT_FLOAT) instruction.row = FindRow(term.op(), DType::kFloat32);
+      if (term.dtype() == tensorflow::DT_FLOAT)
+        instruction.row = FindRow(term.op(), DType::kFloat32);
       if (instruction.row == nullptr) return false;
       instruction.operands.append(std::span(term.operands().data(), term.operands_size()));
     }
@@ -71,7 +72,8 @@ class ExpressionLoop final : public Loop {
   bool PlanBlocks() {
     std::vector<Shape> shapes;
     for (const uint32_t value : shaped_.stage(stage_).operands()) {
-      const std::optional<Spread> spread = SpreadOf(shapes.emplace_back(shaped_.shapes[value]), shape_);
+      const std::optional<Spread> spread =
+          SpreadOf(shapes.emplace_back(shaped_.shapes[value]), shape_);
       if (!spread || shaped_.dtypes[value] != DType::kFloat32) return false;
       Source& source = sources_.emplace_back(Source{value, *spread, spread->size == size_, {}});
       if (spread->run() >= std::min(kShortRun, size_)) continue;

@@ -99,8 +99,9 @@ Fusion::~Fusion() = default;
 
 Step Fusion::ToStep(std::unique_ptr<Fusion> fusion) {
   Step step = fusion->step_;
-  step.bound = MakeRef<BoundOp>(EntryFor(Label(fusion->members_), Kernel), Attrs(),
-                                fusion->input_types_, fusion->members_.back().bound->output_types());
+  step.bound =
+      MakeRef<BoundOp>(EntryFor(Label(fusion->members_), Kernel), Attrs(), fusion->input_types_,
+                       fusion->members_.back().bound->output_types());
   step.bound->State<FusionState>().fusion = std::move(fusion);
   return step;
 }
@@ -147,7 +148,8 @@ void Fusion::Lower(std::span<const Tensor> inputs) {
   }
   if (!infos.empty()) {
     for (const int member : shape_sources) {
-      shapes.push_back(member == kOwnShape ? Shape::Unknown() : infos[inputs.size() + member].shape);
+      shapes.push_back(member == kOwnShape ? Shape::Unknown()
+                                           : infos[inputs.size() + member].shape);
     }
     lowered_ = LoweredProgram::Make(*program_, input_types_, std::move(shapes),
                                     IsPlacedOnGpu() ? LowerForGpu : LowerForCpu);

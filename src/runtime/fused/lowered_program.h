@@ -13,7 +13,8 @@ namespace tensorloom {
 // A program's values while it runs.
 class Values {
  public:
-  Values(std::span<Tensor> inputs, std::span<Tensor> results) : inputs_(inputs), results_(results) {}
+  Values(std::span<Tensor> inputs, std::span<Tensor> results)
+      : inputs_(inputs), results_(results) {}
 
   Tensor& operator[](size_t number) const {
     return number < inputs_.size() ? inputs_[number] : results_[number - inputs_.size()];

@@ -48,8 +48,9 @@ std::optional<Normalization> Recognize(const ShapedProgram& shaped, int stage) {
       norm.subtracts_last |= multiplies && number == 0;
       // The first three are x and its moments.
       if (number < 3 || std::cmp_greater_equal(number, last.operands_size())) continue;
-      (multiplies ? norm.scale : i == 0 ? norm.epsilon : norm.offset) =
-          last.operands(static_cast<int>(number));
+      (multiplies ? norm.scale
+       : i == 0   ? norm.epsilon
+                  : norm.offset) = last.operands(static_cast<int>(number));
     }
   }
   fusion::Program written;

@@ -46,7 +46,8 @@ class Describer {
 
   void AddSingle(const Step& step, size_t member) {
     Numbers operands;
-    for (const size_t number : fusion_.members()[member].inputs) operands.push_back(values_[number]);
+    for (const size_t number : fusion_.members()[member].inputs)
+      operands.push_back(values_[number]);
     if (IsView(step)) operands.resize(1);
     fusion::Stage& stage = AddStage(fusion_.program(), operands);
     if (IsView(step)) {

@@ -81,9 +81,12 @@ std::unique_ptr<Fusion> Describe(std::span<Step* const> steps, const LayerNorm& 
   const auto number = [&](Slot slot) {
     return slot != kNoSlot ? std::optional(fusion->NumberOf(slot)) : std::nullopt;
   };
-  const Normalization norm = {found.axis,          fusion->NumberOf(steps[0]->inputs[0]),
-                              number(found.epsilon), number(found.scale),
-                              number(found.offset),  found.subtracts_last};
+  const Normalization norm = {found.axis,
+                              fusion->NumberOf(steps[0]->inputs[0]),
+                              number(found.epsilon),
+                              number(found.scale),
+                              number(found.offset),
+                              found.subtracts_last};
   norm.AddStages(fusion->program(), fusion->num_inputs());
   fusion->shape_sources.assign(Normalization::kNumStages, Fusion::kOwnShape);
   return fusion;
@@ -162,7 +165,8 @@ class Matcher {
   Sum Root(const Sum& sum) {
     if (has_root_) return {};
     has_root_ = true;
-    const Sum variance = norm_.epsilon != kNoSlot ? Sum{{kVariance, 1}, {kEpsilon, 1}} : Only(kVariance);
+    const Sum variance =
+        norm_.epsilon != kNoSlot ? Sum{{kVariance, 1}, {kEpsilon, 1}} : Only(kVariance);
     return sum == variance ? Only(kDeviation) : Sum();
   }
 

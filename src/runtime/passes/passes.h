@@ -26,6 +26,9 @@ bool FoldShapes(Plan& plan);
 // from those and constants alone.
 void HoistSetup(Plan& plan);
 
+// Casts the half-precision weights of products to float32 in the set-up.
+void WidenWeights(Plan& plan);
+
 // Folds padding, dilation by SpaceToBatchND, and transposes into the products that follow them.
 void FoldLayout(Plan& plan, const Facts& facts);
 

@@ -79,14 +79,18 @@ bool IsAddition(const Step& step) {
   return Is(step, "AddV2") || Is(step, "Add") || (Is(step, "BiasAdd") && IsChannelsLast(step));
 }
 
-bool IsMatMul(const Step& step) {
-  return IsFloatStep(step) &&
-         (Is(step, "MatMul") || step.bound->op().name().starts_with("BatchMatMul"));
+bool IsAnyMatMul(const Step& step) {
+  return Is(step, "MatMul") || step.bound->op().name().starts_with("BatchMatMul");
 }
 
+bool IsAnyConvolution(const Step& step) {
+  return Is(step, "Conv2D") || Is(step, "Conv3D") || Is(step, "DepthwiseConv2dNative");
+}
+
+bool IsMatMul(const Step& step) { return IsFloatStep(step) && IsAnyMatMul(step); }
+
 bool IsConvolution(const Step& step) {
-  return (Is(step, "Conv2D") || Is(step, "Conv3D") || Is(step, "DepthwiseConv2dNative")) &&
-         IsFloatStep(step) && IsChannelsLast(step);
+  return IsAnyConvolution(step) && IsFloatStep(step) && IsChannelsLast(step);
 }
 
 bool HasBranches(const Plan& plan) {

@@ -21,6 +21,9 @@ bool IsView(const Step& step);
 bool Measures(const Step& step);
 // Whether it is a BiasAdd along the last axis, or an ordinary addition.
 bool IsAddition(const Step& step);
+// In any dtype and layout.
+bool IsAnyMatMul(const Step& step);
+bool IsAnyConvolution(const Step& step);
 // Whether it is a float32 product or channels-last convolution, which can take an Epilogue.
 bool IsMatMul(const Step& step);
 bool IsConvolution(const Step& step);

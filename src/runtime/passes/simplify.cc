@@ -24,7 +24,8 @@ std::vector<Slot> CanonicalInputs(const Step& step) {
 }
 
 bool AreSmall(const std::vector<Tensor>& tensors) {
-  return std::ranges::all_of(tensors, [](const Tensor& x) { return x.size() <= kMaxFoldedElements; });
+  return std::ranges::all_of(tensors,
+                             [](const Tensor& x) { return x.size() <= kMaxFoldedElements; });
 }
 
 bool MayGiveSmall(const BoundOp& bound, const std::vector<Tensor>& inputs) {
@@ -49,7 +50,8 @@ class Simplifier {
     for (size_t i = 0; i < plan_.steps.size(); ++i) {
       Step& step = plan_.steps[i];
       Replace(step.inputs);
-      removed[i] = IsPure(step) ? SkipIdentity(step) || MergeWithEqual(step) || Fold(step) : IsMetAssertion(step);
+      removed[i] = IsPure(step) ? SkipIdentity(step) || MergeWithEqual(step) || Fold(step)
+                                : IsMetAssertion(step);
     }
     Replace(plan_.results);
     plan_.RemoveSteps(removed);

@@ -57,7 +57,7 @@ describe.runIf(process.platform === 'linux')('the peak, in sizes of the weights'
     const fromServer = await peakOver(`${(await serveFiles(files)).url}/${main}`, warmUp.url);
     for (const peak of [fromDisk, fromServer]) {
       expect(peak).toBeGreaterThan(0.9);
-      expect(peak).toBeLessThan(2.3);
+      expect(peak).toBeLessThan(main === 'frozen.pb' ? 2.3 : 1.8);
     }
   });
 });

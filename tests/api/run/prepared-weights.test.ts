@@ -220,6 +220,26 @@ test('a change to any one input of a folded batch normalization reaches every pl
   }
 });
 
+test.each(['float16', 'bfloat16'] as const)('%s weights are widened once', async (dtype) => {
+  const [w, filter, x] = [
+    [64, 64],
+    [3, 3, 64, 4],
+    [2, 3, 3, 64],
+  ].map((shape) => tl.cast(dice.tensor(shape), dtype));
+  const kernel = tl.tidy(() => tl.variable(tl.negative(w)));
+  const block = (x: tl.Tensor) =>
+    tl.conv2d(tl.einsum('abcd,de->abce', tl.matmul(x, kernel), kernel), filter);
+  const traced = tl.trace(block);
+  for (let round = 0; round < 2; round++) {
+    const before = prepared();
+    expect(traced(x).data()).toEqual(block(x).data());
+    expect(prepared() - before).toBeGreaterThanOrEqual(64 * 64 * 4);
+    const { nodes } = await tl.profile(() => traced(x));
+    expect(Math.max(...nodes.map(({ bytes }) => bytes))).toBe(x.size * 4);
+    kernel.assignSub(w);
+  }
+});
+
 test('two functions that differ only in a constant share nothing', () => {
   const [w, x] = [weights(64, 64), dice.tensor([2, 64])];
   const layers = [2, 3].map((n) => (x: tl.Tensor) => tl.matmul(x, tl.pow(tl.abs(w), n)));
