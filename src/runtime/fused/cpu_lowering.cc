@@ -3,14 +3,11 @@
 #include "compute/row.h"
 #include "framework/kernel_context.h"
 #include "runtime/fused/cpu_loops.h"
+#include "runtime/passes/plan_index.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
 namespace {
-
-Ref<BoundOp> Bind(std::string_view op, const DTypes& types, const Attrs& attrs) {
-  return BoundOp::Bind(OpRegistry::Global().Get(op), attrs, types, {.allow_unknown_attrs = true});
-}
 
 Tensor Call(const BoundOp& bound, std::span<Tensor> inputs) {
   Environment environment;
@@ -38,17 +35,17 @@ class KernelLoop final : public Loop {
     if (stage_.has_reduction()) {
       constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
       bound_ =
-          Bind(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
+          BindOp(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
     } else if (stage_.has_product()) {
-      bound_ = Bind("BatchMatMulV2", {dtype_, dtype_},
-                    {{"adj_x", stage_.product().transposes_left()},
-                     {"adj_y", stage_.product().transposes_right()}});
+      bound_ = BindOp("BatchMatMulV2", {dtype_, dtype_},
+                      {{"adj_x", stage_.product().transposes_left()},
+                       {"adj_y", stage_.product().transposes_right()}});
     } else {
       const fusion::Convolution& convolution = stage_.convolution();
-      bound_ = Bind(convolution.is_depthwise() ? "DepthwiseConv2dNative"
-                    : shape_.rank() == 5       ? "Conv3D"
-                                               : "Conv2D",
-                    {dtype_, dtype_}, AttrsOf(convolution));
+      bound_ = BindOp(convolution.is_depthwise() ? "DepthwiseConv2dNative"
+                      : shape_.rank() == 5       ? "Conv3D"
+                                                 : "Conv2D",
+                      {dtype_, dtype_}, AttrsOf(convolution));
     }
   }
 
@@ -98,7 +95,7 @@ TermKernels::TermKernels(const ShapedProgram& shaped, int stage, int first)
       operands.push_back(types[number]);
       last_terms_[number] = i;
     }
-    ops_.push_back(Bind(term.op(), operands, {{"alpha", term.alpha()}, {"DstT", types.back()}}));
+    ops_.push_back(BindOp(term.op(), operands, {{"alpha", term.alpha()}, {"DstT", types.back()}}));
   }
 }
 

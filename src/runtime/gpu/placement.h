@@ -8,7 +8,6 @@
 
 namespace tensorloom {
 
-// When this is false, only a GPU session needs to place anything.
 inline bool IsAnythingOnGpu() {
   return Device::installed != nullptr && Device::installed->num_residents > 0;
 }
