@@ -64,6 +64,7 @@ class OpContext {
   explicit OpContext(const BoundOp& bound) : bound_(bound) {}
 
   std::string_view op_name() const { return bound_.op().name(); }
+  const Effects& effects() const { return bound_.op().effects; }
   const Attrs& attrs() const { return bound_.attrs(); }
   // Inputs and outputs are numbered with lists flattened.
   int num_inputs() const { return bound_.num_inputs(); }

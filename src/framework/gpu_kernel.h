@@ -38,7 +38,7 @@ struct GpuKernel {
   bool (*accepts)(const BoundOp& bound) = nullptr;
 };
 
-// Null if the op, as it is bound, runs only on the CPU. A device must be installed.
+// Null if the op, as it is bound, runs only on the CPU, or needs a device and there is none.
 const GpuKernel* FindGpuKernel(const BoundOp& bound);
 
 }  // namespace tensorloom

@@ -7,9 +7,7 @@ namespace {
 
 constexpr int32_t kAutoSelectedAlgorithm = 3;
 
-bool IsStateless(const OpContext& c) {
-  return !OpRegistry::Global().Get(c.op_name()).effects.is_random;
-}
+bool IsStateless(const OpContext& c) { return !c.effects().is_random; }
 
 Philox FromSeedAttrs(const Attrs& attrs) {
   const auto seed = static_cast<uint64_t>(attrs.GetInt("seed"));

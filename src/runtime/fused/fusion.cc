@@ -160,12 +160,11 @@ void Fusion::Lower(std::span<const Tensor> inputs) {
 
 Tensor Fusion::RunMembers(std::span<Tensor> inputs, Environment& environment) const {
   std::vector<Tensor> outputs(members_.size());
+  const Values values(inputs, outputs);
   for (size_t i = 0; i < members_.size(); ++i) {
     const auto& [bound, name, numbers] = members_[i];
     std::vector<Tensor> operands;
-    for (const size_t number : numbers) {
-      operands.push_back(number < inputs.size() ? inputs[number] : outputs[number - inputs.size()]);
-    }
+    for (const size_t number : numbers) operands.push_back(values[number]);
     const OpEntry& op = bound->op();
     RunKernel({*bound, name, environment, operands, {&outputs[i], 1}},
               IsPlacedOnGpu() && op.gpu.run != nullptr ? op.gpu.run : op.kernel);
