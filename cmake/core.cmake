@@ -48,9 +48,10 @@ endfunction()
 _tensorloom_take_sources(float_op_sources
                          "/(activation|exponential|special_function|trigonometric)_ops\\.cc")
 
-# Code that runs while a graph is built, loaded or planned is compiled for size alone.
+# Code that runs while a graph is built, loaded or planned is compiled for size alone. So is code
+# that gives the GPU commands, which a warm run replays.
 _tensorloom_take_sources(
-  cold_sources "^src/graph/" "^src/runtime/(fused/stages|gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
+  cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
   "^src/autodiff/(control_builder|function_builder|replay|undecided)" "^src/framework/attr_proto"
   "^src/ops/(control|cudnn|io)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
   # So are the ops on text and records, whose time goes into libraries.

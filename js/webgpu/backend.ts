@@ -9,8 +9,7 @@ import type { PooledBuffer } from './buffer-pool.js';
 import { Ledger, type Provenance } from './provenance.js';
 import { Queue } from './queue.js';
 import { RunGuard } from './run-guard.js';
-import { generateShader } from './shaders/index.js';
-import type { Shader } from './shaders/shader.js';
+import { ShaderTable } from './shader-table.js';
 
 interface Memory extends Provenance {
   /** Absent once the device is lost. */
@@ -41,7 +40,7 @@ export class Backend implements GpuHost, GpuBackend {
   #latestRead: Promise<unknown> = Promise.resolve();
   readonly #memories: (Memory | undefined)[] = [undefined];
   readonly #freeNumbers: number[] = [];
-  readonly #shaders: Shader[] = [];
+  readonly #shaders = new ShaderTable();
   #running: RunGuard | undefined;
   // Runs that are over, but may yet turn out to have failed.
   #unsettled: RunGuard[] = [];
@@ -54,6 +53,7 @@ export class Backend implements GpuHost, GpuBackend {
   }
 
   attach(device: GPUDevice): void {
+    this.#shaders.adaptTo(device);
     const ledger = (this.#ledger = new Ledger());
     this.#queue = new Queue(device, (batch, cause) => {
       // One invalid command voids its whole batch, and later ones may have used its results.
@@ -115,9 +115,7 @@ export class Backend implements GpuHost, GpuBackend {
 
   /** A shader's number, or -1 if there is none. For a query, 0 means yes. */
   findShader(key: number, length: number): number {
-    const found = generateShader(core().HEAPU8.slice(key, key + length));
-    if (typeof found === 'boolean') return found ? 0 : -1;
-    return this.#shaders.push(found) - 1;
+    return this.#shaders.find(core().HEAPU8.slice(key, key + length));
   }
 
   dispatch(
@@ -129,7 +127,7 @@ export class Backend implements GpuHost, GpuBackend {
     fault: number,
     faultLength: number,
   ): void {
-    const shader = this.#shaders[shaderNumber];
+    const shader = this.#shaders.get(shaderNumber);
     const memories = shader.writes.map(
       (_, i) => this.#memories[core().HEAPU32[memoryList / 4 + i]]!,
     );

@@ -11,6 +11,7 @@ import { OpError } from '../base/errors.js';
 import { installGpu } from '../wasm/gpu-link.js';
 import { init } from '../wasm/init.js';
 import { Backend } from './backend.js';
+import { OPTIONAL_FEATURES } from './shader-table.js';
 
 /** Options for `enableWebGPU`. */
 export interface WebGPUOptions {
@@ -42,7 +43,10 @@ async function requestDevice(given: GPU | undefined): Promise<GPUDevice> {
       const value: unknown = adapter.limits[name as keyof GPUSupportedLimits];
       if (typeof value === 'number') requiredLimits[name] = value;
     }
-    owned = { gpu, device: await adapter.requestDevice({ requiredLimits }) };
+    const requiredFeatures = Object.values(OPTIONAL_FEATURES).filter((name) =>
+      adapter.features.has(name),
+    );
+    owned = { gpu, device: await adapter.requestDevice({ requiredLimits, requiredFeatures }) };
     return owned.device;
   } catch (cause) {
     throw unavailable((cause as Error).message, cause);

@@ -1,6 +1,5 @@
 // Records commands for one GPUDevice, submits them in batches, and reads results back.
 
-import { WORKGROUP_SIZE } from '../generated/gpu-commands.js';
 import { BufferPool, type PooledBuffer } from './buffer-pool.js';
 import { MAP_MODE_READ, Usage } from './flags.js';
 import { Pipelines } from './pipelines.js';
@@ -90,7 +89,7 @@ export class Queue {
     this.#words.set(parameters, start + HEADER_WORDS);
     for (const buffer of buffers) buffer.lastBatch = this.batch;
     this.#pipelines.bind(pass, shader, buffers, 4 * start);
-    const groups = shader.countsWorkgroups ? header[0] : Math.ceil(header[0] / WORKGROUP_SIZE);
+    const groups = Math.ceil(header[0] / shader.itemsPerWorkgroup);
     const rows = Math.ceil(groups / this.#maxWorkgroups);
     pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
     if (this.#length === MAX_BATCH_LENGTH) this.submit();

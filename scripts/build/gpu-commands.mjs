@@ -1,4 +1,4 @@
-// Writes both sides of the commands that src/gpu/commands.mjs defines: C++ structs that encode
+// Writes both sides of the commands that src/gpu/commands defines: C++ structs that encode
 // themselves, and TypeScript functions that read the same fields in the same order.
 import { join } from 'node:path';
 
@@ -8,11 +8,11 @@ import {
   FAULT_DESCRIPTION,
   QUERIES,
   RECORDS,
-} from '../../src/gpu/commands.mjs';
+} from '../../src/gpu/commands/index.mjs';
 import { writeText } from '../lib/files.mjs';
 import { generatedDir } from '../lib/paths.mjs';
 
-const NOTICE = '// Generated from src/gpu/commands.mjs by scripts/build/gpu-commands.mjs.';
+const NOTICE = '// Generated from src/gpu/commands by scripts/build/gpu-commands.mjs.';
 
 // A field's C++ type, the type of a list of them, and the method of gpu::Command that adds one.
 // CommandReader has a method for each kind, under the kind's name.
@@ -127,13 +127,13 @@ export function generateGpuCommandReaders() {
     tsReader('FaultDescription', FAULT_DESCRIPTION),
     ...eachOf(RECORDS, tsReader),
     ...NUMBERED.map(({ type, fields }) => tsReader(type, fields)),
-    `export interface Handlers<Result> {
-${NUMBERED.map(({ name, type }) => `  ${name}(fields: ${type}): ${COMMANDS[name] ? 'Result' : 'boolean'};`).join('\n')}
+    `export interface Handlers<Builder, Result> {
+${NUMBERED.map(({ name, type }) => `  ${name}(fields: ${type}, builder: Builder): ${COMMANDS[name] ? 'Result' : 'boolean'};`).join('\n')}
 }`,
     `/** Reads a command or a query, and passes it to its handler. */
-export function handle<Result>(reader: CommandReader, handlers: Handlers<Result>): Result | boolean {
+export function handle<Builder, Result>(reader: CommandReader, builder: Builder, handlers: Handlers<Builder, Result>): Result | boolean {
   return [
-${NUMBERED.map(({ name, type }) => `    () => handlers.${name}(read${type}(reader)),`).join('\n')}
+${NUMBERED.map(({ name, type }) => `    () => handlers.${name}(read${type}(reader), builder),`).join('\n')}
   ][reader.number()]();
 }\n`,
   ];

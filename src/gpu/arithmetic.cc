@@ -1,6 +1,5 @@
 #include "gpu/arithmetic.h"
 
-#include "compute/strided_copy.h"
 #include "gpu/commands.h"
 #include "gpu/terms.h"
 
@@ -9,8 +8,6 @@ namespace {
 
 // One pass of a reduction leaves one partial result for this many terms.
 constexpr int64_t kTermsPerPass = 64;
-
-int64_t DivideRoundingUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // `input` as [outer, length, inner], reduced to [outer, inner].
 Tensor ReduceMiddle(std::string_view op, Tensor input, int64_t outer, int64_t length,
@@ -43,7 +40,7 @@ Tensor Map(std::string_view op, std::span<const Tensor> inputs, DType dtype, con
   if (result.empty()) return result;
   Term term{.op = op, .operands = {}, .dtype = dtype, .alpha = setting};
   for (size_t i = 0; i < inputs.size(); ++i) term.operands.push_back(static_cast<int64_t>(i));
-  EncodeTerms({&term, 1}, inputs, shape, result).Run(static_cast<int64_t>(result.size()));
+  ExpressionDispatch({&term, 1}, inputs, shape, result).Run();
   return result;
 }
 
@@ -93,33 +90,6 @@ Tensor Softmax(std::string_view op, const Tensor& logits) {
           .is_log = op == "LogSoftmax", .logits = logits, .result = result, .columns = columns},
       static_cast<int64_t>(result.size()) / columns);
   return result;
-}
-
-void MatMul(const Tensor& left, bool transpose_left, const Tensor& right, bool transpose_right,
-            Tensor& result) {
-  if (result.empty()) return;
-  const Dims left_strides = BroadcastStrides(left.shape(), result.rank());
-  const Dims right_strides = BroadcastStrides(right.shape(), result.rank());
-  MatmulCommand::StackSpace stack;
-  for (int axis = 0; axis < result.rank() - 2; ++axis) {
-    stack.Append(result.dim(axis), {.left = left_strides[axis], .right = right_strides[axis]});
-  }
-  const int64_t rows = result.dim(-2);
-  const int64_t columns = result.dim(-1);
-  const int64_t depth = left.dim(transpose_left ? -2 : -1);
-  Run(MatmulCommand{.left = left,
-                    .right = right,
-                    .result = result,
-                    .rows = rows,
-                    .columns = columns,
-                    .depth = depth,
-                    .left_row_stride = transpose_left ? 1 : depth,
-                    .left_depth_stride = transpose_left ? rows : 1,
-                    .right_depth_stride = transpose_right ? 1 : columns,
-                    .right_column_stride = transpose_right ? depth : 1,
-                    .stack = stack},
-      stack.num_elements() * DivideRoundingUp(rows, kProductTile) *
-          DivideRoundingUp(columns, kProductTile));
 }
 
 }  // namespace tensorloom::gpu

@@ -1,4 +1,4 @@
-// Element-wise formulas, reductions and products on the GPU.
+// Element-wise formulas and reductions on the GPU.
 #pragma once
 
 #include "compute/reduce.h"
@@ -23,9 +23,5 @@ void FindExtremes(std::string_view op, const Tensor& input, int axis, Tensor& re
 
 // `op` is Softmax or LogSoftmax, along the last axis.
 Tensor Softmax(std::string_view op, const Tensor& logits);
-
-// Stacks of float32 matrices, which broadcast to that of `result`.
-void MatMul(const Tensor& left, bool transpose_left, const Tensor& right, bool transpose_right,
-            Tensor& result);
 
 }  // namespace tensorloom::gpu

@@ -1,4 +1,4 @@
-// What the commands in "gpu/commands.h", which is generated from commands.mjs, are made of.
+// What the commands in "gpu/commands.h", which is generated from commands/, are made of.
 #pragma once
 
 #include <concepts>
@@ -19,6 +19,8 @@ struct Word {
 
   uint32_t bits;
 };
+
+inline int64_t DivideRoundingUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // Where a tensor starts in its buffer, in elements.
 inline size_t FirstElement(const Tensor& tensor) {

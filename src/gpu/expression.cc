@@ -51,7 +51,7 @@ class Subtree {
       for (const uint32_t operand : term.operands()) terms[i].operands.push_back(numbers[operand]);
       numbers[unknown[i]] = next_number++;
     }
-    command_ = EncodeTerms(terms, operands_, shape_, result_);
+    command_ = ExpressionDispatch(terms, operands_, shape_, result_);
   }
   // The command points to the members.
   Subtree(const Subtree&) = delete;
@@ -62,7 +62,7 @@ class Subtree {
 
   Tensor Run() {
     result_ = Tensor::OnDevice(dtype_, shape_);
-    if (!result_.empty()) command_.Run(shape_.num_elements());
+    if (!result_.empty()) command_.Run();
     return std::move(result_);
   }
 
@@ -71,7 +71,7 @@ class Subtree {
   Shape shape_;
   DType dtype_ = DType::kInvalid;
   Tensor result_;
-  Command command_;
+  ExpressionDispatch command_;
 };
 
 // What to compute ahead of a tree that is too large: the largest branch of the first term that does

@@ -5,51 +5,102 @@
 namespace tensorloom::gpu {
 namespace {
 
+constexpr int kVectorWidth = 4;
+
 // A scalar from the host travels as a parameter, which saves uploading it.
 bool IsImmediate(const Tensor& operand) {
   return operand.size() == 1 && operand.element_size() == 4 && !operand.is_on_device();
 }
 
-// Views of one buffer share a binding, if they agree on its dtype.
-size_t Bind(const Tensor& operand, SmallVector<const Tensor*, 8>& buffers) {
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (&buffers[i]->buffer() == &operand.buffer() && buffers[i]->dtype() == operand.dtype()) {
-      return i;
-    }
-  }
-  buffers.push_back(&operand);
-  return buffers.size() - 1;
-}
+bool IsLoaded(const Tensor& operand) { return operand && !IsImmediate(operand); }
 
-}  // namespace
-
-Command EncodeTerms(std::span<const Term> terms, std::span<const Tensor> operands,
-                    const Shape& shape, Tensor& result) {
+Axes AxesOf(std::span<const Tensor> operands, const Shape& shape) {
   const int rank = shape.rank();
-  SmallVector<Operand, 4> described;
-  SmallVector<const Tensor*, 8> buffers;
-  // Those of each operand that is walked, one operand after another.
+  // Those of each operand that is loaded, one operand after another.
   Dims strides;
-  size_t num_walked = 0;
+  size_t num_loaded = 0;
   for (const Tensor& operand : operands) {
-    const bool is_immediate = IsImmediate(operand);
-    described.push_back(
-        {.dtype = operand.dtype(),
-         .is_immediate = is_immediate,
-         .buffer = is_immediate ? 0 : Bind(operand, buffers),
-         .start = is_immediate ? *operand.data<uint32_t>() : FirstElement(operand)});
-    if (is_immediate) continue;
+    if (!IsLoaded(operand)) continue;
     strides.append(BroadcastStrides(operand.shape(), rank));
-    ++num_walked;
+    ++num_loaded;
   }
-  Axes axes(num_walked);
+  Axes axes(num_loaded);
   for (int axis = 0; axis < rank; ++axis) {
     Dims along;
     for (size_t i = axis; i < strides.size(); i += rank) along.push_back(strides[i]);
     axes.Append(shape.dim(axis), along);
   }
-  return Command(ExpressionCommand{
-      .terms = terms, .operands = described, .buffers = buffers, .result = result, .axes = axes});
+  return axes;
+}
+
+}  // namespace
+
+std::vector<Term> TermsOf(const fusion::Expression& expression) {
+  std::vector<Term> terms;
+  for (const fusion::Term& term : expression.terms()) {
+    Dims operands;
+    for (const uint32_t operand : term.operands()) operands.push_back(operand);
+    terms.push_back({.op = term.op(),
+                     .operands = std::move(operands),
+                     .dtype = static_cast<DType>(term.dtype()),
+                     .alpha = term.alpha()});
+  }
+  return terms;
+}
+
+BoundTerms::BoundTerms(std::span<const Term> terms, std::span<const Tensor> operands,
+                       const Shape& shape, int max_width)
+    : terms_(terms), axes_(AxesOf(operands, shape)) {
+  // The size of the innermost axis, and then its strides.
+  const int64_t* innermost = nullptr;
+  if (max_width == kVectorWidth && axes_.rank() > 0) {
+    innermost = axes_.parameters().end() - axes_.num_operands() - 1;
+    if (*innermost % kVectorWidth == 0) width_ = kVectorWidth;
+  }
+  for (const Tensor& operand : operands) {
+    Operand described{.dtype = operand ? operand.dtype() : DType::kFloat32,
+                      .is_computed = !operand,
+                      .is_immediate = operand && IsImmediate(operand),
+                      .is_vector = false,
+                      .buffer = 0,
+                      .start = 0};
+    if (described.is_immediate) described.start = *operand.data<uint32_t>();
+    if (IsLoaded(operand)) {
+      // An operand is dense, so its outer strides are multiples of the innermost size.
+      described.is_vector = width_ == kVectorWidth && *++innermost == 1 &&
+                            operand.element_size() == 4 &&
+                            FirstElement(operand) % kVectorWidth == 0;
+      described.buffer = Bind(operand, described.is_vector);
+      described.start = FirstElement(operand);
+    }
+    operands_.push_back(described);
+  }
+}
+
+Elementwise BoundTerms::fields() const {
+  return {
+      .width = width_, .terms = terms_, .operands = operands_, .buffers = buffers_, .axes = axes_};
+}
+
+// Views of one buffer share a binding, if they agree on what its elements are.
+size_t BoundTerms::Bind(const Tensor& operand, bool is_vector) {
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (&buffers_[i]->buffer() == &operand.buffer() && buffers_[i]->dtype() == operand.dtype() &&
+        holds_vectors_[i] == is_vector) {
+      return i;
+    }
+  }
+  buffers_.push_back(&operand);
+  holds_vectors_.push_back(is_vector);
+  return buffers_.size() - 1;
+}
+
+ExpressionDispatch::ExpressionDispatch(std::span<const Term> terms,
+                                       std::span<const Tensor> operands, const Shape& shape,
+                                       Tensor& result) {
+  const BoundTerms tree(terms, operands, shape, SizeOf(terms.back().dtype) == 4 ? kVectorWidth : 1);
+  command_ = Command(ExpressionCommand{.tree = tree.fields(), .result = result});
+  count_ = shape.num_elements() / tree.width();
 }
 
 }  // namespace tensorloom::gpu

@@ -9,6 +9,8 @@ import { ShaderBuilder } from '../../js/webgpu/shaders/shader.js';
 import { declareTerms } from '../../js/webgpu/shaders/terms.js';
 import { hasGpu } from './support/adapter.mjs';
 
+const NO_FEATURES = { subgroups: false, f16: false };
+
 const term = (op: string, operands: number[], dtype: DType = 'float32', alpha = '0f'): Term => ({
   op,
   operands,
@@ -18,7 +20,7 @@ const term = (op: string, operands: number[], dtype: DType = 'float32', alpha = 
 
 /** Applies terms of one float32 operand, and with a float32 result, to each value. */
 async function apply(terms: Term[], values: number[]): Promise<number[]> {
-  const s = new ShaderBuilder();
+  const s = new ShaderBuilder(NO_FEATURES);
   expect(declareTerms(s, 'evaluate', ['float32'], terms)).toBe(true);
   s.buffer('values', { binding: 1, access: 'read_write' }, 'f32');
   const shader = { ...s.forEachItem('values[id] = evaluate(values[id]);'), writes: [true] };
@@ -47,7 +49,7 @@ const worstRatio = (actual: number[], expected: number[]) =>
 
 test('terms with no formula are refused', () => {
   const terms = [term('Cast', [0], 'int8'), term('Mul', [1, 1], 'int8')];
-  expect(declareTerms(new ShaderBuilder(), 'evaluate', ['float32'], terms)).toBe(false);
+  expect(declareTerms(new ShaderBuilder(NO_FEATURES), 'evaluate', ['float32'], terms)).toBe(false);
 });
 
 describe.skipIf(!hasGpu)('in a shader', () => {

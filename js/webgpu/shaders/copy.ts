@@ -6,10 +6,9 @@ import {
   type CopyCommand,
 } from '../../generated/gpu-commands.js';
 import { wgslType } from './elements.js';
-import { ShaderBuilder, walk, type Program } from './shader.js';
+import { type ShaderBuilder, walk, type Program } from './shader.js';
 
-export function copy(command: CopyCommand): Program {
-  const s = new ShaderBuilder();
+export function copy(command: CopyCommand, s: ShaderBuilder): Program {
   s.input('load', { ...command.source, element: command.unit });
   s.output('store', { ...command.destination, element: command.unit });
   return s.forEachItem(`
@@ -19,8 +18,7 @@ export function copy(command: CopyCommand): Program {
     store(destination, load(source));`);
 }
 
-export function clear({ result }: ClearCommand): Program {
-  const s = new ShaderBuilder();
+export function clear({ result }: ClearCommand, s: ShaderBuilder): Program {
   s.output('store', { ...result, element: WIDEST_ACCESS });
   return s.forEachItem(`store(id, ${wgslType(WIDEST_ACCESS).type}());`);
 }

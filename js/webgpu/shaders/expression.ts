@@ -1,29 +1,79 @@
 // An element-wise op or a tree of them, over operands that broadcast.
 
-import type { ExpressionCommand } from '../../generated/gpu-commands.js';
+import type { DType } from '../../base/dtype.js';
+import type { Elementwise, ExpressionCommand } from '../../generated/gpu-commands.js';
 import { wgslType } from './elements.js';
-import { ShaderBuilder, walk, type Program } from './shader.js';
+import { walk, type Program, type ShaderBuilder, type Width } from './shader.js';
 import { declareTerms } from './terms.js';
 
-export function expression(command: ExpressionCommand): Program | undefined {
-  const { terms, operands, buffers } = command;
-  const s = new ShaderBuilder();
-  const dtypes = operands.map(({ dtype }) => dtype);
-  if (!declareTerms(s, 'evaluate', dtypes, terms)) return undefined;
-  s.output('store', { ...command.result, element: terms.at(-1)!.dtype });
+const LANES = [0, 1, 2, 3];
 
-  const walked = operands.filter(({ isImmediate }) => !isImmediate);
-  const offsets = walked.map((_, i) => `at${i}`);
-  for (const { buffer, dtype } of walked) {
-    s.input(`load${buffer}`, { ...buffers[buffer], element: dtype });
-  }
-  const values = operands.map((operand) =>
-    operand.isImmediate
-      ? `bitcast<${wgslType(operand.dtype).type}>(${operand.start})`
-      : `load${operand.buffer}(${offsets[walked.indexOf(operand)]})`,
-  );
-  return s.forEachItem(`
-    ${walked.map(({ start }, i) => `var ${offsets[i]} = ${start};`).join('\n')}
-    ${walk(command.axes, 'id', offsets)}
-    store(id, evaluate(${values.join(', ')}));`);
+const typeOf = (dtype: DType, width: number) =>
+  width === 1 ? wgslType(dtype).type : `vec4<${wgslType(dtype).type}>`;
+
+/** The body of a function that evaluates the tree at `index`, `tree.width` elements at a time. */
+function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: string): string {
+  const { operands, buffers, axes } = tree;
+  const loaded = operands.filter(({ isComputed, isImmediate }) => !isComputed && !isImmediate);
+  const offsets = loaded.map((_, i) => `at${i}`);
+  const loads = loaded.map(({ buffer, dtype, isVector }, i) => {
+    s.input(`${name}Load${buffer}`, { ...buffers[buffer], element: dtype }, isVector ? 4 : 1);
+    return isVector ? `let vector${i} = ${name}Load${buffer}(at${i});` : '';
+  });
+  const inLane = (lane: number) => {
+    const values = operands.map((operand, number) => {
+      const i = loaded.indexOf(operand);
+      if (operand.isComputed) return `given${number}${tree.width === 1 ? '' : `[${lane}]`}`;
+      if (operand.isImmediate) return `bitcast<${wgslType(operand.dtype).type}>(${operand.start})`;
+      if (operand.isVector) return `vector${i}[${lane}]`;
+      const step = lane === 0 ? '' : ` + ${lane} * ${axes.at(-1)!.strides[i]}`;
+      return `${name}Load${operand.buffer}(at${i}${step})`;
+    });
+    return `${name}Terms(${values.join(', ')})`;
+  };
+  return `
+    ${loaded.map(({ start }, i) => `var at${i} = ${start};`).join('\n')}
+    ${walk(axes, 'index', offsets)}
+    ${loads.join('\n')}
+    return ${type}(${LANES.slice(0, tree.width).map(inLane).join(', ')});`;
+}
+
+/**
+ * Declares `name(index, computed...)`: the tree's value at the element numbered `index`, given the
+ * operands that the shader computes. With a width of 4, which the tree's own may not exceed, these
+ * are vectors of neighbours and `index` is a multiple of 4. A tree with no terms gives its last
+ * operand. False if a term has no formula.
+ */
+export function declareElementwise(
+  s: ShaderBuilder,
+  name: string,
+  tree: Elementwise,
+  width: Width,
+): boolean {
+  const { terms, operands } = tree;
+  const dtypes = operands.map(({ dtype }) => dtype);
+  if (!declareTerms(s, `${name}Terms`, dtypes, terms)) return false;
+  const { dtype } = terms.at(-1) ?? operands.at(-1)!;
+  const computed = [...operands.keys()].filter((number) => operands[number].isComputed);
+  const declare = (as: string, lanes: number, body: string) => {
+    const given = computed.map((number) => `, given${number}: ${typeOf(dtypes[number], lanes)}`);
+    s.declare(`fn ${as}(index: u32${given.join('')}) -> ${typeOf(dtype, lanes)} { ${body} }`);
+  };
+  const body = evaluation(s, name, tree, typeOf(dtype, tree.width));
+  declare(tree.width === width ? name : `${name}One`, tree.width, body);
+  if (tree.width === width) return true;
+  const inLane = (lane: number) =>
+    `${name}One(index + ${lane}${computed.map((number) => `, given${number}[${lane}]`).join('')})`;
+  declare(name, width, `return vec4(${LANES.map(inLane).join(', ')});`);
+  return true;
+}
+
+export function expression(
+  { tree, result }: ExpressionCommand,
+  s: ShaderBuilder,
+): Program | undefined {
+  const width = tree.width as Width;
+  if (!declareElementwise(s, 'evaluate', tree, width)) return undefined;
+  s.output('store', { ...result, element: tree.terms.at(-1)!.dtype }, width);
+  return s.forEachItem(`store(id * ${width}, evaluate(id * ${width}));`);
 }

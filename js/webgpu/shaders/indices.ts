@@ -10,7 +10,7 @@ import {
   type UniqueCommand,
 } from '../../generated/gpu-commands.js';
 import { wgslType, widenInteger } from './elements.js';
-import { MAX_FAILED_CHECKS, ShaderBuilder, type Program } from './shader.js';
+import { MAX_FAILED_CHECKS, type ShaderBuilder, type Program } from './shader.js';
 
 /** The number of the slice that a bad index picks. It sorts last. */
 export const NO_SLICE = '0xffffffffu';
@@ -19,13 +19,10 @@ export const NO_SLICE = '0xffffffffu';
 export const PAIR = 8;
 
 /** Declares `checkedSlice(position)`: the slice that an index picks, having reported a bad one. */
-function readingIndices({
-  values,
-  limits,
-  isLenient,
-  allowsNegative,
-}: CheckedIndices): ShaderBuilder {
-  const s = new ShaderBuilder();
+function declareIndices(
+  s: ShaderBuilder,
+  { values, limits, isLenient, allowsNegative }: CheckedIndices,
+): void {
   const depth = limits.length;
   s.input('loadIndex', values);
   s.useFaultRecord();
@@ -70,16 +67,16 @@ function readingIndices({
       if (slice == ${NO_SLICE} && isFault(position)) { report(position); }
       return slice;
     }`);
-  return s;
 }
 
-export function check({ indices }: CheckCommand): Program {
-  return readingIndices(indices).forEachItem('checkedSlice(id);');
+export function check({ indices }: CheckCommand, s: ShaderBuilder): Program {
+  declareIndices(s, indices);
+  return s.forEachItem('checkedSlice(id);');
 }
 
-export function gather(command: GatherCommand): Program {
+export function gather(command: GatherCommand, s: ShaderBuilder): Program {
   const { unit } = command;
-  const s = readingIndices(command.indices);
+  declareIndices(s, command.indices);
   s.input('load', { ...command.source, element: unit, first: command.sourceStart });
   s.output('store', { ...command.result, element: unit });
   return s.forEachItem(`
@@ -98,8 +95,8 @@ export function gather(command: GatherCommand): Program {
 }
 
 /** Writes pairs of slice and position, in order within each run of a workgroup's length. */
-export function sort({ indices, pairs }: SortCommand): Program {
-  const s = readingIndices(indices);
+export function sort({ indices, pairs }: SortCommand, s: ShaderBuilder): Program {
+  declareIndices(s, indices);
   s.output('store', { ...pairs, element: PAIR });
   return s.forEachItem(`
     let slice = checkedSlice(id);
@@ -113,8 +110,7 @@ export function sort({ indices, pairs }: SortCommand): Program {
 }
 
 /** Merges neighbouring runs of pairs: each pair searches the other run for its own place. */
-export function merge({ pairs, merged, run }: MergeCommand): Program {
-  const s = new ShaderBuilder();
+export function merge({ pairs, merged, run }: MergeCommand, s: ShaderBuilder): Program {
   s.input('load', { ...pairs, element: PAIR });
   s.output('store', { ...merged, element: PAIR });
   return s.forEachItem(`
@@ -136,8 +132,7 @@ export function merge({ pairs, merged, run }: MergeCommand): Program {
 }
 
 /** From sorted pairs: each slice at its first mention and -1 at the others, and where that is. */
-export function unique({ pairs, distinct, positions }: UniqueCommand): Program {
-  const s = new ShaderBuilder();
+export function unique({ pairs, distinct, positions }: UniqueCommand, s: ShaderBuilder): Program {
   s.input('load', { ...pairs, element: PAIR });
   s.output('storeSlice', distinct);
   s.output('storePlace', positions);

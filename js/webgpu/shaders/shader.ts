@@ -12,10 +12,19 @@ export const FAULT_RECORD_BINDING = 64;
 /** A u32 that no compiler knows to be 0: the top bit of the count. */
 export const HIDDEN_ZERO = '(words[0].x >> 31)';
 
+/** The optional parts of WGSL that a device has. Every shader can do without. */
+export interface Features {
+  subgroups: boolean;
+  f16: boolean;
+}
+
+/** How many neighbouring elements one access takes. */
+export type Width = 1 | 4;
+
 export interface Program {
   code: string;
-  /** Whether the count is of workgroups rather than of invocations. */
-  countsWorkgroups: boolean;
+  /** How many of a command's items one workgroup takes. */
+  itemsPerWorkgroup: number;
   /** Whether it reads and writes the fault record. */
   usesFaultRecord: boolean;
   /** Whether it does nothing when an input came from a bad index. */
@@ -74,7 +83,15 @@ export function walk<Strides extends object>(
 export class ShaderBuilder {
   readonly #declarations = new Set<string>();
   #usesFaultRecord = false;
+  readonly #extensions = new Set<keyof Features>();
   #isGuarded = false;
+
+  constructor(readonly features: Features) {}
+
+  /** Turns on one of the device's features. With subgroups come `subgroupLane` and `subgroupSize`. */
+  enable(feature: keyof Features): void {
+    this.#extensions.add(feature);
+  }
 
   /** Declaring the same again does nothing. */
   declare(code: string): void {
@@ -86,10 +103,19 @@ export class ShaderBuilder {
     this.declare(`@group(0) @binding(${binding}) var<storage, ${access}> ${name}: array<${type}>;`);
   }
 
-  /** Declares `name(index)` to read an element. */
-  input(name: string, view: View<'read'>): void {
+  /**
+   * Declares `name(index)` to read an element, or a vector of four that are a word each. The place
+   * of the first of those in the buffer must be a multiple of 4.
+   */
+  input(name: string, view: View<'read'>, width: Width = 1): void {
     const { type, bits, unpack } = wgslType(view.element);
     const data = `${name}Data`;
+    if (width === 4) {
+      this.buffer(data, view, `vec4<${type}>`);
+      return this.declare(
+        `fn ${name}(index: u32) -> vec4<${type}> { return ${data}[(${view.first ?? 0} + index) / 4]; }`,
+      );
+    }
     const perWord = 32 / bits;
     this.buffer(data, view, bits < 32 ? 'u32' : type);
     const value =
@@ -99,10 +125,16 @@ export class ShaderBuilder {
     );
   }
 
-  /** Declares `name(index, value)` to write an element. */
-  output(name: string, view: View<'read_write'>): void {
+  /** Declares `name(index, value)` to write an element, or a vector as `input` reads it. */
+  output(name: string, view: View<'read_write'>, width: Width = 1): void {
     const { type, bits } = wgslType(view.element);
     const data = `${name}Data`;
+    if (width === 4) {
+      this.buffer(data, view, `vec4<${type}>`);
+      return this.declare(
+        `fn ${name}(index: u32, value: vec4<${type}>) { ${data}[(${view.first ?? 0} + index) / 4] = value; }`,
+      );
+    }
     this.buffer(data, view, bits < 32 ? 'atomic<u32>' : type);
     // Other invocations write the rest of the word, so each changes its own bits atomically.
     const body =
@@ -128,34 +160,39 @@ export class ShaderBuilder {
   }
 
   /** `body` runs once for each `id` below `count`. */
-  forEachItem(body: string): Program {
+  forEachItem(body: string, lanes = WORKGROUP_SIZE): Program {
     const guard =
       'if (fault.first <= words[0].w && atomicLoad(&fault.last) >= words[0].z) { return; }';
     return this.#finish(
-      `let id = group * ${WORKGROUP_SIZE} + lane;
+      `let id = group * ${lanes} + lane;
        if (id >= count) { return; }
        ${this.#isGuarded ? guard : ''}
        ${body}`,
-      false,
+      lanes,
+      lanes,
     );
   }
 
   /** `body` runs in every `lane` of each `group` below `count`. */
-  forEachWorkgroup(body: string): Program {
-    return this.#finish(`if (group >= count) { return; }\n${body}`, true);
+  forEachWorkgroup(body: string, lanes = WORKGROUP_SIZE): Program {
+    return this.#finish(`if (group >= count) { return; }\n${body}`, lanes, 1);
   }
 
-  #finish(body: string, countsWorkgroups: boolean): Program {
+  #finish(body: string, lanes: number, itemsPerWorkgroup: number): Program {
+    const subgroup =
+      '@builtin(subgroup_invocation_id) subgroupLane: u32, @builtin(subgroup_size) subgroupSize: u32,';
     const fault = `${FAULT_RECORD}
       @group(0) @binding(${FAULT_RECORD_BINDING}) var<storage, read_write> fault: Fault;`;
     // The header holds the count, the command's serial number, and the range of serial numbers of
     // the unverified checks that its inputs depend on.
     const code = `
+      ${[...this.#extensions].map((name) => `enable ${name};`).join(' ')}
       @group(0) @binding(0) var<uniform> words: array<vec4u, ${PARAMETER_WORDS / 4}>;
       ${this.#usesFaultRecord ? fault : ''}
       ${[...this.#declarations].join('\n')}
-      @compute @workgroup_size(${WORKGROUP_SIZE})
+      @compute @workgroup_size(${lanes})
       fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(num_workgroups) grid: vec3u,
+              ${this.#extensions.has('subgroups') ? subgroup : ''}
               @builtin(local_invocation_index) lane: u32) {
         let count = words[0].x;
         let group = workgroup.y * grid.x + workgroup.x;
@@ -163,7 +200,7 @@ export class ShaderBuilder {
       }`;
     return {
       code,
-      countsWorkgroups,
+      itemsPerWorkgroup,
       usesFaultRecord: this.#usesFaultRecord,
       isGuarded: this.#isGuarded,
     };

@@ -8,7 +8,7 @@ import type {
 } from '../../generated/gpu-commands.js';
 import { FLOAT_HELPERS, wgslType } from './elements.js';
 import { NO_SLICE, PAIR } from './indices.js';
-import { ShaderBuilder, type Program } from './shader.js';
+import type { Program, ShaderBuilder } from './shader.js';
 
 /** `step` changes the elements named in `state`, given the value or gradient `g`. */
 interface Rule {
@@ -94,7 +94,10 @@ export function findRule(name: string, dtype: DType): Rule | undefined {
 }
 
 /** Declares `load`. The state at element `at` is read by `before`, and written by `after`. */
-function applying({ rule: name, isVariable, values, targets, settings }: RuleUse) {
+function applying(
+  s: ShaderBuilder,
+  { rule: name, isVariable, values, targets, settings }: RuleUse,
+) {
   const found = findRule(name, values.element);
   if (!found) return undefined;
   const { state, step } = found;
@@ -102,7 +105,6 @@ function applying({ rule: name, isVariable, values, targets, settings }: RuleUse
     return undefined;
   // Replacing moves bits.
   const element = name === 'Update' ? 'uint32' : values.element;
-  const s = new ShaderBuilder();
   if (isVariable) s.guard();
   s.declare(FLOAT_HELPERS);
   s.input('load', { ...values, element });
@@ -113,13 +115,13 @@ function applying({ rule: name, isVariable, values, targets, settings }: RuleUse
     ...state.map((each, i) => `var ${each} = ${places[i]};`),
   ].join('\n');
   const after = state.map((each, i) => `${places[i]} = ${each};`).join('\n');
-  return { s, before, step, after };
+  return { before, step, after };
 }
 
-export function denseUpdate({ update }: DenseUpdateCommand): Program | undefined {
-  const parts = applying(update);
+export function denseUpdate({ update }: DenseUpdateCommand, s: ShaderBuilder): Program | undefined {
+  const parts = applying(s, update);
   if (!parts) return undefined;
-  const { s, before, step, after } = parts;
+  const { before, step, after } = parts;
   return s.forEachItem(`let at = id; ${before} let g = load(id); ${step} ${after}`);
 }
 
@@ -127,10 +129,10 @@ export function denseUpdate({ update }: DenseUpdateCommand): Program | undefined
  * The invocations of a slice's first mention take all its mentions in order, so nothing races and
  * sums always round alike.
  */
-export function sparseUpdate(command: SparseUpdateCommand): Program | undefined {
-  const parts = applying(command.update);
+export function sparseUpdate(command: SparseUpdateCommand, s: ShaderBuilder): Program | undefined {
+  const parts = applying(s, command.update);
   if (!parts) return undefined;
-  const { s, before, step, after } = parts;
+  const { before, step, after } = parts;
   const { mentions, sliceSize } = command;
   s.input('pair', { ...command.pairs, element: PAIR });
   return s.forEachItem(`

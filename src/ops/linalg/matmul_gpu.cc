@@ -1,7 +1,7 @@
 #include "ops/linalg/matmul_gpu.h"
 
 #include "framework/kernel_context.h"
-#include "gpu/arithmetic.h"
+#include "gpu/product.h"
 #include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {

@@ -1,7 +1,7 @@
 // Each stage as commands for the GPU. An expression is one generated shader.
 #include "gpu/arithmetic.h"
 #include "gpu/expression.h"
-#include "runtime/fused/lowered_program.h"
+#include "runtime/fused/gpu_loops.h"
 
 namespace tensorloom {
 namespace {
@@ -14,11 +14,7 @@ class StageDispatch final : public Loop {
     std::vector<Tensor> operands;
     for (const uint32_t number : stage_.operands()) operands.push_back(values[number]);
     if (stage_.has_expression()) return gpu::Evaluate(stage_.expression(), operands, shape_);
-    if (stage_.has_reduction()) return Reduce(operands[0]);
-    Tensor result = Tensor::OnDevice(DType::kFloat32, shape_);
-    gpu::MatMul(operands[0], stage_.product().transposes_left(), operands[1],
-                stage_.product().transposes_right(), result);
-    return result;
+    return Reduce(operands[0]);
   }
 
  private:
@@ -38,11 +34,10 @@ class StageDispatch final : public Loop {
 }  // namespace
 
 std::unique_ptr<Loop> LowerForGpu(const ShapedProgram& shaped, int stage) {
+  if (std::unique_ptr<Loop> loop = TryProductDispatch(shaped, stage)) return loop;
   const fusion::Stage& first = shaped.stage(stage);
   const bool is_float = shaped.dtypes[shaped.ValueOf(stage)] == DType::kFloat32;
-  const bool is_matmul = first.has_product() && first.product().depth_rank() == 0;
-  if (!first.has_expression() && !(is_float && (is_matmul || first.has_reduction())))
-    return nullptr;
+  if (!first.has_expression() && !(is_float && first.has_reduction())) return nullptr;
   return std::make_unique<StageDispatch>(first, shaped.shapes[shaped.ValueOf(stage)]);
 }
 

@@ -148,4 +148,12 @@ void Fuse(Plan& plan, std::span<Step* const> steps, std::unique_ptr<Fusion> fusi
   *steps.back() = Fusion::ToStep(std::move(fusion));
 }
 
+void FuseGroups(Plan& plan, const std::vector<Group>& groups) {
+  std::vector<bool> removed(plan.steps.size());
+  for (const Group& group : groups) {
+    if (group.size() > 1) Fuse(plan, group, DescribeSteps(group), removed);
+  }
+  plan.RemoveSteps(removed);
+}
+
 }  // namespace tensorloom

@@ -17,4 +17,10 @@ std::unique_ptr<Fusion> DescribeSteps(std::span<Step* const> steps);
 void Fuse(Plan& plan, std::span<Step* const> steps, std::unique_ptr<Fusion> fusion,
           std::vector<bool>& removed);
 
+// Steps of a plan, in order.
+using Group = std::vector<Step*>;
+
+// Makes one step of each group that has several.
+void FuseGroups(Plan& plan, const std::vector<Group>& groups);
+
 }  // namespace tensorloom

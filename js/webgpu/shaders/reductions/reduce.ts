@@ -1,14 +1,15 @@
 // Reductions, the places of extremes, and softmax. None depends on the order in which threads run.
 
-import type { DType } from '../../base/dtype.js';
+import type { DType } from '../../../base/dtype.js';
 import {
   WORKGROUP_SIZE,
   type ExtremeCommand,
   type ReduceCommand,
+  type ReducerQuery,
   type SoftmaxCommand,
-} from '../../generated/gpu-commands.js';
-import { FLOAT_HELPERS, wgslType, widenInteger } from './elements.js';
-import { ShaderBuilder, type Program } from './shader.js';
+} from '../../../generated/gpu-commands.js';
+import { FLOAT_HELPERS, wgslType, widenInteger } from '../elements.js';
+import type { Program, ShaderBuilder } from '../shader.js';
 
 type Reducer = [start: string, combined: string];
 
@@ -28,16 +29,19 @@ const REDUCERS: Record<string, Record<string, Reducer> | undefined> = {
   bool: { All: ['true', 'total && x'], Any: ['false', 'total || x'] },
 };
 
-export function findReducer(op: string, dtype: DType): Reducer | undefined {
+function findReducer(op: string, dtype: DType): Reducer | undefined {
   return REDUCERS[dtype]?.[op];
 }
 
+export function reducer({ op, dtype }: ReducerQuery): boolean {
+  return findReducer(op, dtype) !== undefined;
+}
+
 /** Neighbours read neighbouring terms. */
-export function reduce(command: ReduceCommand): Program | undefined {
+export function reduce(command: ReduceCommand, s: ShaderBuilder): Program | undefined {
   const dtype = command.source.element;
   const reducer = findReducer(command.op, dtype);
   if (!reducer) return undefined;
-  const s = new ShaderBuilder();
   s.declare(FLOAT_HELPERS);
   s.input('load', command.source);
   s.output('store', command.result);
@@ -55,10 +59,12 @@ export function reduce(command: ReduceCommand): Program | undefined {
 }
 
 /** The first of equal extremes wins, and a NaN never does. */
-export function extreme({ isMax, source, result, length, inner }: ExtremeCommand): Program {
+export function extreme(
+  { isMax, source, result, length, inner }: ExtremeCommand,
+  s: ShaderBuilder,
+): Program {
   const dtype = source.element;
   const limit = dtype === 'float32' ? '0x1.fffffep+127f' : '2147483647i';
-  const s = new ShaderBuilder();
   s.input('load', source);
   s.output('store', result);
   return s.forEachItem(`
@@ -75,8 +81,7 @@ export function extreme({ isMax, source, result, length, inner }: ExtremeCommand
 }
 
 /** A workgroup for each row. */
-export function softmax(command: SoftmaxCommand): Program {
-  const s = new ShaderBuilder();
+export function softmax(command: SoftmaxCommand, s: ShaderBuilder): Program {
   s.declare(`${FLOAT_HELPERS} var<workgroup> partials: array<f32, ${WORKGROUP_SIZE}>;`);
   s.input('load', command.logits);
   s.output('store', command.result);

@@ -1,14 +1,13 @@
 // Matrix products. A workgroup computes a square tile of the result, and each of its invocations a
 // 4×4 block, from strips of the operands that they load together.
 
-import { PRODUCT_TILE, type MatmulCommand } from '../../generated/gpu-commands.js';
-import { ShaderBuilder, walk, type Program } from './shader.js';
+import { PRODUCT_TILE, type MatmulCommand } from '../../../generated/gpu-commands.js';
+import { type ShaderBuilder, walk, type Program } from '../shader.js';
 
 /** The invocations along a side of the tile, which is also the depth of a strip. */
 const SIDE = PRODUCT_TILE / 4;
 
-export function matmul(command: MatmulCommand): Program {
-  const s = new ShaderBuilder();
+export function matmul(command: MatmulCommand, s: ShaderBuilder): Program {
   s.input('left', command.left);
   s.input('right', command.right);
   s.output('store', command.result);

@@ -1,0 +1,3 @@
+// The shaders for src/gpu/commands/products.mjs.
+
+export { matmul } from './matmul.js';

@@ -1,0 +1,11 @@
+// The GPU's dispatches for several stages. Each is null unless the stages from `stage` on suit it.
+#pragma once
+
+#include "runtime/fused/lowered_program.h"
+
+namespace tensorloom {
+
+// A float32 product.
+std::unique_ptr<Loop> TryProductDispatch(const ShapedProgram& shaped, int stage);
+
+}  // namespace tensorloom
