@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "gpu/recording.h"
 #include "handles.h"
 #include "runtime/eager.h"
 #include "runtime/gpu/placement.h"
@@ -22,6 +23,23 @@ EM_JS(void, tl_host_gpu_dispatch, (int shader, uint32_t count, const void* memor
     const void* parameters, size_t num_parameters, const char* fault, size_t fault_length), {
   Module["host"].gpu.dispatch(shader, count, memories >>> 0, parameters >>> 0,
       num_parameters, fault >>> 0, fault_length);
+})
+EM_JS(uint32_t, tl_host_gpu_new_recording, (), {
+  return Module["host"].gpu.newRecording();
+})
+EM_JS(void, tl_host_gpu_record, (uint32_t recording), {
+  Module["host"].gpu.record(recording);
+})
+EM_JS(bool, tl_host_gpu_finish_recording, (uint32_t recording, const void* memories, size_t inputs,
+    size_t outputs), {
+  return Module["host"].gpu.finishRecording(recording, memories >>> 0, inputs, outputs);
+})
+EM_JS(void, tl_host_gpu_replay, (uint32_t recording, const void* memories, size_t inputs,
+    size_t outputs), {
+  Module["host"].gpu.replay(recording, memories >>> 0, inputs, outputs);
+})
+EM_JS(void, tl_host_gpu_delete_recording, (uint32_t recording), {
+  Module["host"].gpu.deleteRecording(recording);
 })
 // clang-format on
 
@@ -61,11 +79,28 @@ class HostDevice final : public Device {
   std::unordered_map<std::string, int> shaders_;
 };
 
+class HostRecorder final : public gpu::Recorder {
+ public:
+  uint32_t Create() override { return tl_host_gpu_new_recording(); }
+  void Record(uint32_t number) noexcept override { tl_host_gpu_record(number); }
+  bool Finish(uint32_t number, std::span<const DeviceMemory> memories, size_t num_inputs) override {
+    return tl_host_gpu_finish_recording(number, memories.data(), num_inputs,
+                                        memories.size() - num_inputs);
+  }
+  void Replay(uint32_t number, std::span<const DeviceMemory> memories, size_t num_inputs) override {
+    tl_host_gpu_replay(number, memories.data(), num_inputs, memories.size() - num_inputs);
+  }
+  void Delete(uint32_t number) noexcept override { tl_host_gpu_delete_recording(number); }
+};
+
 }  // namespace
 
 // Also called when the device may have lost its copies of host buffers, or its prepared weights.
 extern "C" EMSCRIPTEN_KEEPALIVE void tl_reset_gpu() {
-  if (Device::installed == nullptr) Device::installed = new HostDevice();
+  if (Device::installed == nullptr) {
+    Device::installed = new HostDevice();
+    gpu::Recorder::installed = new HostRecorder();
+  }
   ++Device::installed->generation;
 }
 

@@ -1,6 +1,6 @@
 // Optimizers count their steps on the CPU, before the GPU has said whether those succeeded.
 
-import { gpuIfEnabled, type GpuRun } from '../wasm/gpu-link.js';
+import { gpuIfEnabled, type GpuRun, type StepCounts } from '../wasm/gpu-link.js';
 import type { Graph } from '../values/graph.js';
 import { withDefaultGraph } from '../values/mode.js';
 import type { Tensor } from '../values/tensor.js';
@@ -25,16 +25,20 @@ export function noteStepCounters(graph: Graph, variables: Iterable<Counter>): vo
   countersByGraph.set(graph, new Set([...(countersByGraph.get(graph) ?? []), ...counters]));
 }
 
+function countsOf(counters: Counter[]): StepCounts {
+  return {
+    read: () => counters.map((each) => (each.isDisposed ? 0n : (each.array() as bigint))),
+    takeBack: (steps) =>
+      counters.forEach(
+        (each, i) => each.isDisposed || withDefaultGraph(null, () => each.assignSub(steps[i])),
+      ),
+  };
+}
+
 /** If WebGPU is enabled, begins a run that may advance `counters`. */
 export function beginGpuSteps(counters: Iterable<Counter>): GpuRun | undefined {
   const all = [...counters];
-  return gpuIfEnabled()?.beginRun({
-    read: () => all.map((each) => (each.isDisposed ? 0n : (each.array() as bigint))),
-    takeBack: (steps) =>
-      all.forEach(
-        (each, i) => each.isDisposed || withDefaultGraph(null, () => each.assignSub(steps[i])),
-      ),
-  });
+  return gpuIfEnabled()?.beginRun(all.length > 0 ? countsOf(all) : undefined);
 }
 
 /** If WebGPU is enabled, begins a run of `graph`. */

@@ -30,7 +30,7 @@ export interface StepCounts {
   takeBack(steps: bigint[]): void;
 }
 
-/** An optimizer's step or a graph's run. Once it has met a bad index, it updates no variable. */
+/** An optimizer's step or a graph's run. Once it has met a failure, it updates no variable. */
 export interface GpuRun {
   /** Has it depend on these from the start. */
   include(inputs: readonly Tensor[]): void;
@@ -40,12 +40,12 @@ export interface GpuRun {
 }
 
 export interface GpuBackend {
-  beginRun(steps: StepCounts): GpuRun;
+  beginRun(steps: StepCounts | undefined): GpuRun;
   /** Absent once it is lost or disabled. */
   readonly device: object | undefined;
   /** Takes the bytes as they are when it is called. */
   read(memory: number, offset: number, size: number): Promise<Uint8Array<ArrayBuffer>>;
-  /** Rejects if an index that a shader has checked was out of range. */
+  /** Waits until all commands are submitted. Rejects if an index was bad or an update left out. */
   verify(): Promise<void>;
   memory(): GpuMemoryInfo;
 }

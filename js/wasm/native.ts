@@ -97,6 +97,11 @@ export interface GpuHost {
     fault: number,
     faultLength: number,
   ): void;
+  newRecording(): number;
+  record(recording: number): void;
+  finishRecording(recording: number, memories: number, inputs: number, outputs: number): boolean;
+  replay(recording: number, memories: number, inputs: number, outputs: number): void;
+  deleteRecording(recording: number): void;
 }
 
 export interface NativeIfBuilder extends Deletable {

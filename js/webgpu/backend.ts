@@ -1,67 +1,65 @@
-// The device that the core sees: blocks of memory and dispatches, by number.
+// The device that the core sees: blocks of memory, dispatches and recordings, by number.
 
 import { core } from '../wasm/module.js';
 import type { GpuHost } from '../wasm/native.js';
 import { Reply, request } from '../values/wire.js';
-import { OpError } from '../base/errors.js';
+import { invalidArgument, OpError } from '../base/errors.js';
+import { readFaultDescription } from '../generated/gpu-commands.js';
 import type { GpuBackend, GpuMemoryInfo, GpuRun, StepCounts } from '../wasm/gpu-link.js';
 import type { PooledBuffer } from './buffer-pool.js';
+import { NumberedSet } from './numbered-set.js';
 import { Ledger, type Provenance } from './provenance.js';
-import { Queue } from './queue.js';
-import { RunGuard } from './run-guard.js';
+import { Queue, type Breakdown } from './queue.js';
+import { Reader, toOpError } from './reader.js';
+import { Recording } from './recording.js';
+import { Runs } from './runs.js';
 import { ShaderTable } from './shader-table.js';
+import { CommandReader, HEADER_WORDS } from './shaders/command-reader.js';
 
 interface Memory extends Provenance {
   /** Absent once the device is lost. */
   pooled: PooledBuffer | undefined;
 }
 
+// The position of what no command wrote.
+const NEVER = -1;
+
 function refuse(reason: string): 0 {
   request().text(reason);
   return 0;
 }
 
-function toOpError(cause: unknown): OpError {
-  const { message, constructor } = cause as Error;
-  if (constructor.name === 'GPUOutOfMemoryError') {
-    return new OpError('RESOURCE_EXHAUSTED', `The GPU is out of memory: ${message}`, { cause });
-  }
-  return new OpError('UNAVAILABLE', `WebGPU failed: ${message}`, { cause });
-}
+/** A view, which the next call into the core may invalidate. */
+const wordsAt = (address: number, length: number) =>
+  core().HEAPU32.subarray(address / 4, address / 4 + length);
 
 export class Backend implements GpuHost, GpuBackend {
+  // These four belong to the latest device.
   #queue!: Queue;
   #ledger!: Ledger;
-  // Set while there is no device.
-  #loss: OpError | undefined;
-  // Why an update of a variable was left out, for the next read to say.
-  #skipped: OpError | undefined;
-  // Reads are judged in the order in which they were made.
-  #latestRead: Promise<unknown> = Promise.resolve();
-  readonly #memories: (Memory | undefined)[] = [undefined];
-  readonly #freeNumbers: number[] = [];
+  #runs!: Runs;
+  #reader!: Reader;
+  readonly #memories = new NumberedSet<Memory>();
+  readonly #recordings = new NumberedSet<Recording>();
   readonly #shaders = new ShaderTable();
-  #running: RunGuard | undefined;
-  // Runs that are over, but may yet turn out to have failed.
-  #unsettled: RunGuard[] = [];
+  #recording: Recording | undefined;
   #numBuffers = 0;
   #numBytes = 0;
 
   /** The device in use, unless it has been lost. */
   get device(): GPUDevice | undefined {
-    return this.#loss ? undefined : this.#queue?.device;
+    return this.#reader?.loss ? undefined : this.#queue?.device;
   }
 
   attach(device: GPUDevice): void {
     this.#shaders.adaptTo(device);
-    const ledger = (this.#ledger = new Ledger());
-    this.#queue = new Queue(device, (batch, cause) => {
-      // One invalid command voids its whole batch, and later ones may have used its results.
-      ledger.condemn(toOpError(cause), (each) => each.batch >= batch);
-      core()._tl_reset_gpu();
+    this.#ledger = new Ledger();
+    const runs = (this.#runs = new Runs(this.#ledger));
+    this.#queue = new Queue(device, {
+      onBreakdown: (breakdown) => this.#breakDown(breakdown),
+      onSettled: (position) => runs.settle(position),
     });
-    this.#loss = this.#skipped = undefined;
-    this.#unsettled = [];
+    this.#reader = new Reader(this.#queue, this.#ledger, runs);
     void device.lost.then(({ message }) => {
       if (this.device === device) this.detach(`The GPU device was lost: ${message}`);
     });
@@ -70,47 +68,38 @@ export class Backend implements GpuHost, GpuBackend {
 
   /** Ends the use of the device. What was on it can no longer be read. */
   detach(reason: string): void {
-    const loss = (this.#loss = new OpError('UNAVAILABLE', reason));
-    this.#queue.submit();
-    this.#queue.trim();
+    const loss = (this.#reader.loss = new OpError('UNAVAILABLE', reason));
+    this.#queue.close();
     this.#ledger.condemn(loss, () => true);
     for (const memory of this.#memories) {
-      memory?.pooled?.buffer.destroy();
-      if (memory) memory.pooled = undefined;
+      memory.pooled?.buffer.destroy();
+      memory.pooled = undefined;
     }
     this.#numBuffers = this.#numBytes = 0;
+    core()._tl_reset_gpu();
   }
 
   allocate(size: number, contents: number): number {
-    const queue = this.#queue;
-    if (size > queue.maxTensorBytes) {
+    const { maxTensorBytes } = this.#queue;
+    if (size > maxTensorBytes) {
       return refuse(
         `A tensor of ${size} bytes is above the GPU's maxStorageBufferBindingSize of ` +
-          `${queue.maxTensorBytes}`,
+          `${maxTensorBytes}`,
       );
     }
-    // The core pads its blocks.
-    const bytes = contents
-      ? core().HEAPU8.subarray(contents, contents + Math.ceil(size / 4) * 4)
-      : undefined;
-    const pooled = this.#loss ? undefined : queue.allocate(size, bytes);
-    const memory = { ...this.#ledger.combine([], queue.batch), error: this.#loss, pooled };
+    const error = this.#reader.loss;
+    const pooled = error ? undefined : this.#takeBuffer(size, contents);
+    const memory = Object.assign(this.#ledger.combine([], NEVER), { error, pooled });
     this.#ledger.live.add(memory);
     this.#count(pooled, 1);
-    const number = this.#freeNumbers.pop() ?? this.#memories.length;
-    this.#memories[number] = memory;
-    return number;
+    return this.#memories.add(memory);
   }
 
   release(number: number): void {
-    const memory = this.#memories[number]!;
-    this.#memories[number] = undefined;
-    this.#freeNumbers.push(number);
+    const memory = this.#memories.remove(number);
     this.#ledger.live.delete(memory);
     this.#count(memory.pooled, -1);
-    if (!memory.pooled) return;
-    if (memory.error) this.#queue.destroy(memory.pooled.buffer);
-    else this.#queue.pool.give(memory.pooled);
+    if (memory.pooled) this.#queue.pool.give(memory.pooled);
   }
 
   /** A shader's number, or -1 if there is none. For a query, 0 means yes. */
@@ -127,76 +116,83 @@ export class Backend implements GpuHost, GpuBackend {
     fault: number,
     faultLength: number,
   ): void {
+    const queue = this.#queue;
+    const run = this.#runs.current;
+    if (!run) queue.submitIfLong();
     const shader = this.#shaders.get(shaderNumber);
-    const memories = shader.writes.map(
-      (_, i) => this.#memories[core().HEAPU32[memoryList / 4 + i]]!,
-    );
-    const run = this.#running;
+    const memories = this.#memoriesAt(memoryList, shader.writes.length);
     const sources = run && shader.isGuarded ? [...memories, run.provenance] : memories;
-    const result = this.#ledger.combine(sources, this.#queue.batch);
-    if (run && shader.isGuarded) {
-      run.include(result);
-      run.noteUpdate();
-    }
-    // Not before now, since a call into the core may replace them.
-    const { HEAPU8, HEAPU32 } = core();
-    if (shader.isGuarded && result.error) this.#skipped ??= result.error;
-    if (!shader.isGuarded || !result.error) {
-      const serial =
-        faultLength > 0 && !result.error
-          ? this.#ledger.addCheck(result, HEAPU8.slice(fault, fault + faultLength))
-          : 0;
-      run?.include(result);
-      memories.forEach((memory, i) => {
-        // A guarded update takes nothing from a bad index, so its targets stay as good as they were.
-        if (shader.writes[i])
-          Object.assign(memory, shader.isGuarded ? { batch: result.batch } : result);
-      });
-      if (!result.error) {
-        this.#queue.dispatch(
-          shader,
-          memories.map(({ pooled }) => pooled!),
-          [count, serial, result.firstCheck, result.lastCheck],
-          HEAPU32.subarray(parameters / 4, parameters / 4 + numParameters),
-        );
-      }
-    }
+    const result = this.#ledger.combine(sources, queue.position);
+    const serial = faultLength > 0 && !result.error ? this.#check(result, fault, faultLength) : 0;
+    run?.include(result);
+    if (shader.isGuarded) run?.noteUpdate(queue.position);
+    if (shader.isGuarded && result.error) return this.#reader.report(result.error, queue.position);
+    memories.forEach((memory, i) => {
+      if (!shader.writes[i]) return;
+      // A guarded update takes nothing from a bad index, so its targets stay as good as they were.
+      if (shader.isGuarded) memory.updated = queue.position;
+      else Object.assign(memory, result);
+    });
+    if (result.error) return;
+
+    const words = new Uint32Array(HEADER_WORDS + numParameters);
+    words.set([count, serial, result.firstCheck, result.lastCheck]);
+    words.set(wordsAt(parameters, numParameters), HEADER_WORDS);
+    const buffers = memories.map(({ pooled }) => pooled!);
+    const dispatch = queue.prepare(shader, buffers, words);
+    queue.dispatch(dispatch);
+    this.#recording?.add(dispatch, memories);
   }
 
-  beginRun(steps: StepCounts): GpuRun {
-    const guard = new RunGuard(this.#ledger, steps);
-    return {
-      include: (inputs) => {
-        for (const input of inputs) {
-          if (input.device !== 'webgpu') continue;
-          guard.include(
-            this.#memories[new Reply(core()._tl_locate_on_gpu(input.handle)).number()]!,
-          );
-        }
-      },
-      during: (fn) => {
-        const outer = this.#running;
-        guard.resume();
-        this.#running = guard;
-        try {
-          return fn();
-        } finally {
-          this.#running = outer;
-          guard.pause();
-        }
-      },
-      end: () => void (guard.settle() || this.#unsettled.push(guard)),
-    };
+  newRecording(): number {
+    return this.#recordings.add(new Recording());
+  }
+
+  /** Adds the dispatches that follow to a recording, or with 0 to none. */
+  record(number: number): void {
+    this.#recording = number === 0 ? undefined : this.#recordings.get(number);
+  }
+
+  /** The list has the inputs and then the outputs. False if a dispatch may have been left out. */
+  finishRecording(number: number, list: number, numInputs: number, numOutputs: number): boolean {
+    const memories = this.#memoriesAt(list, numInputs + numOutputs);
+    if (this.#reader.loss || memories.some(({ error }) => error)) return false;
+    this.#recordings.get(number).finish(memories.slice(0, numInputs), memories.slice(numInputs));
+    return true;
+  }
+
+  replay(number: number, list: number, numInputs: number, numOutputs: number): void {
+    const queue = this.#queue;
+    const memories = this.#memoriesAt(list, numInputs + numOutputs);
+    const result = this.#ledger.combine(memories, queue.position);
+    if (!result.error) {
+      const buffers = memories.map(({ pooled }) => pooled!);
+      this.#recordings.get(number).replay(queue, buffers);
+      result.written = queue.position - 1;
+    }
+    for (const output of memories.slice(numInputs)) Object.assign(output, result);
+    this.#runs.current?.include(result);
+  }
+
+  deleteRecording(number: number): void {
+    this.#recordings.remove(number);
+  }
+
+  beginRun(steps: StepCounts | undefined): GpuRun {
+    if (!this.#runs.current) this.#queue.submitIfLong();
+    return this.#runs.begin(steps, (handle) =>
+      this.#memories.get(new Reply(core()._tl_locate_on_gpu(handle)).number()),
+    );
   }
 
   async read(number: number, offset: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
     // The tensor may be disposed, or its variable updated, before the read is over.
-    const snapshot = { ...this.#memories[number]! };
+    const snapshot = { ...this.#memories.get(number) };
     const { live } = this.#ledger;
     live.add(snapshot);
     try {
-      const source = snapshot.error ? undefined : snapshot.pooled!.buffer;
-      const bytes = await this.#readAndJudge(source, offset, size);
+      const source = snapshot.error ? undefined : snapshot.pooled;
+      const bytes = await this.#reader.read(source, offset, size);
       if (snapshot.error) throw snapshot.error;
       return bytes;
     } catch (error) {
@@ -207,8 +203,10 @@ export class Backend implements GpuHost, GpuBackend {
   }
 
   async verify(): Promise<void> {
-    if (this.#loss || !(this.#ledger.hasUnverifiedChecks || this.#skipped)) return;
-    await this.#readAndJudge(undefined, 0, 0);
+    const reader = this.#reader;
+    // With doubts already, the fault record is copied in the same batch.
+    if (!reader.hasDoubts) await this.#queue.submitted;
+    if (reader.hasDoubts) await reader.read(undefined, 0, 0);
   }
 
   memory(): GpuMemoryInfo {
@@ -219,42 +217,48 @@ export class Backend implements GpuHost, GpuBackend {
     };
   }
 
+  #memoriesAt(address: number, length: number): Memory[] {
+    const { HEAPU32 } = core();
+    const memories = [];
+    for (let i = 0; i < length; i++) memories.push(this.#memories.get(HEAPU32[address / 4 + i]));
+    return memories;
+  }
+
+  #takeBuffer(size: number, contents: number): PooledBuffer {
+    const queue = this.#queue;
+    if (!contents) return this.#recording ? queue.pool.takeScratch(size) : queue.pool.take(size);
+    // The core pads its blocks.
+    return queue.upload(size, core().HEAPU8.subarray(contents, contents + Math.ceil(size / 4) * 4));
+  }
+
   #count(pooled: PooledBuffer | undefined, change: number): void {
     if (!pooled) return;
     this.#numBuffers += change;
     this.#numBytes += change * pooled.size;
   }
 
-  async #readAndJudge(source: GPUBuffer | undefined, offset: number, size: number) {
-    if (this.#loss) throw this.#loss;
-    const ledger = this.#ledger;
-    const judge = ledger.collect();
-    const skipped = this.#skipped;
-    this.#skipped = undefined;
-    const reading = this.#queue.read(source, offset, size, judge !== undefined);
-    const judged = Promise.allSettled([reading, this.#latestRead]).then(([outcome]) => {
-      if (outcome.status === 'rejected') {
-        const error = this.#loss ?? toOpError(outcome.reason);
-        // The record was not seen, so nothing that depends on a check is known to be good.
-        if (judge) ledger.condemnUnverified(error);
-        throw error;
-      }
-      try {
-        judge?.(outcome.value.fault!);
-      } catch (fault) {
-        // It may have condemned prepared weights, which plans would otherwise use for ever.
-        core()._tl_reset_gpu();
-        throw fault;
-      } finally {
-        this.#unsettled = this.#unsettled.filter((run) => !run.settle());
-      }
-      if (skipped) throw skipped;
-      return outcome.value.bytes;
-    });
-    this.#latestRead = judged.then(
-      () => undefined,
-      () => undefined,
+  /** Makes `result` depend on a check of indices. Returns its serial number, if the GPU makes it. */
+  #check(result: Provenance, fault: number, length: number): number {
+    const bytes = core().HEAPU8.slice(fault, fault + length);
+    const description = readFaultDescription(new CommandReader(bytes));
+    if (!description.isCertain) return this.#ledger.addCheck(result, description);
+    result.error = invalidArgument(description.complaint);
+    this.#reader.report(result.error, this.#queue.position);
+    // A plan must not keep this result as a prepared weight.
+    core()._tl_reset_gpu();
+    return 0;
+  }
+
+  #breakDown({ failure, from, wasSubmitted, droppedUpdate }: Breakdown): void {
+    const error = toOpError(failure);
+    // A variable whose update never ran is as it was.
+    this.#ledger.condemn(
+      error,
+      ({ written, updated = NEVER, pooled }: Provenance & Partial<Memory>) =>
+        written >= from || (wasSubmitted && updated >= from) || pooled?.failure !== undefined,
     );
-    return judged;
+    if (droppedUpdate) this.#reader.report(error, from);
+    this.#runs.noteBreakdown(from);
+    core()._tl_reset_gpu();
   }
 }

@@ -1,12 +1,23 @@
 // Keeps freed GPU buffers for reuse, since making one costs far more than a dispatch.
 
-export interface PooledBuffer {
+import { capturingErrors, type Fallible, type Watcher } from './error-scopes.js';
+
+export interface PooledBuffer extends Fallible {
   readonly buffer: GPUBuffer;
   readonly size: number;
   /** Never used again, so it can key a cache. */
   readonly id: number;
-  /** The latest batch of commands that binds it. */
-  lastBatch: number;
+  /** The position in the queue of the latest command that uses it. */
+  lastUse: number;
+  isFree: boolean;
+  /** Whether a recording works in it, and would have to be bound again if something else did. */
+  isScratch: boolean;
+}
+
+/** The free buffers of one size, the latest to be freed last. */
+interface Shelf {
+  plain: PooledBuffer[];
+  scratch: PooledBuffer[];
 }
 
 const MAX_POOLED_BYTES = 1 << 30;
@@ -23,42 +34,73 @@ let nextId = 0;
 export class BufferPool {
   /** The size of the free buffers. */
   bytes = 0;
-  readonly #free = new Map<number, PooledBuffer[]>();
+  readonly #shelves = new Map<number, Shelf>();
 
   /** `destroy` must wait until no unsubmitted command uses the buffer. */
   constructor(
     private readonly device: GPUDevice,
     private readonly usage: number,
     private readonly maxSize: number,
+    private readonly watch: Watcher,
     private readonly destroy: (buffer: GPUBuffer) => void,
   ) {}
 
-  /** A buffer of at least `size` bytes, which batch `unusedIn`, if given, does not bind. */
-  take(size: number, unusedIn?: number): PooledBuffer {
-    size = Math.min(sizeClass(size), this.maxSize);
-    const free = this.#free.get(size);
-    // The earliest to be freed is the likeliest to be unused.
-    const found =
-      unusedIn === undefined ? free?.pop() : free?.[0]?.lastBatch !== unusedIn && free?.shift();
-    if (found) {
-      this.bytes -= size;
-      return found;
-    }
-    const buffer = this.device.createBuffer({ size, usage: this.usage });
-    return { buffer, size, id: nextId++, lastBatch: -1 };
+  /** A buffer of at least `size` bytes. */
+  take(size: number): PooledBuffer {
+    return this.#take(size, false, ({ plain, scratch }) => plain.pop() ?? scratch.pop());
+  }
+
+  takeScratch(size: number): PooledBuffer {
+    return this.#take(size, true, ({ plain, scratch }) => scratch.pop() ?? plain.pop());
+  }
+
+  /** One that no command from that position on uses. */
+  takeUnusedSince(size: number, position: number): PooledBuffer {
+    return this.#take(size, false, ({ plain }) => {
+      if (plain.length === 0) return undefined;
+      // The latest keeps a warm run's bind groups, and the earliest is the likeliest to be unused.
+      if (plain.at(-1)!.lastUse < position) return plain.pop();
+      return plain[0].lastUse < position ? plain.shift() : undefined;
+    });
   }
 
   give(pooled: PooledBuffer): void {
+    if (pooled.failure) return this.destroy(pooled.buffer);
     if (this.bytes + pooled.size > MAX_POOLED_BYTES) this.clear();
-    const free = this.#free.get(pooled.size);
-    if (free) free.push(pooled);
-    else this.#free.set(pooled.size, [pooled]);
+    let shelf = this.#shelves.get(pooled.size);
+    if (!shelf) this.#shelves.set(pooled.size, (shelf = { plain: [], scratch: [] }));
+    (pooled.isScratch ? shelf.scratch : shelf.plain).push(pooled);
+    pooled.isFree = true;
     this.bytes += pooled.size;
   }
 
   clear(): void {
-    for (const free of this.#free.values()) free.forEach(({ buffer }) => this.destroy(buffer));
-    this.#free.clear();
+    for (const { plain, scratch } of this.#shelves.values()) {
+      for (const pooled of [...plain, ...scratch]) {
+        pooled.isFree = false;
+        this.destroy(pooled.buffer);
+      }
+    }
+    this.#shelves.clear();
     this.bytes = 0;
+  }
+
+  #take(wanted: number, isScratch: boolean, pick: (shelf: Shelf) => PooledBuffer | undefined) {
+    const size = Math.min(sizeClass(wanted), this.maxSize);
+    const shelf = this.#shelves.get(size);
+    const found = shelf && pick(shelf);
+    if (found) this.bytes -= size;
+    const pooled = found ?? this.#create(size);
+    pooled.isFree = false;
+    pooled.isScratch = isScratch;
+    return pooled;
+  }
+
+  #create(size: number): PooledBuffer {
+    const { device, usage } = this;
+    const [buffer, failure] = capturingErrors(device, () => device.createBuffer({ size, usage }));
+    const pooled = { buffer, size, id: nextId++, lastUse: -1, isFree: false, isScratch: false };
+    this.watch(pooled as PooledBuffer, failure);
+    return pooled;
   }
 }

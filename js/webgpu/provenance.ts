@@ -2,14 +2,15 @@
 // by when other tensors may have been computed from the bad one. They must all refuse to be read.
 
 import { invalidArgument, type OpError } from '../base/errors.js';
-import { readFaultDescription } from '../generated/gpu-commands.js';
-import { CommandReader } from './shaders/command-reader.js';
+import type { FaultDescription } from '../generated/gpu-commands.js';
 import { FAILED_CHECKS_WORD, MAX_FAILED_CHECKS } from './shaders/shader.js';
 
 /** What some data depends on. */
 export interface Provenance {
-  /** The batch that last wrote it. */
-  batch: number;
+  /** The position in the queue of the command that wrote it. */
+  written: number;
+  /** That of the latest guarded update. */
+  updated?: number;
   /** The range of serial numbers of the index checks behind it. Empty if `lastCheck` is 0. */
   firstCheck: number;
   lastCheck: number;
@@ -28,10 +29,8 @@ type QueuedUpdate = [verdict: Verdict, provenance: Provenance, checksBefore: num
 const NO_CHECK = 2 ** 32 - 1;
 
 /** The CPU's message for the index in a fault record. */
-function describeFault(description: Uint8Array, record: Uint32Array): string {
-  const { tensorName, positions, isVector, numCoordinates, complaint } = readFaultDescription(
-    new CommandReader(description),
-  );
+function describeFault(description: FaultDescription, record: Uint32Array): string {
+  const { tensorName, positions, isVector, numCoordinates, complaint } = description;
   let rest = record[3];
   const position = positions.reverse().map((size) => {
     const at = rest % size;
@@ -67,16 +66,16 @@ export class Ledger {
   #collected = 0;
   #verified = 0;
   // What to say if a check fails, for those that have not been collected.
-  #descriptions: Uint8Array[] = [];
+  #descriptions: FaultDescription[] = [];
   readonly #updates: QueuedUpdate[] = [];
 
   get hasUnverifiedChecks(): boolean {
     return this.#verified < this.#lastCheck;
   }
 
-  /** The provenance of what batch `batch` computes from `inputs`. */
-  combine(inputs: Provenance[], batch: number): Provenance {
-    const result: Provenance = { batch, firstCheck: NO_CHECK, lastCheck: 0, error: undefined };
+  /** The provenance of what the command at `written` computes from `inputs`. */
+  combine(inputs: Provenance[], written: number): Provenance {
+    const result: Provenance = { written, firstCheck: NO_CHECK, lastCheck: 0, error: undefined };
     for (const { firstCheck, lastCheck, error } of inputs) {
       result.error ??= error;
       if (lastCheck <= this.#verified) continue;
@@ -87,7 +86,7 @@ export class Ledger {
   }
 
   /** Adds a new index check to `provenance`, and returns its serial number. */
-  addCheck(provenance: Provenance, description: Uint8Array): number {
+  addCheck(provenance: Provenance, description: FaultDescription): number {
     this.#descriptions.push(description);
     provenance.lastCheck = ++this.#lastCheck;
     provenance.firstCheck = Math.min(provenance.firstCheck, this.#lastCheck);

@@ -1,14 +1,22 @@
-// Records commands for one GPUDevice, submits them in batches, and reads results back.
+// Collects commands for one GPUDevice, submits them in batches, and reads results back. A batch waits
+// until its pipelines have compiled and its buffers are known to exist, so that nothing blocks, and
+// so that a failure can be cut out of it.
 
 import { BufferPool, type PooledBuffer } from './buffer-pool.js';
+import {
+  Encoder,
+  isDispatch,
+  MAX_BATCH_LENGTH,
+  type Command,
+  type Copy,
+  type Dispatch,
+} from './encoder.js';
+import { capturingErrors, type Failure, type Fallible, type Watcher } from './error-scopes.js';
 import { MAP_MODE_READ, Usage } from './flags.js';
-import { Pipelines } from './pipelines.js';
-import { HEADER_WORDS } from './shaders/command-reader.js';
-import { FAULT_RECORD_BYTES, PARAMETER_WORDS, type Shader } from './shaders/shader.js';
+import { FAULT_RECORD_BYTES, type Shader } from './shaders/shader.js';
 
-// A batch is submitted when it is this long, when something is read, or when the task ends.
-const MAX_BATCH_LENGTH = 256;
-const ERROR_FILTERS: GPUErrorFilter[] = ['internal', 'validation', 'out-of-memory'];
+// Code that never awaits has its commands submitted once there are so many.
+const LONG_BATCH = 256;
 
 export interface ReadBack {
   bytes: Uint8Array<ArrayBuffer>;
@@ -16,83 +24,104 @@ export interface ReadBack {
   fault?: Uint32Array;
 }
 
+/** The commands from a position on are not to be trusted. */
+export interface Breakdown {
+  failure: Failure;
+  from: number;
+  /** If not, none of them ran. If so, those of later batches did, on what the failed one left. */
+  wasSubmitted: boolean;
+  /** Whether an update of a variable was among those that had not been submitted. */
+  droppedUpdate: boolean;
+}
+
+export interface QueueListener {
+  onBreakdown(breakdown: Breakdown): void;
+  /** Any failure of a command before that position has been reported. */
+  onSettled(position: number): void;
+}
+
+class Batch {
+  readonly commands: Command[] = [];
+  /** To destroy once it has been submitted. */
+  readonly doomed: GPUBuffer[] = [];
+  markSubmitted!: () => void;
+  readonly submitted = new Promise<void>((resolve) => (this.markSubmitted = resolve));
+  /** Once it has been submitted: its error, after those of all earlier batches have been reported. */
+  outcome?: Promise<Failure | undefined>;
+
+  constructor(readonly start: number) {}
+}
+
 export class Queue {
-  /** The number of the batch that is being recorded, or will be next. */
-  batch = 0;
+  /** How many commands there have been, which is the position of the next. */
+  position = 0;
   readonly maxTensorBytes: number;
   readonly pool: BufferPool;
-  /** Resolves when the errors of every submitted batch have been passed to `onError`. */
-  settled: Promise<unknown> = Promise.resolve();
 
   readonly #staging: BufferPool;
-  readonly #pipelines: Pipelines;
-  readonly #parameters: GPUBuffer;
-  readonly #faultRecord: GPUBuffer;
-  readonly #words = new Uint32Array(MAX_BATCH_LENGTH * PARAMETER_WORDS);
-  readonly #maxWorkgroups: number;
-  #encoder: GPUCommandEncoder | undefined;
-  #pass: GPUComputePassEncoder | undefined;
-  #length = 0;
-  #doomed: GPUBuffer[] = [];
+  readonly #encoder: Encoder;
+  readonly #beingMade = new Set<Fallible>();
+  #batch: Batch | undefined;
+  #settled: Promise<unknown> = Promise.resolve();
+  #isClosed = false;
 
   constructor(
     readonly device: GPUDevice,
-    private readonly onError: (batch: number, error: GPUError) => void,
+    private readonly listener: QueueListener,
   ) {
     const { limits } = device;
     const largest = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, 2 ** 32 - 1);
     this.maxTensorBytes = largest - (largest % 16);
-    this.#maxWorkgroups = limits.maxComputeWorkgroupsPerDimension;
-    const storage = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST;
-    const destroy = (buffer: GPUBuffer) => this.destroy(buffer);
-    this.pool = new BufferPool(device, storage, this.maxTensorBytes, destroy);
-    this.#staging = new BufferPool(
-      device,
-      Usage.MAP_READ | Usage.COPY_DST,
-      this.maxTensorBytes,
-      destroy,
-    );
-    this.#parameters = device.createBuffer({
-      size: this.#words.byteLength,
-      usage: Usage.UNIFORM | Usage.COPY_DST,
-    });
-    this.#faultRecord = device.createBuffer({ size: FAULT_RECORD_BYTES, usage: storage });
-    this.#pipelines = new Pipelines(device, this.#parameters, this.#faultRecord);
+    const poolOf = (usage: number) =>
+      new BufferPool(device, usage | Usage.COPY_DST, this.maxTensorBytes, this.#watch, (buffer) =>
+        this.destroy(buffer),
+      );
+    this.pool = poolOf(Usage.STORAGE | Usage.COPY_SRC);
+    this.#staging = poolOf(Usage.MAP_READ);
+    this.#encoder = new Encoder(device, this.#watch);
   }
 
   get pooledBytes(): number {
     return this.pool.bytes + this.#staging.bytes;
   }
 
-  /** `contents` must be a whole number of words. */
-  allocate(size: number, contents?: Uint8Array<ArrayBuffer>): PooledBuffer {
-    this.#open();
-    if (!contents) return this.pool.take(size);
-    // An upload overtakes the commands that are still being recorded.
-    const pooled = this.pool.take(size, this.batch);
+  /** Present while there are commands to submit. */
+  get submitted(): Promise<void> | undefined {
+    return this.#batch?.submitted;
+  }
+
+  /** A buffer of at least `size` bytes that starts with `contents`, a whole number of words. */
+  upload(size: number, contents: Uint8Array<ArrayBuffer>): PooledBuffer {
+    // An upload overtakes the commands that have not been submitted.
+    const pooled = this.pool.takeUnusedSince(size, this.#batch?.start ?? this.position);
     // The `webgpu` package for Node crashes on the shared memory of a build with threads.
     const unshared = contents.buffer instanceof ArrayBuffer ? contents : contents.slice();
-    this.device.queue.writeBuffer(pooled.buffer, 0, unshared);
+    const write = () => this.device.queue.writeBuffer(pooled.buffer, 0, unshared);
+    // Only a buffer that could not be made refuses it, and that is reported by itself.
+    if (pooled.outcome) void capturingErrors(this.device, write);
+    else write();
     return pooled;
   }
 
   destroy(buffer: GPUBuffer): void {
-    if (this.#encoder) this.#doomed.push(buffer);
+    if (this.#batch) this.#batch.doomed.push(buffer);
     else buffer.destroy();
   }
 
-  /** `header` starts with the count of invocations or workgroups. */
-  dispatch(shader: Shader, buffers: PooledBuffer[], header: number[], parameters: Uint32Array) {
-    const pass = (this.#pass ??= this.#open().beginComputePass());
-    const start = this.#length++ * PARAMETER_WORDS;
-    this.#words.set(header, start);
-    this.#words.set(parameters, start + HEADER_WORDS);
-    for (const buffer of buffers) buffer.lastBatch = this.batch;
-    this.#pipelines.bind(pass, shader, buffers, 4 * start);
-    const groups = Math.ceil(header[0] / shader.itemsPerWorkgroup);
-    const rows = Math.ceil(groups / this.#maxWorkgroups);
-    pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
-    if (this.#length === MAX_BATCH_LENGTH) this.submit();
+  /** `words` starts with the count of the command's items. */
+  prepare(shader: Shader, buffers: PooledBuffer[], words: Uint32Array): Dispatch {
+    const workgroups = Math.ceil(words[0] / shader.itemsPerWorkgroup);
+    return { pipeline: this.#encoder.pipelines.of(shader), buffers, words, workgroups };
+  }
+
+  dispatch(dispatch: Dispatch): void {
+    for (const buffer of dispatch.buffers) buffer.lastUse = this.position;
+    this.#add(dispatch);
+  }
+
+  /** Call it between runs, so that a loop that never awaits keeps the GPU busy and memory flat. */
+  submitIfLong(): void {
+    if (this.#batch && this.#batch.commands.length >= LONG_BATCH) this.#submit();
   }
 
   /**
@@ -100,28 +129,18 @@ export class Queue {
    * commands so far. Rejects if they could not be copied.
    */
   async read(
-    source: GPUBuffer | undefined,
+    source: PooledBuffer | undefined,
     offset: number,
     size: number,
     withFault: boolean,
   ): Promise<ReadBack> {
-    // A batch of its own, so that it stands or falls alone.
-    this.submit();
-    const encoder = this.#open();
-    const copy = (buffer: GPUBuffer, start: number, length: number) => {
-      const skipped = start % 4;
-      const padded = Math.ceil((skipped + length) / 4) * 4;
-      const staging = this.#staging.take(padded);
-      encoder.copyBufferToBuffer(buffer, start - skipped, staging.buffer, 0, padded);
-      return () => this.#map(staging, padded, skipped, length);
-    };
-    const mapBytes = source && size > 0 ? copy(source, offset, size) : undefined;
-    const mapFault = withFault ? copy(this.#faultRecord, 0, FAULT_RECORD_BYTES) : undefined;
-    if (withFault) encoder.clearBuffer(this.#faultRecord);
-    const failure = this.submit();
-    const [bytes, fault] = await Promise.allSettled([mapBytes?.(), mapFault?.(), this.settled]);
-    const error = await failure;
-    if (error) throw error;
+    const [bytes, fault, outcome] = await Promise.allSettled([
+      source && size > 0 ? this.#copyOut(source, offset, size) : undefined,
+      withFault ? this.#copyOut(undefined, 0, FAULT_RECORD_BYTES) : undefined,
+      // Even with nothing to copy, a read comes after every failure before it.
+      this.#outcomeOf(this.#add(undefined)),
+    ]);
+    if (outcome.status === 'rejected') throw outcome.reason;
     if (bytes.status === 'rejected') throw bytes.reason;
     if (fault.status === 'rejected') throw fault.reason;
     return {
@@ -130,58 +149,117 @@ export class Queue {
     };
   }
 
-  /** Returns the batch's error, if it turns out to have one. */
-  submit(): Promise<GPUError | undefined> | undefined {
-    const { device } = this;
-    if (!this.#encoder) return undefined;
-    this.#pass?.end();
-    if (this.#length > 0) {
-      device.queue.writeBuffer(this.#parameters, 0, this.#words, 0, this.#length * PARAMETER_WORDS);
-    }
-    device.queue.submit([this.#encoder.finish()]);
-    this.#encoder = this.#pass = undefined;
-    this.#length = 0;
-    for (const buffer of this.#doomed.splice(0)) buffer.destroy();
-
-    const batch = this.batch++;
-    // Running out of memory, popped first, is the cause of the validation errors that follow it.
-    // A scope is refused only when the device is lost, which is reported by itself.
-    const scopes = ERROR_FILTERS.map(() => device.popErrorScope().catch(() => null));
-    const failure = Promise.all(scopes).then((errors) => {
-      const error = errors.find((each) => each !== null) ?? undefined;
-      if (error) this.#fail(batch, error);
-      return error;
-    });
-    this.settled = Promise.all([this.settled, failure]).then(() => undefined);
-    return failure;
+  /** Leaves out the dispatches that have not been submitted, and frees all that it holds. */
+  close(): void {
+    this.#isClosed = true;
+    this.#dropFrom(0);
+    this.#submit();
+    this.#trim();
+    this.#encoder.destroy();
   }
 
-  /** Frees what is kept for reuse. */
-  trim(): void {
+  readonly #watch: Watcher = (made, outcome) => {
+    this.#beingMade.add(made);
+    made.outcome = outcome.then((failure) => {
+      made.outcome = undefined;
+      this.#beingMade.delete(made);
+      if (failure) this.#cutOut(made, (made.failure = failure));
+      this.#submitIfReady();
+    });
+  };
+
+  #add(command: Command): Batch {
+    const batch = (this.#batch ??= new Batch(this.position));
+    ++this.position;
+    const length = batch.commands.push(command);
+    if (length === 1) queueMicrotask(() => this.#submitIfReady());
+    if (length === MAX_BATCH_LENGTH) this.#submit();
+    return batch;
+  }
+
+  #submitIfReady(): void {
+    if (this.#beingMade.size === 0) this.#submit();
+  }
+
+  #submit(): void {
+    const batch = this.#batch;
+    if (!batch) return;
+    this.#batch = undefined;
+    const { commands, start } = batch;
+    const end = start + commands.length;
+    const outcome = commands.some(Boolean) ? this.#encoder.submit(commands) : undefined;
+    for (const buffer of batch.doomed) buffer.destroy();
+    this.#settled = batch.outcome = this.#settled.then(async () => {
+      const failure = await outcome;
+      if (failure) this.#breakDown(failure, start, true);
+      this.listener.onSettled(end);
+      return failure;
+    });
+    batch.markSubmitted();
+  }
+
+  async #outcomeOf(batch: Batch): Promise<void> {
+    await batch.submitted;
+    const failure = await batch.outcome;
+    if (failure) throw failure;
+  }
+
+  /** What follows the first dispatch that needs `made` may depend on it. */
+  #cutOut(made: Fallible, failure: Failure): void {
+    const needs = (command: Command) =>
+      isDispatch(command) && [command.pipeline, ...command.buffers].some((each) => each === made);
+    const first = this.#batch?.commands.findIndex(needs) ?? -1;
+    this.#breakDown(failure, first < 0 ? this.position : this.#batch!.start + first, false);
+  }
+
+  #breakDown(failure: Failure, from: number, wasSubmitted: boolean): void {
+    if (this.#isClosed) return;
+    const droppedUpdate = this.#dropFrom(from);
+    this.#trim();
+    this.listener.onBreakdown({ failure, from, wasSubmitted, droppedUpdate });
+  }
+
+  /** Returns whether any of the dispatches would have updated a variable. */
+  #dropFrom(position: number): boolean {
+    const { commands = [], start = 0 } = this.#batch ?? {};
+    let droppedUpdate = false;
+    for (let i = Math.max(position - start, 0); i < commands.length; i++) {
+      const command = commands[i];
+      if (!isDispatch(command)) continue;
+      droppedUpdate ||= command.pipeline.shader.isGuarded;
+      commands[i] = undefined;
+    }
+    return droppedUpdate;
+  }
+
+  #trim(): void {
     this.pool.clear();
     this.#staging.clear();
-    this.#pipelines.clear();
+    this.#encoder.pipelines.clear();
   }
 
-  #open(): GPUCommandEncoder {
-    if (this.#encoder) return this.#encoder;
-    for (const filter of ERROR_FILTERS) this.device.pushErrorScope(filter);
-    queueMicrotask(() => void this.submit());
-    return (this.#encoder = this.device.createCommandEncoder());
-  }
-
-  #fail(batch: number, error: GPUError): void {
-    this.submit();
-    this.trim();
-    this.onError(batch, error);
-  }
-
-  async #map(staging: PooledBuffer, padded: number, skipped: number, length: number) {
-    const { buffer } = staging;
-    await buffer.mapAsync(MAP_MODE_READ, 0, padded);
-    const bytes = new Uint8Array(buffer.getMappedRange(0, padded), skipped, length).slice();
-    buffer.unmap();
-    this.#staging.give(staging);
-    return bytes;
+  async #copyOut(source: PooledBuffer | undefined, offset: number, size: number) {
+    const skipped = offset % 4;
+    const length = Math.ceil((skipped + size) / 4) * 4;
+    const staging = this.#staging.take(length);
+    const copy: Copy = { source, start: offset - skipped, length, staging };
+    if (source) source.lastUse = this.position;
+    try {
+      const batch = this.#add(copy);
+      await batch.submitted;
+      // Mapping a buffer that could not be made would raise an error outside our scopes.
+      await staging.outcome;
+      const failure = source?.failure ?? staging.failure;
+      if (failure) throw failure;
+      const { buffer } = staging;
+      await buffer.mapAsync(MAP_MODE_READ, 0, length);
+      const bytes = new Uint8Array(buffer.getMappedRange(0, length), skipped, size).slice();
+      buffer.unmap();
+      await this.#outcomeOf(batch);
+      return bytes;
+    } finally {
+      if (this.#isClosed) staging.buffer.destroy();
+      else this.#staging.give(staging);
+    }
   }
 }

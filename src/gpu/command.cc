@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "gpu/commands.h"
+#include "gpu/recording.h"
 
 namespace tensorloom::gpu {
 
@@ -15,6 +16,7 @@ void Command::Run(int64_t count) {
   for (const auto& [tensor, written] : bindings_) {
     memories.push_back(written != nullptr ? written->mutable_device_memory()
                                           : tensor->buffer().device_memory());
+    Recording::NoteBinding(tensor->buffer(), written != nullptr);
   }
   if (count == 0) return;
   if (count > INT32_MAX) {

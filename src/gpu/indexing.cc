@@ -1,7 +1,9 @@
 #include "gpu/indexing.h"
 
+#include "base/checked_math.h"
 #include "gpu/commands.h"
 #include "gpu/placed.h"
+#include "gpu/recording.h"
 
 namespace tensorloom::gpu {
 namespace {
@@ -13,24 +15,54 @@ bool IsPadded(const Tensor& indices) {
   return dynamic_cast<Padding*>(indices.buffer().derived()) != nullptr;
 }
 
-std::string DescribeFault(const Indices& indices) {
+// Such as "indices[0,2] = 7" for the first bad one, or nothing. They have a copy on the host.
+std::string FindBadIndex(const Indices& indices, bool allows_negative) {
+  const size_t depth = indices.limits.size();
+  const Dims values = indices.values.ToInts();
+  for (size_t at = 0; at < values.size(); ++at) {
+    if (InRange(values[at], indices.limits[at % depth])) continue;
+    const auto index = std::span(values).subspan(at - at % depth, depth);
+    if (allows_negative && index[0] < 0) continue;
+    Dims position = indices.positions.dims();
+    auto rest = static_cast<int64_t>(at / depth);
+    for (size_t axis = position.size(); axis-- > 0;) {
+      rest /= std::exchange(position[axis], rest % position[axis]);
+    }
+    const std::string value = StrJoin(index, ", ");
+    return StrCat(indices.name, position.empty() ? "" : StrCat("[", StrJoin(position, ","), "]"),
+                  " = ", indices.is_vector ? StrCat("[", value, "]") : value, " ");
+  }
+  return "";
+}
+
+// Empty if there can be none.
+std::string DescribeFault(const Indices& indices, bool allows_negative) {
   if (indices.complaint.empty()) return "";
+  // The check is not among the commands, or has a number of its own each time.
+  Recording::Spoil();
+  const bool is_on_host = indices.values.buffer().has_host_copy();
+  const std::string bad = is_on_host ? FindBadIndex(indices, allows_negative) : "";
+  if (is_on_host && bad.empty()) return "";
   const GpuScope& scope = *GpuScope::current;
-  return Command(FaultDescription{
-                     .tensor_name = indices.name,
-                     .positions = indices.positions.dims(),
-                     .is_vector = indices.is_vector,
-                     .num_coordinates = indices.limits.size(),
-                     .complaint = indices.complaint + NodeSuffix(scope.op_name, scope.node_name)})
+  const std::string complaint =
+      StrCat(bad, indices.complaint, NodeSuffix(scope.op_name, scope.node_name));
+  return Command(FaultDescription{.is_certain = is_on_host,
+                                  .tensor_name = indices.name,
+                                  .positions = indices.positions.dims(),
+                                  .is_vector = indices.is_vector,
+                                  .num_coordinates = indices.limits.size(),
+                                  .complaint = complaint})
       .Key();
 }
 
 CheckedIndices Checking(const Indices& indices) {
+  const bool allows_negative = indices.allows_negative || IsPadded(indices.values);
+  std::string fault = DescribeFault(indices, allows_negative);
   CheckedIndices checked{.values = indices.values,
                          .limits = indices.limits,
-                         .is_lenient = indices.complaint.empty(),
-                         .allows_negative = indices.allows_negative || IsPadded(indices.values),
-                         .fault = DescribeFault(indices)};
+                         .is_lenient = fault.empty(),
+                         .allows_negative = allows_negative,
+                         .fault = std::move(fault)};
   // Only an empty tensor has a longer axis.
   for (int64_t& limit : checked.limits) limit = std::min<int64_t>(limit, UINT32_MAX);
   return checked;

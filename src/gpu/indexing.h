@@ -1,5 +1,5 @@
 // Gathers and scatters on the GPU. An index out of range touches no memory, and is reported when
-// a result is next read.
+// a result is next read. Indices that the host has are checked there, which saves a wait.
 #pragma once
 
 #include "compute/gather.h"

@@ -66,6 +66,10 @@ bool Execution::Resume(int64_t max_steps) {
   try {
     for (int64_t count = 0; count < max_steps && !frames_.empty() && missing_.empty();) {
       Frame& frame = frames_.back();
+      if (frame.player && Replay(frame)) [[unlikely]] {
+        ++count;
+        continue;
+      }
       if (frame.next_step == frame.plan->steps.size()) {
         Return();
         ++count;
@@ -103,12 +107,24 @@ void Execution::Enter(const Plan& plan, std::vector<Tensor> arguments) {
     Fail(Code::kResourceExhausted, "Function calls are nested more than ", kMaxCallDepth, " deep");
   }
   RequireTypes(arguments, plan.argument_types, "arguments");
-  Frame& frame = frames_.emplace_back(Frame{&plan, std::vector<Tensor>(plan.num_slots), 0, {}});
+  Frame& frame =
+      frames_.emplace_back(Frame{&plan, std::vector<Tensor>(plan.num_slots), 0, {}, 0, {}});
   for (size_t i = 0; i < arguments.size(); ++i) {
     frame.slots[plan.arguments[i]] = std::move(arguments[i]);
   }
   frame.num_changes = Variable::num_changes();
   if (plan.setup.cache.Restore(plan, frame.slots)) frame.next_step = plan.setup.num_steps;
+  // A profile times each step.
+  if (is_reported_ && !ProfiledCall::is_wanted()) {
+    frame.player = std::make_unique<SegmentPlayer>(plan, frame.slots);
+  }
+}
+
+bool Execution::Replay(Frame& frame) {
+  if (frame.control) return false;
+  const size_t at = frame.next_step;
+  frame.next_step = frame.player->Reach(at, report_);
+  return frame.next_step != at;
 }
 
 void Execution::Return() {
@@ -156,7 +172,7 @@ void Execution::RunStep(Frame& frame, const Step& step) {
   if (step.kind == StepKind::kMerge) {
     is_alive = RunMerge(inputs_, outputs_);
   } else if (is_alive && step.kind == StepKind::kKernel) {
-    RunKernelStep(step);
+    RunKernelStep(frame, step);
   } else if (is_alive && step.kind == StepKind::kPrepare) {
     if (!FetchPrepared(frame, step)) return;
   } else if (is_alive && IsTransfer(step)) {
@@ -170,7 +186,7 @@ void Execution::RunStep(Frame& frame, const Step& step) {
   FinishStep(frame, step, is_alive);
 }
 
-void Execution::RunKernelStep(const Step& step) {
+void Execution::RunKernelStep(Frame& frame, const Step& step) {
   if (step.assumed_shape) [[unlikely]]
     RequireAssumedShape(step, *step.assumed_shape, inputs_[0]);
   const Invocation call{*step.bound, step.name, planner_->environment(), inputs_, outputs_};
@@ -179,7 +195,7 @@ void Execution::RunKernelStep(const Step& step) {
   if (step.site == Site::kCpu) [[likely]] {
     RunKernel(call);
   } else {
-    is_on_gpu = RunAt(step.site, call);
+    is_on_gpu = frame.player ? frame.player->Run(step, call) : RunAt(step.site, call);
   }
   profiled.Finish(call);
   if (is_reported_) [[unlikely]]
@@ -200,12 +216,14 @@ bool Execution::FetchPrepared(Frame& frame, const Step& step) {
   const Plan& plan = step.preparation->plan();
   if (step.preparation->Fetch(inputs_, outputs_)) {
     if (is_reported_) [[unlikely]]
-      report_.RecordPrepared(plan, outputs_);
+      report_.RecordPrepared(plan, std::ranges::any_of(outputs_, &Tensor::is_on_device));
     return true;
   }
   frame.control.emplace(*step.bound).saved = inputs_;
   outputs_.clear();
   Enter(plan, std::exchange(inputs_, {}));
+  // It runs too seldom to be worth recording.
+  frames_.back().player.reset();
   return false;
 }
 

@@ -7,6 +7,7 @@
 
 #include "framework/control_context.h"
 #include "runtime/gpu/placement_report.h"
+#include "runtime/gpu/segments.h"
 #include "runtime/plan.h"
 
 namespace tensorloom {
@@ -40,14 +41,18 @@ class Execution {
     std::optional<ControlContext> control;
     // `Variable::num_changes()` when it was entered.
     uint64_t num_changes = 0;
+    // Null unless the run may use the GPU.
+    std::unique_ptr<SegmentPlayer> player;
   };
 
   void Enter(const Plan& plan, std::vector<Tensor> arguments);
   void Return();
+  // Returns whether it has replayed the next steps.
+  bool Replay(Frame& frame);
   void RunStep(Frame& frame, const Step& step);
   // Fills `inputs_`, and returns whether the step is alive.
   bool GatherInputs(Frame& frame, const Step& step);
-  void RunKernelStep(const Step& step);
+  void RunKernelStep(Frame& frame, const Step& step);
   // Returns whether it is done, rather than waiting for what is missing.
   bool Transfer(const Step& step);
   // Returns whether the store had the outputs. If not, the preparation's plan has been entered.

@@ -14,6 +14,7 @@
 namespace tensorloom {
 
 class Preparation;
+struct Segments;
 
 // Where a value lives while a plan runs. Constants are negative: ~slot indexes Plan::constants.
 // A slot that holds no tensor when it is read is dead: it is on the branch that a Switch left out.
@@ -117,6 +118,8 @@ struct Plan {
   std::optional<DevicePolicy> policy;
   // By slot, once the plan is placed. A slot that is made later is on the CPU.
   std::vector<Location> locations;
+  // What its runs have recorded for the GPU. A plan is not copied once it has run.
+  mutable std::shared_ptr<Segments> segments;
 };
 
 // The steps, one to a line.

@@ -70,6 +70,8 @@ class ProfiledCall {
     if (is_timed_) is_in_call_ = false;
   }
 
+  static bool is_wanted() { return num_profilers_ > 0; }
+
   void Finish(const Invocation& call) const {
     if (is_timed_) [[unlikely]]
       Report(call);

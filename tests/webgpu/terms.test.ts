@@ -25,11 +25,15 @@ async function apply(terms: Term[], values: number[]): Promise<number[]> {
   s.buffer('values', { binding: 1, access: 'read_write' }, 'f32');
   const shader = { ...s.forEachItem('values[id] = evaluate(values[id]);'), writes: [true] };
   const errors: string[] = [];
-  const queue = new Queue(await enableWebGPU(), (_, error) => errors.push(error.message));
+  const queue = new Queue(await enableWebGPU(), {
+    onBreakdown: ({ failure }) => errors.push(failure.message),
+    onSettled: () => undefined,
+  });
   const bytes = new Uint8Array(Float32Array.from(values).buffer);
-  const pooled = queue.allocate(bytes.length, bytes);
-  queue.dispatch(shader, [pooled], [values.length, 0, 0, 0], new Uint32Array());
-  const result = await queue.read(pooled.buffer, 0, bytes.length, false);
+  const pooled = queue.upload(bytes.length, bytes);
+  queue.dispatch(queue.prepare(shader, [pooled], Uint32Array.of(values.length, 0, 0, 0)));
+  const result = await queue.read(pooled, 0, bytes.length, false);
+  queue.close();
   expect(errors).toEqual([]);
   return [...new Float32Array(result.bytes.buffer)];
 }

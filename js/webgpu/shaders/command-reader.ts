@@ -25,6 +25,8 @@ export interface Axis<Strides> {
   strides: Strides;
 }
 
+const decoder = new TextDecoder();
+
 export class CommandReader {
   /** For each buffer so far, whether it is written. */
   readonly isWritten: boolean[] = [];
@@ -52,7 +54,7 @@ export class CommandReader {
 
   name(): string {
     const length = this.number();
-    return new TextDecoder().decode(this.key.subarray(this.#position, (this.#position += length)));
+    return decoder.decode(this.key.subarray(this.#position, (this.#position += length)));
   }
 
   list<T>(readItem: () => T): T[] {

@@ -48,6 +48,8 @@ export const QUERIES = {
 
 // What to tell the user of a bad index. It chooses no shader, so it may hold sizes and any text.
 export const FAULT_DESCRIPTION = {
+  // Whether the host has found one already. The complaint is then the whole message.
+  isCertain: 'flag',
   // Stands for the tensor of indices.
   tensorName: 'name',
   // Its shape, less the axis of coordinates.

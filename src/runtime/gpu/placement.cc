@@ -7,23 +7,21 @@
 namespace tensorloom {
 namespace {
 
-bool HasFloatArrays(std::span<const Tensor> inputs) {
+bool HasFloatArrays(std::span<const Tensor* const> inputs) {
   bool has_floats = false;
   bool has_arrays = false;
-  for (const Tensor& input : inputs) {
-    has_floats |= ContentsOf(input).dtype() == DType::kFloat32;
-    has_arrays |= ContentsOf(input).rank() > 0;
+  for (const Tensor* input : inputs) {
+    has_floats |= ContentsOf(*input).dtype() == DType::kFloat32;
+    has_arrays |= ContentsOf(*input).rank() > 0;
   }
   return has_floats && has_arrays;
 }
 
-bool HasInputOnGpu(const Invocation& call, const GpuKernel& kernel) {
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (ContentsOf(call.inputs[i]).is_on_device() && !ReadsOnHost(call.bound, kernel, i)) {
-      return true;
-    }
-  }
-  return false;
+bool GoesToGpu(Site site, const Invocation& call) {
+  if (site == Site::kGpu) return true;
+  SmallVector<const Tensor*, 8> inputs;
+  for (const Tensor& input : call.inputs) inputs.push_back(&input);
+  return GoesToGpu(site, call.bound, inputs);
 }
 
 void Dispatch(const Invocation& call, const GpuKernel& kernel) {
@@ -80,6 +78,15 @@ void CopyToGpu(const Invocation& call) {
   }
 }
 
+bool GoesToGpu(Site site, const BoundOp& bound, std::span<const Tensor* const> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (ContentsOf(*inputs[i]).is_on_device() && !ReadsOnHost(bound, *FindGpuKernel(bound), i)) {
+      return true;
+    }
+  }
+  return site == Site::kGpuIfWorthIt && HasFloatArrays(inputs);
+}
+
 bool RunAt(Site site, const Invocation& call) {
   const GpuKernel& kernel = *FindGpuKernel(call.bound);
   if (site == Site::kAnywhere) {
@@ -87,8 +94,7 @@ bool RunAt(Site site, const Invocation& call) {
     return kernel.kind == GpuKernel::Kind::kForwards && !call.inputs.empty() &&
            ContentsOf(call.inputs[0]).is_on_device();
   }
-  const bool is_on_gpu = site == Site::kGpu || HasInputOnGpu(call, kernel) ||
-                         (site == Site::kGpuIfWorthIt && HasFloatArrays(call.inputs));
+  const bool is_on_gpu = GoesToGpu(site, call);
   if (is_on_gpu) {
     Dispatch(call, kernel);
   } else {
@@ -106,7 +112,7 @@ void RunFollowingInputs(const Invocation& call) {
       FailMissing(call.bound, kernel != nullptr, contents);
     }
   }
-  if (kernel != nullptr && kernel->dispatches() && HasInputOnGpu(call, *kernel)) {
+  if (kernel != nullptr && kernel->dispatches() && GoesToGpu(Site::kWithInputs, call)) {
     Dispatch(call, *kernel);
   } else {
     RunKernel(call);

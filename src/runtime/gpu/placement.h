@@ -24,6 +24,9 @@ std::vector<Tensor> MissingOnHost(std::span<const Tensor> values);
 // Gives the GPU a copy of each of the call's inputs, unless it has one or can do without.
 void CopyToGpu(const Invocation& call);
 
+// For a site that depends on the inputs.
+bool GoesToGpu(Site site, const BoundOp& bound, std::span<const Tensor* const> inputs);
+
 // Returns whether the op, or what it passed on, is on the GPU.
 bool RunAt(Site site, const Invocation& call);
 

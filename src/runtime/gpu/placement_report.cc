@@ -1,7 +1,5 @@
 #include "runtime/gpu/placement_report.h"
 
-#include <algorithm>
-
 #include "runtime/fused/fusion.h"
 
 namespace tensorloom {
@@ -12,8 +10,7 @@ void PlacementReport::Record(const Step& step, bool is_on_gpu) {
   steps_[entry->second].second |= is_on_gpu;
 }
 
-void PlacementReport::RecordPrepared(const Plan& prepared, std::span<const Tensor> results) {
-  const bool is_on_gpu = std::ranges::any_of(results, &Tensor::is_on_device);
+void PlacementReport::RecordPrepared(const Plan& prepared, bool is_on_gpu) {
   for (const Step& step : prepared.steps) {
     if (step.kind == StepKind::kKernel) Record(step, is_on_gpu && step.site != Site::kCpu);
   }

@@ -20,8 +20,8 @@ class PlacementReport {
   };
 
   void Record(const Step& step, bool is_on_gpu);
-  // For a preparation that gave these results in an earlier run.
-  void RecordPrepared(const Plan& prepared, std::span<const Tensor> results);
+  // For a preparation that ran earlier, given whether any of its results is on the GPU.
+  void RecordPrepared(const Plan& prepared, bool is_on_gpu);
   // In the order in which they first ran, each member of a fusion by itself.
   std::vector<Node> ListNodes() const;
 
