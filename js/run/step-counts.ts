@@ -1,6 +1,8 @@
 // Optimizers count their steps on the CPU, before the GPU has said whether those succeeded.
 
-import { gpuIfEnabled, type GpuRun, type StepCounts } from '../wasm/gpu-link.js';
+import type { DType } from '../base/dtype.js';
+import type { OpError } from '../base/errors.js';
+import { gpuIfEnabled, type Device, type GpuRun, type StepCounts } from '../wasm/gpu-link.js';
 import type { Graph } from '../values/graph.js';
 import { withDefaultGraph } from '../values/mode.js';
 import type { Tensor } from '../values/tensor.js';
@@ -8,6 +10,9 @@ import type { Tensor } from '../values/tensor.js';
 /** What is needed of the variable that counts an optimizer's steps. */
 interface Counter {
   readonly isDisposed: boolean;
+  readonly dtype: DType;
+  readonly rank: number | null;
+  readonly device: Device;
   array(): unknown;
   assignSub(steps: bigint): unknown;
 }
@@ -25,13 +30,36 @@ export function noteStepCounters(graph: Graph, variables: Iterable<Counter>): vo
   countersByGraph.set(graph, new Set([...(countersByGraph.get(graph) ?? []), ...counters]));
 }
 
+/** A file does not say which variables count steps, so any integer scalar may. */
+export function noteLoadedCounters(graph: Graph, variables: readonly Counter[]): void {
+  for (const each of variables) {
+    if (/^int(32|64)$/.test(each.dtype) && each.rank === 0) markAsStepCounter(each);
+  }
+  noteStepCounters(graph, variables);
+}
+
+// The updates of one that is on the GPU are left out with the others.
+const isKeptHere = (counter: Counter) => !counter.isDisposed && counter.device === 'cpu';
+
+function countOf(counter: Counter): bigint {
+  try {
+    return isKeptHere(counter) ? BigInt(counter.array() as bigint) : 0n;
+  } catch (error) {
+    // A loaded graph's variable may have no value yet.
+    if ((error as OpError).code === 'FAILED_PRECONDITION') return 0n;
+    throw error;
+  }
+}
+
 function countsOf(counters: Counter[]): StepCounts {
   return {
-    read: () => counters.map((each) => (each.isDisposed ? 0n : (each.array() as bigint))),
-    takeBack: (steps) =>
-      counters.forEach(
-        (each, i) => each.isDisposed || withDefaultGraph(null, () => each.assignSub(steps[i])),
-      ),
+    read: () => counters.map(countOf),
+    takeBack(steps) {
+      for (const [i, each] of counters.entries()) {
+        if (steps[i] === 0n || !isKeptHere(each)) continue;
+        withDefaultGraph(null, () => each.assignSub(steps[i]));
+      }
+    },
   };
 }
 

@@ -4,7 +4,8 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 
 import { invalid, refusal } from '../api/support/errors.ts';
 import { hasGpu } from './support/adapter.mjs';
-import { onGpu, valuesOf } from './support/compare.mjs';
+import { countCalls } from './support/calls.mjs';
+import { expectSameValues, onGpu, valuesOf } from './support/compare.mjs';
 
 function messageOf(fn) {
   try {
@@ -88,6 +89,81 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
     spy.mockRestore();
     await expect(y.read()).rejects.toThrow(tl.OpError);
     await expect(tl.add(y, 1).read()).rejects.toThrow(tl.OpError);
+  });
+
+  test("indices from the host give the CPU's error, and good ones need no read-back", async () => {
+    const params = tl.zeros([3, 2]);
+    const there = params.to('webgpu');
+    const indices = [
+      [0, 2],
+      [1, 3],
+    ];
+    for (const op of [tl.gather, tl.gatherNd]) {
+      const message = messageOf(() => op(params, indices));
+      await expect(op(there, indices).read()).rejects.toThrow(invalid(message));
+    }
+    const calls = await countCalls(() => tl.gather(there, [2, 0]).read());
+    expect(calls).toMatchObject({ mapAsync: 1, submit: 1 });
+  });
+
+  test('a step with a bad index from the host is uncounted before the next', async () => {
+    const train = (device, batches) => {
+      const table = tl.variable(tl.tensor([1, 2, 3]).to(device));
+      const adam = new tl.optimizers.Adam({ learningRate: 0.1 });
+      for (const ids of batches) adam.minimize(() => tl.square(tl.gather(table, ids)), [table]);
+      expect(adam.iterations.array()).toBe(2n);
+      return table.read();
+    };
+    const trained = train('webgpu', [[0], [3], [1]]);
+    await expect(trained.read()).rejects.toThrow(invalid('indices[0] = 3 is not in [0, 3)'));
+    await expectSameValues(trained, train('cpu', [[0], [1]]));
+  });
+
+  test.each(['cpu', 'webgpu'])(
+    "a loaded model's count stays as it was after a bad index from the %s",
+    async (device) => {
+      const table = tl.variable([1, 2, 3], { name: 'table' });
+      const sgd = new tl.optimizers.SGD({ learningRate: 1 });
+      const step = (ids) => ({ loss: sgd.minimize(() => tl.gather(table, ids), [table]) });
+      const inputSignature = [{ name: 'ids', dtype: 'int32', shape: [1] }];
+      const files = await tl.saveModel({ serving_default: tl.trace(step, { inputSignature }) });
+      using model = await tl.loadModel(files, { device: 'webgpu' });
+      const run = (id) => model.runAsync(tl.tensor([id], { dtype: 'int32' }).to(device));
+      await run(0);
+      await expect(run(3)).rejects.toThrow(invalid('indices[0] = 3 is not in [0, 3)'));
+      await run(2);
+      const named = (pattern) => model.variables.find(({ name }) => pattern.test(name)).read();
+      expect(await valuesOf(named(/table/))).toEqual([0, 2, 2]);
+      expect(await valuesOf(named(/iter/))).toEqual([2n]);
+    },
+  );
+
+  test.each([
+    ['an eager', (fn) => fn, 12_345],
+    ['a traced', tl.trace, 23_456],
+  ])('%s step whose buffer fails leaves the variables and the count', async (_, wrap, length) => {
+    const v = tl.variable(onGpu([1, 2]));
+    const sgd = new tl.optimizers.SGD({ learningRate: 1 });
+    const step = wrap((x) => sgd.minimize(() => tl.reduceMean(tl.mul(x, v)), [v]));
+    await step(onGpu([[2, 2]])).read();
+    const large = tl.ones([length, 2]).to('webgpu');
+    const spy = await spoilBuffers({ size: 2 ** 50 });
+    const loss = step(large);
+    spy.mockRestore();
+    await expect(loss.read()).rejects.toThrow(tl.OpError);
+    expect([await valuesOf(v.read()), sgd.iterations.array()]).toEqual([[0, 1], 1n]);
+    await step(onGpu([[2, 2]])).read();
+    expect([await valuesOf(v.read()), sgd.iterations.array()]).toEqual([[-1, 0], 2n]);
+  });
+
+  test('a shader that does not compile rejects the read, and spares what came before', async () => {
+    const device = await enableWebGPU();
+    const before = tl.square(onGpu([1, 2]));
+    const create = device.createShaderModule.bind(device);
+    vi.spyOn(device, 'createShaderModule').mockImplementationOnce(() => create({ code: 'no' }));
+    await expect(tl.softsign(before).read()).rejects.toThrow(refusal('UNAVAILABLE'));
+    expect(await valuesOf(before)).toEqual([1, 4]);
+    await expectSameValues(tl.softsign(before), tl.tensor([0.5, 0.8]));
   });
 
   test('a lost device rejects the read, and the CPU keeps working', async () => {

@@ -8,6 +8,7 @@ import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.
 import { init } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
+import { noteLoadedCounters } from '../../run/step-counts.js';
 import { Model } from '../model.js';
 import { FORMATS } from './formats.js';
 import type { Loader } from './loader.js';
@@ -120,5 +121,6 @@ export async function loadModel(
   const loaded = await loader.load(file, context);
   if (signal?.aborted) loaded.dispose();
   transfer.throwIfCancelled();
+  if (options.device === 'webgpu') noteLoadedCounters(loaded.graph, loaded.variables);
   return new Model(loaded);
 }
