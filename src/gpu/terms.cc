@@ -1,5 +1,7 @@
 #include "gpu/terms.h"
 
+#include <cstring>
+
 #include "compute/strided_copy.h"
 
 namespace tensorloom::gpu {
@@ -9,7 +11,7 @@ constexpr int kVectorWidth = 4;
 
 // A scalar from the host travels as a parameter, which saves uploading it.
 bool IsImmediate(const Tensor& operand) {
-  return operand.size() == 1 && operand.element_size() == 4 && !operand.is_on_device();
+  return operand.size() == 1 && operand.element_size() <= 4 && !operand.is_on_device();
 }
 
 bool IsLoaded(const Tensor& operand) { return operand && !IsImmediate(operand); }
@@ -64,11 +66,13 @@ BoundTerms::BoundTerms(std::span<const Term> terms, std::span<const Tensor> oper
                       .is_vector = false,
                       .buffer = 0,
                       .start = 0};
-    if (described.is_immediate) described.start = *operand.data<uint32_t>();
+    if (described.is_immediate) {
+      std::memcpy(&described.start.bits, operand.data(), operand.element_size());
+    }
     if (IsLoaded(operand)) {
       // An operand is dense, so its outer strides are multiples of the innermost size.
       described.is_vector = width_ == kVectorWidth && *++innermost == 1 &&
-                            operand.element_size() == 4 &&
+                            operand.element_size() <= 4 &&
                             FirstElement(operand) % kVectorWidth == 0;
       described.buffer = Bind(operand, described.is_vector);
       described.start = FirstElement(operand);
@@ -98,7 +102,7 @@ size_t BoundTerms::Bind(const Tensor& operand, bool is_vector) {
 ExpressionDispatch::ExpressionDispatch(std::span<const Term> terms,
                                        std::span<const Tensor> operands, const Shape& shape,
                                        Tensor& result) {
-  const BoundTerms tree(terms, operands, shape, SizeOf(terms.back().dtype) == 4 ? kVectorWidth : 1);
+  const BoundTerms tree(terms, operands, shape, SizeOf(terms.back().dtype) <= 4 ? kVectorWidth : 1);
   command_ = Command(ExpressionCommand{.tree = tree.fields(), .result = result});
   count_ = shape.num_elements() / tree.width();
 }

@@ -9,6 +9,8 @@ interface WgslType {
   bits: number;
   /** For an element narrower than a word: its value, given the word and its first bit. */
   unpack(word: string, shift: string): string;
+  /** For the same: a u32 that holds its bits and no others. */
+  pack(value: string): string;
 }
 
 function of(type: string, bits: number, convert = (field: string) => field): WgslType {
@@ -17,6 +19,7 @@ function of(type: string, bits: number, convert = (field: string) => field): Wgs
     type,
     bits,
     unpack: (word, shift) => convert(`extractBits(${asType(word)}, ${shift}, ${bits})`),
+    pack: (value) => `(u32(${value}) & ${2 ** bits - 1})`,
   };
 }
 
@@ -26,7 +29,7 @@ const TYPES: Record<string, WgslType> = {
   4: of('u32', 32),
   8: of('vec2u', 64),
   16: of('vec4u', 128),
-  bool: of('bool', 8, (field) => `${field} != 0`),
+  bool: of('bool', 8, (field) => `(${field} != 0)`),
   int8: of('i32', 8),
   uint8: of('u32', 8),
   int16: of('i32', 16),
@@ -34,6 +37,10 @@ const TYPES: Record<string, WgslType> = {
   int32: of('i32', 32),
   uint32: of('u32', 32),
   int64: of('vec2u', 64),
+  float16: {
+    ...of('f32', 16, (field) => `fromHalfBits(${field})`),
+    pack: (value) => `toHalfBits(${value})`,
+  },
   float32: of('f32', 32),
 };
 

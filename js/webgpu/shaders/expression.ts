@@ -1,15 +1,17 @@
 // An element-wise op or a tree of them, over operands that broadcast.
 
 import type { DType } from '../../base/dtype.js';
-import type { Elementwise, ExpressionCommand } from '../../generated/gpu-commands.js';
+import type { Elementwise, ExpressionCommand, Operand } from '../../generated/gpu-commands.js';
 import { wgslType } from './elements.js';
-import { walk, type Program, type ShaderBuilder, type Width } from './shader.js';
+import { LANES, vectorOf, walk, type Program, type ShaderBuilder, type Width } from './shader.js';
 import { declareTerms } from './terms.js';
 
-const LANES = [0, 1, 2, 3];
+const typeOf = (dtype: DType, width: number) => vectorOf(wgslType(dtype).type, width);
 
-const typeOf = (dtype: DType, width: number) =>
-  width === 1 ? wgslType(dtype).type : `vec4<${wgslType(dtype).type}>`;
+function immediate({ dtype, start }: Operand): string {
+  const { type, bits, unpack } = wgslType(dtype);
+  return bits < 32 ? unpack(start, '0') : `bitcast<${type}>(${start})`;
+}
 
 /** The body of a function that evaluates the tree at `index`, `tree.width` elements at a time. */
 function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: string): string {
@@ -24,7 +26,7 @@ function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: str
     const values = operands.map((operand, number) => {
       const i = loaded.indexOf(operand);
       if (operand.isComputed) return `given${number}${tree.width === 1 ? '' : `[${lane}]`}`;
-      if (operand.isImmediate) return `bitcast<${wgslType(operand.dtype).type}>(${operand.start})`;
+      if (operand.isImmediate) return immediate(operand);
       if (operand.isVector) return `vector${i}[${lane}]`;
       const step = lane === 0 ? '' : ` + ${lane} * ${axes.at(-1)!.strides[i]}`;
       return `${name}Load${operand.buffer}(at${i}${step})`;

@@ -77,6 +77,7 @@ const FLOAT_FORMULAS: Record<string, string> = {
   ReluGrad: 'select(0, a, b > 0)',
   Relu6: 'smaller(larger(a, 0), 6)',
   Relu6Grad: 'select(0, a, b > 0 && b < 6)',
+  Prelu: 'select(a * b, a, a > 0)',
   LeakyRelu: 'select(a * alpha, a, a > 0)',
   LeakyReluGrad: 'select(a * alpha, a, b > 0)',
   Elu: 'select(a, expm1(a), a < 0)',
@@ -92,6 +93,7 @@ const FLOAT_FORMULAS: Record<string, string> = {
 };
 
 const FORMULAS: Record<string, Record<string, string> | undefined> = {
+  float16: FLOAT_FORMULAS,
   float32: FLOAT_FORMULAS,
   int32: {
     ...ARITHMETIC,
@@ -115,12 +117,13 @@ const FORMULAS: Record<string, Record<string, string> | undefined> = {
 };
 
 const INTEGERS = /^(u?int(8|16|32)|int64)$/;
-const SELECTABLE = /^(bool|float32|u?int(8|16|32)|int64)$/;
+const SELECTABLE = /^(bool|float(16|32)|u?int(8|16|32)|int64)$/;
 
 function castFormula(from: DType, to: DType): string | undefined {
   if (!SELECTABLE.test(from) || !SELECTABLE.test(to)) return undefined;
   if (from === to) return 'a';
-  if (from === 'float32') {
+  if (from.startsWith('float')) {
+    if (to.startsWith('float')) return 'a';
     if (to === 'bool') return 'magnitudeBits(a) != 0';
     // What does not fit gives the lowest int32, as on the CPU.
     const whole = 'select(i32(-2147483648), i32(a), magnitudeBits(a) < 0x4f000000)';

@@ -3,6 +3,7 @@
 import { MAX_PARAMETERS, WORKGROUP_SIZE } from '../../generated/gpu-commands.js';
 import { HEADER_WORDS, type Access, type Axis, type Binding } from './command-reader.js';
 import { wgslType, type Element } from './elements.js';
+import { functionsFor } from './library.js';
 
 export const PARAMETER_WORDS = HEADER_WORDS + MAX_PARAMETERS;
 
@@ -20,6 +21,11 @@ export interface Features {
 
 /** How many neighbouring elements one access takes. */
 export type Width = 1 | 4;
+
+/** The components of a vector. */
+export const LANES = [0, 1, 2, 3];
+
+export const vectorOf = (type: string, width: number) => (width === 1 ? type : `vec4<${type}>`);
 
 export interface Program {
   code: string;
@@ -104,48 +110,59 @@ export class ShaderBuilder {
   }
 
   /**
-   * Declares `name(index)` to read an element, or a vector of four that are a word each. The place
-   * of the first of those in the buffer must be a multiple of 4.
+   * Declares `name(index)` to read an element, or a vector of four that are at most a word each. The
+   * place of the first of those in the buffer must be a multiple of 4. A float16 is an f32 here.
    */
   input(name: string, view: View<'read'>, width: Width = 1): void {
     const { type, bits, unpack } = wgslType(view.element);
     const data = `${name}Data`;
-    if (width === 4) {
-      this.buffer(data, view, `vec4<${type}>`);
-      return this.declare(
-        `fn ${name}(index: u32) -> vec4<${type}> { return ${data}[(${view.first ?? 0} + index) / 4]; }`,
+    const declare = (stored: string, body: string) => {
+      this.buffer(data, view, stored);
+      this.declare(
+        `fn ${name}(index: u32) -> ${vectorOf(type, width)} { let at = ${view.first ?? 0} + index; ${body} }`,
       );
+    };
+    if (bits >= 32) return declare(vectorOf(type, width), `return ${data}[at / ${width}];`);
+    if (width === 1) {
+      const value = unpack(`${data}[at / ${32 / bits}]`, `(at % ${32 / bits}) * ${bits}`);
+      return declare('u32', `return ${value};`);
     }
-    const perWord = 32 / bits;
-    this.buffer(data, view, bits < 32 ? 'u32' : type);
-    const value =
-      bits < 32 ? unpack(`${data}[at / ${perWord}]`, `(at % ${perWord}) * ${bits}`) : `${data}[at]`;
-    this.declare(
-      `fn ${name}(index: u32) -> ${type} { let at = ${view.first ?? 0} + index; return ${value}; }`,
+    const values = LANES.map((i) =>
+      unpack(bits === 8 ? 'four' : `four[${i >> 1}]`, `${(i * bits) % 32}`),
+    );
+    declare(
+      bits === 8 ? 'u32' : 'vec2u',
+      `let four = ${data}[at / 4]; return vec4(${values.join(', ')});`,
     );
   }
 
   /** Declares `name(index, value)` to write an element, or a vector as `input` reads it. */
   output(name: string, view: View<'read_write'>, width: Width = 1): void {
-    const { type, bits } = wgslType(view.element);
+    const { type, bits, pack } = wgslType(view.element);
     const data = `${name}Data`;
-    if (width === 4) {
-      this.buffer(data, view, `vec4<${type}>`);
-      return this.declare(
-        `fn ${name}(index: u32, value: vec4<${type}>) { ${data}[(${view.first ?? 0} + index) / 4] = value; }`,
+    const declare = (stored: string, body: string) => {
+      this.buffer(data, view, stored);
+      this.declare(
+        `fn ${name}(index: u32, value: ${vectorOf(type, width)}) { let at = ${view.first ?? 0} + index; ${body} }`,
       );
+    };
+    if (bits >= 32) return declare(vectorOf(type, width), `${data}[at / ${width}] = value;`);
+    if (width === 4) {
+      const [x, y, z, w] = LANES.map((i) => `(${pack(`value[${i}]`)} << ${(i * bits) % 32})`);
+      return bits === 8
+        ? declare('u32', `${data}[at / 4] = ${x} | ${y} | ${z} | ${w};`)
+        : declare('vec2u', `${data}[at / 4] = vec2u(${x} | ${y}, ${z} | ${w});`);
     }
-    this.buffer(data, view, bits < 32 ? 'atomic<u32>' : type);
+    if (view.element === 'float16' && this.features.f16) {
+      this.enable('f16');
+      return declare('f16', `${data}[at] = bitcast<vec2h>(${pack('value')}).x;`);
+    }
     // Other invocations write the rest of the word, so each changes its own bits atomically.
-    const body =
-      bits >= 32
-        ? `${data}[at] = value;`
-        : `let shift = (at % ${32 / bits}) * ${bits};
-           let mask = ${2 ** bits - 1}u << shift;
-           atomicAnd(&${data}[at / ${32 / bits}], ~mask);
-           atomicOr(&${data}[at / ${32 / bits}], (u32(value) << shift) & mask);`;
-    this.declare(
-      `fn ${name}(index: u32, value: ${type}) { let at = ${view.first ?? 0} + index; ${body} }`,
+    declare(
+      'atomic<u32>',
+      `let shift = (at % ${32 / bits}) * ${bits};
+       atomicAnd(&${data}[at / ${32 / bits}], ~(${2 ** bits - 1}u << shift));
+       atomicOr(&${data}[at / ${32 / bits}], ${pack('value')} << shift);`,
     );
   }
 
@@ -199,7 +216,7 @@ export class ShaderBuilder {
         ${body}
       }`;
     return {
-      code,
+      code: `${code}\n${functionsFor(code)}`,
       itemsPerWorkgroup,
       usesFaultRecord: this.#usesFaultRecord,
       isGuarded: this.#isGuarded,

@@ -12,8 +12,8 @@ import { HIDDEN_ZERO, type ShaderBuilder } from './shader.js';
 function asIfStored(value: string, dtype: DType): string {
   // Otherwise a compiler may contract or reorder across terms, and assume away a NaN between them.
   if (dtype === 'float32') return `bitcast<f32>(bitcast<u32>(${value}) ^ ${HIDDEN_ZERO})`;
-  const { bits, unpack } = wgslType(dtype);
-  return bits < 32 && dtype !== 'bool' ? unpack(value, '0') : value;
+  const { bits, pack, unpack } = wgslType(dtype);
+  return bits < 32 && dtype !== 'bool' ? unpack(`${pack(value)} ^ ${HIDDEN_ZERO}`, '0') : value;
 }
 
 /** Declares `name(operand, ...)`, which gives the last term. False if a term has no formula. */

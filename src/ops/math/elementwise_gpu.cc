@@ -7,6 +7,7 @@ namespace tensorloom {
 namespace {
 
 bool HasFormula(const BoundOp& bound) {
+  if (bound.attrs().GetBoolOr("Truncate", false) && IsHalf(bound.output_types()[0])) return false;
   return bound.num_outputs() == 1 && bound.attrs().GetBoolOr("incompatible_shape_error", true) &&
          gpu::CanMap(bound.op().name(), bound.input_types(), bound.output_types()[0]);
 }
