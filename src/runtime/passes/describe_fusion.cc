@@ -71,7 +71,8 @@ class Describer {
         }
       }
     }
-    fusion::Stage& stage = AddStage(fusion_.program(), operands);
+    fusion::Stage& stage =
+        AddStage(fusion_.program(), operands, members.back().bound->output_types()[0]);
     for (const Fusion::Member& member : members) {
       Numbers own;
       for (const size_t number : member.inputs) {
@@ -80,7 +81,8 @@ class Describer {
                           : operands.size() + number - first_own);
       }
       const OpEntry& op = member.bound->op();
-      AddTerm(stage, op.name() == "BiasAdd" || op.name() == "Add" ? "AddV2" : op.name(), own);
+      AddTerm(stage, op.name() == "BiasAdd" || op.name() == "Add" ? "AddV2" : op.name(), own,
+              member.bound->output_types()[0]);
       if (op.signature().FindAttr("alpha") == nullptr) continue;
       stage.mutable_expression()->mutable_terms()->rbegin()->set_alpha(
           member.bound->attrs().GetFloat("alpha"));
