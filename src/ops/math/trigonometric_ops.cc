@@ -30,6 +30,10 @@ T Tan(T x) {
   return std::tan(x);
 }
 
+// The C library's gives a number for some large negative x.
+double Acosh(double x) { return x < 1 ? NAN : std::acosh(x); }
+Complex128 Acosh(Complex128 z) { return std::acosh(z); }
+
 Value OneMinusSquare(const GradientContext& c) { return 1 - Square(c.input(0)); }
 
 void Atan2Gradient(GradientContext& c) {
@@ -80,7 +84,7 @@ void RegisterHyperbolic(OpRegistry& registry) {
       "Asinh", [](auto x) { return std::asinh(x); },
       [](GradientContext& c) { ChainByDivisor(c, Emit("Cosh", {c.output()})); });
   add(
-      "Acosh", [](auto x) { return std::acosh(x); },
+      "Acosh", [](auto x) { return Acosh(x); },
       [](GradientContext& c) { ChainByDivisor(c, Emit("Sinh", {c.output()})); });
   add(
       "Atanh", [](auto x) { return std::atanh(x); },
