@@ -1,14 +1,13 @@
-// Element-wise trees on the GPU.
+// Trees of any size on the GPU.
 #pragma once
 
-#include "proto/fusion.pb.h"
-#include "tensor/tensor.h"
+#include "gpu/tree.h"
 
 namespace tensorloom::gpu {
 
-// The operands broadcast to `shape`, and `CanMap` holds for every term. The result is what the
-// terms give one by one. It takes one dispatch, unless that would exceed WebGPU's default limits.
-Tensor Evaluate(const fusion::Expression& expression, std::span<const Tensor> operands,
-                const Shape& shape);
+// `CanMap` holds for every term but those of gpu/rows.h, and no operand is empty. The result is
+// what the terms give one by one, seen in `shape`. It takes one dispatch, unless that would exceed
+// WebGPU's default limits or need rows of different lengths.
+Tensor Evaluate(const Tree& tree, const Shape& shape);
 
 }  // namespace tensorloom::gpu

@@ -102,7 +102,7 @@ size_t BoundTerms::Bind(const Tensor& operand, bool is_vector) {
 ExpressionDispatch::ExpressionDispatch(std::span<const Term> terms,
                                        std::span<const Tensor> operands, const Shape& shape,
                                        Tensor& result) {
-  const BoundTerms tree(terms, operands, shape, SizeOf(terms.back().dtype) <= 4 ? kVectorWidth : 1);
+  const BoundTerms tree(terms, operands, shape, WidthFor(terms.back().dtype));
   command_ = Command(ExpressionCommand{.tree = tree.fields(), .result = result});
   count_ = shape.num_elements() / tree.width();
 }

@@ -11,6 +11,9 @@ namespace tensorloom::gpu {
 // They point into the expression.
 std::vector<Term> TermsOf(const fusion::Expression& expression);
 
+// How many results of that dtype one access can store.
+inline int WidthFor(DType dtype) { return SizeOf(dtype) <= 4 ? 4 : 1; }
+
 // The terms and operands must outlive it, and it the command that takes its fields.
 class BoundTerms {
  public:

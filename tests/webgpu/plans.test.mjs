@@ -1,24 +1,17 @@
 // Plans for the GPU get the same passes as those for the CPU.
 import * as tl from 'tensorloom';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 
 import { expectClose, opsOf } from '../api/support/plans.js';
 import { Dice, RandomGraph } from '../api/support/random-graph.js';
 import { hasGpu } from './support/adapter.mjs';
 import { expectSameValues, onGpu, valuesOf } from './support/compare.mjs';
+import { dispatchesOf } from './support/dispatches.mjs';
 
 const dice = new Dice(1);
 
-/** Counted at the WebGPU API. A read submits all that was queued. */
-async function dispatchesOf(run) {
-  const { globals } = await import('webgpu');
-  await run().read();
-  const spy = vi.spyOn(globals.GPUComputePassEncoder.prototype, 'dispatchWorkgroups');
-  await run().read();
-  const { length } = spy.mock.calls;
-  spy.mockRestore();
-  return length;
-}
+/** It has no shader. */
+const lgamma = (x) => tl.rawOps.Lgamma({ x });
 
 describe.skipIf(!hasGpu)('a plan for the GPU', () => {
   test('runs an element-wise tree as one shader', async () => {
@@ -46,15 +39,14 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
     await expectSameValues(traced(x.to('webgpu')), block(x));
     expect(await opsOf(() => traced(x.to('webgpu')))).toEqual([
       'MatMul+AddV2+Relu',
-      expect.stringMatching(/^Mean\+/),
-      expect.stringMatching(/^_Gelu/),
+      expect.stringMatching(/^Mean\+.*_Gelu/),
     ]);
   });
 
   test('keeps apart a part of a tree that has no shader, and so never waits', async () => {
-    const tree = (x, angle) => tl.exp(tl.mul(x, tl.negative(tl.atan(angle))));
-    const [x, angle] = [dice.tensor([4]), dice.tensor([4])];
-    await expectSameValues(tl.trace(tree)(x.to('webgpu'), angle), tree(x, angle));
+    const tree = (x, other) => tl.exp(tl.mul(x, tl.negative(lgamma(other))));
+    const [x, other] = [dice.tensor([4]), dice.tensor([4])];
+    await expectSameValues(tl.trace(tree)(x.to('webgpu'), other), tree(x, other));
   });
 
   test('prepares weights that are on the GPU there, once, and again when they change', async () => {
@@ -84,10 +76,10 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
   test.each([10, 5000])('computes %i constants on the CPU, which need not wait', async (size) => {
     const graph = new tl.Graph();
     const y = graph.asDefault(() =>
-      tl.add(tl.placeholder('float32', { name: 'x' }), tl.atan(tl.exp(tl.fill([size], 0.5)))),
+      tl.add(tl.placeholder('float32', { name: 'x' }), lgamma(tl.square(tl.fill([size], 2)))),
     );
     const sum = new tl.Session(graph, { device: 'webgpu' }).run(y, { x: 1 });
-    await expectSameValues(sum, tl.fill([size], 1 + Math.atan(Math.exp(0.5))));
+    await expectSameValues(sum, tl.fill([size], 1 + Math.log(6)));
   });
 
   test('prepares a weight again if bad indices have cast doubt on it', async () => {
@@ -138,13 +130,13 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
       const x = tl.square(tl.placeholder('float32', { name: 'x' }));
       const pred = tl.placeholder('bool', { name: 'pred' });
       const { output_false, output_true } = tl.rawOps.Switch({ data: tl.fill([], 2.5), pred });
-      const inputs = [tl.mul(x, output_false), tl.atan2(x, output_true)];
+      const inputs = [tl.mul(x, output_false), tl.rawOps.Igamma({ a: output_true, x })];
       return tl.rawOps.Merge({ inputs }).output;
     });
     const session = new tl.Session(graph, { device: 'webgpu' });
     expect([...(await session.run(y, { x: onGpu([3]), pred: false }).read())]).toEqual([22.5]);
-    const angle = await session.runAsync(y, { x: onGpu([0]), pred: true });
-    expect([...(await angle.read())]).toEqual([0]);
+    const share = await session.runAsync(y, { x: onGpu([0]), pred: true });
+    expect([...(await share.read())]).toEqual([0]);
   });
 
   test('gives what the CPU does without passes, for random graphs', async () => {

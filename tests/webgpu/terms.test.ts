@@ -52,7 +52,7 @@ const worstRatio = (actual: number[], expected: number[]) =>
   Math.max(...actual.map((value, i) => Math.abs(value / expected[i] - 1)));
 
 test('terms with no formula are refused', () => {
-  const terms = [term('Cast', [0], 'int8'), term('Mul', [1, 1], 'int8')];
+  const terms = [term('Cast', [0], 'int8'), term('Div', [1, 1], 'int8')];
   expect(declareTerms(new ShaderBuilder(NO_FEATURES), 'evaluate', ['float32'], terms)).toBe(false);
 });
 

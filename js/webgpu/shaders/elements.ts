@@ -54,17 +54,3 @@ export function widenInteger(value: string, dtype: DType): string {
   if (type === 'vec2u') return value;
   return type === 'i32' ? `vec2u(u32(${value}), u32(${value} >> 31))` : `vec2u(u32(${value}), 0)`;
 }
-
-/**
- * A shader may assume that no float is NaN or infinite, and may not spell one as a constant, so
- * these go through the bits.
- */
-export const FLOAT_HELPERS = `
-fn fromBits(bits: u32) -> f32 { return bitcast<f32>(bits); }
-fn magnitudeBits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffff; }
-fn isNan(x: f32) -> bool { return magnitudeBits(x) > 0x7f800000; }
-fn infinity() -> f32 { return fromBits(0x7f800000); }
-fn nan() -> f32 { return fromBits(0x7fc00000); }
-fn larger(a: f32, b: f32) -> f32 { return select(a, b, isNan(b) || (!isNan(a) && a < b)); }
-fn smaller(a: f32, b: f32) -> f32 { return select(a, b, isNan(b) || (!isNan(a) && b < a)); }
-`;

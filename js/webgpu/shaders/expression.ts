@@ -13,8 +13,12 @@ function immediate({ dtype, start }: Operand): string {
   return bits < 32 ? unpack(start, '0') : `bitcast<${type}>(${start})`;
 }
 
-/** The body of a function that evaluates the tree at `index`, `tree.width` elements at a time. */
-function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: string): string {
+/** `statements` load the operands at `index`. Then `inLane` gives their values at one of its elements. */
+export function loadOperands(
+  s: ShaderBuilder,
+  name: string,
+  tree: Elementwise,
+): { statements: string; inLane(lane: number): string[] } {
   const { operands, buffers, axes } = tree;
   const loaded = operands.filter(({ isComputed, isImmediate }) => !isComputed && !isImmediate);
   const offsets = loaded.map((_, i) => `at${i}`);
@@ -22,8 +26,8 @@ function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: str
     s.input(`${name}Load${buffer}`, { ...buffers[buffer], element: dtype }, isVector ? 4 : 1);
     return isVector ? `let vector${i} = ${name}Load${buffer}(at${i});` : '';
   });
-  const inLane = (lane: number) => {
-    const values = operands.map((operand, number) => {
+  const inLane = (lane: number) =>
+    operands.map((operand, number) => {
       const i = loaded.indexOf(operand);
       if (operand.isComputed) return `given${number}${tree.width === 1 ? '' : `[${lane}]`}`;
       if (operand.isImmediate) return immediate(operand);
@@ -31,13 +35,18 @@ function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: str
       const step = lane === 0 ? '' : ` + ${lane} * ${axes.at(-1)!.strides[i]}`;
       return `${name}Load${operand.buffer}(at${i}${step})`;
     });
-    return `${name}Terms(${values.join(', ')})`;
-  };
-  return `
+  const statements = `
     ${loaded.map(({ start }, i) => `var at${i} = ${start};`).join('\n')}
     ${walk(axes, 'index', offsets)}
-    ${loads.join('\n')}
-    return ${type}(${LANES.slice(0, tree.width).map(inLane).join(', ')});`;
+    ${loads.join('\n')}`;
+  return { statements, inLane };
+}
+
+/** The body of a function that evaluates the tree at `index`, `tree.width` elements at a time. */
+function evaluation(s: ShaderBuilder, name: string, tree: Elementwise, type: string): string {
+  const loads = loadOperands(s, name, tree);
+  const inLane = (lane: number) => `${name}Terms(${loads.inLane(lane).join(', ')})`;
+  return `${loads.statements} return ${type}(${LANES.slice(0, tree.width).map(inLane).join(', ')});`;
 }
 
 /**

@@ -1,8 +1,10 @@
 // The element-wise ops that the GPU offers, as WGSL expressions of the inputs `a`, `b` and `c` and
-// the attribute `alpha`.
+// the attribute `alpha`. They call the functions of library.ts.
 
 import type { DType } from '../../base/dtype.js';
-import { widenInteger } from './elements.js';
+import { wgslType, widenInteger } from './elements.js';
+
+type Formulas = Record<string, string>;
 
 const SELU_SCALE = 1.0507009873554805;
 const SELU_SCALED_ALPHA = 1.7580993408473768;
@@ -12,138 +14,186 @@ const ARITHMETIC = {
   AddV2: 'a + b',
   Sub: 'a - b',
   Mul: 'a * b',
-  Neg: '-a',
-  Abs: 'abs(a)',
   Square: 'a * a',
   SquaredDifference: '(a - b) * (a - b)',
   OnesLike: '1',
 };
 
-const COMPARISONS = {
-  Equal: 'a == b',
-  NotEqual: 'a != b',
-  Less: 'a < b',
-  LessEqual: 'a <= b',
-  Greater: 'a > b',
-  GreaterEqual: 'a >= b',
-};
+const comparisons = (test: (operator: string) => string) => ({
+  Equal: test('=='),
+  NotEqual: `!(${test('==')})`,
+  Less: test('<'),
+  LessEqual: test('<='),
+  Greater: test('>'),
+  GreaterEqual: test('>='),
+});
+
+const zeroWith = (input: string, otherwise: string) => `select(${otherwise}, 0, isZero(${input}))`;
+
+// A product and not a choice, so that a NaN in the gradient shows even where the unit is off.
+const gated = (isOn: string) => `a * opaque(f32(${isOn}))`;
 
 // A gradient op's inputs are in TensorFlow's order: (y, dy) for math, (dy, x or y) for activations.
-const FLOAT_FORMULAS: Record<string, string> = {
+const FLOAT_FORMULAS: Formulas = {
   ...ARITHMETIC,
-  ...Object.fromEntries(
-    Object.entries(COMPARISONS).map(([op, test]) => [
-      op,
-      `select(${test}, ${op === 'NotEqual'}, isNan(a) || isNan(b))`,
-    ]),
-  ),
-  Div: 'a / b',
-  RealDiv: 'a / b',
-  DivNoNan: 'select(a / b, 0, b == 0)',
-  MulNoNan: 'select(a * b, 0, b == 0)',
-  Xdivy: 'select(a / b, 0, a == 0)',
-  Xlogy: 'select(a * logarithm(b), 0, a == 0)',
+  ...comparisons((operator) => `areNumbers(a, b) & (ordinalOf(a) ${operator} ordinalOf(b))`),
+  Neg: 'negated(a)',
+  Abs: 'magnitudeOf(a)',
+  Div: 'quotientOf(a, b)',
+  RealDiv: 'quotientOf(a, b)',
+  FloorDiv: 'roundedDown(quotientOf(a, b))',
+  TruncateDiv: 'truncated(quotientOf(a, b))',
+  FloorMod: 'flooredRemainder(a, b)',
+  Mod: 'remainderOf(a, b)',
+  TruncateMod: 'remainderOf(a, b)',
+  DivNoNan: zeroWith('b', 'quotientOf(a, b)'),
+  MulNoNan: zeroWith('b', 'a * b'),
+  Xdivy: zeroWith('a', 'quotientOf(a, b)'),
+  Xlogy: zeroWith('a', 'a * logarithm(b)'),
+  Xlog1py: zeroWith('a', 'a * log1p(b)'),
   Maximum: 'larger(a, b)',
   Minimum: 'smaller(a, b)',
   ClipByValue: 'larger(smaller(a, c), b)',
-  Pow: 'power(a, b)',
-  Sign: 'select(sign(a), a, isNan(a))',
-  Floor: 'floor(a)',
-  Ceil: 'ceil(a)',
-  Round: 'round(a)',
-  Rint: 'round(a)',
+  Pow: 'powerOf(a, b)',
+  Sign: `keepingNan(a, ${zeroWith('a', 'withSignOf(1, a)')})`,
+  Floor: 'roundedDown(a)',
+  Ceil: 'negated(roundedDown(negated(a)))',
+  Round: 'asWhole(a, round(a))',
+  Rint: 'asWhole(a, round(a))',
   IsNan: 'isNan(a)',
-  IsInf: 'magnitudeBits(a) == 0x7f800000',
-  IsFinite: 'magnitudeBits(a) < 0x7f800000',
-  Reciprocal: '1 / a',
-  ReciprocalGrad: '-b * a * a',
-  Sqrt: 'root(a)',
-  SqrtGrad: '0.5 * b / a',
-  Rsqrt: '1 / root(a)',
-  RsqrtGrad: '-0.5 * b * a * a * a',
-  Exp: 'exp(a)',
+  IsInf: 'isInfinite(a)',
+  IsFinite: 'isFinite(a)',
+  Reciprocal: 'quotientOf(1, a)',
+  Inv: 'quotientOf(1, a)',
+  ReciprocalGrad: zeroWith('b', 'opaque(negated(b) * a) * a'),
+  InvGrad: zeroWith('b', 'opaque(negated(b) * a) * a'),
+  Sqrt: 'squareRoot(a)',
+  SqrtGrad: zeroWith('b', 'quotientOf(0.5 * b, a)'),
+  Rsqrt: 'inverseRoot(a)',
+  RsqrtGrad: zeroWith('b', 'opaque(-0.5 * opaque(b * a)) * opaque(a * a)'),
+  Exp: 'exponential(a)',
+  _ExpOfNonPositive: 'decayBy(a)',
   Expm1: 'expm1(a)',
   Log: 'logarithm(a)',
   Log1p: 'log1p(a)',
   Erf: 'erf(a)',
   Erfc: 'erfc(a)',
-  Sin: 'shiftedSine(a, select(0u, 2u, a < 0))',
-  Cos: 'shiftedSine(a, 1)',
+  Sin: 'sineAndCosine(a).x',
+  Cos: 'sineAndCosine(a).y',
+  Tan: 'tangentOf(a)',
+  Asin: 'angleOf(a, otherLeg(a))',
+  Acos: 'angleOf(otherLeg(a), a)',
+  Atan: 'angleOf(a, 1)',
+  Atan2: 'angleOf(a, b)',
+  Sinh: 'hyperbolicSine(a)',
+  Cosh: 'halfGrowth(a) + 0.5 * decayBy(a)',
+  Asinh: 'areaSine(a)',
+  Acosh: 'areaCosine(a)',
+  Atanh: 'areaTangent(a)',
   Tanh: 'hyperbolicTangent(a)',
-  TanhGrad: 'b * (1 - a * a)',
+  TanhGrad: 'b * opaque(1 - a * a)',
   Sigmoid: 'sigmoid(a)',
-  SigmoidGrad: 'b * a * (1 - a)',
-  Relu: 'larger(a, 0)',
-  ReluGrad: 'select(0, a, b > 0)',
-  Relu6: 'smaller(larger(a, 0), 6)',
-  Relu6Grad: 'select(0, a, b > 0 && b < 6)',
-  Prelu: 'select(a * b, a, a > 0)',
-  LeakyRelu: 'select(a * alpha, a, a > 0)',
-  LeakyReluGrad: 'select(a * alpha, a, b > 0)',
-  Elu: 'select(a, expm1(a), a < 0)',
-  EluGrad: 'select(a, a * (b + 1), b < 0)',
-  Selu: `select(${SELU_SCALE} * a, ${SELU_SCALED_ALPHA} * expm1(a), a < 0)`,
-  SeluGrad: `a * select(${SELU_SCALE}, b + ${SELU_SCALED_ALPHA}, b < 0)`,
-  _Gelu: `0.5 * a * (1 + erf(a * ${Math.SQRT1_2}))`,
-  _GeluByErfc: `0.5 * a * erfc(a * -${Math.SQRT1_2})`,
-  Softplus: 'larger(a, 0) + log1p(exp(-abs(a)))',
-  SoftplusGrad: 'a * sigmoid(b)',
-  Softsign: 'a / (1 + abs(a))',
-  SoftsignGrad: 'a / ((1 + abs(b)) * (1 + abs(b)))',
+  SigmoidGrad: 'opaque(b * a) * opaque(1 - a)',
+  Relu: 'rectified(a)',
+  ReluGrad: gated('isPositive(b)'),
+  Relu6: 'select(6, rectified(a), !isPositive(a) | isSmallerThan(a, 6))',
+  Relu6Grad: gated('isPositive(b) & isSmallerThan(b, 6)'),
+  Prelu: 'select(a * b, a, isPositive(a))',
+  LeakyRelu: 'select(a * alpha, a, isPositive(a))',
+  LeakyReluGrad: 'select(a * alpha, a, isPositive(b))',
+  Elu: 'select(a, expm1(a), isNegative(a))',
+  EluGrad: 'select(a, a * opaque(b + 1), isNegative(b))',
+  Selu: `select(${SELU_SCALE} * a, ${SELU_SCALED_ALPHA} * expm1(a), isNegative(a))`,
+  SeluGrad: `a * select(${SELU_SCALE}, b + ${SELU_SCALED_ALPHA}, isNegative(b))`,
+  _Gelu: `opaque(0.5 * a) * opaque(1 + erf(a * ${Math.SQRT1_2}))`,
+  _GeluByErfc: `opaque(0.5 * a) * opaque(erfc(a * -${Math.SQRT1_2}))`,
+  Softplus: 'rectified(a) + log1p(decayBy(a))',
+  SoftplusGrad: 'a * opaque(sigmoid(b))',
+  Softsign: 'quotientOf(a, 1 + magnitudeOf(a))',
+  SoftsignGrad: 'quotientOf(a, (1 + magnitudeOf(b)) * (1 + magnitudeOf(b)))',
 };
 
-const FORMULAS: Record<string, Record<string, string> | undefined> = {
-  float16: FLOAT_FORMULAS,
-  float32: FLOAT_FORMULAS,
-  int32: {
-    ...ARITHMETIC,
-    ...COMPARISONS,
-    Maximum: 'max(a, b)',
-    Minimum: 'min(a, b)',
-    ClipByValue: 'max(min(a, c), b)',
-    Sign: 'sign(a)',
-    BitwiseAnd: 'a & b',
-    BitwiseOr: 'a | b',
-    BitwiseXor: 'a ^ b',
-  },
-  int64: { Equal: 'all(a == b)', NotEqual: 'any(a != b)' },
-  bool: {
-    Equal: 'a == b',
-    NotEqual: 'a != b',
-    LogicalAnd: 'a && b',
-    LogicalOr: 'a || b',
-    LogicalNot: '!a',
-  },
+// There is no division and no power, since they have errors to raise.
+const integerFormulas = (type: string, bits: number): Formulas => ({
+  ...ARITHMETIC,
+  ...comparisons((operator) => `a ${operator} b`),
+  Neg: '0 - a',
+  Abs: 'abs(a)',
+  Maximum: 'max(a, b)',
+  Minimum: 'min(a, b)',
+  ClipByValue: 'max(min(a, c), b)',
+  Relu: 'max(a, 0)',
+  Relu6: 'clamp(a, 0, 6)',
+  Sign: `${type}(a > 0) - ${type}(a < 0)`,
+  BitwiseAnd: 'a & b',
+  BitwiseOr: 'a | b',
+  BitwiseXor: 'a ^ b',
+  Invert: '~a',
+  LeftShift: `a << u32(clamp(b, 0, ${bits - 1}))`,
+  RightShift: `a >> u32(clamp(b, 0, ${bits - 1}))`,
+});
+
+const INT64_FORMULAS: Formulas = {
+  Add: 'addInt64(a, b)',
+  AddV2: 'addInt64(a, b)',
+  Sub: 'addInt64(a, negateInt64(b))',
+  Mul: 'multiplyInt64(a, b)',
+  Neg: 'negateInt64(a)',
+  Abs: 'absoluteInt64(a)',
+  Maximum: 'select(a, b, isLessInt64(a, b))',
+  Minimum: 'select(a, b, isLessInt64(b, a))',
+  Equal: 'all(a == b)',
+  NotEqual: 'any(a != b)',
+  Less: 'isLessInt64(a, b)',
+  LessEqual: '!isLessInt64(b, a)',
+  Greater: 'isLessInt64(b, a)',
+  GreaterEqual: '!isLessInt64(a, b)',
 };
 
-const INTEGERS = /^(u?int(8|16|32)|int64)$/;
-const SELECTABLE = /^(bool|float(16|32)|u?int(8|16|32)|int64)$/;
+const BOOL_FORMULAS: Formulas = {
+  Equal: 'a == b',
+  NotEqual: 'a != b',
+  LogicalAnd: 'a & b',
+  LogicalOr: 'a | b',
+  LogicalNot: '!a',
+};
 
-function castFormula(from: DType, to: DType): string | undefined {
-  if (!SELECTABLE.test(from) || !SELECTABLE.test(to)) return undefined;
-  if (from === to) return 'a';
-  if (from.startsWith('float')) {
-    if (to.startsWith('float')) return 'a';
-    if (to === 'bool') return 'magnitudeBits(a) != 0';
-    // What does not fit gives the lowest int32, as on the CPU.
-    const whole = 'select(i32(-2147483648), i32(a), magnitudeBits(a) < 0x4f000000)';
+export const isFloat = (dtype: DType): boolean => dtype === 'float32' || dtype === 'float16';
+
+function formulasOf(dtype: DType): Formulas | undefined {
+  if (isFloat(dtype)) return FLOAT_FORMULAS;
+  if (dtype === 'int64') return INT64_FORMULAS;
+  if (dtype === 'bool') return BOOL_FORMULAS;
+  if (!/^u?int(8|16|32)$/.test(dtype)) return undefined;
+  const { type, bits } = wgslType(dtype);
+  return integerFormulas(type, bits);
+}
+
+function castFormula(from: DType, to: DType): string {
+  if (from === to || (isFloat(from) && isFloat(to))) return 'a';
+  const { type } = wgslType(to);
+  if (isFloat(from)) {
+    if (to === 'bool') return '!isZero(a)';
     if (to === 'int64') return 'truncateToInt64(a)';
-    if (to === 'int32' || /^int(8|16)$/.test(to)) return whole;
-    return /^uint(8|16)$/.test(to) ? `u32(${whole})` : undefined;
+    if (to === 'uint32') return 'truncateToInt64(a).x';
+    // What does not fit gives the lowest int32, as on the CPU.
+    return `${type}(select(i32(-2147483648), i32(a), isSmallerThan(a, 0x1p31f)))`;
   }
   const wide = widenInteger('a', from);
   if (to === 'bool') return `any(${wide} != vec2u())`;
   if (to === 'int64') return wide;
-  if (INTEGERS.test(to)) return `${to.startsWith('u') ? 'u32' : 'i32'}(${wide}.x)`;
-  if (from !== 'int64') return 'f32(a)';
-  // Rounding twice could differ from the CPU, but only for a number that needs both words.
-  return 'select(f32(i32(a.y)) * 4294967296.0 + f32(a.x), f32(i32(a.x)), i32(a.y) == i32(a.x) >> 31)';
+  if (!isFloat(to)) return `${type}(${wide}.x)`;
+  // WGSL may round either way.
+  return wgslType(from).bits < 32 ? 'f32(a)' : `floatOfInt64(${wide})`;
 }
 
 export function findFormula(op: string, inputs: DType[], output: DType): string | undefined {
+  const formulas = formulasOf(inputs[0]);
+  if (!formulas || !formulasOf(output)) return undefined;
   if (op === 'Cast') return castFormula(inputs[0], output);
-  if (op === 'Snapshot') return SELECTABLE.test(output) ? 'a' : undefined;
-  if (/^Select(V2)?$/.test(op)) return SELECTABLE.test(output) ? 'select(c, b, a)' : undefined;
-  const formulas = FORMULAS[inputs[0]];
-  return formulas && Object.hasOwn(formulas, op) ? formulas[op] : undefined;
+  if (op === 'Snapshot') return 'a';
+  if (op === 'Select' || op === 'SelectV2') return 'select(c, b, a)';
+  if (op === 'AddN' && isFloat(output))
+    return ['a', 'a + b', 'opaque(a + b) + c'][inputs.length - 1];
+  return Object.hasOwn(formulas, op) ? formulas[op] : undefined;
 }

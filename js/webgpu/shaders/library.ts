@@ -2,6 +2,8 @@
 // compiling is much of the time to a first result.
 
 import { FLOAT_BITS } from './float-bits.js';
+import { MATH_FUNCTIONS } from './functions.js';
+import { INT64_FUNCTIONS } from './int64.js';
 
 let functions: Map<string, string> | undefined;
 
@@ -12,7 +14,7 @@ function parse(source: string): [name: string, code: string][] {
 
 /** The library's functions that `code` calls, directly or not, and does not declare. */
 export function functionsFor(code: string): string {
-  functions ??= new Map([FLOAT_BITS].flatMap(parse));
+  functions ??= new Map([FLOAT_BITS, INT64_FUNCTIONS, ...MATH_FUNCTIONS].flatMap(parse));
   const declared = new Set(Array.from(code.matchAll(/\bfn (\w+)/g), ([, name]) => name));
   const sources = [code];
   for (const source of sources) {

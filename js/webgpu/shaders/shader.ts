@@ -206,6 +206,7 @@ export class ShaderBuilder {
       ${[...this.#extensions].map((name) => `enable ${name};`).join(' ')}
       @group(0) @binding(0) var<uniform> words: array<vec4u, ${PARAMETER_WORDS / 4}>;
       ${this.#usesFaultRecord ? fault : ''}
+      fn hiddenZero() -> u32 { return ${HIDDEN_ZERO}; }
       ${[...this.#declarations].join('\n')}
       @compute @workgroup_size(${lanes})
       fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(num_workgroups) grid: vec3u,

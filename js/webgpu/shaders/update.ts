@@ -6,7 +6,7 @@ import type {
   RuleUse,
   SparseUpdateCommand,
 } from '../../generated/gpu-commands.js';
-import { FLOAT_HELPERS, wgslType } from './elements.js';
+import { wgslType } from './elements.js';
 import { NO_SLICE, PAIR } from './indices.js';
 import type { Program, ShaderBuilder } from './shader.js';
 
@@ -18,14 +18,14 @@ interface Rule {
   step: string;
 }
 
-const SCATTER_STEPS: Record<string, string> = {
+const scatterSteps = (isLess: (a: string, b: string) => string): Record<string, string> => ({
   Update: 'x = g;',
   Add: 'x += g;',
   Sub: 'x -= g;',
   Mul: 'x *= g;',
-  Min: 'x = select(x, g, g < x);',
-  Max: 'x = select(x, g, x < g);',
-};
+  Min: `x = select(x, g, ${isLess('g', 'x')});`,
+  Max: `x = select(x, g, ${isLess('x', 'g')});`,
+});
 
 const rule = (state: string, settings: string, step: string): Rule => ({
   state: state.split(' '),
@@ -41,7 +41,8 @@ const adam = (state: string, divisor: string, extra = '') =>
      v += (g * g - v) * (1 - beta2);
      ${extra}
      let direction = select(m, g * (1 - beta1) + m * beta1, nesterov != 0);
-     x -= direction * (rate * sqrt(1 - beta2Power) / (1 - beta1Power)) / (sqrt(${divisor}) + epsilon);`,
+     let stride = quotientOf(rate * squareRoot(1 - beta2Power), 1 - beta1Power);
+     x -= quotientOf(direction * stride, squareRoot(${divisor}) + epsilon);`,
   );
 
 const OPTIMIZER_RULES: Record<string, Rule> = {
@@ -61,18 +62,20 @@ const OPTIMIZER_RULES: Record<string, Rule> = {
   Adagrad: rule(
     'x squares',
     'accumulates rate',
-    'squares += accumulates * g * g; x -= g * rate / sqrt(squares);',
+    `if (accumulates != 0) { squares += g * g; }
+     x -= g * rate * inverseRoot(squares);`,
   ),
   AdagradV2: rule(
     'x squares',
     'accumulates rate epsilon',
-    'squares += accumulates * g * g; x -= g * rate / (sqrt(squares) + epsilon);',
+    `if (accumulates != 0) { squares += g * g; }
+     x -= quotientOf(g * rate, squareRoot(squares) + epsilon);`,
   ),
   RMSProp: rule(
     'x squares velocity',
     'unused rate rho momentum epsilon',
     `squares += (g * g - squares) * (1 - rho);
-     velocity = velocity * momentum + g * rate / sqrt(squares + epsilon);
+     velocity = velocity * momentum + g * rate * inverseRoot(squares + epsilon);
      x -= velocity;`,
   ),
   CenteredRMSProp: rule(
@@ -80,7 +83,7 @@ const OPTIMIZER_RULES: Record<string, Rule> = {
     'unused rate rho momentum epsilon',
     `squares += (g * g - squares) * (1 - rho);
      mean += (g - mean) * (1 - rho);
-     velocity = velocity * momentum + g * rate / sqrt(squares - mean * mean + epsilon);
+     velocity = velocity * momentum + g * rate * inverseRoot(opaque(squares - mean * mean) + epsilon);
      x -= velocity;`,
   ),
   Adam: adam('x m v', 'v'),
@@ -88,7 +91,9 @@ const OPTIMIZER_RULES: Record<string, Rule> = {
 };
 
 export function findRule(name: string, dtype: DType): Rule | undefined {
-  const step = SCATTER_STEPS[name];
+  const step = scatterSteps((a, b) => (dtype === 'float32' ? `isLess(${a}, ${b})` : `${a} < ${b}`))[
+    name
+  ];
   if (step && /^(float|int|uint)32$/.test(dtype)) return { state: ['x'], settings: [], step };
   return dtype === 'float32' ? OPTIMIZER_RULES[name] : undefined;
 }
@@ -106,7 +111,6 @@ function applying(
   // Replacing moves bits.
   const element = name === 'Update' ? 'uint32' : values.element;
   if (isVariable) s.guard();
-  s.declare(FLOAT_HELPERS);
   s.input('load', { ...values, element });
   state.forEach((each, i) => s.buffer(`${each}Data`, targets[i], wgslType(element).type));
   const places = state.map((each, i) => `${each}Data[${targets[i].first} + at]`);

@@ -184,7 +184,8 @@ void RegisterArithmeticOps(OpRegistry& registry) {
   registry.Add("AccumulateNV2")
       .SetShape(MatchingShape)
       .SetKernel(AddNKernel, Widen::kAll)
-      .SetGradient(AddNGradient);
+      .SetGradient(AddNGradient)
+      .SetGpu(kGpuAddN);
   AddBinary(registry, "Sub", kNumbers, [](auto x, auto y) {
     return x - y;
   }).SetGradient([](GradientContext& c) { SetOpposite(c, c.raw_upstream()); });

@@ -2,6 +2,7 @@
 
 #include "framework/kernel_context.h"
 #include "gpu/arithmetic.h"
+#include "gpu/tree.h"
 
 namespace tensorloom {
 namespace {
@@ -30,7 +31,18 @@ void SelectKernel(KernelContext& c) {
 
 void AddNKernel(KernelContext& c) {
   Tensor sum = c.input(0);
-  for (const Tensor& term : c.inputs().subspan(1)) sum = gpu::Map("AddV2", {sum, term});
+  const DType wide = IsHalf(sum.dtype()) ? DType::kFloat32 : sum.dtype();
+  for (auto rest = c.inputs().subspan(1); !rest.empty();) {
+    // The sums before and after take a buffer each.
+    const size_t count = std::min<size_t>(rest.size(), gpu::kMaxBuffers - 2);
+    gpu::Tree tree(rest.first(count));
+    tree.operands.push_back(sum);
+    rest = rest.subspan(count);
+    auto total = static_cast<int64_t>(count);
+    for (int64_t i = 0, end = total; i < end; ++i) total = tree.Add("AddV2", {total, i}, wide);
+    if (rest.empty()) tree.terms.back().dtype = c.output_type(0);
+    sum = tree.Run(sum.shape());
+  }
   c.SetOutput(0, std::move(sum));
 }
 
@@ -38,6 +50,11 @@ void AddNKernel(KernelContext& c) {
 
 bool GivesFloat32(const BoundOp& bound) {
   return bound.output_types()[0] == DType::kFloat32 && bound.input_types()[0] == DType::kFloat32;
+}
+
+bool TakesGpuFloats(const BoundOp& bound) {
+  const DType dtype = bound.input_types()[0];
+  return dtype == DType::kFloat32 || dtype == DType::kFloat16;
 }
 
 bool CanAddOnGpu(const BoundOp& bound) {

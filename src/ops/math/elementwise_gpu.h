@@ -13,6 +13,8 @@ extern const GpuKernel kGpuAddN;
 
 // Whether the first input and the first output are float32.
 bool GivesFloat32(const BoundOp& bound);
+// Whether the first input is float32 or float16.
+bool TakesGpuFloats(const BoundOp& bound);
 // Whether the device can add tensors of the first output's dtype.
 bool CanAddOnGpu(const BoundOp& bound);
 

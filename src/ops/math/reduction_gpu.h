@@ -6,8 +6,9 @@
 namespace tensorloom {
 
 extern const GpuKernel kGpuReduce;
-extern const GpuKernel kGpuMean;
 extern const GpuKernel kGpuL2Loss;
+extern const GpuKernel kGpuEuclideanNorm;
 extern const GpuKernel kGpuArgExtreme;
+extern const GpuKernel kGpuScan;
 
 }  // namespace tensorloom

@@ -111,8 +111,10 @@ void RegisterReductionOps(OpRegistry& registry) {
   add("Min", ReductionKernel<Reduction::kMin>).SetGradient(ExtremeGradient).SetGpu(kGpuReduce);
   add("Any", ReductionKernel<Reduction::kMax>).SetNotDifferentiable().SetGpu(kGpuReduce);
   add("All", ReductionKernel<Reduction::kMin>).SetNotDifferentiable().SetGpu(kGpuReduce);
-  add("Mean", MeanKernel).SetGradient(MeanGradient).SetGpu(kGpuMean);
-  add("EuclideanNorm", EuclideanNormKernel).SetGradient(EuclideanNormGradient);
+  add("Mean", MeanKernel).SetGradient(MeanGradient).SetGpu(kGpuReduce);
+  add("EuclideanNorm", EuclideanNormKernel)
+      .SetGradient(EuclideanNormGradient)
+      .SetGpu(kGpuEuclideanNorm);
   registry.Add("L2Loss")
       .SetShape(ScalarShape)
       .SetKernel(L2LossKernel, Widen::kHalves)

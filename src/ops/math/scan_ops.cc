@@ -7,6 +7,7 @@
 #include "compute/plain_products.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/math/reduction_gpu.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
@@ -110,11 +111,15 @@ void CumulativeLogsumexpGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterScanOps(OpRegistry& registry) {
-  const auto add = [&](const char* name, KernelFunction kernel, GradientFunction gradient) {
-    registry.Add(name).SetShape(ScanShape).SetKernel(kernel, Widen::kAll).SetGradient(gradient);
+  const auto add = [&](const char* name, KernelFunction kernel,
+                       GradientFunction gradient) -> OpEntry& {
+    return registry.Add(name)
+        .SetShape(ScanShape)
+        .SetKernel(kernel, Widen::kAll)
+        .SetGradient(gradient);
   };
-  add("Cumsum", ArithmeticScanKernel<std::plus<>, 0>, CumsumGradient);
-  add("Cumprod", ArithmeticScanKernel<std::multiplies<>, 1>, CumprodGradient);
+  add("Cumsum", ArithmeticScanKernel<std::plus<>, 0>, CumsumGradient).SetGpu(kGpuScan);
+  add("Cumprod", ArithmeticScanKernel<std::multiplies<>, 1>, CumprodGradient).SetGpu(kGpuScan);
   add("CumulativeLogsumexp", CumulativeLogsumexpKernel, CumulativeLogsumexpGradient);
 }
 

@@ -6,26 +6,12 @@
 #include "compute/reduce.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/nn/batch_norm_attrs.h"
+#include "ops/nn/batch_norm_gpu.h"
 #include "ops/nn/tensor_math.h"
-#include "ops/nn/window_geometry.h"
 
 namespace tensorloom {
 namespace {
-
-struct BatchNorm {
-  explicit BatchNorm(const Attrs& attrs)
-      : format(attrs),
-        epsilon(attrs.GetFloat("epsilon")),
-        is_training(attrs.GetBool("is_training")),
-        average_factor(
-            attrs.Has("exponential_avg_factor") ? attrs.GetFloat("exponential_avg_factor") : 1) {}
-
-  ImageFormat format;
-  float epsilon;
-  bool is_training;
-  // The weight of this batch's statistics in the running ones.
-  float average_factor;
-};
 
 // Merges `channels` with the lengths of the vectors in inputs [begin, end).
 int64_t MergeChannels(ShapeContext& c, int64_t channels, int begin, int end) {
@@ -224,13 +210,15 @@ void RegisterBatchNormOps(OpRegistry& registry) {
     registry.Add(name)
         .SetShape(BatchNormShape)
         .SetKernel(BatchNormKernel, Widen::kHalves)
-        .SetGradient(BatchNormGradient);
+        .SetGradient(BatchNormGradient)
+        .SetGpu(kGpuBatchNorm);
   }
   for (const char* name : {"FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"}) {
     registry.Add(name)
         .SetShape(BatchNormGradShape)
         .SetKernel(BatchNormGradKernel, Widen::kHalves)
-        .SetGradient(BatchNormGradGradient);
+        .SetGradient(BatchNormGradGradient)
+        .SetGpu(kGpuBatchNormGrad);
   }
   registry.Add("BatchNormWithGlobalNormalization")
       .SetShape(GlobalNormalizationShape)

@@ -8,7 +8,7 @@ namespace tensorloom {
 namespace {
 
 int ChannelAxis(const KernelContext& c) {
-  return c.attrs().GetString("data_format") == "NCHW" ? 1 : c.input(0).rank() - 1;
+  return c.attrs().GetStringOr("data_format", "NHWC") == "NCHW" ? 1 : c.input(0).rank() - 1;
 }
 
 void BiasAddKernel(KernelContext& c) {
@@ -25,6 +25,6 @@ void BiasAddGradKernel(KernelContext& c) {
 
 constexpr GpuKernel kGpuBiasAdd = {GpuKernel::Kind::kComputes, 0, BiasAddKernel, CanAddOnGpu};
 constexpr GpuKernel kGpuBiasAddGrad = {GpuKernel::Kind::kComputes, 0, BiasAddGradKernel,
-                                       GivesFloat32};
+                                       TakesGpuFloats};
 
 }  // namespace tensorloom

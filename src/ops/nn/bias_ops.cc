@@ -60,7 +60,7 @@ void RegisterBiasOps(OpRegistry& registry) {
         .SetGradient(BiasAddGradient);
   };
   add("BiasAdd").SetGpu(kGpuBiasAdd);
-  add("BiasAddV1");
+  add("BiasAddV1").SetGpu(kGpuBiasAdd);
   registry.Add("BiasAddGrad")
       .SetShape(BiasAddGradShape)
       .SetKernel(BiasAddGradKernel, Widen::kAll)

@@ -41,12 +41,12 @@ const OpEntry& EntryFor(std::string label, KernelFunction kernel) {
 
 // Of the inputs and then of each member's output. Empty if a member refuses its inputs, or if any
 // of them has no elements.
-std::vector<TensorInfo> InferMembers(std::span<const Fusion::Member> members,
-                                     std::span<const Tensor> inputs) {
+std::vector<TensorInfo> InferMembers(const Fusion& fusion, std::span<const Tensor> inputs) {
+  const std::vector<Fusion::Member>& members = fusion.members();
   std::vector<TensorInfo> infos(inputs.size() + members.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     infos[i].shape = inputs[i].shape();
-    if (IsIndex(inputs[i].dtype())) {
+    if (fusion.IsParameter(i)) {
       infos[i].value = inputs[i];
     } else if (inputs[i].empty()) {
       return {};
@@ -87,10 +87,15 @@ Fusion::Fusion(std::span<Step* const> steps) : program_(std::make_unique<fusion:
   step_.name = steps.back()->name;
   step_.outputs = {made.back()};
   made.insert(made.begin(), step_.inputs.begin(), step_.inputs.end());
+  is_parameter_.resize(made.size(), false);
   for (const Step* step : steps) {
+    const GpuKernel& gpu = step->bound->op().gpu;
     Member& member = members_.emplace_back(Member{step->bound, step->name, {}});
-    for (const Slot slot : step->inputs) {
-      member.inputs.push_back(std::ranges::find(made, slot) - made.begin());
+    for (size_t i = 0; i < step->inputs.size(); ++i) {
+      member.inputs.push_back(std::ranges::find(made, step->inputs[i]) - made.begin());
+      is_parameter_[member.inputs.back()] |=
+          IsIndex(step->bound->input_types()[i]) &&
+          (!gpu.dispatches() || gpu.needs_on_host(i, step->inputs.size()));
     }
   }
 }
@@ -139,7 +144,7 @@ bool Fusion::IsLoweredFor(std::span<const Tensor> inputs) const {
 void Fusion::Lower(std::span<const Tensor> inputs) {
   lowered_for_.clear();
   lowered_.reset();
-  const std::vector<TensorInfo> infos = InferMembers(members_, inputs);
+  const std::vector<TensorInfo> infos = InferMembers(*this, inputs);
   std::vector<Input> seen;
   std::vector<Shape> shapes;
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -45,7 +45,7 @@ class Fusion {
   // The number of the input that comes from that slot.
   uint32_t NumberOf(Slot slot) const;
   // Whether the input only shapes the work, as an axis does.
-  bool IsParameter(size_t input) const { return IsIndex(input_types_[input]); }
+  bool IsParameter(size_t input) const { return is_parameter_[input]; }
 
   fusion::Program& program() { return *program_; }
   // By stage: the member whose output has its shape.
@@ -62,6 +62,7 @@ class Fusion {
   // All but its op, until ToStep.
   Step step_;
   DTypes input_types_;
+  SmallVector<bool, 8> is_parameter_;
 
   // The rest is for the latest inputs.
   struct Input {

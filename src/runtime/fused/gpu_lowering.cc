@@ -1,44 +1,76 @@
-// Each stage as commands for the GPU. An expression is one generated shader.
-#include "gpu/arithmetic.h"
+// Stages as commands for the GPU. A run of expressions and of reductions along rows is one tree.
 #include "gpu/expression.h"
+#include "gpu/rows.h"
+#include "gpu/terms.h"
 #include "runtime/fused/gpu_loops.h"
 
 namespace tensorloom {
 namespace {
 
-class StageDispatch final : public Loop {
+bool JoinsTree(const ShapedProgram& shaped, int index) {
+  const fusion::Stage& stage = shaped.stage(index);
+  if (!stage.has_reduction()) return stage.has_expression();
+  const int rank = shaped.shapes[stage.operands(0)].rank();
+  return shaped.dtypes[shaped.ValueOf(index)] == DType::kFloat32 &&
+         NormalizeAxis(stage.reduction().axis(), rank) == rank - 1;
+}
+
+std::vector<gpu::Term> TermsOfStage(const fusion::Stage& stage) {
+  if (stage.has_expression()) return gpu::TermsOf(stage.expression());
+  constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
+  gpu::Tree reduction;
+  reduction.Add(kOps[stage.reduction().kind()], {0});
+  return reduction.terms;
+}
+
+// The tree's operands are all the values before its first stage, whether it needs them or not.
+class TreeDispatch final : public Loop {
  public:
-  StageDispatch(const fusion::Stage& stage, const Shape& shape) : stage_(stage), shape_(shape) {}
+  TreeDispatch(const ShapedProgram& shaped, int first, int last)
+      : num_operands_(shaped.ValueOf(first)), shape_(shaped.shapes[shaped.ValueOf(last)]) {
+    num_stages = last + 1 - first;
+    // The tree's number for each of the program's values.
+    Dims numbers;
+    for (uint32_t value = 0; value < num_operands_; ++value) numbers.push_back(value);
+    for (int i = first; i <= last; ++i) {
+      Dims own;
+      for (const uint32_t operand : shaped.stage(i).operands()) own.push_back(numbers[operand]);
+      for (gpu::Term& term : TermsOfStage(shaped.stage(i))) {
+        // A reduction's axis is no operand.
+        if (gpu::ShortensRows(term.op)) term.operands.resize(1);
+        for (int64_t& operand : term.operands) operand = own[operand];
+        own.push_back(num_operands_ + std::ssize(terms_));
+        terms_.push_back(term);
+      }
+      numbers.push_back(own.back());
+    }
+  }
 
   Tensor Run(const Values& values) override {
-    std::vector<Tensor> operands;
-    for (const uint32_t number : stage_.operands()) operands.push_back(values[number]);
-    if (stage_.has_expression()) return gpu::Evaluate(stage_.expression(), operands, shape_);
-    return Reduce(operands[0]);
+    gpu::Tree tree;
+    for (uint32_t value = 0; value < num_operands_; ++value) tree.operands.push_back(values[value]);
+    tree.terms = terms_;
+    return gpu::Evaluate(tree, shape_);
   }
 
  private:
-  Tensor Reduce(const Tensor& input) const {
-    const fusion::Reduction::Kind kind = stage_.reduction().kind();
-    const int axis = NormalizeAxis(stage_.reduction().axis(), input.rank());
-    Tensor result = gpu::Reduce(kind == fusion::Reduction::MAX ? "Max" : "Sum", input,
-                                AxisSet().set(axis), shape_);
-    if (kind != fusion::Reduction::MEAN) return result;
-    return gpu::Map("RealDiv", {result, Tensor::Scalar(static_cast<float>(input.dim(axis)))});
-  }
-
-  const fusion::Stage& stage_;
+  uint32_t num_operands_;
   const Shape& shape_;
+  std::vector<gpu::Term> terms_;
 };
 
 }  // namespace
 
 std::unique_ptr<Loop> LowerForGpu(const ShapedProgram& shaped, int stage) {
   if (std::unique_ptr<Loop> loop = TryProductDispatch(shaped, stage)) return loop;
-  const fusion::Stage& first = shaped.stage(stage);
-  const bool is_float = shaped.dtypes[shaped.ValueOf(stage)] == DType::kFloat32;
-  if (!first.has_expression() && !(is_float && first.has_reduction())) return nullptr;
-  return std::make_unique<StageDispatch>(first, shaped.shapes[shaped.ValueOf(stage)]);
+  // The longest run of which only the last value is needed afterwards.
+  int last = -1;
+  for (int i = stage, needed_until = 0; i < shaped.program.stages_size() && JoinsTree(shaped, i);
+       ++i) {
+    if (needed_until <= i) last = i;
+    needed_until = std::max(needed_until, shaped.last_users[shaped.ValueOf(i)]);
+  }
+  return last < 0 ? nullptr : std::make_unique<TreeDispatch>(shaped, stage, last);
 }
 
 }  // namespace tensorloom

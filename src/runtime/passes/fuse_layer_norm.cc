@@ -218,7 +218,8 @@ class Matcher {
 }  // namespace
 
 void FuseLayerNorms(Plan& plan, const Facts& facts) {
-  const auto is_mean = [](const Step& step) { return Is(step, "Mean"); };
+  // What is sure to run on the GPU becomes a tree, however it is spelled.
+  const auto is_mean = [](const Step& step) { return Is(step, "Mean") && step.site != Site::kGpu; };
   if (std::ranges::none_of(plan.steps, is_mean)) return;
   const PlanIndex index(plan);
   std::vector<bool> removed(plan.steps.size());

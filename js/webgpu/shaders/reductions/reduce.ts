@@ -1,113 +1,56 @@
-// Reductions, the places of extremes, and softmax. None depends on the order in which threads run.
+// One pass of a reduction, over the elements of a tree. Neighbouring lanes read neighbours.
 
-import type { DType } from '../../../base/dtype.js';
-import {
-  WORKGROUP_SIZE,
-  type ExtremeCommand,
-  type ReduceCommand,
-  type ReducerQuery,
-  type SoftmaxCommand,
-} from '../../../generated/gpu-commands.js';
-import { FLOAT_HELPERS, wgslType, widenInteger } from '../elements.js';
-import type { Program, ShaderBuilder } from '../shader.js';
+import type { ReduceCommand } from '../../../generated/gpu-commands.js';
+import { widenInteger } from '../elements.js';
+import { declareElementwise } from '../expression.js';
+import { LANES, vectorOf, type Program, type ShaderBuilder, type Width } from '../shader.js';
+import { findReducer } from './reducers.js';
+import { combining, joinTeam, teamTotal } from './teams.js';
 
-type Reducer = [start: string, combined: string];
-
-const REDUCERS: Record<string, Record<string, Reducer> | undefined> = {
-  float32: {
-    Sum: ['0', 'total + x'],
-    Prod: ['1', 'total * x'],
-    Max: ['-infinity()', 'larger(total, x)'],
-    Min: ['infinity()', 'smaller(total, x)'],
-  },
-  int32: {
-    Sum: ['0', 'total + x'],
-    Prod: ['1', 'total * x'],
-    Max: ['-2147483648', 'max(total, x)'],
-    Min: ['2147483647', 'min(total, x)'],
-  },
-  bool: { All: ['true', 'total && x'], Any: ['false', 'total || x'] },
-};
-
-function findReducer(op: string, dtype: DType): Reducer | undefined {
-  return REDUCERS[dtype]?.[op];
-}
-
-export function reducer({ op, dtype }: ReducerQuery): boolean {
-  return findReducer(op, dtype) !== undefined;
-}
-
-/** Neighbours read neighbouring terms. */
 export function reduce(command: ReduceCommand, s: ShaderBuilder): Program | undefined {
-  const dtype = command.source.element;
-  const reducer = findReducer(command.op, dtype);
-  if (!reducer) return undefined;
-  s.declare(FLOAT_HELPERS);
-  s.input('load', command.source);
-  s.output('store', command.result);
-  return s.forEachItem(`
-    let terms = ${command.length};
-    let parts = ${command.parts};
-    let inner = ${command.inner};
-    let start = id / (parts * inner) * terms * inner + id % inner;
-    var total: ${wgslType(dtype).type} = ${reducer[0]};
-    for (var term = id / inner % parts; term < terms; term += parts) {
-      let x = load(start + term * inner);
-      total = ${reducer[1]};
-    }
-    store(id, total);`);
-}
-
-/** The first of equal extremes wins, and a NaN never does. */
-export function extreme(
-  { isMax, source, result, length, inner }: ExtremeCommand,
-  s: ShaderBuilder,
-): Program {
-  const dtype = source.element;
-  const limit = dtype === 'float32' ? '0x1.fffffep+127f' : '2147483647i';
-  s.input('load', source);
-  s.output('store', result);
-  return s.forEachItem(`
-    let terms = ${length};
-    let inner = ${inner};
-    let start = id / inner * terms * inner + id % inner;
-    var best = ${isMax ? `-${limit}${dtype === 'int32' ? ' - 1' : ''}` : limit};
-    var place = 0u;
-    for (var term = 0u; term < terms; term++) {
-      let x = load(start + term * inner);
-      if (x ${isMax ? '>' : '<'} best) { best = x; place = term; }
-    }
-    store(id, ${result.element === 'int64' ? widenInteger('place', 'uint32') : 'i32(place)'});`);
-}
-
-/** A workgroup for each row. */
-export function softmax(command: SoftmaxCommand, s: ShaderBuilder): Program {
-  s.declare(`${FLOAT_HELPERS} var<workgroup> partials: array<f32, ${WORKGROUP_SIZE}>;`);
-  s.input('load', command.logits);
-  s.output('store', command.result);
-  const forEachColumn = (body: string) =>
-    `for (var column = lane; column < columns; column += ${WORKGROUP_SIZE}) {
-       let x = load(start + column);
-       ${body}
-     }`;
-  const acrossLanes = (value: string, combine: (a: string, b: string) => string) => `
-    partials[lane] = ${value};
-    for (var half = ${WORKGROUP_SIZE / 2}u; half > 0; half /= 2) {
-      workgroupBarrier();
-      if (lane < half) { partials[lane] = ${combine('partials[lane]', 'partials[lane + half]')}; }
-    }
-    workgroupBarrier();
-    ${value} = partials[0];
-    workgroupBarrier();`;
-  const result = command.isLog ? 'x - largest - log(total)' : 'exp(x - largest) / total';
+  const { tree, result, isStrided } = command;
+  const width = tree.width as Width;
+  const reducer = findReducer(command.op, (tree.terms.at(-1) ?? tree.operands.at(-1)!).dtype);
+  if (!reducer || !declareElementwise(s, 'evaluate', tree, width)) return undefined;
+  // A vector holds terms of one result, or if they are strided, a term of each of four.
+  const [terms, results]: Width[] = isStrided ? [1, width] : [width, 1];
+  const type = vectorOf(reducer.type, results);
+  const ofEach = (make: (component: string) => string) =>
+    results === 1 ? make('') : `vec4(${LANES.map((i) => make(`[${i}]`)).join(', ')})`;
+  const fold = combining(s, 'combineOne', reducer.type, reducer.combined);
+  combining(
+    s,
+    'combine',
+    type,
+    ofEach((at) => fold([`a${at}`, `b${at}`])),
+  );
+  const loaded =
+    terms === 1
+      ? ofEach((at) => reducer.of(`x${at}`, 'term'))
+      : fold(LANES.map((i) => reducer.of(`x[${i}]`, `term + ${i}`)));
+  const finished = ofEach((at) => reducer.finish(`total${at}`, command.divisor));
+  const teams = { size: command.teamSize, areInterleaved: isStrided };
+  s.output('store', result, results);
   return s.forEachWorkgroup(`
-    let columns = ${command.columns};
-    let start = group * columns;
-    var largest = load(start);
-    ${forEachColumn('largest = larger(largest, x);')}
-    ${acrossLanes('largest', (a, b) => `larger(${a}, ${b})`)}
-    var total = 0.0;
-    ${forEachColumn('total += exp(x - largest);')}
-    ${acrossLanes('total', (a, b) => `${a} + ${b}`)}
-    ${forEachColumn(`store(group * columns + column, ${result});`)}`);
+    ${joinTeam(teams)}
+    let size = ${command.length};
+    let parts = ${command.parts};
+    let inner = ${isStrided ? command.inner : '1u'};
+    let place = team * ${results};
+    let isActive = team < ${command.teams};
+    var total = ${type}(${reducer.start});
+    if (isActive) {
+      let part = place / inner;
+      let outer = part / parts;
+      let start = outer * size * inner + place - part * inner;
+      for (var term = ((part - outer * parts) * ${teams.size} + member) * ${terms}; term < size;
+           term += parts * ${teams.size * terms}) {
+        let x = evaluate(start + term * inner);
+        total = combine(total, ${loaded});
+      }
+    }
+    total = ${teamTotal(s, 'share', teams, { type, combine: 'combine', value: 'total' })};
+    if (isActive && member == 0) {
+      store(place, ${result.element === 'int64' ? widenInteger(finished, 'uint32') : finished});
+    }`);
 }
