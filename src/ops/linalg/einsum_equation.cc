@@ -1,6 +1,7 @@
 #include "ops/linalg/einsum_equation.h"
 
 #include "base/error.h"
+#include "compute/strided_copy.h"
 
 namespace tensorloom {
 namespace {
@@ -109,6 +110,32 @@ Shape EinsumAxes::ShapeOf(const Dims& labels) const {
   Dims dims;
   for (const int64_t label : labels) dims.push_back(sizes[label]);
   return Shape(std::move(dims));
+}
+
+Dims EinsumAxes::StridesByLabel(const Dims& labels, const Shape& shape) const {
+  Dims strides(sizes.size(), 0);
+  const Dims dense = StridesOf(shape);
+  for (size_t axis = 0; axis < labels.size(); ++axis) {
+    if (shape.dims()[axis] != 1) strides[labels[axis]] += dense[axis];
+  }
+  return strides;
+}
+
+Dims PickLabels(const Dims& by_label, const Dims& labels) {
+  Dims picked;
+  for (const int64_t label : labels) picked.push_back(by_label[label]);
+  return picked;
+}
+
+Dims LabelsIn(const Dims& strides) {
+  Dims labels;
+  for (size_t label = 0; label < strides.size(); ++label) {
+    if (strides[label] == 0) continue;
+    size_t place = 0;
+    while (place < labels.size() && strides[labels[place]] > strides[label]) ++place;
+    labels.InsertAt(place, static_cast<int64_t>(label));
+  }
+  return labels;
 }
 
 }  // namespace tensorloom

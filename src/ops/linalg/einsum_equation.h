@@ -28,6 +28,9 @@ struct EinsumAxes {
 
   // The sizes of those labels.
   Shape ShapeOf(const Dims& labels) const;
+  // For each label, the step that it makes in a tensor with those labels and that shape; 0 if the
+  // tensor does not vary with it. A repeated label steps along the diagonal.
+  Dims StridesByLabel(const Dims& labels, const Shape& shape) const;
 
   // For each operand and for the output, the label of each axis.
   std::vector<Dims> inputs;
@@ -37,5 +40,10 @@ struct EinsumAxes {
   // The labels below this are those under the ellipsis.
   int broadcast_rank = 0;
 };
+
+Dims PickLabels(const Dims& by_label, const Dims& labels);
+
+// The labels with which a tensor varies, each once, outermost first.
+Dims LabelsIn(const Dims& strides);
 
 }  // namespace tensorloom

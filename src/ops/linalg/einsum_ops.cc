@@ -4,6 +4,7 @@
 #include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/linalg/einsum_gpu.h"
 #include "ops/linalg/einsum_plan.h"
 
 namespace tensorloom {
@@ -130,7 +131,8 @@ void RegisterEinsumOps(OpRegistry& registry) {
   registry.Add("Einsum")
       .SetShape(EinsumShape)
       .SetKernel(EinsumKernel, Widen::kAll)
-      .SetGradient(EinsumGradient);
+      .SetGradient(EinsumGradient)
+      .SetGpu(kGpuEinsum);
 }
 
 }  // namespace tensorloom

@@ -19,35 +19,7 @@ Dims Join(Dims first, const Dims& second, const Dims& third = {}) {
   return first;
 }
 
-Dims Pick(const Dims& by_label, const Dims& labels) {
-  Dims picked;
-  for (const int64_t label : labels) picked.push_back(by_label[label]);
-  return picked;
-}
-
-// The labels with which a tensor varies, each once, outermost first.
-Dims LabelsIn(const Dims& strides) {
-  Dims labels;
-  for (size_t label = 0; label < strides.size(); ++label) {
-    if (strides[label] == 0) continue;
-    size_t place = 0;
-    while (place < labels.size() && strides[labels[place]] > strides[label]) ++place;
-    labels.InsertAt(place, static_cast<int64_t>(label));
-  }
-  return labels;
-}
-
 }  // namespace
-
-// A repeated label steps along the diagonal.
-EinsumPlan::Strides EinsumPlan::StridesByLabel(const Dims& labels, const Shape& shape) const {
-  Strides strides(axes_.sizes.size(), 0);
-  const Dims dense = StridesOf(shape);
-  for (size_t axis = 0; axis < labels.size(); ++axis) {
-    if (shape.dims()[axis] != 1) strides[labels[axis]] += dense[axis];
-  }
-  return strides;
-}
 
 // The stride of the labels taken as one axis, if they can be. It is 1 if there are none.
 std::optional<int64_t> EinsumPlan::MergedStride(const Strides& strides, const Dims& labels) const {
@@ -65,8 +37,8 @@ std::optional<EinsumPlan::Matrices> EinsumPlan::FindMatrices(const Strides& stri
   if (!down || !across || (*down != 1 && *across != 1)) return std::nullopt;
   const bool transposed = *across != 1;
   const int64_t row_stride = rows.empty() ? ShapeOf(columns).num_elements() : *down;
-  return Matrices{Pick(strides, batch_), static_cast<size_t>(transposed ? *across : row_stride),
-                  transposed};
+  return Matrices{PickLabels(strides, batch_),
+                  static_cast<size_t>(transposed ? *across : row_stride), transposed};
 }
 
 void EinsumPlan::PlanSum(Operand& operand, const Strides& other) const {
@@ -77,9 +49,9 @@ void EinsumPlan::PlanSum(Operand& operand, const Strides& other) const {
     if (!operand.summed[axis]) kept.push_back(labels[axis]);
   }
   if (kept.size() == labels.size()) return;
-  operand.before_sum = Copy{ShapeOf(labels), Pick(operand.strides, labels)};
+  operand.before_sum = Copy{ShapeOf(labels), PickLabels(operand.strides, labels)};
   operand.sum_shape = ShapeOf(kept);
-  operand.strides = StridesByLabel(kept, operand.sum_shape);
+  operand.strides = axes_.StridesByLabel(kept, operand.sum_shape);
 }
 
 // The copy has size 1 along the labels that the operand lacks.
@@ -87,8 +59,8 @@ void EinsumPlan::PlanCopy(Operand& operand, const Dims& labels) const {
   Dims dims;
   for (const int64_t label : labels)
     dims.push_back(operand.strides[label] == 0 ? 1 : axes_.sizes[label]);
-  operand.copy = Copy{Shape(std::move(dims)), Pick(operand.strides, labels)};
-  operand.strides = StridesByLabel(labels, operand.copy->shape);
+  operand.copy = Copy{Shape(std::move(dims)), PickLabels(operand.strides, labels)};
+  operand.strides = axes_.StridesByLabel(labels, operand.copy->shape);
 }
 
 void EinsumPlan::PlanMatrices(Operand& operand, const Dims& rows, const Dims& columns) const {
@@ -114,7 +86,8 @@ void EinsumPlan::PlanProduct(const Dims& kept, const Dims& depth) {
   PlanMatrices(operands_[1], depth, columns);
 
   const auto find_result = [&] {
-    return FindMatrices(StridesByLabel(result_labels_, ShapeOf(result_labels_)), rows, columns);
+    return FindMatrices(axes_.StridesByLabel(result_labels_, ShapeOf(result_labels_)), rows,
+                        columns);
   };
   const std::optional<Matrices> in_place = find_result();
   if (!in_place || in_place->transposed) result_labels_ = Join(batch_, rows, columns);
@@ -123,9 +96,10 @@ void EinsumPlan::PlanProduct(const Dims& kept, const Dims& depth) {
 
 EinsumPlan::EinsumPlan(const EinsumAxes& axes, std::span<const Shape> shapes)
     : axes_(axes), output_shape_(ShapeOf(axes.output)), operands_(shapes.size()) {
-  output_strides_ = StridesByLabel(axes.output, output_shape_);
+  output_strides_ = axes_.StridesByLabel(axes.output, output_shape_);
   Strides strides[] = {Strides(axes.sizes.size(), 0), Strides(axes.sizes.size(), 0)};
-  for (size_t i = 0; i < shapes.size(); ++i) strides[i] = StridesByLabel(axes.inputs[i], shapes[i]);
+  for (size_t i = 0; i < shapes.size(); ++i)
+    strides[i] = axes_.StridesByLabel(axes.inputs[i], shapes[i]);
   for (size_t i = 0; i < shapes.size(); ++i) {
     operands_[i].index = static_cast<int>(i);
     operands_[i].strides = strides[i];
@@ -196,7 +170,7 @@ Tensor EinsumPlan::Multiply(const Tensor& left, const Tensor& right) const {
 
 // Puts the result's axes in the output's order, and on a diagonal if the output repeats a label.
 Tensor EinsumPlan::Place(const Tensor& result) const {
-  const Dims strides = Pick(output_strides_, result_labels_);
+  const Dims strides = PickLabels(output_strides_, result_labels_);
   const Dims dense = StridesOf(result.shape());
   const bool fills_output = static_cast<int64_t>(result.size()) == output_shape_.num_elements();
   if (fills_output && strides == dense) return result.Reshaped(output_shape_);

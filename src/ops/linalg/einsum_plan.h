@@ -48,7 +48,6 @@ class EinsumPlan {
   };
 
   Shape ShapeOf(const Dims& labels) const { return axes_.ShapeOf(labels); }
-  Strides StridesByLabel(const Dims& labels, const Shape& shape) const;
   std::optional<int64_t> MergedStride(const Strides& strides, const Dims& labels) const;
   std::optional<Matrices> FindMatrices(const Strides& strides, const Dims& rows,
                                        const Dims& columns) const;

@@ -7,4 +7,7 @@ namespace tensorloom {
 
 extern const GpuKernel kGpuMatMul;
 
+// Whether the result is float32 or float16, and so is every input that the GPU would read.
+bool CanMultiplyOnGpu(const BoundOp& bound);
+
 }  // namespace tensorloom

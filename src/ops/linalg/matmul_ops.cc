@@ -217,14 +217,15 @@ void RegisterMatmulOps(OpRegistry& registry) {
       .SetKernel(MatMulKernel, Widen::kAll)
       .SetGradient(MatMulGradient)
       .SetGpu(kGpuMatMul);
-  const auto add_batch = [&](const char* name, ShapeFunction shape) -> OpEntry& {
-    return registry.Add(name)
+  const auto add_batch = [&](const char* name, ShapeFunction shape) {
+    registry.Add(name)
         .SetShape(shape)
         .SetKernel(MatMulKernel, Widen::kAll)
-        .SetGradient(BatchMatMulGradient);
+        .SetGradient(BatchMatMulGradient)
+        .SetGpu(kGpuMatMul);
   };
-  add_batch("BatchMatMul", BatchMatMulShape).SetGpu(kGpuMatMul);
-  add_batch("BatchMatMulV2", BroadcastBatchMatMulShape).SetGpu(kGpuMatMul);
+  add_batch("BatchMatMul", BatchMatMulShape);
+  add_batch("BatchMatMulV2", BroadcastBatchMatMulShape);
   add_batch("BatchMatMulV3", BroadcastBatchMatMulShape);
 }
 

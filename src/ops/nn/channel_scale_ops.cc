@@ -7,6 +7,7 @@
 
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/nn/channel_scale_gpu.h"
 #include "ops/nn/tensor_math.h"
 #include "tensor/weight_store.h"
 
@@ -142,8 +143,8 @@ void ApplyKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterChannelScaleOps(OpRegistry& registry) {
-  registry.Add("_FoldScales").SetShape(FoldShape).SetKernel(FoldKernel);
-  registry.Add("_ApplyScales").SetShape(ApplyShape).SetKernel(ApplyKernel);
+  registry.Add("_FoldScales").SetShape(FoldShape).SetKernel(FoldKernel).SetGpu(kGpuFoldScales);
+  registry.Add("_ApplyScales").SetShape(ApplyShape).SetKernel(ApplyKernel).SetGpu(kGpuApplyScales);
 }
 
 }  // namespace tensorloom

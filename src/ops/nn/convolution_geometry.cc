@@ -40,6 +40,10 @@ FilterKind FilterKindOf(std::string_view op) {
   return op.find("Depthwise") == op.npos ? FilterKind::kGrouped : FilterKind::kDepthwise;
 }
 
+Shape WithOneBatch(const Shape& shape, int batch_dims) {
+  return shape.Slice(batch_dims).WithNewDim(0, shape.Slice(0, batch_dims).num_elements());
+}
+
 ConvolutionGeometry::ConvolutionGeometry(const Attrs& attrs)
     : WindowGeometry(attrs, attrs.GetInts("strides")) {
   const Dims& all = attrs.GetInts("strides");

@@ -12,6 +12,9 @@ enum class FilterKind : uint8_t { kGrouped, kDepthwise };
 
 FilterKind FilterKindOf(std::string_view op);
 
+// `Conv` has any number of batch dimensions.
+Shape WithOneBatch(const Shape& shape, int batch_dims);
+
 // For channels-last float32 tensors that are not empty. The filter stays packed if it is used
 // again.
 void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,

@@ -6,6 +6,7 @@
 #include "compute/convolution_gradients.h"
 #include "compute/plain_products.h"
 #include "ops/nn/convolution_geometry.h"
+#include "ops/nn/convolution_gpu.h"
 #include "ops/nn/fusion.h"
 #include "tensor/dispatch.h"
 
@@ -176,10 +177,6 @@ void BackpropFilterGradient(GradientContext& c) {
 // `Conv` has any number of batch dimensions, and says how many groups it has.
 int BatchDims(const OpContext& c) { return static_cast<int>(c.attrs().GetInt("batch_dims")); }
 
-Shape WithOneBatch(const Shape& shape, int batch_dims) {
-  return shape.Slice(batch_dims).WithNewDim(0, shape.Slice(0, batch_dims).num_elements());
-}
-
 void ConvShape(ShapeContext& c) {
   const auto& geometry = c.State<ConvolutionGeometry>();
   TL_REQUIRE(InRange(c.attrs().GetInt("batch_dims"), kMaxRank), "batch_dims must be in [0, ",
@@ -209,24 +206,31 @@ void RegisterConvolutionOps(OpRegistry& registry) {
     registry.Add(family.forward)
         .SetShape(ConvolutionShape)
         .SetKernel(ConvolutionKernel, Widen::kHalves)
-        .SetGradient(ConvolutionGradient);
+        .SetGradient(ConvolutionGradient)
+        .SetGpu(kGpuConvolution);
     registry.Add(family.to_input)
         .SetShape(BackpropInputShape)
         .SetKernel(BackpropInputKernel, Widen::kHalves)
-        .SetGradient(BackpropInputGradient);
+        .SetGradient(BackpropInputGradient)
+        .SetGpu(kGpuBackpropInput);
     registry.Add(family.to_filter)
         .SetShape(BackpropFilterShape)
         .SetKernel(BackpropFilterKernel, Widen::kHalves)
-        .SetGradient(BackpropFilterGradient);
+        .SetGradient(BackpropFilterGradient)
+        .SetGpu(kGpuBackpropFilter);
   }
   for (const char* name :
        {"_FusedConv2D", "_FusedDepthwiseConv2dNative", "FusedDepthwiseConv2dNative"}) {
     registry.Add(name)
         .SetShape(ConvolutionShape)
         .SetKernel(ConvolutionKernel, Widen::kHalves)
-        .SetGradient(FusedConvolutionGradient);
+        .SetGradient(FusedConvolutionGradient)
+        .SetGpu(kGpuConvolution);
   }
-  registry.Add("Conv").SetShape(ConvShape).SetKernel(ConvKernel, Widen::kHalves);
+  registry.Add("Conv")
+      .SetShape(ConvShape)
+      .SetKernel(ConvKernel, Widen::kHalves)
+      .SetGpu(kGpuConvolution);
 }
 
 }  // namespace tensorloom

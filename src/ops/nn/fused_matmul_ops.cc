@@ -1,4 +1,5 @@
 // A matrix product with a bias and an activation in the same node.
+#include "ops/nn/fused_matmul_gpu.h"
 #include "ops/nn/fusion.h"
 #include "ops/nn/tensor_math.h"
 
@@ -45,7 +46,8 @@ void RegisterFusedMatmulOps(OpRegistry& registry) {
   registry.Add("_FusedMatMul")
       .SetShape(FusedMatMulShape)
       .SetKernel(FusedMatMulKernel, Widen::kHalves)
-      .SetGradient(FusedMatMulGradient);
+      .SetGradient(FusedMatMulGradient)
+      .SetGpu(kGpuFusedMatMul);
 }
 
 }  // namespace tensorloom

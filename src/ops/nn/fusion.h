@@ -12,6 +12,10 @@
 
 namespace tensorloom {
 
+namespace gpu {
+class EpilogueStage;
+}
+
 class FusedOps {
  public:
   // There are none if the op has no such attribute.
@@ -29,6 +33,9 @@ class FusedOps {
 
   // Applies the ops that the epilogue did not.
   void Finish(const KernelContext& c, const Split& split, int channel_axis, Tensor& result) const;
+
+  // All the ops, for the GPU.
+  std::vector<gpu::EpilogueStage> ToGpuEpilogue(const KernelContext& c, int channel_axis) const;
 
   // Adds the ops one by one, in the current mode. `inputs` are the node's.
   Value EmitUnfused(Value result, const Values& inputs, const Attrs& attrs, int inner_dims) const;

@@ -125,6 +125,7 @@ Tensor TermKernels::Run(const Values& values, Tensor skipped) const {
 }
 
 std::unique_ptr<Loop> LowerForCpu(const ShapedProgram& shaped, int stage) {
+  if (shaped.stage(stage).has_einsum()) return nullptr;
   for (const Lowering fast : {TryProductLoop, TryExpressionLoop, TryNormalizationLoop}) {
     if (std::unique_ptr<Loop> loop = fast(shaped, stage)) return loop;
   }

@@ -5,7 +5,7 @@
 
 namespace tensorloom {
 
-// A float32 product.
+// A product or a convolution, and the views and expressions of its sums that follow.
 std::unique_ptr<Loop> TryProductDispatch(const ShapedProgram& shaped, int stage);
 
 }  // namespace tensorloom

@@ -1,33 +1,120 @@
+// A product or a convolution as one dispatch, with what follows it applied to its sums.
+#include <algorithm>
+
+#include "gpu/convolution.h"
 #include "gpu/product.h"
+#include "ops/linalg/einsum_gpu.h"
+#include "ops/nn/channel_scale_gpu.h"
+#include "ops/nn/convolution_gpu.h"
+#include "runtime/fused/cpu_loops.h"
 #include "runtime/fused/gpu_loops.h"
 
 namespace tensorloom {
 namespace {
 
+// Whether the stage gives one element for each of the stage before, which nothing else needs.
+bool Continues(const ShapedProgram& shaped, int index) {
+  const fusion::Stage& stage = shaped.stage(index);
+  const uint32_t sums = shaped.ValueOf(index - 1);
+  return (stage.view() || stage.has_expression()) && shaped.IsDoneBy(sums, index) &&
+         std::ranges::count(stage.operands(), sums) > 0 &&
+         shaped.shapes[sums + 1].num_elements() == shaped.shapes[sums].num_elements();
+}
+
 class ProductDispatch final : public Loop {
  public:
-  ProductDispatch(const fusion::Stage& stage, const Shape& shape) : stage_(stage), shape_(shape) {}
+  ProductDispatch(const ShapedProgram& shaped, int stage) : shaped_(shaped), first_(stage) {
+    while (stage + num_stages < shaped.program.stages_size() &&
+           Continues(shaped, stage + num_stages)) {
+      ++num_stages;
+    }
+  }
 
   Tensor Run(const Values& values) override {
-    Tensor result = Tensor::OnDevice(DType::kFloat32, shape_);
-    gpu::MatMul(values[stage_.operands(0)], stage_.product().transposes_left(),
-                values[stage_.operands(1)], stage_.product().transposes_right(), result);
-    return result;
+    const int end = first_ + num_stages;
+    std::vector<gpu::EpilogueStage> epilogue;
+    for (int i = first_ + 1; i < end; ++i) {
+      if (!shaped_.stage(i).view()) AddTerms(i, values, epilogue.emplace_back(ShapeOf(i)));
+    }
+    const fusion::Stage& head = shaped_.stage(first_);
+    return Multiply(head, values[head.operands(0)], values[head.operands(1)], epilogue)
+        .Reshaped(ShapeOf(end - 1));
   }
 
  private:
-  const fusion::Stage& stage_;
-  const Shape& shape_;
+  const Shape& ShapeOf(int stage) const { return shaped_.shapes[shaped_.ValueOf(stage)]; }
+
+  void AddTerms(int index, const Values& values, gpu::EpilogueStage& to) const {
+    const fusion::Stage& stage = shaped_.stage(index);
+    // Those that `to` has for the expression's values. An operand is taken when a term needs it.
+    constexpr int64_t kUntaken = INT64_MAX;
+    Dims numbers;
+    for (const uint32_t value : stage.operands()) {
+      numbers.push_back(value == shaped_.ValueOf(index - 1) ? gpu::EpilogueStage::kSums : kUntaken);
+    }
+    const auto operand = [&](uint32_t number) -> const Tensor& {
+      return values[stage.operands(static_cast<int>(number))];
+    };
+    const auto take = [&](uint32_t number) {
+      if (numbers[number] == kUntaken) numbers[number] = to.Take(operand(number));
+      return numbers[number];
+    };
+    for (const fusion::Term& term : stage.expression().terms()) {
+      if (term.op() == "_ApplyScales") {
+        numbers.push_back(AddScaleTerms(to, take(term.operands(0)), operand(term.operands(1))));
+        continue;
+      }
+      Dims operands;
+      for (const uint32_t number : term.operands()) operands.push_back(take(number));
+      numbers.push_back(to.Apply(term.op(), std::move(operands), term.alpha()));
+    }
+  }
+
+  Tensor Multiply(const fusion::Stage& head, const Tensor& left, const Tensor& right,
+                  gpu::Epilogue epilogue) const {
+    const Shape& shape = ShapeOf(first_);
+    if (head.has_einsum()) return EinsumOnGpu(head.einsum(), {{left, right}}, epilogue);
+    if (head.has_convolution()) {
+      const fusion::Convolution& convolution = head.convolution();
+      const FilterKind kind =
+          convolution.is_depthwise() ? FilterKind::kDepthwise : FilterKind::kGrouped;
+      return ConvolutionForGpu(ConvolutionGeometry(AttrsOf(convolution)), kind, left.shape(),
+                               right.shape(), shape)
+          .Forward(left, right, shape, epilogue);
+    }
+    const fusion::Product& product = head.product();
+    if (product.depth_rank() == 0) {
+      return gpu::MatMul(left, product.transposes_left(), right, product.transposes_right(), shape,
+                         epilogue);
+    }
+    const int64_t depth =
+        right.shape().Slice(0, static_cast<int>(product.depth_rank())).num_elements();
+    const int64_t rows = static_cast<int64_t>(left.size()) / depth;
+    const int64_t columns = static_cast<int64_t>(right.size()) / depth;
+    return gpu::MatMul(left.Reshaped({rows, depth}), false, right.Reshaped({depth, columns}), false,
+                       {rows, columns}, epilogue);
+  }
+
+  const ShapedProgram& shaped_;
+  int first_;
 };
 
 }  // namespace
 
 std::unique_ptr<Loop> TryProductDispatch(const ShapedProgram& shaped, int stage) {
-  const fusion::Stage& first = shaped.stage(stage);
-  const uint32_t value = shaped.ValueOf(stage);
-  const bool is_matmul = first.has_product() && first.product().depth_rank() == 0;
-  if (!is_matmul || shaped.dtypes[value] != DType::kFloat32) return nullptr;
-  return std::make_unique<ProductDispatch>(first, shaped.shapes[value]);
+  const fusion::Stage& head = shaped.stage(stage);
+  if (!(head.has_product() || head.has_convolution() || head.has_einsum())) return nullptr;
+  const DType dtype = shaped.dtypes[shaped.ValueOf(stage)];
+  const auto is_same = [&](uint32_t value) { return shaped.dtypes[value] == dtype; };
+  if (dtype != DType::kFloat32 || !std::ranges::all_of(head.operands(), is_same)) return nullptr;
+  auto dispatch = std::make_unique<ProductDispatch>(shaped, stage);
+  // Only this loop has terms for _ApplyScales.
+  for (int i = stage + dispatch->num_stages; i < shaped.program.stages_size(); ++i) {
+    for (const fusion::Term& term : shaped.stage(i).expression().terms()) {
+      if (term.op() == "_ApplyScales") return nullptr;
+    }
+  }
+  return dispatch;
 }
 
 }  // namespace tensorloom

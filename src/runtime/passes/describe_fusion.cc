@@ -52,6 +52,8 @@ class Describer {
     fusion::Stage& stage = AddStage(fusion_.program(), operands);
     if (IsView(step)) {
       stage.set_view(true);
+    } else if (Is(step, "Einsum") && DenseDepthRank(*step.bound) == 0) {
+      stage.set_einsum(step.bound->attrs().GetString("equation"));
     } else if (IsProduct(step)) {
       DescribeProduct(*step.bound, *stage.mutable_product());
     } else {

@@ -1,6 +1,7 @@
 // Per-channel arithmetic after a product, such as batch normalization, moves into its weights.
 // `_FoldScales` leaves it where it is for values that would lose digits.
 #include <algorithm>
+#include <set>
 
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
@@ -10,8 +11,6 @@ namespace {
 
 // Scaled weights are a second copy, which one pass over a result is not worth at any price.
 constexpr int64_t kMaxScaledWeights = int64_t{1} << 24;
-
-constexpr Site kSiteOfAddedSteps = Site::kCpu;
 
 bool IsBatchNorm(const Step& step) {
   return Is(step, "FusedBatchNorm") || Is(step, "FusedBatchNormV2") || Is(step, "FusedBatchNormV3");
@@ -33,10 +32,7 @@ class ScaleFolder {
   void Run() {
     for (size_t i = plan_.setup.num_steps; i < plan_.steps.size(); ++i) {
       Step& step = plan_.steps[i];
-      if ((IsMatMul(step) || IsConvolution(step)) && index_.IsSteady(step.inputs[1]) &&
-          step.site == kSiteOfAddedSteps) {
-        Fold(step);
-      }
+      if ((IsMatMul(step) || IsConvolution(step)) && index_.IsSteady(step.inputs[1])) Fold(step);
     }
     plan_.AddToSetup(std::move(added_));
   }
@@ -58,6 +54,7 @@ class ScaleFolder {
       return;
     }
     channels_ = result.dim(-1);
+    site_ = product.site == Site::kCpu ? Site::kCpu : Site::kWithInputs;
     const std::vector<Link> links = FindLinks(product.outputs[0]);
     const auto scales = [&](const Link& link) {
       // A large matrix is not copied for the sake of one factor.
@@ -69,6 +66,7 @@ class ScaleFolder {
     name_ = links.back().step->name;
     inputs_ = {product.inputs[1]};
     ops_.clear();
+    if (site_ != Site::kCpu) FollowInputs(inputs_);
     for (const Link& link : links) Absorb(link);
     Attrs attrs = ChannelAxes(product, weights);
     attrs.Set("ops", ops_);
@@ -101,7 +99,7 @@ class ScaleFolder {
 
   bool IsPerChannel(const Link& link) const {
     const Step& step = *link.step;
-    if (!IsFloatStep(step) || step.site != kSiteOfAddedSteps) return false;
+    if (!IsFloatStep(step) || (step.site == Site::kCpu) != (site_ == Site::kCpu)) return false;
     const int rank = facts_.ShapeOf(link.value).rank();
     const auto is_bias = [&](Slot slot) {
       return index_.IsSteady(slot) && facts_.ShapeOf(slot) == Shape{channels_};
@@ -127,6 +125,11 @@ class ScaleFolder {
 
   void Absorb(const Link& link) {
     const Step& step = *link.step;
+    if (site_ != Site::kCpu) {
+      std::vector<Slot> operands = step.inputs;
+      std::erase(operands, link.value);
+      FollowInputs(std::move(operands));
+    }
     const auto then = [&](const char* op, Slot operand) {
       ops_.emplace_back(op);
       inputs_.push_back(operand);
@@ -146,16 +149,33 @@ class ScaleFolder {
     Step& step = added_.emplace_back();
     step.bound = BindOp(op, DTypes(inputs.size(), DType::kFloat32), attrs);
     step.name = name_;
+    step.site = site_;
     step.inputs = std::move(inputs);
     for (int i = 0; i < step.bound->num_outputs(); ++i) step.outputs.push_back(plan_.NewSlot());
+    if (site_ != Site::kCpu) plan_.locations.resize(plan_.num_slots, Location::kUnknown);
     return step.outputs;
+  }
+
+  // Only the CPU folds, so what it would need is not sent to the GPU to be computed. What is there
+  // already stays, since a run must not wait for it.
+  void FollowInputs(std::vector<Slot> slots) {
+    while (!slots.empty()) {
+      Step* step = IsConstant(slots.back()) ? nullptr : index_.Producer(slots.back());
+      slots.pop_back();
+      if (step == nullptr || step->site == Site::kCpu || !followers_.insert(step).second) continue;
+      if (step->site != Site::kAnywhere) step->site = Site::kWithInputs;
+      for (const Slot slot : step->outputs) plan_.locations[slot] = Location::kUnknown;
+      slots.insert(slots.end(), step->inputs.begin(), step->inputs.end());
+    }
   }
 
   Plan& plan_;
   const Facts& facts_;
   const PlanIndex index_;
   std::vector<Step> added_;
-  // Of the product being folded.
+  std::set<const Step*> followers_;
+  // Of the product being folded. The site is that of the steps that are added for it.
+  Site site_ = Site::kCpu;
   int64_t channels_ = 0;
   std::string name_;
   std::vector<Slot> inputs_;

@@ -1,3 +1,5 @@
 // The shaders for src/gpu/commands/products.mjs.
 
-export { matmul } from './matmul.js';
+export { depthwise } from './depthwise.js';
+export { directProduct } from './direct.js';
+export { tiledProduct } from './tiled.js';
