@@ -87,7 +87,8 @@ Command Encode(const Product& product, const ProductSizes& sizes, const ProductT
       .product = product,
       .rows_per_lane = tiling.rows_per_lane,
       .is_channelwise = sizes.is_channelwise,
-      .has_slices_first = sizes.is_right_along_depth,
+      .has_slices = tiling.slices > 1,
+      .has_slices_first = tiling.slices > 1 && sizes.is_right_along_depth,
       .has_only_slices = tiling.slices == kDirectLanes,
       .column_bits = std::countr_zero(static_cast<uint32_t>(tiling.column_lanes)),
       .slice_bits = std::countr_zero(static_cast<uint32_t>(tiling.slices))});

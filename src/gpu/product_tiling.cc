@@ -40,7 +40,9 @@ int PowerOfTwoFor(int64_t wanted, int64_t most) {
 ProductTiling ChooseTile(const ProductSizes& sizes) {
   ProductTiling best{};
   int64_t lowest = INT64_MAX;
-  for (const Tile& tile : std::span(kTiles).subspan(sizes.is_right_along_depth ? 1 : 0)) {
+  // Few invocations fit a core with 64 sums each: too few to hide memory, if that is all the work.
+  const int skipped = sizes.depth <= 2 * kStripDepth ? 2 : (sizes.is_right_along_depth ? 1 : 0);
+  for (const Tile& tile : std::span(kTiles).subspan(skipped)) {
     const int height = tile.row_lanes * tile.rows_per_lane;
     const int width = tile.column_lanes * tile.columns_per_lane;
     const int64_t tiles =
@@ -84,7 +86,7 @@ int64_t CountParts(const ProductSizes& sizes) {
 
 ProductTiling ChooseTiling(const ProductSizes& sizes) {
   // A shallow product waits for memory, and would only lose by the barriers.
-  const bool is_worth_tiles = !sizes.is_channelwise && sizes.depth > 2 * kStripDepth &&
+  const bool is_worth_tiles = !sizes.is_channelwise && sizes.depth > kStripDepth &&
                               sizes.rows >= 32 && sizes.columns > 8 &&
                               CountLanes(sizes) >= kEnoughLanes / 2;
   return is_worth_tiles ? ChooseTile(sizes) : ChooseSlices(sizes);

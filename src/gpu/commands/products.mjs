@@ -60,6 +60,7 @@ export const COMMANDS = {
     product: 'Product',
     rowsPerLane: 'number',
     isChannelwise: 'flag',
+    hasSlices: 'flag',
     hasSlicesFirst: 'flag',
     hasOnlySlices: 'flag',
     columnBits: 'word',

@@ -84,6 +84,22 @@ function bySubgroups(s: ShaderBuilder, block: Block): Combination {
   };
 }
 
+/** The slices of a block add up their sums, and take turns at its rows. */
+function finishTogether(command: DirectProductCommand, s: ShaderBuilder, block: Block): string {
+  s.declare(`var<workgroup> partials: array<array<vec4f, ${DIRECT_LANES}>, ${block.rows}>;`);
+  const { share, gather } =
+    command.hasOnlySlices && s.features.subgroups ? bySubgroups(s, block) : throughMemory(block);
+  return `
+    ${share}
+    workgroupBarrier();
+    if (part >= ${command.product.parts}) { return; }
+    for (var i = slice; i < ${block.rows}; i += slices) {
+      var total = vec4f();
+      ${gather}
+      finish(layer, row + i, column, total);
+    }`;
+}
+
 export function directProduct(
   command: DirectProductCommand,
   s: ShaderBuilder,
@@ -93,13 +109,13 @@ export function directProduct(
   const right = new Factor(s, product, 'right');
   if (!declareFinish(s, product, left, right)) return undefined;
   const block = new Block(rowsPerLane, 1);
-  s.declare(`var<workgroup> partials: array<array<vec4f, ${DIRECT_LANES}>, ${rowsPerLane}>;`);
-  const { share, gather } =
-    command.hasOnlySlices && s.features.subgroups ? bySubgroups(s, block) : throughMemory(block);
+  const finishAlone = `
+    if (part >= ${product.parts}) { return; }
+    ${block.loop('finish(layer, row + blockRow, column, sums);')}`;
   // A layer beyond the last has no depth to sum, and so loads nothing.
   return s.forEachWorkgroup(
     `let columnBits = ${command.columnBits};
-    let sliceBits = ${command.sliceBits};
+    let sliceBits = ${command.hasSlices ? command.sliceBits : '0u'};
     let slices = 1u << sliceBits;
     let sliceShift = ${hasSlicesFirst ? '0u' : 'columnBits'};
     let slice = (lane >> sliceShift) & (slices - 1);
@@ -115,14 +131,7 @@ export function directProduct(
     ${enterLayer(product, left, right)}
     ${block.declare()}
     ${(command.isChannelwise ? sumChannels : sumProducts)(left, right, block)}
-    ${share}
-    workgroupBarrier();
-    if (part >= ${product.parts}) { return; }
-    for (var i = slice; i < ${rowsPerLane}; i += slices) {
-      var total = vec4f();
-      ${gather}
-      finish(layer, row + i, column, total);
-    }`,
+    ${command.hasSlices ? finishTogether(command, s, block) : finishAlone}`,
     DIRECT_LANES,
   );
 }

@@ -39,6 +39,21 @@ export class Block {
     return this.each((sum) => `var ${sum} = vec4f();`);
   }
 
+  /** Runs `body` with each one's `sums`, `blockRow` and `quad`, from a single copy of its code. */
+  loop(body: string): string {
+    return `
+      for (var i = 0u; i < ${this.rows * this.quads}; i++) {
+        var sums = vec4f();
+        switch i {
+          ${this.each((sum, row, quad) => `case ${row * this.quads + quad}: { sums = ${sum}; }`)}
+          default: {}
+        }
+        let blockRow = i / ${this.quads};
+        let quad = i % ${this.quads};
+        ${body}
+      }`;
+  }
+
   /**
    * Adds four depths' terms. A factor that lies along the depth gives a vector for each row or
    * column, and any other one for four of them at each depth `k`.

@@ -105,9 +105,9 @@ export function tiledProduct(command: TiledProductCommand, s: ShaderBuilder): Pr
   const fetch = (depth: string) =>
     `{ let next = ${depth}; ${strips.left.fetch} ${strips.right.fetch} }`;
   const rowInTile = left.traversal.isAlongDepth
-    ? `row * ${rowLanes} + y`
-    : `(row / 4 * ${rowLanes} + y) * 4 + row % 4`;
-  // The last loop has one copy of the epilogue, which may be long, in place of sixteen.
+    ? `blockRow * ${rowLanes} + y`
+    : `(blockRow / 4 * ${rowLanes} + y) * 4 + blockRow % 4`;
+  const columnInTile = `(quad * ${columnLanes} + x) * 4`;
   return s.forEachWorkgroup(
     `let across = (${countOf(product, 'columns')} + ${width - 1}) / ${width};
     let down = (${countOf(product, 'rows')} + ${height - 1}) / ${height};
@@ -131,16 +131,7 @@ export function tiledProduct(command: TiledProductCommand, s: ShaderBuilder): Pr
       }
       workgroupBarrier();
     }
-    for (var i = 0u; i < ${block.rows * block.quads}; i++) {
-      var sums = vec4f();
-      switch i {
-        ${block.each((sum, row, quad) => `case ${row * block.quads + quad}: { sums = ${sum}; }`)}
-        default: {}
-      }
-      let row = i / ${block.quads};
-      let column = (i % ${block.quads} * ${columnLanes} + x) * 4;
-      finish(layer, leftFirst + ${rowInTile}, rightFirst + column, sums);
-    }`,
+    ${block.loop(`finish(layer, leftFirst + ${rowInTile}, rightFirst + ${columnInTile}, sums);`)}`,
     lanes,
   );
 }
