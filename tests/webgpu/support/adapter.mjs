@@ -16,8 +16,16 @@ if (process.env.TENSORLOOM_GPU !== 'real' && chromiumPath) {
   process.env.XDG_RUNTIME_DIR ??= tmpdir();
 }
 
+// SwiftShader takes a second to compile its own zeroing of 8 KB of workgroup memory. Dawn's is a loop.
+const QUICK_ZEROING = 'disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension';
+
+export const gpu = await import('webgpu').then(
+  ({ create }) => create(process.env.TENSORLOOM_GPU === 'real' ? [] : [QUICK_ZEROING]),
+  () => undefined,
+);
+
 /** Whether WebGPU is now enabled. In CI it must be. */
-export const hasGpu = await enableWebGPU().then(
+export const hasGpu = await enableWebGPU({ gpu }).then(
   () => true,
   (error) => {
     if (process.env.CI) throw error;
