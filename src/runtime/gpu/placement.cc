@@ -11,7 +11,8 @@ bool HasFloatArrays(std::span<const Tensor* const> inputs) {
   bool has_floats = false;
   bool has_arrays = false;
   for (const Tensor* input : inputs) {
-    has_floats |= ContentsOf(*input).dtype() == DType::kFloat32;
+    const DType dtype = ContentsOf(*input).dtype();
+    has_floats |= dtype == DType::kFloat32 || dtype == DType::kFloat16;
     has_arrays |= ContentsOf(*input).rank() > 0;
   }
   return has_floats && has_arrays;

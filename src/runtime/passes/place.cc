@@ -77,7 +77,7 @@ class Placer {
     return kernel->kind == GpuKernel::Kind::kIndexes ? Site::kGpu : SiteByWorth(step, site);
   }
 
-  // Float32 arrays are worth uploading.
+  // Arrays of float32 and float16 are worth uploading.
   Site SiteByWorth(const Step& step, Site otherwise) const {
     bool has_floats = false;
     bool has_arrays = false;
@@ -86,7 +86,7 @@ class Placer {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const DType dtype = step.bound->input_types()[i];
       const int rank = facts_.ShapeOf(step.inputs[i]).rank();
-      has_floats |= dtype == DType::kFloat32;
+      has_floats |= dtype == DType::kFloat32 || dtype == DType::kFloat16;
       has_arrays |= rank > 0;
       has_handles |= dtype == DType::kResource;
       lacks_ranks |= rank < 0;
