@@ -127,14 +127,16 @@ bool SuitsDepthwiseShader(const Convolution& convolution, const Tensor& input,
 Tensor ConvolveDepthwise(const Convolution& convolution, const Tensor& input, const Tensor& filter,
                          const Shape& shape, Epilogue epilogue) {
   // Neighbours share their loads, where that leaves enough invocations.
-  constexpr size_t kFewestForRuns = size_t{1} << 19;
+  constexpr int64_t kFewestForRuns = 1 << 19;
   const auto& [planes, height, width] = convolution.window.axes;
-  Tensor result = Tensor::OnDevice(input.dtype(), shape);
-  const bool has_runs = result.size() >= kFewestForRuns && width.dilation == 1 && width.stride <= 2;
+  const int64_t size = shape.num_elements();
+  const bool has_runs = size >= kFewestForRuns && width.dilation == 1 && width.stride <= 2;
   const int run = has_runs ? 4 : 1;
   BoundEpilogue bound(epilogue, 4);
+  Tensor result;
   Command command;
   do {
+    result = Tensor::OnDevice(bound.StoredType(input.dtype()), shape);
     command = Command(DepthwiseCommand{.input = input,
                                        .filter = filter,
                                        .result = result,
@@ -149,8 +151,7 @@ Tensor ConvolveDepthwise(const Convolution& convolution, const Tensor& input, co
                                        .padding = {height.pad_before, width.pad_before},
                                        .epilogue = bound.fields()});
   } while (!command.fits() && bound.LeaveLast());
-  command.Run(static_cast<int64_t>(result.size()) / 4 / width.output *
-              DivideRoundingUp(width.output, run));
+  command.Run(size / 4 / width.output * DivideRoundingUp(width.output, run));
   return bound.Finish(result);
 }
 

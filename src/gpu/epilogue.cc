@@ -12,9 +12,9 @@ EpilogueStage::Value EpilogueStage::Take(Tensor operand) {
   return std::ssize(operands_) - 1;
 }
 
-EpilogueStage::Value EpilogueStage::Apply(std::string_view op, Dims operands, float alpha) {
-  terms_.push_back(
-      {.op = op, .operands = std::move(operands), .dtype = DType::kFloat32, .alpha = alpha});
+EpilogueStage::Value EpilogueStage::Apply(std::string_view op, Dims operands, DType dtype,
+                                          float alpha) {
+  terms_.push_back({.op = op, .operands = std::move(operands), .dtype = dtype, .alpha = alpha});
   return -std::ssize(terms_);
 }
 
@@ -31,17 +31,11 @@ std::vector<Term> EpilogueStage::NumberedTerms() const {
 }
 
 Tensor EpilogueStage::ApplyTo(const Tensor& sums) const {
-  fusion::Expression expression;
-  for (const Term& term : NumberedTerms()) {
-    fusion::Term& copy = *expression.add_terms();
-    copy.set_op(std::string(term.op));
-    for (const Value value : term.operands) copy.add_operands(static_cast<uint32_t>(value));
-    copy.set_dtype(static_cast<tensorflow::DataType>(term.dtype));
-    copy.set_alpha(term.alpha);
-  }
-  std::vector<Tensor> operands = operands_;
-  operands[kSums] = sums.Reshaped(shape_);
-  return Evaluate(expression, operands, shape_).Reshaped(sums.shape());
+  if (sums.empty()) return Tensor::OnDevice(dtype(), sums.shape());
+  Tree tree(operands_);
+  tree.operands[kSums] = sums.Reshaped(shape_);
+  tree.terms = NumberedTerms();
+  return Evaluate(tree, sums.shape());
 }
 
 BoundEpilogue::BoundEpilogue(Epilogue stages, int max_width) : stages_(stages) {
@@ -56,6 +50,11 @@ BoundEpilogue::BoundEpilogue(Epilogue stages, int max_width) : stages_(stages) {
 
 BoundEpilogue::~BoundEpilogue() = default;
 
+DType BoundEpilogue::StoredType(DType plain) const {
+  if (stages_.empty()) return plain;
+  return fields_.empty() ? DType::kFloat32 : stages_[fields_.size() - 1].dtype();
+}
+
 bool BoundEpilogue::LeaveLast() {
   if (fields_.empty()) return false;
   fields_.pop_back();
@@ -66,9 +65,11 @@ Tensor BoundEpilogue::Finish(const Tensor& sums) const {
   return ApplyApart(stages_.subspan(fields_.size()), sums, sums.dtype());
 }
 
-Tensor ApplyApart(Epilogue epilogue, Tensor sums, DType result_type) {
+Tensor ApplyApart(Epilogue epilogue, Tensor sums, DType plain) {
+  if (epilogue.empty() && sums.dtype() != plain)
+    return Map("Cast", {&sums, 1}, plain, sums.shape());
   for (const EpilogueStage& stage : epilogue) sums = stage.ApplyTo(sums);
-  return sums.dtype() == result_type ? sums : Map("Cast", {&sums, 1}, result_type, sums.shape());
+  return sums;
 }
 
 }  // namespace tensorloom::gpu

@@ -7,7 +7,8 @@
 
 namespace tensorloom::gpu {
 
-// A float32 tree over the sums, seen in some shape, and operands that broadcast to that shape.
+// A tree over the float32 sums, seen in some shape, and operands that broadcast to that shape. It
+// gives float32 or float16.
 class EpilogueStage {
  public:
   // Operands count up from the sums, and terms down from -1.
@@ -18,11 +19,11 @@ class EpilogueStage {
 
   Value Take(Tensor operand);
   // The stage gives the last of these. `op` must have a formula, and outlive the stage.
-  Value Apply(std::string_view op, Dims operands, float alpha = 0);
+  Value Apply(std::string_view op, Dims operands, DType dtype = DType::kFloat32, float alpha = 0);
   // `op` of `value` and an operand.
   Value Apply(std::string_view op, Value value, Tensor operand);
 
-  const Shape& shape() const { return shape_; }
+  DType dtype() const { return terms_.back().dtype; }
   // As a dispatch of its own. The result is shaped as the sums are.
   Tensor ApplyTo(const Tensor& sums) const;
 
@@ -46,6 +47,8 @@ class BoundEpilogue {
   ~BoundEpilogue();
 
   std::span<const Elementwise> fields() const { return fields_; }
+  // Of what the command stores, given what it would with no epilogue.
+  DType StoredType(DType plain) const;
   // Leaves one more stage to Finish. False if the command has none.
   bool LeaveLast();
   // Applies the stages that were left to what the command gave.
@@ -58,7 +61,7 @@ class BoundEpilogue {
   std::vector<Elementwise> fields_;
 };
 
-// Every stage as a dispatch of its own.
-Tensor ApplyApart(Epilogue epilogue, Tensor sums, DType result_type);
+// Every stage as a dispatch of its own. If there are none, the sums are only cast to `plain`.
+Tensor ApplyApart(Epilogue epilogue, Tensor sums, DType plain);
 
 }  // namespace tensorloom::gpu

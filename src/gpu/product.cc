@@ -179,13 +179,14 @@ Tensor Contract(Contraction c, const Tensor& first, const Tensor& second, DType 
   std::vector<ProductAxis> axes[4];
   for (const int role : {kStack, kRows, kColumns, kDepth}) axes[role] = FieldsOf(c.axes[role]);
 
-  Tensor result = parts > 1    ? Tensor::OnDevice(DType::kFloat32, {parts, size})
-                  : c.has_gaps ? ZerosPlaced(dtype, shape)
-                               : Tensor::OnDevice(dtype, shape);
   const bool is_final = parts == 1 && !c.has_gaps;
   BoundEpilogue bound(is_final ? epilogue : Epilogue(), traversals[kResult].is_vector ? 4 : 1);
+  Tensor result;
   Command command;
   do {
+    result = parts > 1    ? Tensor::OnDevice(DType::kFloat32, {parts, size})
+             : c.has_gaps ? ZerosPlaced(dtype, shape)
+                          : Tensor::OnDevice(bound.StoredType(dtype), shape);
     command = Encode({.left = left,
                       .right = right,
                       .result = result,
@@ -204,7 +205,7 @@ Tensor Contract(Contraction c, const Tensor& first, const Tensor& second, DType 
   } while (!command.fits() && bound.LeaveLast());
   command.Run(tiling.workgroups);
   if (is_final) return bound.Finish(result);
-  if (parts > 1) result = Reduce("Sum", std::move(result), AxisSet().set(0), shape);
+  if (parts > 1) result = Reduce("Sum", result, AxisSet().set(0), shape);
   return ApplyApart(epilogue, std::move(result), dtype);
 }
 

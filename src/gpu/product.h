@@ -45,7 +45,8 @@ struct Contraction {
   bool has_gaps = false;
 };
 
-// Each tensor is float32 or float16. If one is empty, the contraction is not looked at.
+// Each tensor is float32 or float16; the result `dtype`, unless there is an epilogue. If one is
+// empty, the contraction is not looked at.
 Tensor Contract(Contraction contraction, const Tensor& left, const Tensor& right, DType dtype,
                 const Shape& shape, Epilogue epilogue = {});
 

@@ -21,7 +21,7 @@ bool CanMultiplyOnGpu(const BoundOp& bound) {
   for (size_t i = 0; i < types.size(); ++i) {
     if (types[i] != dtype && !bound.op().gpu.needs_on_host(i, types.size())) return false;
   }
-  return dtype == DType::kFloat32 || dtype == DType::kFloat16;
+  return IsGpuFloat(dtype);
 }
 
 constexpr GpuKernel kGpuMatMul = {GpuKernel::Kind::kComputes, 0, MatMulKernel, CanMultiplyOnGpu};

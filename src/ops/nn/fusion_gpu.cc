@@ -57,6 +57,7 @@ std::vector<gpu::EpilogueStage> FusedOps::ToGpuEpilogue(const KernelContext& c,
       x = stage.Apply(op == "GeluExact" ? std::string_view("_GeluByErfc") : op, {x});
     }
   }
+  if (c.output_type(0) != DType::kFloat32) stage.Apply("Cast", {x}, c.output_type(0));
   return stages;
 }
 

@@ -4,6 +4,7 @@
 #include "gpu/convolution.h"
 #include "gpu/product.h"
 #include "ops/linalg/einsum_gpu.h"
+#include "ops/linalg/matmul_gpu.h"
 #include "ops/nn/channel_scale_gpu.h"
 #include "ops/nn/convolution_gpu.h"
 #include "runtime/fused/cpu_loops.h"
@@ -17,7 +18,7 @@ bool Continues(const ShapedProgram& shaped, int index) {
   const fusion::Stage& stage = shaped.stage(index);
   const uint32_t sums = shaped.ValueOf(index - 1);
   return (stage.view() || stage.has_expression()) && shaped.IsDoneBy(sums, index) &&
-         std::ranges::count(stage.operands(), sums) > 0 &&
+         IsGpuFloat(shaped.dtypes[sums + 1]) && std::ranges::count(stage.operands(), sums) > 0 &&
          shaped.shapes[sums + 1].num_elements() == shaped.shapes[sums].num_elements();
 }
 
@@ -46,11 +47,16 @@ class ProductDispatch final : public Loop {
 
   void AddTerms(int index, const Values& values, gpu::EpilogueStage& to) const {
     const fusion::Stage& stage = shaped_.stage(index);
+    const uint32_t before = shaped_.ValueOf(index - 1);
+    int64_t sums = gpu::EpilogueStage::kSums;
+    // They are rounded as if they had been stored.
+    if (shaped_.dtypes[before] != DType::kFloat32)
+      sums = to.Apply("Cast", {sums}, shaped_.dtypes[before]);
     // Those that `to` has for the expression's values. An operand is taken when a term needs it.
     constexpr int64_t kUntaken = INT64_MAX;
     Dims numbers;
     for (const uint32_t value : stage.operands()) {
-      numbers.push_back(value == shaped_.ValueOf(index - 1) ? gpu::EpilogueStage::kSums : kUntaken);
+      numbers.push_back(value == before ? sums : kUntaken);
     }
     const auto operand = [&](uint32_t number) -> const Tensor& {
       return values[stage.operands(static_cast<int>(number))];
@@ -66,7 +72,8 @@ class ProductDispatch final : public Loop {
       }
       Dims operands;
       for (const uint32_t number : term.operands()) operands.push_back(take(number));
-      numbers.push_back(to.Apply(term.op(), std::move(operands), term.alpha()));
+      numbers.push_back(
+          to.Apply(term.op(), std::move(operands), static_cast<DType>(term.dtype()), term.alpha()));
     }
   }
 
@@ -106,7 +113,7 @@ std::unique_ptr<Loop> TryProductDispatch(const ShapedProgram& shaped, int stage)
   if (!(head.has_product() || head.has_convolution() || head.has_einsum())) return nullptr;
   const DType dtype = shaped.dtypes[shaped.ValueOf(stage)];
   const auto is_same = [&](uint32_t value) { return shaped.dtypes[value] == dtype; };
-  if (dtype != DType::kFloat32 || !std::ranges::all_of(head.operands(), is_same)) return nullptr;
+  if (!IsGpuFloat(dtype) || !std::ranges::all_of(head.operands(), is_same)) return nullptr;
   auto dispatch = std::make_unique<ProductDispatch>(shaped, stage);
   // Only this loop has terms for _ApplyScales.
   for (int i = stage + dispatch->num_stages; i < shaped.program.stages_size(); ++i) {

@@ -11,10 +11,10 @@ namespace {
 
 using Numbers = SmallVector<uint32_t, 3>;
 
-bool IsProduct(const Step& step) { return IsMatMul(step) || Is(step, "Einsum"); }
+bool IsProduct(const Step& step) { return IsAnyMatMul(step) || Is(step, "Einsum"); }
 
 bool IsTerm(const Step* step) {
-  return !IsProduct(*step) && !IsConvolution(*step) && !IsView(*step);
+  return !IsProduct(*step) && !IsAnyConvolution(*step) && !IsView(*step);
 }
 
 void DescribeProduct(const BoundOp& bound, fusion::Product& product) {
@@ -49,7 +49,7 @@ class Describer {
     for (const size_t number : fusion_.members()[member].inputs)
       operands.push_back(values_[number]);
     if (IsView(step)) operands.resize(1);
-    fusion::Stage& stage = AddStage(fusion_.program(), operands);
+    fusion::Stage& stage = AddStage(fusion_.program(), operands, step.bound->output_types()[0]);
     if (IsView(step)) {
       stage.set_view(true);
     } else if (Is(step, "Einsum") && DenseDepthRank(*step.bound) == 0) {

@@ -21,6 +21,8 @@ class LayoutFolder {
       if (Is(step, "_FusedConv2D")) SplitOffBias(step);
       if (Is(step, "Transpose")) JoinTransposes(step);
       if (IsMatMul(step)) FoldTransposes(step);
+      if (plan_.policy == DevicePolicy::kGpu && step.bound->op().name().starts_with("BatchMatMul"))
+        FoldIntoEinsum(step);
       if (IsValidConvolution2d(step) && !FoldDilation(step)) FoldPad(step);
     }
     plan_.InsertSteps(std::move(added_));
@@ -86,6 +88,50 @@ class LayoutFolder {
       step.inputs[side] = before->inputs[0];
       SetAttrs(step, {{flag, !step.bound->attrs().GetBool(flag)}});
     }
+  }
+
+  // A shader walks a stack of matrices in any order, as long as the neighbours in memory are within
+  // a matrix. So attention needs no copies to part its heads and to join them.
+  void FoldIntoEinsum(Step& step) {
+    constexpr std::string_view kStackLabels = "abcdef";
+    const Shape result = facts_.ShapeOf(step.outputs[0]);
+    const int stack_rank = result.rank() - 2;
+    if (stack_rank < 1 || stack_rank > std::ssize(kStackLabels) ||
+        FindGpuKernel(*step.bound) == nullptr ||
+        !OpRegistry::Global().Get("Einsum").is_implemented())
+      return;
+    const Shape stack = result.Slice(0, -2);
+    const std::string labels(kStackLabels.substr(0, stack_rank));
+    const auto is_in_matrix = [](const std::string& term) { return term.back() >= 'x'; };
+    std::string terms[] = {labels + (step.bound->attrs().GetBool("adj_x") ? "yx" : "xy"),
+                           labels + (step.bound->attrs().GetBool("adj_y") ? "zy" : "yz"),
+                           labels + "xz"};
+    std::vector<Slot> inputs = step.inputs;
+    for (const int side : {0, 1}) {
+      // Einsum's labels do not broadcast.
+      const Shape shape = facts_.ShapeOf(inputs[side]);
+      if (!stack.is_known() || shape.rank() != result.rank() || shape.Slice(0, -2) != stack) return;
+      const Step* before = index_.Producer(inputs[side]);
+      const Dims order = PermutationOf(before);
+      std::string term = terms[side];
+      for (size_t i = 0; i < order.size(); ++i) term[order[i]] = terms[side][i];
+      if (order.empty() || !is_in_matrix(term) || index_.IsSteady(inputs[side])) continue;
+      terms[side] = term;
+      inputs[side] = before->inputs[0];
+    }
+    Step* after = index_.SoleConsumer(step.outputs[0]);
+    const Dims order = PermutationOf(after);
+    std::string term;
+    for (const int64_t axis : order) term += terms[2][axis];
+    if (!order.empty() && is_in_matrix(term)) {
+      terms[2] = term;
+      MakeIdentity(*after, step.outputs[0]);
+    } else if (inputs == step.inputs) {
+      return;
+    }
+    step.inputs = std::move(inputs);
+    step.bound = BindOp("Einsum", step.bound->input_types(),
+                        {{"equation", StrCat(terms[0], ",", terms[1], "->", terms[2])}});
   }
 
   static bool IsValidConvolution2d(const Step& step) {

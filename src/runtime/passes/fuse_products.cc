@@ -1,11 +1,8 @@
 // A product or a convolution, and what can be applied to its sums, run as one step.
-#include <set>
-#include <utility>
-
-#include "ops/math/elementwise_gpu.h"
 #include "runtime/passes/describe_fusion.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
+#include "runtime/passes/shader_epilogues.h"
 
 namespace tensorloom {
 namespace {
@@ -39,75 +36,6 @@ Group FindEpilogue(Step& head, const PlanIndex& index, const Facts& facts,
   while (IsView(*group.back())) group.pop_back();
   return group;
 }
-
-// A shader takes in any element-wise steps, even those that use a value twice, as swish does.
-class ShaderEpilogues {
- public:
-  ShaderEpilogues(Plan& plan, const PlanIndex& index, const Facts& facts)
-      : plan_(plan), index_(index), facts_(facts) {}
-
-  static bool CanFollow(const Step& step) {
-    return step.site == Site::kGpu &&
-           (IsMatMul(step) || IsConvolution(step) ||
-            (IsFloatStep(step) && Is(step, "Einsum") && step.inputs.size() == 2));
-  }
-
-  // The head, and the most steps after it of which only the last is used elsewhere.
-  Group Find(Step& head, const std::vector<bool>& is_taken) {
-    if (users_.empty()) ListUsers();
-    Group group;
-    size_t length = 1;
-    // The positions of the steps that have yet to use the group's values, once for each use.
-    std::multiset<size_t> waiting;
-    for (Step* step = &head; group.size() < kMaxSteps;) {
-      waiting.erase(index_.PositionOf(*step));
-      const bool is_closed = waiting.empty();
-      // A view starts another expression, which sees only what the one before gives.
-      if (IsView(*step) && !is_closed) break;
-      group.push_back(step);
-      if (is_closed && !IsView(*step)) length = group.size();
-      const Slot value = step->outputs[0];
-      const auto& users = users_[value];
-      if (users.empty() || std::cmp_not_equal(users.size(), index_.NumUses(value))) break;
-      waiting.insert(users.begin(), users.end());
-      step = &plan_.steps[*waiting.begin()];
-      if (is_taken[*waiting.begin()] || !index_.CanJoin(head, *step) || !Fits(*step, group)) break;
-    }
-    group.resize(length);
-    return group;
-  }
-
- private:
-  static constexpr size_t kMaxSteps = 24;
-
-  void ListUsers() {
-    users_.resize(plan_.num_slots);
-    for (const Step& step : plan_.steps) {
-      for (const Slot slot : step.inputs) {
-        if (!IsConstant(slot)) users_[slot].push_back(index_.PositionOf(step));
-      }
-    }
-  }
-
-  bool Fits(const Step& step, const Group& group) const {
-    const Slot latest = group.back()->outputs[0];
-    if (!IsPure(step)) return false;
-    if (IsView(step)) return step.inputs[0] == latest;
-    const bool has_formula = step.bound->op().gpu.run == kGpuElementwise.run || IsAddition(step) ||
-                             Is(step, "_ApplyScales");
-    const Shape sums = facts_.ShapeOf(latest);
-    const Shape result = facts_.ShapeOf(step.outputs[0]);
-    const bool grows =
-        sums.is_known() && result.is_known() && ApproximateSize(result) > ApproximateSize(sums);
-    return has_formula && IsFloatStep(step) && !grows;
-  }
-
-  Plan& plan_;
-  const PlanIndex& index_;
-  const Facts& facts_;
-  // By slot: the positions of the steps that take it.
-  std::vector<SmallVector<size_t, 2>> users_;
-};
 
 }  // namespace
 

@@ -31,6 +31,8 @@ void WidenWeights(Plan& plan) {
     Step& step = plan.steps[at];
     if (!MultipliesHalves(step) || !index.IsSteady(step.inputs[1])) continue;
     const DType half = step.bound->output_types()[0];
+    // A shader widens as it loads, and so reads half as much.
+    if (plan.policy == DevicePolicy::kGpu && FindGpuKernel(*step.bound) != nullptr) continue;
     Attrs attrs = step.bound->attrs();
     for (const auto& [name, value] : step.bound->attrs()) {
       if (value == AttrValue(half)) attrs.Set(name, DType::kFloat32);

@@ -125,7 +125,11 @@ export function convolutionCases(dice, op, images, filter, settings = {}, option
 export function randomConvolutions(dice, options) {
   const op = dice.pick(['Conv2D', 'Conv2D', 'Conv3D', 'DepthwiseConv2dNative']);
   const each = (choices) => times(op === 'Conv3D' ? 3 : 2, () => dice.pick(choices));
-  const [taps, strides, dilations] = [[1, 2, 3, 3, 4], [1, 1, 2, 3, 4], [1, 1, 1, 2, 3]].map(each);
+  const [taps, strides, dilations] = [
+    [1, 2, 3, 3, 4],
+    [1, 1, 2, 3, 4],
+    [1, 1, 1, 2, 3],
+  ].map(each);
   const padding = dice.pick(['SAME', 'VALID']);
   const sizes = each([0, 1, 2, 5]).map(
     (spare, i) => 1 + spare + (padding === 'SAME' ? 0 : (taps[i] - 1) * dilations[i]),

@@ -1,7 +1,6 @@
 // What the shaders of products share: which sums a lane has, adding to them, and storing them.
 
 import type { Product } from '../../../generated/gpu-commands.js';
-import { FLOAT_HELPERS } from '../elements.js';
 import type { ShaderBuilder } from '../shader.js';
 import { declareEpilogue } from './epilogue.js';
 import type { Factor } from './factor.js';
@@ -90,7 +89,6 @@ export class Block {
  * term beyond an edge was 0 times something, and not left out.
  */
 function declareWithoutPadding(s: ShaderBuilder, product: Product, left: Factor, right: Factor) {
-  s.declare(FLOAT_HELPERS);
   s.declare(`
     fn withoutPadding(sum: f32, layer: u32, row: u32, column: u32) -> f32 {
       if (!isNan(sum)) { return sum; }
