@@ -11,6 +11,7 @@ import * as products from './products/index.js';
 import * as reductions from './reductions/index.js';
 import { ShaderBuilder, type Features, type Program, type Shader } from './shader.js';
 import { denseUpdate, findRule, sparseUpdate } from './update.js';
+import * as windows from './windows/index.js';
 
 /**
  * For a command's key, its shader, or false if there is no such variant. For a query, the answer.
@@ -21,6 +22,7 @@ export function generateShader(key: Uint8Array, features: Features): Shader | bo
   const program = handle<ShaderBuilder, Program | undefined>(reader, new ShaderBuilder(features), {
     ...products,
     ...reductions,
+    ...windows,
     check,
     clear,
     copy,

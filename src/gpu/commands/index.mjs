@@ -21,8 +21,9 @@ import * as indexing from './indexing.mjs';
 import * as moves from './moves.mjs';
 import * as products from './products.mjs';
 import * as reductions from './reductions.mjs';
+import * as windows from './windows.mjs';
 
-const FAMILIES = [moves, elementwise, reductions, products, indexing];
+const FAMILIES = [moves, elementwise, reductions, products, windows, indexing];
 
 const gathered = (name) => Object.assign({}, ...FAMILIES.map((family) => family[name]));
 

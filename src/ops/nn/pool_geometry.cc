@@ -50,4 +50,15 @@ Window PoolGeometry::Resolve(const Shape& input) const {
   return window.Resolve(input, useful_taps);
 }
 
+PoolGeometry PoolGeometryOf(const KernelContext& c) {
+  if (!HasWindowInputs(c.op_name())) return c.State<PoolGeometry>();
+  return {c.attrs(), c.input(c.num_inputs() - 2).ToInts(), c.input(c.num_inputs() - 1).ToInts()};
+}
+
+size_t ArgmaxPeriod(const KernelContext& c) {
+  const Tensor& input = c.input(0);
+  if (c.attrs().GetBool("include_batch_in_index")) return input.size();
+  return input.size() / static_cast<size_t>(input.dim(0));
+}
+
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 // A pooling op's window, which unlike a convolution's has its size among the attributes.
 #pragma once
 
+#include "framework/kernel_context.h"
 #include "ops/nn/window_geometry.h"
 
 namespace tensorloom {
@@ -21,5 +22,13 @@ struct PoolGeometry {
   Dims taps;
   int64_t channel_taps;
 };
+
+// The V2 ops take `ksize` and `strides` as their last two inputs.
+inline bool HasWindowInputs(std::string_view op) { return op.ends_with("V2"); }
+
+PoolGeometry PoolGeometryOf(const KernelContext& c);
+
+// The elements that the places of maxima count through: those of one image, or of the whole batch.
+size_t ArgmaxPeriod(const KernelContext& c);
 
 }  // namespace tensorloom

@@ -4,25 +4,19 @@
 #include <vector>
 
 #include "base/checked_math.h"
+#include "base/element_name.h"
 #include "compute/plain_products.h"
 #include "compute/pooling.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/nn/pool_geometry.h"
+#include "ops/nn/pool_gpu.h"
 #include "ops/nn/pool_gradients.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
 namespace {
-
-// The V2 ops take `ksize` and `strides` as their last two inputs.
-bool HasWindowInputs(const OpContext& c) { return c.op_name().ends_with("V2"); }
-
-PoolGeometry GeometryOf(const KernelContext& c) {
-  if (!HasWindowInputs(c)) return c.State<PoolGeometry>();
-  return {c.attrs(), c.input(c.num_inputs() - 2).ToInts(), c.input(c.num_inputs() - 1).ToInts()};
-}
 
 Shape PooledShape(ShapeContext& c, const PoolGeometry& geometry, const Shape& input) {
   TL_REQUIRE(!geometry.pools_channels() || c.op_name() == "MaxPool" || c.op_name() == "MaxPoolV2",
@@ -31,7 +25,7 @@ Shape PooledShape(ShapeContext& c, const PoolGeometry& geometry, const Shape& in
 }
 
 Shape PooledShape(ShapeContext& c, const Shape& input) {
-  if (!HasWindowInputs(c)) return PooledShape(c, c.State<PoolGeometry>(), input);
+  if (!HasWindowInputs(c.op_name())) return PooledShape(c, c.State<PoolGeometry>(), input);
   const int first = c.num_inputs() - 2;
   c.InputWithRank(first, 1);
   c.InputWithRank(first + 1, 1);
@@ -83,7 +77,7 @@ struct PoolRun {
 
 // `input` is the shape of the tensor that is pooled. The output starts as zeros if `accumulates`.
 void RunPool(KernelContext& c, const Shape& input, bool accumulates, void (*compute)(PoolRun&)) {
-  const PoolGeometry geometry = GeometryOf(c);
+  const PoolGeometry geometry = PoolGeometryOf(c);
   if (input.num_elements() == 0 || geometry.OutputShape(input).num_elements() == 0) {
     c.AllocateZeros(0);
     return;
@@ -194,21 +188,14 @@ void MaxPoolGradGradKernel(KernelContext& c) {
   });
 }
 
-// The elements that indices count through: those of one image, or of the whole batch.
-size_t IndexPeriod(const KernelContext& c) {
-  const Tensor& input = c.input(0);
-  if (c.attrs().GetBool("include_batch_in_index")) return input.size();
-  return input.size() / static_cast<size_t>(input.dim(0));
-}
-
 void MaxPoolWithArgmaxKernel(KernelContext& c) {
   MaxPoolKernel(c);
   Tensor indices(DType::kInt64, c.output_shape(1));
   if (!indices.empty()) {
     const Tensor& input = c.input(0);
-    const size_t period = IndexPeriod(c);
+    const size_t period = ArgmaxPeriod(c);
     int64_t* index = indices.mutable_data<int64_t>();
-    for (const uint32_t place : FindMaxima(GeometryOf(c).Resolve(input.shape()),
+    for (const uint32_t place : FindMaxima(PoolGeometryOf(c).Resolve(input.shape()),
                                            static_cast<size_t>(input.dim(-1)), input)) {
       *index++ = place % period;
     }
@@ -220,12 +207,12 @@ void MaxPoolGradWithArgmaxKernel(KernelContext& c) {
   Tensor& output = c.AllocateZeros(0);
   if (c.input(2).empty()) return;
   const Dims indices = c.input(2).ToInts();
-  const size_t period = IndexPeriod(c);
+  const size_t period = ArgmaxPeriod(c);
   const size_t per_period = indices.size() / (output.size() / period);
   std::vector<uint32_t> places(indices.size());
   for (size_t i = 0; i < places.size(); ++i) {
-    TL_REQUIRE(InRange(indices[i], period), "argmax holds ", indices[i], ", which is not in [0, ",
-               period, ")");
+    TL_REQUIRE(InRange(indices[i], period), ElementName("argmax", c.input(2).shape(), i), " = ",
+               indices[i], " is not in [0, ", period, ")");
     places[i] = static_cast<uint32_t>(i / per_period * period + indices[i]);
   }
   AddAtPlaces(c.input(1), places, output);
@@ -237,7 +224,14 @@ void RegisterPoolingOps(OpRegistry& registry) {
   const auto add = [&](std::initializer_list<const char*> names, ShapeFunction shape,
                        KernelFunction kernel, GradientFunction gradient) {
     for (const char* name : names) {
-      registry.Add(name).SetShape(shape).SetKernel(kernel, Widen::kAll).SetGradient(gradient);
+      GpuKernel gpu = kGpuPool;
+      if (HasWindowInputs(name)) gpu.host_inputs = shape == PoolShape ? 0b110 : 0b11000;
+      if (shape == AvgPoolGradShape) gpu.host_inputs = 0b1;
+      registry.Add(name)
+          .SetShape(shape)
+          .SetKernel(kernel, Widen::kAll)
+          .SetGradient(gradient)
+          .SetGpu(gpu);
     }
   };
   add({"MaxPool", "MaxPoolV2", "MaxPool3D"}, PoolShape, MaxPoolKernel, MaxPoolGradient);

@@ -1,0 +1,38 @@
+// Pooling and resampling. An invocation takes `width` neighbouring channels of one pixel.
+
+export const CONSTANTS = {
+  // Windows up to this size along an axis are spelled out tap by tap.
+  maxUnrolledTaps: 3,
+  // The windows that a workgroup takes when its invocations share their taps.
+  sharedWindows: 8,
+};
+
+export const RECORDS = {
+  PooledAxis: {
+    // The same as `taps`, or 0 if there are too many to spell out.
+    unrolledTaps: 'number',
+    input: 'word',
+    output: 'word',
+    taps: 'word',
+    stride: 'word',
+    padBefore: 'word',
+  },
+  // Its tensors are [images, ...axes, channels]. Where channels come first, each is an image.
+  Pooling: {
+    rule: 'name',
+    width: 'number',
+    axes: ['PooledAxis'],
+    channels: 'word',
+    sources: ['reads'],
+    result: 'writes',
+  },
+};
+
+export const COMMANDS = {
+  // An invocation for each window. The places of maxima are counted modulo `period`.
+  pool: { pooling: 'Pooling', period: 'word' },
+  // The same for windows that are few and large.
+  poolTogether: { pooling: 'Pooling', numWindows: 'word' },
+  // An invocation for each input pixel, which sums what it gets from the windows over it.
+  unpool: { pooling: 'Pooling' },
+};
