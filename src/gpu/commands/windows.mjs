@@ -26,6 +26,18 @@ export const RECORDS = {
     sources: ['reads'],
     result: 'writes',
   },
+  // An output position, times `scale`, is an input position.
+  ResizedAxis: { input: 'word', output: 'word', scale: 'float' },
+  Resizing: {
+    method: 'name',
+    alignsCorners: 'flag',
+    hasHalfPixels: 'flag',
+    width: 'number',
+    axes: ['ResizedAxis'],
+    channels: 'word',
+    source: 'reads',
+    result: 'writes',
+  },
 };
 
 export const COMMANDS = {
@@ -35,4 +47,19 @@ export const COMMANDS = {
   poolTogether: { pooling: 'Pooling', numWindows: 'word' },
   // An invocation for each input pixel, which sums what it gets from the windows over it.
   unpool: { pooling: 'Pooling' },
+  resize: { resizing: 'Resizing' },
+  // The gradient, from the axes' outputs to their inputs.
+  resizeBack: { resizing: 'Resizing' },
+  crop: {
+    isNearest: 'flag',
+    width: 'number',
+    imageSizes: ['word'],
+    cropSizes: ['word'],
+    channels: 'word',
+    outside: 'float',
+    source: 'reads',
+    boxes: 'reads',
+    boxIndices: 'reads',
+    result: 'writes',
+  },
 };

@@ -7,6 +7,7 @@
 #include "base/checked_math.h"
 #include "framework/kernel_context.h"
 #include "ops/image/resampling.h"
+#include "ops/image/resize_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -78,10 +79,22 @@ struct Sample {
   const Place& x;
 };
 
+// Returns the image of each box.
+Dims CheckBoxes(const KernelContext& c, int boxes_input, const Shape& images) {
+  Dims sources = c.input(boxes_input + 1).ToInts();
+  const float* edges = c.input(boxes_input).data<float>();
+  for (size_t box = 0; box < sources.size(); ++box, edges += 4) {
+    TL_REQUIRE(InRange(sources[box], images.dim(0)), "box_ind[", box, "] = ", sources[box],
+               " is not in [0, ", images.dim(0), ")");
+    for (int i = 0; i < 4; ++i) TL_REQUIRE(std::isfinite(edges[i]), "Box ", box, " is not finite");
+  }
+  return sources;
+}
+
 // Visits the pixels of the crops that lie inside their images.
 void ForEachSample(const KernelContext& c, int boxes_input, const Shape& images, const Shape& crops,
                    const std::function<void(const Sample&)>& visit) {
-  const Dims sources = c.input(boxes_input + 1).ToInts();
+  const Dims sources = CheckBoxes(c, boxes_input, images);
   const float* edges = c.input(boxes_input).data<float>();
   const bool is_nearest = c.attrs().GetString("method") == "nearest";
   const auto size = [](const Shape& shape, int axis) {
@@ -91,9 +104,6 @@ void ForEachSample(const KernelContext& c, int boxes_input, const Shape& images,
   const size_t rows = size(crops, 1), columns = size(crops, 2);
   size_t crop = 0;
   for (size_t box = 0; box < sources.size(); ++box, edges += 4) {
-    TL_REQUIRE(InRange(sources[box], images.dim(0)), "box_ind[", box, "] = ", sources[box],
-               " is not in [0, ", images.dim(0), ")");
-    for (int i = 0; i < 4; ++i) TL_REQUIRE(std::isfinite(edges[i]), "Box ", box, " is not finite");
     const auto offset = [&](size_t y, size_t x) {
       return ((static_cast<size_t>(sources[box]) * height + y) * width + x) * channels;
     };
@@ -130,6 +140,12 @@ void CropKernel(KernelContext& c) {
                       Interpolate(from[s.bottom_left + i], from[s.bottom_right + i], across), down);
     }
   });
+}
+
+// The boxes are checked on the CPU, where suppression has most often just chosen them.
+void CropGpuKernel(KernelContext& c) {
+  CheckBoxes(c, 1, c.input(0).shape());
+  CropOnGpu(c);
 }
 
 void CropGradImageKernel(KernelContext& c) {
@@ -187,7 +203,11 @@ void CropGradient(GradientContext& c) {
 }  // namespace
 
 void RegisterCropOps(OpRegistry& registry) {
-  registry.Add("CropAndResize").SetShape(CropShape).SetKernel(CropKernel).SetGradient(CropGradient);
+  registry.Add("CropAndResize")
+      .SetShape(CropShape)
+      .SetKernel(CropKernel)
+      .SetGradient(CropGradient)
+      .SetGpu({GpuKernel::Kind::kComputes, 0b1110, CropGpuKernel, HasPlainPixels});
   registry.Add("CropAndResizeGradImage")
       .SetShape(CropGradImageShape)
       .SetKernel(CropGradImageKernel);

@@ -24,9 +24,7 @@ struct Tap {
 class AxisTaps {
  public:
   AxisTaps(const ResizeOptions& options, int64_t input, int64_t output) : last_(input - 1) {
-    const float scale = options.align_corners && output > 1
-                            ? static_cast<float>(input - 1) / static_cast<float>(output - 1)
-                            : static_cast<float>(input) / static_cast<float>(output);
+    const float scale = ResizeScale(options, input, output);
     const float half = options.half_pixel_centers ? 0.5F : 0;
     for (int64_t i = 0; i < output; ++i) {
       const float at = (static_cast<float>(i) + half) * scale;
@@ -213,6 +211,26 @@ Resampler MakeResampler(const ResizeOptions& options, const Shape& input, const 
 }
 
 }  // namespace
+
+ResizeMethod ResizeMethodOf(std::string_view op) {
+  if (op.starts_with("ResizeBilinear")) return ResizeMethod::kBilinear;
+  if (op.starts_with("ResizeBicubic")) return ResizeMethod::kBicubic;
+  return op == "ResizeArea" ? ResizeMethod::kArea : ResizeMethod::kNearest;
+}
+
+ResizeOptions ResizeOptionsOf(const OpContext& c) {
+  const ResizeOptions options = {ResizeMethodOf(c.op_name()), c.attrs().GetBool("align_corners"),
+                                 c.attrs().GetBoolOr("half_pixel_centers", false)};
+  TL_REQUIRE(!options.align_corners || !options.half_pixel_centers,
+             "align_corners and half_pixel_centers cannot both be true");
+  return options;
+}
+
+float ResizeScale(const ResizeOptions& options, int64_t input, int64_t output) {
+  return options.align_corners && output > 1
+             ? static_cast<float>(input - 1) / static_cast<float>(output - 1)
+             : static_cast<float>(input) / static_cast<float>(output);
+}
 
 Shape ResizedShape(const ShapeContext& c, const Shape& images, int size_input) {
   TL_REQUIRE(c.input(size_input).IsCompatibleWith({2}), c.input_name(size_input),

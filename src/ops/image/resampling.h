@@ -15,6 +15,13 @@ struct ResizeOptions {
   bool half_pixel_centers = false;
 };
 
+// For a resizing op or its gradient op.
+ResizeMethod ResizeMethodOf(std::string_view op);
+ResizeOptions ResizeOptionsOf(const OpContext& c);
+
+// The distance in the input between neighbours in the output, along an axis of these sizes.
+float ResizeScale(const ResizeOptions& options, int64_t input, int64_t output);
+
 // The shape of `images`, of rank 4, with the height and width that input `size_input` holds.
 Shape ResizedShape(const ShapeContext& c, const Shape& images, int size_input);
 

@@ -2,34 +2,21 @@
 #include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "ops/image/resampling.h"
+#include "ops/image/resize_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
 namespace {
 
-ResizeMethod MethodOf(std::string_view op) {
-  if (op.starts_with("ResizeBilinear")) return ResizeMethod::kBilinear;
-  if (op.starts_with("ResizeBicubic")) return ResizeMethod::kBicubic;
-  return op == "ResizeArea" ? ResizeMethod::kArea : ResizeMethod::kNearest;
-}
-
-ResizeOptions OptionsOf(const OpContext& c) {
-  const ResizeOptions options = {MethodOf(c.op_name()), c.attrs().GetBool("align_corners"),
-                                 c.attrs().GetBoolOr("half_pixel_centers", false)};
-  TL_REQUIRE(!options.align_corners || !options.half_pixel_centers,
-             "align_corners and half_pixel_centers cannot both be true");
-  return options;
-}
-
 void ResizeShape(ShapeContext& c) {
-  OptionsOf(c);
+  ResizeOptionsOf(c);
   const Shape images = c.InputWithRank(0, 4);
   TL_REQUIRE(images.dim(3) != 0, "The images ", images, " have no channels");
   c.SetOutput(0, ResizedShape(c, images, 1));
 }
 
 void ResizeKernel(KernelContext& c) {
-  c.SetOutput(0, Resize(OptionsOf(c), c.input(0), c.output_shape(0)));
+  c.SetOutput(0, Resize(ResizeOptionsOf(c), c.input(0), c.output_shape(0)));
 }
 
 void ScaleAndTranslateShape(ShapeContext& c) {
@@ -47,7 +34,7 @@ void ScaleAndTranslateKernel(KernelContext& c) {
 }
 
 void ResizeGradShape(ShapeContext& c) {
-  OptionsOf(c);
+  ResizeOptionsOf(c);
   const Shape upstream = c.InputWithRank(0, 4);
   const Shape images = c.InputWithRank(1, 4);
   MergeDims(upstream.dim(0), images.dim(0), "The batch sizes of grads and original_image");
@@ -59,14 +46,14 @@ void ResizeGradShape(ShapeContext& c) {
 void ResizeGradKernel(KernelContext& c) {
   const bool is_float = IsFloat(c.output_type(0));
   Tensor images = Tensor::Zeros(is_float ? c.output_type(0) : DType::kFloat64, c.output_shape(0));
-  ResizeBack(OptionsOf(c), is_float ? c.input(0) : Cast(c.input(0), DType::kFloat64), images);
+  ResizeBack(ResizeOptionsOf(c), is_float ? c.input(0) : Cast(c.input(0), DType::kFloat64), images);
   c.SetOutput(0, Cast(images, c.output_type(0)));
 }
 
 void ResizeGradient(GradientContext& c) {
   const Value& images = c.input(0);
   if (!IsFloat(images.dtype())) return;
-  const ResizeMethod method = MethodOf(c.op_name());
+  const ResizeMethod method = ResizeMethodOf(c.op_name());
   // ResizeBicubicGrad takes no half types.
   const bool widens = method == ResizeMethod::kBicubic && IsHalf(images.dtype());
   const Value original = method == ResizeMethod::kNearest
@@ -81,18 +68,27 @@ void ResizeGradient(GradientContext& c) {
 
 void RegisterResizeOps(OpRegistry& registry) {
   for (const char* name : {"ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor"}) {
-    registry.Add(name).SetShape(ResizeShape).SetKernel(ResizeKernel).SetGradient(ResizeGradient);
+    registry.Add(name)
+        .SetShape(ResizeShape)
+        .SetKernel(ResizeKernel)
+        .SetGradient(ResizeGradient)
+        .SetGpu(kGpuResize);
   }
-  registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel);
+  registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel).SetGpu(kGpuResize);
   registry.Add("ScaleAndTranslate")
       .SetShape(ScaleAndTranslateShape)
       .SetKernel(ScaleAndTranslateKernel);
   for (const char* name : {"ResizeBilinearGrad", "ResizeBicubicGrad"}) {
-    registry.Add(name).SetShape(ResizeGradShape).SetKernel(ResizeGradKernel, Widen::kHalves);
+    registry.Add(name)
+        .SetShape(ResizeGradShape)
+        .SetKernel(ResizeGradKernel, Widen::kHalves)
+        .SetGpu(kGpuResizeGrad);
   }
   registry.Add("ResizeNearestNeighborGrad")
       .SetShape(ResizeShape)
-      .SetKernel(ResizeGradKernel, Widen::kHalves);
+      .SetKernel(ResizeGradKernel, Widen::kHalves)
+      .SetGpu(kGpuResizeGrad)
+      .gpu.host_inputs = 0b10;
 }
 
 }  // namespace tensorloom

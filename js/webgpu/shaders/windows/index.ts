@@ -1,4 +1,6 @@
 // The shaders for src/gpu/commands/windows.mjs.
 
+export { crop } from './crop.js';
 export { pool, poolTogether } from './pool.js';
+export { resize, resizeBack } from './resize.js';
 export { unpool } from './unpool.js';

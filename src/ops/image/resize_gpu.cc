@@ -1,0 +1,105 @@
+#include "ops/image/resize_gpu.h"
+
+#include "framework/kernel_context.h"
+#include "gpu/commands.h"
+#include "ops/image/resampling.h"
+
+namespace tensorloom {
+namespace {
+
+int WidthFor(const Tensor& images) {
+  const size_t alignment = gpu::FirstElement(images) | static_cast<size_t>(images.dim(3));
+  return images.element_size() == 4 && alignment % 4 == 0 ? 4 : 1;
+}
+
+// The same pixels, as the widest unsigned channels that they can be cut into.
+Tensor WithChannelsOf(size_t bytes, const Tensor& images) {
+  const DType dtype = bytes == 4 ? DType::kUInt32 : bytes == 2 ? DType::kUInt16 : DType::kUInt8;
+  const auto channels = static_cast<int64_t>(images.dim(3) * images.element_size() / bytes);
+  return images.Reinterpreted(dtype, images.shape().WithDim(3, channels));
+}
+
+void Resample(const ResizeOptions& options, bool is_back, const Tensor& source, Tensor& result) {
+  constexpr const char* kMethods[] = {"Nearest", "Bilinear", "Bicubic", "Area"};
+  const auto along = [&](int axis) -> gpu::ResizedAxis {
+    const int64_t input = (is_back ? result : source).dim(axis);
+    const int64_t output = (is_back ? source : result).dim(axis);
+    return {.input = input, .output = output, .scale = ResizeScale(options, input, output)};
+  };
+  const gpu::ResizedAxis axes[] = {along(1), along(2)};
+  const int width = WidthFor(source);
+  const gpu::Resizing resizing{.method = kMethods[static_cast<int>(options.method)],
+                               .aligns_corners = options.align_corners,
+                               .has_half_pixels = options.half_pixel_centers,
+                               .width = width,
+                               .axes = axes,
+                               .channels = source.dim(3),
+                               .source = source,
+                               .result = result};
+  (is_back ? gpu::Command(gpu::ResizeBackCommand{.resizing = resizing})
+           : gpu::Command(gpu::ResizeCommand{.resizing = resizing}))
+      .Run(static_cast<int64_t>(result.size()) / width);
+}
+
+void ResizeKernel(KernelContext& c) {
+  const Tensor& images = c.input(0);
+  const bool keeps_size = images.shape() == c.output_shape(0);
+  const bool keeps_dtype = images.dtype() == c.output_type(0);
+  if (keeps_size && keeps_dtype) return ForwardKernel(c);
+  const ResizeOptions options =
+      keeps_size ? ResizeOptions{ResizeMethod::kNearest} : ResizeOptionsOf(c);
+  Tensor& result = c.Allocate(0);
+  if (result.empty()) return;
+  if (options.method != ResizeMethod::kNearest || !keeps_dtype) {
+    return Resample(options, false, images, result);
+  }
+  const size_t alignment =
+      images.byte_offset() | static_cast<size_t>(images.dim(3)) * images.element_size() | 4;
+  const size_t bytes = alignment & -alignment;
+  Tensor view = WithChannelsOf(bytes, result);
+  Resample(options, false, WithChannelsOf(bytes, images), view);
+}
+
+void ResizeGradKernel(KernelContext& c) {
+  if (c.input(0).empty()) {
+    c.AllocateZeros(0);
+    return;
+  }
+  Resample(ResizeOptionsOf(c), true, c.input(0), c.Allocate(0));
+}
+
+bool CanResize(const BoundOp& bound) {
+  return bound.op().name() == "ResizeNearestNeighbor" || HasPlainPixels(bound);
+}
+
+bool CanResizeBack(const BoundOp& bound) { return bound.output_types()[0] == DType::kFloat32; }
+
+}  // namespace
+
+bool HasPlainPixels(const BoundOp& bound) {
+  const DType dtype = bound.input_types()[0];
+  return dtype == DType::kFloat32 || dtype == DType::kInt32 || IsSmallInteger(dtype);
+}
+
+void CropOnGpu(KernelContext& c) {
+  const Tensor& images = c.input(0);
+  Tensor& crops = c.Allocate(0);
+  const int width = WidthFor(images);
+  gpu::Run(gpu::CropCommand{.is_nearest = c.attrs().GetString("method") == "nearest",
+                            .width = width,
+                            .image_sizes = {images.dim(1), images.dim(2)},
+                            .crop_sizes = {crops.dim(1), crops.dim(2)},
+                            .channels = images.dim(3),
+                            .outside = c.attrs().GetFloat("extrapolation_value"),
+                            .source = images,
+                            .boxes = c.input(1),
+                            .box_indices = c.input(2),
+                            .result = crops},
+           static_cast<int64_t>(crops.size()) / width);
+}
+
+constexpr GpuKernel kGpuResize = {GpuKernel::Kind::kComputes, 0b10, ResizeKernel, CanResize};
+constexpr GpuKernel kGpuResizeGrad = {GpuKernel::Kind::kComputes, 0, ResizeGradKernel,
+                                      CanResizeBack};
+
+}  // namespace tensorloom

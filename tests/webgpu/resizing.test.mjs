@@ -1,0 +1,88 @@
+import * as tl from 'tensorloom';
+import { describe, expect, test } from 'vitest';
+
+import { hasGpu } from './support/adapter.mjs';
+import { onGpu } from './support/compare.mjs';
+import { expectSameOnGpu } from './support/random-cases.mjs';
+
+const ALIGNMENTS = [{}, { align_corners: true }, { half_pixel_centers: true }];
+
+const randomShape = (dice) => [
+  dice.between(1, 2),
+  dice.between(1, 14),
+  dice.between(1, 14),
+  dice.pick([1, 3, 4, 8]),
+];
+const randomSize = (dice) => dice.list(2, () => dice.between(1, 23));
+
+/** Small values, so that a sum of them loses no more than the tolerance allows. */
+function randomImages(dice, shape, round) {
+  const dtype = ['float32', 'uint8', 'float32', 'int32'][round % 4];
+  return dtype === 'float32'
+    ? dice.operand(shape)
+    : dice.operand(shape, () => dice.below(9), dtype);
+}
+
+describe.skipIf(!hasGpu)('resizing on the GPU gives what the CPU gives', () => {
+  test.each(['ResizeBilinear', 'ResizeBicubic', 'ResizeArea'])('%s', async (op) => {
+    await expectSameOnGpu(6, (dice, round) => {
+      const shape = randomShape(dice);
+      const size = round === 5 ? shape.slice(1, 3) : randomSize(dice);
+      const alignment = ALIGNMENTS[round % (op === 'ResizeArea' ? 2 : 3)];
+      return [op, { images: randomImages(dice, shape, round), size, ...alignment }];
+    });
+  });
+
+  test('ResizeNearestNeighbor, of any dtype', async () => {
+    await expectSameOnGpu(9, (dice, round) => {
+      const dtype = dice.pick(['float32', 'uint8', 'int16', 'int64', 'float64', 'float16']);
+      const images = dice.counts(randomShape(dice), dtype);
+      return [
+        'ResizeNearestNeighbor',
+        { images, size: randomSize(dice), ...ALIGNMENTS[round % 3] },
+      ];
+    });
+  });
+
+  test.each(['ResizeBilinear', 'ResizeBicubic', 'ResizeNearestNeighbor'])('%sGrad', async (op) => {
+    await expectSameOnGpu(3, (dice, round) => {
+      const shape = randomShape(dice);
+      const grads = dice.operand(
+        [shape[0], ...randomSize(dice), shape[3]],
+        () => dice.between(-64, 64) / 128,
+      );
+      const original =
+        op === 'ResizeNearestNeighbor'
+          ? { size: shape.slice(1, 3) }
+          : { original_image: dice.operand(shape) };
+      return [`${op}Grad`, { grads, ...original, ...ALIGNMENTS[round % 3] }];
+    });
+  });
+
+  test('CropAndResize, with boxes that end on an edge or beyond it', async () => {
+    await expectSameOnGpu(8, (dice, round) => {
+      const shape = randomShape(dice);
+      const edge = () =>
+        dice.pick([0, 1, 1, 0.5, dice.between(-2, 12) / 10, dice.below(999) / 999]);
+      return [
+        'CropAndResize',
+        {
+          image: randomImages(dice, shape, round),
+          boxes: dice.list(12, () => dice.list(4, edge)),
+          box_ind: dice.list(12, () => dice.below(shape[0])),
+          crop_size: round === 7 ? [1, 1] : randomSize(dice),
+          method: round % 3 ? 'bilinear' : 'nearest',
+          extrapolation_value: -7,
+        },
+      ];
+    });
+  });
+
+  test('CropAndResize refuses bad boxes', () => {
+    const image = onGpu([1], { shape: [1, 1, 1, 1] });
+    const crop = (box, index) => () =>
+      tl.rawOps.CropAndResize({ image, boxes: [box], box_ind: [index], crop_size: [1, 1] });
+    expect(crop([0, 0, 1, 1], 1)).toThrow('box_ind[0] = 1 is not in [0, 1)');
+    expect(crop([0, NaN, 1, 1], 0)).toThrow('Box 0 is not finite');
+  });
+});
