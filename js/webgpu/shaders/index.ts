@@ -3,10 +3,10 @@
 
 import { handle } from '../../generated/gpu-commands.js';
 import { CommandReader } from './command-reader.js';
-import { clear, copy } from './copy.js';
 import { expression } from './expression.js';
 import { findFormula } from './formulas.js';
 import { check, gather, merge, sort, unique } from './indices.js';
+import * as moves from './moves/index.js';
 import * as products from './products/index.js';
 import * as reductions from './reductions/index.js';
 import { ShaderBuilder, type Features, type Program, type Shader } from './shader.js';
@@ -20,12 +20,11 @@ import * as windows from './windows/index.js';
 export function generateShader(key: Uint8Array, features: Features): Shader | boolean {
   const reader = new CommandReader(key);
   const program = handle<ShaderBuilder, Program | undefined>(reader, new ShaderBuilder(features), {
+    ...moves,
     ...products,
     ...reductions,
     ...windows,
     check,
-    clear,
-    copy,
     denseUpdate,
     expression,
     gather,

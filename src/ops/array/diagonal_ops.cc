@@ -2,8 +2,11 @@
 // and works on the main diagonal.
 #include "compute/fill.h"
 #include "compute/strided_copy.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/moves.h"
+#include "gpu/placed.h"
 #include "ops/array/diagonal_band.h"
 #include "ops/array/shape_arithmetic.h"
 #include "ops/array/strided_read.h"
@@ -158,10 +161,11 @@ void BandPartShape(ShapeContext& c) {
 }
 
 void BandPartKernel(KernelContext& c) {
-  Tensor& output = c.AllocateFrom(0, 0);
-  if (output.empty()) return;
   const int64_t lower = c.input(1).ToInt("num_lower");
   const int64_t upper = c.input(2).ToInt("num_upper");
+  if (IsPlacedOnGpu()) return gpu::KeepBand(c.input(0), lower, upper, c.Allocate(0));
+  Tensor& output = c.AllocateFrom(0, 0);
+  if (output.empty()) return;
   const int64_t rows = output.dim(-2);
   const int64_t columns = output.dim(-1);
   const auto width = static_cast<int64_t>(output.element_size());
@@ -184,12 +188,12 @@ void BandPartGradient(GradientContext& c) {
 
 void RegisterDiagonalOps(OpRegistry& registry) {
   const auto add = [&](std::string_view name, ShapeFunction shape, KernelFunction kernel,
-                       GradientFunction gradient) {
-    registry.Add(name).SetShape(shape).SetKernel(kernel).SetGradient(gradient);
+                       GradientFunction gradient) -> OpEntry& {
+    return registry.Add(name).SetShape(shape).SetKernel(kernel).SetGradient(gradient);
   };
   add("Diag", DiagShape, DiagKernel, DiagGradient);
   add("DiagPart", DiagPartShape, DiagPartKernel, DiagPartGradient);
-  add("MatrixBandPart", BandPartShape, BandPartKernel, BandPartGradient);
+  add("MatrixBandPart", BandPartShape, BandPartKernel, BandPartGradient).SetGpu(GpuCopies(0b110));
   for (const char* version : {"", "V2", "V3"}) {
     add(StrCat("MatrixDiag", version), MatrixDiagShape, MatrixDiagKernel, MatrixDiagGradient);
     add(StrCat("MatrixDiagPart", version), MatrixDiagPartShape, MatrixDiagPartKernel,

@@ -4,6 +4,7 @@
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/moves.h"
 #include "gpu/placed.h"
 #include "ops/array/known_ints.h"
 #include "ops/array/shape_arithmetic.h"
@@ -131,8 +132,10 @@ void PadKernel(KernelContext& c) {
   Tensor& output = c.Allocate(0);
   if (output.empty()) return;
 
-  const Tensor border = c.num_inputs() == 3 ? c.input(2) : ZerosPlaced(input.dtype(), {});
   const Dims paddings = c.input(1).ToInts();
+  Tensor border = c.num_inputs() == 3 ? c.input(2) : Tensor();
+  if (IsPlacedOnGpu()) return gpu::Extend(gpu::Edge::kFill, input, paddings, output, border);
+  if (!border) border = Tensor::Zeros(input.dtype(), {});
   const Dims strides = StridesOf(output.shape());
   const Dims no_strides(strides.size(), 0);
   Dims block = output.shape().dims();

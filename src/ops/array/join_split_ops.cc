@@ -3,6 +3,7 @@
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/moves.h"
 #include "gpu/placed.h"
 #include "ops/array/concat_gradient.h"
 #include "ops/array/known_ints.h"
@@ -23,6 +24,7 @@ void Join(KernelContext& c, std::span<const Tensor> parts, int64_t axis) {
   }
   Tensor& whole = c.Allocate(0);
   const int64_t rows = RowsBefore(whole, axis);
+  if (IsPlacedOnGpu()) return gpu::Join(parts, rows, whole);
   const Dims whole_strides{static_cast<int64_t>(whole.size()) / rows, 1};
   int64_t first = 0;
   for (const Tensor& part : parts) {
@@ -36,17 +38,21 @@ void Join(KernelContext& c, std::span<const Tensor> parts, int64_t axis) {
 void Cut(KernelContext& c, const Tensor& whole, int64_t axis) {
   const int64_t rows = whole.empty() ? 1 : RowsBefore(whole, axis);
   const Dims whole_strides{static_cast<int64_t>(whole.size()) / rows, 1};
+  std::vector<Tensor> cut_on_gpu;
   int64_t first = 0;
   for (int i = 0; i < c.num_outputs(); ++i) {
     const int64_t columns = c.output_shape(i).num_elements() / rows;
     if (rows == 1 || columns == whole_strides[0]) {
       c.SetOutput(i, whole.View(static_cast<size_t>(first), c.output_shape(i)));
+    } else if (IsPlacedOnGpu()) {
+      cut_on_gpu.push_back(c.Allocate(i));
     } else {
       CopyElements({rows, columns}, whole, {first, whole_strides}, c.Allocate(i),
                    {0, {columns, 1}});
     }
     first += columns;
   }
+  if (!cut_on_gpu.empty()) gpu::Cut(whole, rows, cut_on_gpu);
 }
 
 void SetAllOutputs(ShapeContext& c, const Shape& shape) {
@@ -243,7 +249,10 @@ void RegisterJoinSplitOps(OpRegistry& registry) {
       .SetMovesValues(2)
       .SetGradient(SplitVGradient)
       .SetGpu(GpuCopies(0b110));
-  registry.Add("ParallelConcat").SetShape(ParallelConcatShape).SetKernel(ParallelConcatKernel);
+  registry.Add("ParallelConcat")
+      .SetShape(ParallelConcatShape)
+      .SetKernel(ParallelConcatKernel)
+      .SetGpu(GpuCopies());
 }
 
 }  // namespace tensorloom

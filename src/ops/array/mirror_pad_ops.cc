@@ -2,10 +2,14 @@
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
 #include "compute/strided_copy.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/moves.h"
+#include "gpu/placed.h"
 #include "ops/array/known_ints.h"
 #include "ops/array/scatter.h"
+#include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -13,6 +17,10 @@ namespace {
 // How many elements at the edge the mirror image leaves out.
 int64_t SkippedAtEdge(const OpContext& c) {
   return c.attrs().GetString("mode") == "REFLECT" ? 1 : 0;
+}
+
+gpu::Edge EdgeOf(const OpContext& c) {
+  return SkippedAtEdge(c) == 1 ? gpu::Edge::kReflect : gpu::Edge::kSymmetric;
 }
 
 void MirrorShape(ShapeContext& c) {
@@ -45,6 +53,7 @@ void MirrorPadKernel(KernelContext& c) {
   Tensor& output = c.Allocate(0);
   if (output.empty()) return;
   const Dims paddings = c.input(1).ToInts();
+  if (IsPlacedOnGpu()) return gpu::Extend(EdgeOf(c), input, paddings, output);
   const Dims strides = StridesOf(output.shape());
   const size_t width = output.element_size();
   const int64_t skipped = SkippedAtEdge(c);
@@ -95,6 +104,7 @@ void MirrorPadGradKernel(KernelContext& c) {
   Tensor result = c.input(0);
   if (result.empty()) return ReshapeKernel(c);
   const Dims paddings = c.input(1).ToInts();
+  if (IsPlacedOnGpu()) return gpu::FoldBorders(EdgeOf(c), result, paddings, c.Allocate(0));
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (result.dim(axis) == shape.dim(axis)) continue;
     result = FoldBorders(result, axis, paddings[2 * static_cast<size_t>(axis)], shape.dim(axis),
@@ -114,11 +124,13 @@ void RegisterMirrorPadOps(OpRegistry& registry) {
   registry.Add("MirrorPad")
       .SetShape(MirrorShape)
       .SetKernel(MirrorPadKernel)
-      .SetGradient(MirrorGradient);
+      .SetGradient(MirrorGradient)
+      .SetGpu(GpuCopies(0b10));
   registry.Add("MirrorPadGrad")
       .SetShape(MirrorShape)
       .SetKernel(MirrorPadGradKernel)
-      .SetGradient(MirrorGradient);
+      .SetGradient(MirrorGradient)
+      .SetGpu({GpuKernel::Kind::kComputes, 0b10, nullptr, GivesFloat32});
 }
 
 }  // namespace tensorloom

@@ -224,7 +224,8 @@ void RegisterPermuteOps(OpRegistry& registry) {
   registry.Add("Reverse")
       .SetShape(ReverseFlaggedShape)
       .SetKernel(ReverseFlaggedKernel)
-      .SetGradient(ReverseGradient);
+      .SetGradient(ReverseGradient)
+      .SetGpu(GpuCopies(0b10));
   registry.Add("ReverseV2")
       .SetShape(ReverseShape)
       .SetKernel(ReverseKernel)

@@ -1,8 +1,11 @@
 // Ops that reverse or rotate the elements along an axis.
 #include "base/checked_math.h"
 #include "compute/strided_copy.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/moves.h"
+#include "gpu/placed.h"
 #include "ops/array/shape_arithmetic.h"
 
 namespace tensorloom {
@@ -32,17 +35,15 @@ void ReverseSequenceKernel(KernelContext& c) {
   Dims backwards = strides;
   backwards[sequence_axis] = -strides[sequence_axis];
   Dims block = input.shape().WithDim(batch_axis, 1).dims();
-  const size_t width = input.element_size();
-  Tensor output = input.Clone();
+  Tensor output = ClonePlaced(input);
   for (size_t i = 0; i < lengths.size(); ++i) {
     TL_REQUIRE(lengths[i] >= 0 && lengths[i] <= input.dim(sequence_axis), "seq_lengths[", i,
                "] = ", lengths[i], " is not in [0, ", input.dim(sequence_axis), "]");
     if (lengths[i] < 2 || input.empty()) continue;
     block[sequence_axis] = lengths[i];
-    const size_t first = i * static_cast<size_t>(strides[batch_axis]);
-    const size_t last = first + static_cast<size_t>((lengths[i] - 1) * strides[sequence_axis]);
-    StridedCopy(width, block, input.data() + last * width, backwards,
-                output.mutable_data() + first * width, strides);
+    const int64_t first = static_cast<int64_t>(i) * strides[batch_axis];
+    const int64_t last = first + (lengths[i] - 1) * strides[sequence_axis];
+    CopyElements(block, input, {last, backwards}, output, {first, strides});
   }
   c.SetOutput(0, std::move(output));
 }
@@ -87,6 +88,11 @@ void RollKernel(KernelContext& c) {
     const int64_t size = result.dim(axis);
     totals[axis] = (totals[axis] + shifts[i] % size + size) % size;
   }
+  if (IsPlacedOnGpu()) {
+    Dims paddings;
+    for (const int64_t shift : totals) paddings.append(Dims{shift, -shift});
+    return gpu::Extend(gpu::Edge::kWrap, result, paddings, c.Allocate(0));
+  }
   for (int axis = 0; axis < result.rank(); ++axis) {
     if (totals[axis] != 0) result = Rolled(result, axis, totals[axis]);
   }
@@ -103,8 +109,13 @@ void RegisterSequenceOps(OpRegistry& registry) {
   registry.Add("ReverseSequence")
       .SetShape(ReverseSequenceShape)
       .SetKernel(ReverseSequenceKernel)
-      .SetGradient(ReverseSequenceGradient);
-  registry.Add("Roll").SetShape(RollShape).SetKernel(RollKernel).SetGradient(RollGradient);
+      .SetGradient(ReverseSequenceGradient)
+      .SetGpu(GpuCopies(0b10));
+  registry.Add("Roll")
+      .SetShape(RollShape)
+      .SetKernel(RollKernel)
+      .SetGradient(RollGradient)
+      .SetGpu(GpuCopies(0b110));
 }
 
 }  // namespace tensorloom

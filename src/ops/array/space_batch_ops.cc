@@ -3,9 +3,12 @@
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
 #include "compute/strided_copy.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/placed.h"
 #include "ops/array/known_ints.h"
+#include "ops/array/space_batch_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -104,11 +107,15 @@ void SpaceBatchKernel(KernelContext& c) {
   const Tensor& input = c.input(0);
   const bool to_batch = MovesToBatch(c);
   const bool pads = c.output_shape(0).num_elements() > static_cast<int64_t>(input.size());
-  Tensor& output = pads ? c.AllocateZeros(0) : c.Allocate(0);
-  if (input.empty() || output.empty()) return;
-
   const Dims block = c.num_inputs() == 2 ? SquareBlock(c) : c.input(1).ToInts();
   const Dims margins = c.inputs().back().ToInts();
+  const bool is_empty = input.empty() || c.output_shape(0).num_elements() == 0;
+  if (IsPlacedOnGpu() && !is_empty) {
+    return c.SetOutput(0, MoveBlocksOnGpu(input, to_batch, block, margins, c.output_shape(0)));
+  }
+  Tensor& output = pads ? c.AllocateZeros(0) : c.Allocate(0);
+  if (is_empty) return;
+
   const Shape& space = to_batch ? input.shape() : output.shape();
   const Shape& batch = to_batch ? output.shape() : input.shape();
   const Dims batch_strides = StridesOf(batch);
@@ -143,7 +150,8 @@ void RegisterSpaceBatchOps(OpRegistry& registry) {
     registry.Add(name)
         .SetShape(SpaceBatchShape)
         .SetKernel(SpaceBatchKernel)
-        .SetGradient(SpaceBatchGradient);
+        .SetGradient(SpaceBatchGradient)
+        .SetGpu(GpuCopies(0b110));
   }
 }
 
