@@ -13,16 +13,20 @@ enum class DevicePolicy : uint8_t {
   kGpu,
 };
 
+// Work on no more elements than this takes the CPU less time than one wait for the GPU.
+inline constexpr int64_t kFewElements = 1 << 14;
+
 // Where a step runs.
 enum class Site : uint8_t {
   kCpu,
   kGpu,
   // It passes tensors on, or measures them, wherever they are.
   kAnywhere,
-  // These two depend on what only a run can tell, such as where a variable is. They need no
+  // These depend on what only a run can tell, such as where a variable is. They need no
   // transfer that waits, whichever way it turns out.
   kWithInputs,
   kGpuIfWorthIt,
+  kGpuIfLarge,
 };
 
 // Whether two steps may become one.

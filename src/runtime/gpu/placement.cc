@@ -63,7 +63,9 @@ std::vector<Tensor> MissingOnHost(std::span<const Tensor> values) {
   std::vector<Tensor> missing;
   for (const Tensor& value : values) {
     const Tensor& contents = ContentsOf(value);
-    if (!contents.buffer().has_host_copy()) missing.push_back(contents);
+    const auto shares = [&](const Tensor& other) { return &other.buffer() == &contents.buffer(); };
+    if (!contents.buffer().has_host_copy() && std::ranges::none_of(missing, shares))
+      missing.push_back(contents);
   }
   return missing;
 }
@@ -85,6 +87,10 @@ bool GoesToGpu(Site site, const BoundOp& bound, std::span<const Tensor* const> i
       return true;
     }
   }
+  const auto is_large = [](const Tensor* input) {
+    return ContentsOf(*input).size() > kFewElements;
+  };
+  if (site == Site::kGpuIfLarge) return std::ranges::any_of(inputs, is_large);
   return site == Site::kGpuIfWorthIt && HasFloatArrays(inputs);
 }
 
@@ -93,7 +99,8 @@ bool RunAt(Site site, const Invocation& call) {
   if (site == Site::kAnywhere) {
     RunKernel(call);
     return kernel.kind == GpuKernel::Kind::kForwards && !call.inputs.empty() &&
-           ContentsOf(call.inputs[0]).is_on_device();
+           (ContentsOf(call.inputs[0]).is_on_device() ||
+            std::ranges::any_of(call.outputs, &Tensor::is_on_device));
   }
   const bool is_on_gpu = GoesToGpu(site, call);
   if (is_on_gpu) {
