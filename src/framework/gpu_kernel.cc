@@ -18,7 +18,8 @@ bool MovesFixedWidths(const BoundOp& bound) {
 
 const GpuKernel* FindGpuKernel(const BoundOp& bound) {
   const GpuKernel& kernel = bound.op().gpu;
-  if (!kernel.dispatches()) return kernel.kind == GpuKernel::Kind::kNone ? nullptr : &kernel;
+  if (kernel.kind == GpuKernel::Kind::kNone) return nullptr;
+  if (!kernel.dispatches() && kernel.accepts == nullptr) return &kernel;
   if (Device::installed == nullptr) return nullptr;
   return (kernel.accepts != nullptr ? kernel.accepts : MovesFixedWidths)(bound) ? &kernel : nullptr;
 }

@@ -1,6 +1,7 @@
 #include "ops/list/elements.h"
 
 #include "base/checked_math.h"
+#include "ops/list/elements_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -57,7 +58,11 @@ Tensor StackElements(std::span<const Tensor> elements, DType dtype, Shape elemen
   }
   TL_REQUIRE(element_shape.is_known(), "There is no element to take a shape from, and ",
              "element_shape is not fully defined: ", element_shape);
-  Tensor stacked(dtype, element_shape.WithNewDim(0, static_cast<int64_t>(elements.size())));
+  const Shape shape = element_shape.WithNewDim(0, static_cast<int64_t>(elements.size()));
+  if (std::ranges::any_of(elements, IsOnlyOnGpu)) {
+    return JoinOnGpu(elements, Dims(elements.size(), 1), dtype, shape);
+  }
+  Tensor stacked(dtype, shape);
   std::byte* to = stacked.mutable_data();
   for (const Tensor& element : elements) {
     to = Append(to, element, stacked.size_in_bytes() / elements.size());
@@ -87,14 +92,18 @@ void ConcatElements(KernelContext& c, std::span<const Tensor> elements, const Sh
   }
   TL_REQUIRE(row_shape.is_known(), "There is no element to take a shape from, and element_shape ",
              "is not fully defined after its first dimension: ", element_shape);
-  Tensor& joined = c.Allocate(0, row_shape.WithNewDim(0, total));
+  c.SetOutput(1, Tensor::IntVector(DType::kInt64, sizes));
+  const Shape shape = row_shape.WithNewDim(0, total);
+  if (std::ranges::any_of(elements, IsOnlyOnGpu)) {
+    return c.SetOutput(0, JoinOnGpu(elements, sizes, c.output_type(0), shape));
+  }
+  Tensor& joined = c.Allocate(0, shape);
   const size_t row_bytes = joined.empty() ? 0 : joined.size_in_bytes() / static_cast<size_t>(total);
   std::byte* to = joined.mutable_data();
   for (size_t i = 0; i < elements.size(); ++i) {
     to = Append(to, elements[i], static_cast<size_t>(sizes[i]) * row_bytes);
   }
   joined.Seal();
-  c.SetOutput(1, Tensor::IntVector(DType::kInt64, sizes));
 }
 
 }  // namespace tensorloom

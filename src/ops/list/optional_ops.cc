@@ -3,6 +3,7 @@
 #include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/list/elements_gpu.h"
 #include "ops/list/variant.h"
 
 namespace tensorloom {
@@ -92,7 +93,8 @@ void RegisterOptionalOps(OpRegistry& registry) {
   registry.Add("OptionalFromValue")
       .SetStaticShape(ScalarShape)
       .SetKernel(MakeKernel)
-      .SetGradient(FromValueGradient);
+      .SetGradient(FromValueGradient)
+      .SetGpu(GpuHolds());
   registry.Add("OptionalHasValue")
       .SetStaticShape(ScalarShape)
       .SetKernel(HasValueKernel)
@@ -100,7 +102,8 @@ void RegisterOptionalOps(OpRegistry& registry) {
   registry.Add("OptionalGetValue")
       .SetShape(GetValueShape)
       .SetKernel(GetValueKernel)
-      .SetGradient(GetValueGradient);
+      .SetGradient(GetValueGradient)
+      .SetGpu(GpuHolds());
 }
 
 }  // namespace tensorloom

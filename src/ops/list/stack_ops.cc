@@ -1,6 +1,7 @@
 // Stacks, on which a first-generation loop leaves each iteration's values for its gradient.
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/list/elements_gpu.h"
 
 namespace tensorloom {
 namespace {
@@ -56,13 +57,16 @@ void CloseKernel(KernelContext& c) {
 
 void RegisterStackOps(OpRegistry& registry) {
   const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel,
-                       Access access) {
-    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetNotDifferentiable().SetEffects(
-        {StateKind::kOther, access});
+                       Access access) -> OpEntry& {
+    return registry.Add(name)
+        .SetStaticShape(shape)
+        .SetKernel(kernel)
+        .SetNotDifferentiable()
+        .SetEffects({StateKind::kOther, access});
   };
   add("StackV2", ScalarShape, StackKernel, Access::kOpens);
-  add("StackPushV2", PushShape, PushKernel, Access::kUpdates);
-  add("StackPopV2", UnknownShape, PopKernel, Access::kUpdates);
+  add("StackPushV2", PushShape, PushKernel, Access::kUpdates).SetGpu(GpuHolds());
+  add("StackPopV2", UnknownShape, PopKernel, Access::kUpdates).SetGpu(GpuHolds());
   add("StackCloseV2", UnknownShape, CloseKernel, Access::kDestroys);
 }
 

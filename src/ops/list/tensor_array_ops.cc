@@ -3,6 +3,7 @@
 #include "autodiff/gradient.h"
 #include "framework/shape_context.h"
 #include "ops/list/elements.h"
+#include "ops/list/elements_gpu.h"
 #include "ops/list/tensor_array.h"
 
 namespace tensorloom {
@@ -191,12 +192,13 @@ void FlowShape(ShapeContext& c) { c.SetOutput(0, c.input(3)); }
 void RegisterTensorArrayOps(OpRegistry& registry) {
   using enum Access;
   const auto add = [&](const char* verb, Access access, ShapeFunction shape, KernelFunction kernel,
-                       GradientFunction gradient = nullptr) {
+                       GradientFunction gradient = nullptr, GpuKernel gpu = {}) {
     const auto add_version = [&](const char* version) -> OpEntry& {
       return registry.Add(StrCat("TensorArray", verb, version))
           .SetStaticShape(shape)
           .SetKernel(kernel)
-          .SetEffects({StateKind::kOther, access});
+          .SetEffects({StateKind::kOther, access})
+          .SetGpu(gpu);
     };
     add_version("V2");
     OpEntry& entry = add_version("V3").SetGradient(gradient);
@@ -207,12 +209,12 @@ void RegisterTensorArrayOps(OpRegistry& registry) {
   add("Size", kReads, ScalarShape, SizeKernel);
   add("Close", kDestroys, UnknownShape, CloseKernel);
   // Reading an element may clear it.
-  add("Read", kUpdates, ReadShape, ReadKernel, ReadGradient);
-  add("Write", kUpdates, FlowShape, WriteKernel, WriteGradient);
-  add("Gather", kUpdates, GatherShape, GatherKernel, GatherGradient);
-  add("Scatter", kUpdates, FlowShape, ScatterKernel, ScatterGradient);
-  add("Concat", kUpdates, ConcatShape, ConcatKernel, ConcatGradient);
-  add("Split", kUpdates, FlowShape, SplitKernel, SplitGradient);
+  add("Read", kUpdates, ReadShape, ReadKernel, ReadGradient, GpuHolds(0b10));
+  add("Write", kUpdates, FlowShape, WriteKernel, WriteGradient, GpuHolds(0b10));
+  add("Gather", kUpdates, GatherShape, GatherKernel, GatherGradient, GpuHolds(0b10));
+  add("Scatter", kUpdates, FlowShape, ScatterKernel, ScatterGradient, GpuHolds(0b10));
+  add("Concat", kUpdates, ConcatShape, ConcatKernel, ConcatGradient, GpuHolds());
+  add("Split", kUpdates, FlowShape, SplitKernel, SplitGradient, GpuHolds(0b100));
   registry.Add("TensorArrayGradWithShape")
       .SetShape(GradShape)
       .SetKernel(GradKernel)

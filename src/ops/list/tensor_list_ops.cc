@@ -2,6 +2,7 @@
 // when nothing else holds it, so a loop that fills one takes linear time.
 #include "framework/shape_context.h"
 #include "ops/list/elements.h"
+#include "ops/list/elements_gpu.h"
 #include "ops/list/list_gradients.h"
 #include "ops/list/tensor_list.h"
 
@@ -236,30 +237,38 @@ void RegisterTensorListOps(OpRegistry& registry) {
   SetListGradients(registry);
   // What a list holds is known to shape functions only while a graph is built, so most kernels
   // check for themselves.
-  const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel) {
-    registry.Add(name).SetStaticShape(shape).SetKernel(kernel);
+  const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel,
+                       GpuKernel gpu = {}) {
+    registry.Add(name).SetStaticShape(shape).SetKernel(kernel).SetGpu(gpu);
   };
   add("EmptyTensorList", NewListShape<0>, EmptyKernel);
   add("TensorListReserve", NewListShape<0>, ReserveKernel);
-  add("TensorListPushBack", SameListShape, PushBackKernel);
-  add("TensorListPopBack", PopBackShape, PopBackKernel);
-  add("TensorListGetItem", GetItemShape, GetItemKernel);
-  add("TensorListSetItem", SameListShape, SetItemKernel);
+  add("TensorListPushBack", SameListShape, PushBackKernel, GpuHolds());
+  add("TensorListPopBack", PopBackShape, PopBackKernel, GpuHolds(0b10));
+  add("TensorListGetItem", GetItemShape, GetItemKernel, GpuHolds(0b110));
+  add("TensorListSetItem", SameListShape, SetItemKernel, GpuHolds(0b10));
   add("TensorListResize", SameListShape, ResizeKernel);
   add("TensorListLength", ScalarShape, LengthKernel);
   add("TensorListElementShape", UnknownShape, ElementShapeKernel);
-  add("TensorListStack", StackShape, StackKernel);
-  add("TensorListGather", GatherShape, GatherKernel);
-  add("TensorListConcat", ConcatShape, ConcatKernel);
-  add("TensorListConcatV2", ConcatShape, ConcatKernel);
-  registry.Add("TensorListFromTensor").SetShape(FromTensorShape).SetKernel(FromTensorKernel);
-  registry.Add("TensorListSplit").SetShape(SplitShape).SetKernel(SplitKernel);
+  add("TensorListStack", StackShape, StackKernel, GpuHolds(0b10));
+  add("TensorListGather", GatherShape, GatherKernel, GpuHolds(0b110));
+  add("TensorListConcat", ConcatShape, ConcatKernel, GpuHolds(0b110));
+  add("TensorListConcatV2", ConcatShape, ConcatKernel, GpuHolds(0b110));
+  registry.Add("TensorListFromTensor")
+      .SetShape(FromTensorShape)
+      .SetKernel(FromTensorKernel)
+      .SetGpu(GpuHolds(0b10));
+  registry.Add("TensorListSplit")
+      .SetShape(SplitShape)
+      .SetKernel(SplitKernel)
+      .SetGpu(GpuHolds(0b110));
   for (const char* name : {"TensorListScatter", "TensorListScatterV2"}) {
-    registry.Add(name).SetShape(ScatterShape).SetKernel(ScatterKernel);
+    registry.Add(name).SetShape(ScatterShape).SetKernel(ScatterKernel).SetGpu(GpuHolds(0b1110));
   }
   registry.Add("TensorListScatterIntoExistingList")
       .SetShape(ScatterIntoShape)
-      .SetKernel(ScatterIntoKernel);
+      .SetKernel(ScatterIntoKernel)
+      .SetGpu(GpuHolds(0b100));
 }
 
 }  // namespace tensorloom

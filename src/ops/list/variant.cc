@@ -1,6 +1,7 @@
 #include "ops/list/variant.h"
 
 #include "compute/broadcast.h"
+#include "ops/list/elements_gpu.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/variable_access.h"
 #include "tensor/cast.h"
@@ -78,6 +79,10 @@ void AddInto(Tensor& sum, const Tensor& term) {
              sum.shape(), " and ", term.dtype(), term.shape());
   if (dtype == DType::kVariant) return AddVariantsInto(sum, term);
   TL_REQUIRE(IsFixedWidth(dtype), "Cannot add tensors of dtype ", dtype);
+  if (IsOnlyOnGpu(sum) || IsOnlyOnGpu(term)) {
+    sum = AddOnGpu(sum, term);
+    return;
+  }
   const DType wide = RowTypeFor(dtype);
   const RowFunction add = GetRow(dtype == DType::kBool ? "LogicalOr" : "AddV2", wide);
   const bool is_writable = sum.is_exclusive();
