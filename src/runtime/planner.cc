@@ -62,11 +62,12 @@ Plan Planner::LowerAndTidy(Graph& graph, const RunSpec& spec) {
   return plan;
 }
 
-void Planner::Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read) const {
+void Planner::Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read,
+                     const BoundOp* caller) const {
   if (optimize_) Rewrite(plan);
   if (optimize_ || plan.policy) {
     const Facts facts(plan, Trust::kDeclared);
-    if (plan.policy) Place(plan, facts, arguments);
+    if (plan.policy) Place(plan, facts, arguments, {*graph_->library(), caller, results_are_read});
     if (optimize_) FoldAndFuse(plan, facts);
   }
   if (plan.policy) AddTransfers(plan, results_are_read);
@@ -110,7 +111,7 @@ const Plan& Planner::PlanFunction(const BoundOp& caller, const FunctionAttr& fun
   Plan plan =
       LowerAndTidy(*callee.body, {callee.arguments, callee.results, callee.control_results});
   plan.policy = policy;
-  Finish(plan, {}, is_condition);
+  Finish(plan, {}, is_condition, &caller);
   return function_plans_.emplace(key, std::move(plan)).first->second;
 }
 

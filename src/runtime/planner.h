@@ -33,7 +33,8 @@ class Planner {
 
  private:
   Plan LowerAndTidy(Graph& graph, const RunSpec& spec);
-  void Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read) const;
+  void Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read,
+              const BoundOp* caller = nullptr) const;
   void RequireSupported(const Plan& root, PlanPolicy policy);
 
   std::shared_ptr<Graph> graph_;

@@ -6,6 +6,15 @@
 namespace tensorloom {
 
 class Facts;
+class FunctionLibrary;
+
+// What a plan is for.
+struct PlanRole {
+  FunctionLibrary& library;
+  // Null unless the plan is of a function.
+  const BoundOp* caller;
+  bool results_are_read;
+};
 
 // Drops the steps and constants that nothing needs.
 void RemoveUnused(Plan& plan);
@@ -37,7 +46,8 @@ void FindGelu(Plan& plan);
 
 // Gives each step a site by the plan's policy. `arguments` is empty if their locations are unknown.
 // Later passes keep steps of different sites apart, and those that they add run on the CPU.
-void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments);
+void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments,
+           const PlanRole& role);
 Location LocationOf(const Plan& plan, Slot slot);
 
 // Folds batch normalization and other per-channel scales into the weights before them, in the

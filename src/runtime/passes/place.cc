@@ -4,46 +4,25 @@
 #include "runtime/gpu/placement.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
+#include "runtime/passes/step_uses.h"
 
 namespace tensorloom {
 namespace {
 
-const GpuKernel* GpuKernelOf(const Step& step) {
-  return step.kind == StepKind::kKernel ? FindGpuKernel(*step.bound) : nullptr;
-}
-
-// By step: whether the CPU will read its integer results, as it does those that spell a shape.
-std::vector<bool> FindStepsWantedOnHost(const Plan& plan) {
-  std::vector<bool> steps(plan.steps.size());
-  std::vector<bool> is_wanted(plan.num_slots);
-  for (size_t at = plan.steps.size(); at-- > 0;) {
-    const Step& step = plan.steps[at];
-    if (step.kind == StepKind::kLoopEnd) continue;
-    steps[at] = std::ranges::any_of(step.outputs, [&](Slot slot) { return is_wanted[slot]; });
-    const GpuKernel* kernel = GpuKernelOf(step);
-    if (kernel != nullptr && kernel->kind == GpuKernel::Kind::kMeasures) continue;
-    const DTypes& types = step.bound->input_types();
-    for (size_t i = 0; i < std::min(step.inputs.size(), types.size()); ++i) {
-      if (IsConstant(step.inputs[i]) || !(IsIndex(types[i]) || types[i] == DType::kBool)) continue;
-      if (steps[at] || kernel == nullptr || ReadsOnHost(*step.bound, *kernel, i)) {
-        is_wanted[step.inputs[i]] = true;
-      }
-    }
-  }
-  return steps;
-}
+// Whether it stores tensors in a list or the like, or takes them out.
+bool Holds(const GpuKernel& kernel) { return !kernel.dispatches() && kernel.accepts != nullptr; }
 
 class Placer {
  public:
   Placer(Plan& plan, const Facts& facts) : plan_(plan), facts_(facts) {}
 
-  void Run(std::span<const Location> arguments) {
+  void Run(std::span<const Location> arguments, const PlanRole& role) {
     plan_.locations.assign(plan_.num_slots, Location::kUnknown);
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (plan_.argument_types[i] == DType::kResource) continue;
       plan_.locations[plan_.arguments[i]] = arguments[i];
     }
-    const std::vector<bool> is_wanted_on_host = FindStepsWantedOnHost(plan_);
+    const std::vector<StepUse> uses = FindStepUses(plan_, facts_, role);
     std::vector<bool> is_from_constants(plan_.num_slots);
     const auto is_constant = [&](Slot slot) { return IsConstant(slot) || is_from_constants[slot]; };
     for (size_t at = 0; at < plan_.steps.size(); ++at) {
@@ -52,7 +31,7 @@ class Placer {
       // Like the small constants that Simplify folds, so that the CPU never waits for one.
       const bool gives_constants = at < plan_.setup.num_steps && !step.inputs.empty() &&
                                    std::ranges::all_of(step.inputs, is_constant);
-      step.site = SiteOf(step, gives_constants || is_wanted_on_host[at]);
+      step.site = SiteOf(step, uses[at], gives_constants);
       for (size_t i = 0; i < step.outputs.size(); ++i) {
         is_from_constants[step.outputs[i]] = gives_constants;
         plan_.locations[step.outputs[i]] = OutputLocation(step, static_cast<int>(i));
@@ -61,11 +40,13 @@ class Placer {
   }
 
  private:
-  Site SiteOf(const Step& step, bool is_wanted_on_host) const {
+  Site SiteOf(const Step& step, const StepUse& use, bool gives_constants) const {
     if (step.kind != StepKind::kKernel) return Site::kAnywhere;
     const GpuKernel* kernel = GpuKernelOf(step);
-    if (kernel != nullptr && !kernel->dispatches()) return Site::kAnywhere;
-    if (kernel == nullptr || plan_.policy == DevicePolicy::kCpu) return Site::kCpu;
+    if (kernel == nullptr) return Site::kCpu;
+    if (plan_.policy == DevicePolicy::kCpu && (kernel->dispatches() || Holds(*kernel)))
+      return Site::kCpu;
+    if (!kernel->dispatches()) return Site::kAnywhere;
     Site site = Site::kCpu;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       if (ReadsOnHost(*step.bound, *kernel, i)) continue;
@@ -73,8 +54,10 @@ class Placer {
       if (location == Location::kGpu) return Site::kGpu;
       if (location == Location::kUnknown) site = Site::kWithInputs;
     }
-    if (plan_.policy != DevicePolicy::kGpu || is_wanted_on_host) return site;
-    return kernel->kind == GpuKernel::Kind::kIndexes ? Site::kGpu : SiteByWorth(step, site);
+    if (plan_.policy != DevicePolicy::kGpu || gives_constants || use.spells_shape) return site;
+    if (kernel->kind == GpuKernel::Kind::kIndexes) return use.is_light_and_read ? site : Site::kGpu;
+    const Site worthy = use.is_bulk_for_floats ? Site::kGpu : SiteByWorth(step, site);
+    return use.is_light_and_read && worthy != site ? Site::kGpuIfLarge : worthy;
   }
 
   // Arrays of float32 and float16 are worth uploading.
@@ -101,11 +84,13 @@ class Placer {
     // A handle stands for its variable's value.
     if (dtype == DType::kResource || bound.is_ref_output(index)) return Location::kUnknown;
     if (!IsFixedWidth(dtype)) return Location::kHost;
+    const GpuKernel* kernel = GpuKernelOf(step);
+    if (kernel != nullptr && Holds(*kernel)) return Location::kUnknown;
     if (step.site == Site::kCpu) return bound.op().is_custom ? Location::kUnknown : Location::kHost;
     if (step.site == Site::kGpu) return Location::kGpu;
     if (step.kind == StepKind::kSwitch) return LocationOf(plan_, step.inputs[0]);
     if (step.kind != StepKind::kKernel || step.site != Site::kAnywhere) return Location::kUnknown;
-    if (GpuKernelOf(step)->kind == GpuKernel::Kind::kMeasures) return Location::kHost;
+    if (kernel->kind == GpuKernel::Kind::kMeasures) return Location::kHost;
     return LocationOf(plan_, step.inputs[index]);
   }
 
@@ -114,13 +99,34 @@ class Placer {
 };
 
 bool NeedsOnHost(const Step& step, size_t input) {
-  if (step.kind == StepKind::kSwitch) return input == 1;
-  if (step.kind == StepKind::kControl) {
-    const Attrs& attrs = step.bound->attrs();
-    return input == 0 && (attrs.Has("then_branch") || attrs.Has("branches"));
+  return (step.kind == StepKind::kKernel && step.site == Site::kCpu) ||
+         AlwaysReadsOnHost(step, input);
+}
+
+// A value that is ready when the run last had to wait is read back then, not by a wait of its own.
+void GatherWaits(const Plan& plan, std::vector<std::pair<size_t, Step>>& transfers) {
+  std::vector<size_t> ready_at(plan.num_slots);
+  for (size_t at = 0; at < plan.steps.size(); ++at) {
+    for (const Slot slot : plan.steps[at].outputs) ready_at[slot] = at + 1;
   }
-  if (step.kind != StepKind::kKernel) return false;
-  return step.site == Site::kCpu || ReadsOnHost(*step.bound, *GpuKernelOf(step), input);
+  const auto is_on_gpu = [&](Slot slot) {
+    return !IsConstant(slot) && LocationOf(plan, slot) == Location::kGpu;
+  };
+  Step* wait = nullptr;
+  size_t waits_at = 0;
+  for (auto& [at, transfer] : transfers) {
+    // Most runs skip the set-up.
+    if (transfer.kind != StepKind::kToHost || at < plan.setup.num_steps) continue;
+    std::erase_if(transfer.inputs, [&](Slot slot) {
+      if (wait == nullptr || !is_on_gpu(slot) || ready_at[slot] > waits_at) return false;
+      if (std::ranges::count(wait->inputs, slot) == 0) wait->inputs.push_back(slot);
+      return true;
+    });
+    if (std::ranges::none_of(transfer.inputs, is_on_gpu)) continue;
+    wait = &transfer;
+    waits_at = at;
+  }
+  std::erase_if(transfers, [](const auto& each) { return each.second.inputs.empty(); });
 }
 
 }  // namespace
@@ -132,8 +138,9 @@ Location LocationOf(const Plan& plan, Slot slot) {
   return slot < std::ssize(plan.locations) ? plan.locations[slot] : Location::kHost;
 }
 
-void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments) {
-  Placer(plan, facts).Run(arguments);
+void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments,
+           const PlanRole& role) {
+  Placer(plan, facts).Run(arguments, role);
 }
 
 void AddTransfers(Plan& plan, bool results_are_read) {
@@ -173,6 +180,7 @@ void AddTransfers(Plan& plan, bool results_are_read) {
     reader.name = plan.result_names[0];
     add(plan.steps.size(), StepKind::kToHost, reader, plan.results);
   }
+  if (!has_branches) GatherWaits(plan, added);
   plan.InsertSteps(std::move(added));
 }
 
