@@ -105,6 +105,16 @@ describe.skipIf(!hasGpu)('pooling on the GPU gives what the CPU gives', () => {
     });
   });
 
+  test('float16, summed in float32', async () => {
+    await expectSameOnGpu(4, (dice, round) => {
+      const x = dice.operand([1, 6, 4, round % 4 < 2 ? 8 : 3], undefined, 'float16');
+      const window = { ksize: [1, 2, 2, 1], strides: [1, 1, 2, 1], padding: 'SAME' };
+      return round % 2
+        ? ['MaxPool', { input: x, ...window }]
+        : ['AvgPool', { value: x, ...window }];
+    });
+  });
+
   test('a place that is out of range is refused', async () => {
     const window = { ksize: [1, 2, 2, 1], strides: [1, 2, 2, 1], padding: 'VALID' };
     const gradient = (input) =>

@@ -17,9 +17,9 @@ const randomSize = (dice) => dice.list(2, () => dice.between(1, 23));
 
 /** Small values, so that a sum of them loses no more than the tolerance allows. */
 function randomImages(dice, shape, round) {
-  const dtype = ['float32', 'uint8', 'float32', 'int32'][round % 4];
-  return dtype === 'float32'
-    ? dice.operand(shape)
+  const dtype = ['float32', 'uint8', 'float16', 'int32'][round % 4];
+  return dtype.startsWith('float')
+    ? dice.operand(shape, undefined, dtype)
     : dice.operand(shape, () => dice.below(9), dtype);
 }
 

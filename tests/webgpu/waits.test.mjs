@@ -87,7 +87,7 @@ describe.skipIf(!hasGpu)('lists hold tensors on the GPU', () => {
       const input_handle = rawOps.AddN({ inputs: lists });
       return [rawOps.TensorListConcat({ input_handle, element_dtype }).tensor];
     };
-    const x = tl.cast(dice.tensor([3, 2]), element_dtype).to('webgpu');
+    const x = tl.cast(dice.tensor([3, 2]), element_dtype);
     expect((await runOnGpu(build, x)).waits).toBe(waits);
   });
 

@@ -1,4 +1,4 @@
-// Pooling and resampling. An invocation takes `width` neighbouring channels of one pixel.
+// Pooling, resampling and ranking. An invocation takes `width` neighbouring channels of one pixel.
 
 export const CONSTANTS = {
   // Windows up to this size along an axis are spelled out tap by tap.
@@ -61,5 +61,26 @@ export const COMMANDS = {
     boxes: 'reads',
     boxIndices: 'reads',
     result: 'writes',
+  },
+  localResponse: {
+    stage: 'name',
+    sources: ['reads'],
+    result: 'writes',
+    channels: 'word',
+    radius: 'word',
+    bias: 'float',
+    alpha: 'float',
+    beta: 'float',
+  },
+  // Gives the `order` of the greatest `kept` in each run of a row, or in each pair of runs if there is
+  // a `previous` order. The last pass has `values`, and rows of length `kept`.
+  rankRuns: {
+    source: 'reads',
+    previous: ['reads'],
+    order: 'writes',
+    values: ['writes'],
+    length: 'word',
+    run: 'word',
+    kept: 'word',
   },
 };

@@ -3,13 +3,14 @@
 #include "framework/kernel_context.h"
 #include "gpu/commands.h"
 #include "ops/image/resampling.h"
+#include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {
 namespace {
 
 int WidthFor(const Tensor& images) {
   const size_t alignment = gpu::FirstElement(images) | static_cast<size_t>(images.dim(3));
-  return images.element_size() == 4 && alignment % 4 == 0 ? 4 : 1;
+  return alignment % 4 == 0 ? 4 : 1;
 }
 
 // The same pixels, as the widest unsigned channels that they can be cut into.
@@ -72,13 +73,16 @@ bool CanResize(const BoundOp& bound) {
   return bound.op().name() == "ResizeNearestNeighbor" || HasPlainPixels(bound);
 }
 
-bool CanResizeBack(const BoundOp& bound) { return bound.output_types()[0] == DType::kFloat32; }
+bool CanResizeBack(const BoundOp& bound) {
+  const DType dtype = bound.output_types()[0];
+  return dtype == DType::kFloat32 || dtype == DType::kFloat16;
+}
 
 }  // namespace
 
 bool HasPlainPixels(const BoundOp& bound) {
   const DType dtype = bound.input_types()[0];
-  return dtype == DType::kFloat32 || dtype == DType::kInt32 || IsSmallInteger(dtype);
+  return TakesGpuFloats(bound) || dtype == DType::kInt32 || IsSmallInteger(dtype);
 }
 
 void CropOnGpu(KernelContext& c) {

@@ -5,6 +5,7 @@
 #include "compute/normalize.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/nn/local_response_gpu.h"
 #include "ops/nn/tensor_math.h"
 
 namespace tensorloom {
@@ -72,10 +73,12 @@ void RegisterLocalResponseOps(OpRegistry& registry) {
   registry.Add("LRN")
       .SetShape(LocalResponseShape)
       .SetKernel(LocalResponseKernel, Widen::kHalves)
-      .SetGradient(LocalResponseGradient);
+      .SetGradient(LocalResponseGradient)
+      .SetGpu(kGpuLocalResponse);
   registry.Add("LRNGrad")
       .SetShape(LocalResponseShape)
-      .SetKernel(LocalResponseGradKernel, Widen::kHalves);
+      .SetKernel(LocalResponseGradKernel, Widen::kHalves)
+      .SetGpu(kGpuLocalResponse);
 }
 
 }  // namespace tensorloom

@@ -115,8 +115,11 @@ void PoolKernel(KernelContext& c) {
 }
 
 bool CanPool(const BoundOp& bound) {
-  const auto suits = [](DType dtype) { return dtype == DType::kFloat32 || IsIndex(dtype); };
-  return bound.output_types()[0] == DType::kFloat32 &&
+  const DType result = bound.output_types()[0];
+  const auto suits = [&](DType dtype) { return dtype == result || IsIndex(dtype); };
+  // A scatter would round each partial sum.
+  const bool takes_halves = bound.op().name() != "MaxPoolGradWithArgmax";
+  return (result == DType::kFloat32 || (result == DType::kFloat16 && takes_halves)) &&
          std::ranges::all_of(bound.input_types(), suits);
 }
 

@@ -9,6 +9,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/gather.h"
+#include "ops/nn/top_k_gpu.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -165,7 +166,8 @@ void RegisterTopKOps(OpRegistry& registry) {
     registry.Add(name)
         .SetShape(TopKShape)
         .SetKernel(TopKKernel, Widen::kAll)
-        .SetGradient(TopKGradient);
+        .SetGradient(TopKGradient)
+        .SetGpu(kGpuTopK);
   }
   registry.Add("NthElement")
       .SetShape(NthElementShape)

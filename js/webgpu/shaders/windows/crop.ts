@@ -17,13 +17,12 @@ export function crop(command: CropCommand, s: ShaderBuilder): Program {
       let start = edge(firstEdge);
       let end = edge(firstEdge + 2);
       let last = f32(size - 1);
-      var at = settled(settled(0.5 * settled(start + end)) * last);
+      var at = opaque(opaque(0.5 * opaque(start + end)) * last);
       if (cropSize > 1) {
-        let step = settled(quotient(settled(settled(end - start) * last), f32(cropSize - 1)));
-        at = settled(settled(start * last) + settled(f32(position) * step));
+        let step = opaque(quotientOf(opaque(opaque(end - start) * last), f32(cropSize - 1)));
+        at = opaque(opaque(start * last) + opaque(f32(position) * step));
       }
-      let isFinite = (bitcast<u32>(at) & 0x7fffffff) < 0x7f800000;
-      if (!(isFinite && at >= 0 && at <= last)) { return Place(); }
+      if (!(isFinite(at) && at >= 0 && at <= last)) { return Place(); }
       ${command.isNearest ? 'at = roundHalfUp(at);' : ''}
       return Place(true, min(u32(at), size - 1), min(u32(ceil(at)), size - 1), at - floor(at));
     }`);

@@ -1,9 +1,6 @@
 // What the shaders over images share. Their tensors are [images, ...axes, channels].
 
-import type { Width } from '../shader.js';
-
-/** The WGSL type of `width` neighbouring channels. */
-export const vectorOf = (type: string, width: number) => (width === 1 ? type : `vec4<${type}>`);
+import { vectorOf, type Width } from '../shader.js';
 
 export const asWidth = (width: number) => width as Width;
 

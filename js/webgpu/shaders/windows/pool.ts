@@ -9,8 +9,8 @@ import {
   type PoolTogetherCommand,
 } from '../../../generated/gpu-commands.js';
 import { wgslType } from '../elements.js';
-import type { Program, ShaderBuilder } from '../shader.js';
-import { asWidth, elementAt, locate, rankFunction, vectorOf } from './pixels.js';
+import { vectorOf, type Program, type ShaderBuilder } from '../shader.js';
+import { asWidth, elementAt, locate, rankFunction } from './pixels.js';
 
 /** `add` takes in `x`, which is element `place` of the input, or a repeat unless `isNew`. */
 interface Rule {

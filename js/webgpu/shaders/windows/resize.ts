@@ -1,4 +1,5 @@
-// Resizing and its gradient. Coordinates follow src/ops/image/resampling.cc step by step.
+// Resizing and its gradient. Coordinates follow src/ops/image/resampling.cc step by step,
+// each rounded by `opaque`, because their last bit may choose a pixel.
 
 import type {
   ResizeBackCommand,
@@ -7,9 +8,12 @@ import type {
   Resizing,
 } from '../../../generated/gpu-commands.js';
 import { wgslType } from '../elements.js';
-import type { Program, ShaderBuilder } from '../shader.js';
-import { asWidth, elementAt, locate, vectorOf } from './pixels.js';
-import { EXACT_ARITHMETIC } from './rounding.js';
+import { vectorOf, type Program, type ShaderBuilder } from '../shader.js';
+import { asWidth, elementAt, locate } from './pixels.js';
+
+// For x >= 0. WGSL's round() takes a half to the even side.
+const ROUND_HALF_UP =
+  'fn roundHalfUp(x: f32) -> f32 { return floor(x) + f32(x - floor(x) >= 0.5); }';
 
 /** With half-pixel centres the kernel is Keys's, and leaves out what lies beyond the edge. */
 function cubicTaps(isKeys: boolean): string {
@@ -44,8 +48,8 @@ function declareTaps(s: ShaderBuilder, { method, alignsCorners, hasHalfPixels }:
   s.declare(`
     struct Taps { places: vec4u, weights: vec4f }
     fn taps(position: u32, size: u32, scale: f32) -> Taps {
-      let scaled = settled(settled(f32(position) + ${half}) * scale);
-      let at = settled(scaled - ${half});
+      let scaled = opaque(opaque(f32(position) + ${half}) * scale);
+      let at = opaque(scaled - ${half});
       let fraction = at - floor(at);
       ${statements}
       return Taps(min(vec4u(max(places, vec4f())), vec4u(size - 1)), weights);
@@ -65,7 +69,7 @@ export function declareImages(
   const type = vectorOf(wgslType(result.element).type, width);
   s.input('load', source, asWidth(width));
   s.output('store', result, asWidth(width));
-  s.declare(EXACT_ARITHMETIC);
+  s.declare(ROUND_HALF_UP);
   s.declare(`
     fn pixel(image: u32, at0: u32, at1: u32, channel: u32) -> ${type} {
       return ${type}(load(${elementAt(sizes, channels)}));
@@ -80,8 +84,8 @@ export const interpolation = (type: string) =>
 function averageArea(type: string, axes: ResizedAxis[]): string {
   const loops = axes.reduceRight(
     (inner, { input, scale }, i) => `
-      let begin${i} = settled(f32(position${i}) * ${scale});
-      let end${i} = settled(f32(position${i} + 1) * ${scale});
+      let begin${i} = opaque(f32(position${i}) * ${scale});
+      let end${i} = opaque(f32(position${i} + 1) * ${scale});
       for (var place${i} = u32(begin${i}); f32(place${i}) < end${i}; place${i}++) {
         let weight${i} = (min(f32(place${i} + 1), end${i}) - max(f32(place${i}), begin${i})) / ${scale};
         let at${i} = min(place${i}, ${input} - 1);

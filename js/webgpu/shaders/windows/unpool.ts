@@ -1,8 +1,8 @@
 // The gradients of pooling. Each input pixel gathers from the windows over it, in the CPU's order.
 
 import type { Pooling, UnpoolCommand } from '../../../generated/gpu-commands.js';
-import type { Program, ShaderBuilder } from '../shader.js';
-import { elementAt, locate, vectorOf } from './pixels.js';
+import { vectorOf, type Program, type ShaderBuilder } from '../shader.js';
+import { elementAt, locate } from './pixels.js';
 import { clipWindow, countTaps, declarePooling } from './pool.js';
 
 /** What `element` gets from `window`. Source 0 is the gradient of the windows. */
