@@ -5,7 +5,7 @@
 namespace tensorloom::gpu {
 namespace {
 
-constexpr const char* kEdgeNames[] = {"Fill", "Reflect", "Symmetric", "Wrap"};
+constexpr const char* kBorderNames[] = {"Fill", "Reflect", "Symmetric", "Wrap"};
 
 size_t UnitFor(size_t alignment) {
   alignment |= kWidestAccess;
@@ -14,9 +14,9 @@ size_t UnitFor(size_t alignment) {
 
 // The last axis counts bytes, if `bytes` is an element's size. An axis with no border joins the one
 // before it, unless that is mirrored.
-std::vector<BorderedAxis> LayOutBorders(Edge edge, const Shape& inner, const Shape& outer,
+std::vector<BorderedAxis> LayOutBorders(Border border, const Shape& inner, const Shape& outer,
                                         const Dims& paddings, int64_t bytes) {
-  const bool is_mirrored = edge == Edge::kReflect || edge == Edge::kSymmetric;
+  const bool is_mirrored = border == Border::kReflect || border == Border::kSymmetric;
   std::vector<BorderedAxis> axes;
   for (int i = 0; i <= inner.rank(); ++i) {
     const bool is_last = i == inner.rank();
@@ -74,18 +74,18 @@ void Splice(const Tensor& whole, Tensor* written, std::span<const Tensor> parts,
 
 }  // namespace
 
-void Extend(Edge edge, const Tensor& input, const Dims& paddings, Tensor& output,
+void Extend(Border border, const Tensor& input, const Dims& paddings, Tensor& output,
             const Tensor& filling) {
   const size_t bytes = input.element_size();
   std::vector<BorderedAxis> axes =
-      LayOutBorders(edge, input.shape(), output.shape(), paddings, static_cast<int64_t>(bytes));
+      LayOutBorders(border, input.shape(), output.shape(), paddings, static_cast<int64_t>(bytes));
   BorderedAxis& last = axes.back();
   const size_t unit =
       UnitFor(input.byte_offset() | last.input.bits | last.output.bits | last.before.bits);
   for (Word* size : {&last.input, &last.output, &last.before}) size->bits /= unit;
   const Filling value{filling, bytes, filling ? FirstElement(filling) : 0};
   Run(ExtendCommand{.unit = unit,
-                    .edge = kEdgeNames[static_cast<int>(edge)],
+                    .border = kBorderNames[static_cast<int>(border)],
                     .source = input,
                     .result = output,
                     .source_start = input.byte_offset() / unit,
@@ -94,11 +94,12 @@ void Extend(Edge edge, const Tensor& input, const Dims& paddings, Tensor& output
       static_cast<int64_t>(output.size_in_bytes() / unit));
 }
 
-void FoldBorders(Edge edge, const Tensor& padded, const Dims& paddings, Tensor& folded) {
-  Run(FoldBordersCommand{.edge = kEdgeNames[static_cast<int>(edge)],
+void FoldBorders(Border border, const Tensor& padded, const Dims& paddings, Tensor& folded) {
+  Run(FoldBordersCommand{.border = kBorderNames[static_cast<int>(border)],
                          .source = padded,
                          .result = folded,
-                         .axes = LayOutBorders(edge, folded.shape(), padded.shape(), paddings, 1)},
+                         .axes =
+                             LayOutBorders(border, folded.shape(), padded.shape(), paddings, 1)},
       static_cast<int64_t>(folded.size()));
 }
 

@@ -7,14 +7,14 @@ namespace tensorloom::gpu {
 
 // What lies beyond a tensor's edge: a value, its mirror image without or with the edge itself, or
 // its other end.
-enum class Edge : uint8_t { kFill, kReflect, kSymmetric, kWrap };
+enum class Border : uint8_t { kFill, kReflect, kSymmetric, kWrap };
 
 // `paddings` has two entries for each axis, of which the first says where the input starts in the
 // output. `filling` is one element, or absent for zeros.
-void Extend(Edge edge, const Tensor& input, const Dims& paddings, Tensor& output,
+void Extend(Border border, const Tensor& input, const Dims& paddings, Tensor& output,
             const Tensor& filling = {});
 // The gradient of mirroring, in float32.
-void FoldBorders(Edge edge, const Tensor& padded, const Dims& paddings, Tensor& folded);
+void FoldBorders(Border border, const Tensor& padded, const Dims& paddings, Tensor& folded);
 
 // Each tensor is a matrix of `rows`, which is not 0, and the parts lie side by side in the whole.
 void Join(std::span<const Tensor> parts, int64_t rows, Tensor& whole);

@@ -97,6 +97,30 @@ const CASES = {
     const [num_lower, num_upper] = shape.slice(-2).map((size) => dice.between(-1, size));
     return { input: dice.counts(shape, dtype), num_lower, num_upper };
   },
+  OneHot(dice, dtype) {
+    const shape = randomShape(dice, dice.below(3));
+    return {
+      indices: dice.operand(
+        shape,
+        () => dice.between(-1, 5),
+        dice.pick(['int8', 'int32', 'int64']),
+      ),
+      depth: dice.between(1, 5),
+      on_value: dice.counts([], dtype),
+      off_value: dice.counts([], dtype),
+      axis: dice.between(-1, shape.length),
+    };
+  },
+  ExtractImagePatches(dice, dtype) {
+    const pair = (most) => [1, dice.between(1, most), dice.between(1, most), 1];
+    return {
+      images: dice.counts([2, dice.between(5, 8), dice.between(5, 8), dice.pick([1, 3, 4])], dtype),
+      ksizes: pair(3),
+      strides: pair(3),
+      rates: pair(2),
+      padding: dice.pick(['SAME', 'VALID']),
+    };
+  },
   ReverseSequence(dice, dtype) {
     const shape = randomShape(dice, 3);
     const seq_lengths = dice.list(shape[0], () => dice.between(0, shape[1]));

@@ -40,10 +40,10 @@ export const COMMANDS = {
     wholeStart: 'word',
     wholeColumns: 'word',
   },
-  // With no filling, the edge Fill gives zeros.
+  // With no filling, the border Fill gives zeros.
   extend: {
     unit: 'number',
-    edge: 'name',
+    border: 'name',
     source: 'readsBuffer',
     result: 'writesBuffer',
     sourceStart: 'word',
@@ -51,7 +51,17 @@ export const COMMANDS = {
     filling: ['Filling'],
   },
   // From the axes' outputs to their inputs.
-  foldBorders: { edge: 'name', source: 'reads', result: 'writes', axes: ['BorderedAxis'] },
+  foldBorders: { border: 'name', source: 'reads', result: 'writes', axes: ['BorderedAxis'] },
+  // The indices are [outer, inner], and the result is [outer, depth, inner].
+  oneHot: {
+    unit: 'number',
+    indices: 'reads',
+    on: 'reads',
+    off: 'reads',
+    result: 'writes',
+    depth: 'word',
+    inner: 'word',
+  },
   // Keeps so many diagonals below and above the main one.
   band: {
     unit: 'number',

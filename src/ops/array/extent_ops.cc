@@ -134,7 +134,7 @@ void PadKernel(KernelContext& c) {
 
   const Dims paddings = c.input(1).ToInts();
   Tensor border = c.num_inputs() == 3 ? c.input(2) : Tensor();
-  if (IsPlacedOnGpu()) return gpu::Extend(gpu::Edge::kFill, input, paddings, output, border);
+  if (IsPlacedOnGpu()) return gpu::Extend(gpu::Border::kFill, input, paddings, output, border);
   if (!border) border = Tensor::Zeros(input.dtype(), {});
   const Dims strides = StridesOf(output.shape());
   const Dims no_strides(strides.size(), 0);

@@ -19,8 +19,8 @@ int64_t SkippedAtEdge(const OpContext& c) {
   return c.attrs().GetString("mode") == "REFLECT" ? 1 : 0;
 }
 
-gpu::Edge EdgeOf(const OpContext& c) {
-  return SkippedAtEdge(c) == 1 ? gpu::Edge::kReflect : gpu::Edge::kSymmetric;
+gpu::Border BorderOf(const OpContext& c) {
+  return SkippedAtEdge(c) == 1 ? gpu::Border::kReflect : gpu::Border::kSymmetric;
 }
 
 void MirrorShape(ShapeContext& c) {
@@ -53,7 +53,7 @@ void MirrorPadKernel(KernelContext& c) {
   Tensor& output = c.Allocate(0);
   if (output.empty()) return;
   const Dims paddings = c.input(1).ToInts();
-  if (IsPlacedOnGpu()) return gpu::Extend(EdgeOf(c), input, paddings, output);
+  if (IsPlacedOnGpu()) return gpu::Extend(BorderOf(c), input, paddings, output);
   const Dims strides = StridesOf(output.shape());
   const size_t width = output.element_size();
   const int64_t skipped = SkippedAtEdge(c);
@@ -104,7 +104,7 @@ void MirrorPadGradKernel(KernelContext& c) {
   Tensor result = c.input(0);
   if (result.empty()) return ReshapeKernel(c);
   const Dims paddings = c.input(1).ToInts();
-  if (IsPlacedOnGpu()) return gpu::FoldBorders(EdgeOf(c), result, paddings, c.Allocate(0));
+  if (IsPlacedOnGpu()) return gpu::FoldBorders(BorderOf(c), result, paddings, c.Allocate(0));
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (result.dim(axis) == shape.dim(axis)) continue;
     result = FoldBorders(result, axis, paddings[2 * static_cast<size_t>(axis)], shape.dim(axis),

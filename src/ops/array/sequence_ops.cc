@@ -91,7 +91,7 @@ void RollKernel(KernelContext& c) {
   if (IsPlacedOnGpu()) {
     Dims paddings;
     for (const int64_t shift : totals) paddings.append(Dims{shift, -shift});
-    return gpu::Extend(gpu::Edge::kWrap, result, paddings, c.Allocate(0));
+    return gpu::Extend(gpu::Border::kWrap, result, paddings, c.Allocate(0));
   }
   for (int axis = 0; axis < result.rank(); ++axis) {
     if (totals[axis] != 0) result = Rolled(result, axis, totals[axis]);

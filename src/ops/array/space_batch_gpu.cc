@@ -32,7 +32,7 @@ Tensor MoveBlocksOnGpu(const Tensor& input, bool to_batch, const Dims& block, co
   if (to_batch && padded_shape == space) return ReadStrided(input, 0, dims, strides, shape);
   Tensor padded = Tensor::OnDevice(input.dtype(), padded_shape);
   if (to_batch) {
-    gpu::Extend(gpu::Edge::kFill, input, paddings, padded);
+    gpu::Extend(gpu::Border::kFill, input, paddings, padded);
     return ReadStrided(padded, 0, dims, strides, shape);
   }
   CopyElements(dims, input, {0, StridesOf(Shape(dims))}, padded, {0, strides});

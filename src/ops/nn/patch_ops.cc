@@ -6,9 +6,12 @@
 
 #include "autodiff/gradient.h"
 #include "compute/plain_products.h"
+#include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "gpu/placed.h"
 #include "ops/nn/convolution_geometry.h"
+#include "ops/nn/patch_gpu.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
@@ -33,9 +36,13 @@ void PatchesShape(ShapeContext& c) {
 
 void PatchesKernel(KernelContext& c) {
   const Tensor& images = c.input(0);
+  const auto& geometry = c.State<PatchGeometry>();
+  if (IsPlacedOnGpu() && c.output_shape(0).num_elements() > 0) {
+    const Window window = geometry.Resolve(images.shape(), geometry.taps);
+    return c.SetOutput(0, PatchesOnGpu(images, window, c.output_shape(0)));
+  }
   Tensor& patches = c.AllocateZeros(0);
   if (patches.empty()) return;
-  const auto& geometry = c.State<PatchGeometry>();
   const Window window = geometry.Resolve(images.shape(), geometry.taps);
   const size_t bytes = static_cast<size_t>(images.dim(3)) * images.element_size();
   const size_t step = window.axes[2].dilation;
@@ -106,7 +113,8 @@ void RegisterPatchOps(OpRegistry& registry) {
   registry.Add("ExtractImagePatches")
       .SetShape(PatchesShape)
       .SetKernel(PatchesKernel)
-      .SetGradient(PatchesGradient);
+      .SetGradient(PatchesGradient)
+      .SetGpu(GpuCopies());
   registry.Add("Dilation2D").SetShape(DilationShape).SetKernel(DilationKernel, Widen::kAll);
 }
 

@@ -20,7 +20,7 @@ const indexIn = (sizes: string[]) =>
   sizes.reduce((outer, size, i) => `(${outer} * ${size} + at${i})`, '0');
 
 /** How many elements at the edge a mirror image leaves out. */
-const skippedBy = (edge: string) => (edge === 'Reflect' ? 1 : 0);
+const skippedBy = (border: string) => (border === 'Reflect' ? 1 : 0);
 
 /** A unit that is full of one element. */
 function fillingOf({ unit, filling }: ExtendCommand, s: ShaderBuilder): string {
@@ -35,24 +35,28 @@ function fillingOf({ unit, filling }: ExtendCommand, s: ShaderBuilder): string {
 }
 
 /** Gives the input position `at`. The sums wrap around, so one before the start is huge. */
-function sourceAlong({ input, before, hasBorder }: BorderedAxis, i: number, edge: string): string {
+function sourceAlong(
+  { input, before, hasBorder }: BorderedAxis,
+  i: number,
+  border: string,
+): string {
   if (!hasBorder) return `let at${i} = position${i};`;
   const [at, isBefore] = [`(position${i} - ${before})`, `position${i} < ${before}`];
-  if (edge === 'Fill') return `let at${i} = ${at}; isInside &= at${i} < ${input};`;
-  if (edge === 'Wrap') return `let at${i} = ${at} + select(0, ${input}, ${isBefore});`;
-  const skipped = skippedBy(edge);
+  if (border === 'Fill') return `let at${i} = ${at}; isInside &= at${i} < ${input};`;
+  if (border === 'Wrap') return `let at${i} = ${at} + select(0, ${input}, ${isBefore});`;
+  const skipped = skippedBy(border);
   const after = `select(${at}, 2 * ${input} - ${1 + skipped} - ${at}, ${at} >= ${input})`;
   return `let at${i} = select(${after}, ${before} + ${skipped} - 1 - position${i}, ${isBefore});`;
 }
 
 export function extend(command: ExtendCommand, s: ShaderBuilder): Program {
-  const { unit, axes, edge } = command;
+  const { unit, axes, border } = command;
   s.input('load', { ...command.source, element: unit, first: command.sourceStart });
   s.output('store', { ...command.result, element: unit });
   return s.forEachItem(`
     ${locate(axes.map(({ output }) => output))}
     var isInside = true;
-    ${axes.map((axis, i) => sourceAlong(axis, i, edge)).join('\n')}
+    ${axes.map((axis, i) => sourceAlong(axis, i, border)).join('\n')}
     var value = ${fillingOf(command, s)};
     if (isInside) { value = load(${indexIn(axes.map(({ input }) => input))}); }
     store(id, value);`);
@@ -60,10 +64,10 @@ export function extend(command: ExtendCommand, s: ShaderBuilder): Program {
 
 /** Along each axis an element shows up to three times: before the middle, in it, and after it. */
 export function foldBorders(
-  { axes, edge, source, result }: FoldBordersCommand,
+  { axes, border, source, result }: FoldBordersCommand,
   s: ShaderBuilder,
 ): Program {
-  const skipped = skippedBy(edge);
+  const skipped = skippedBy(border);
   const loops = axes.reduceRight(
     (inner, { input, output, before, hasBorder }, i) => {
       if (!hasBorder) return `let at${i} = position${i}; ${inner}`;

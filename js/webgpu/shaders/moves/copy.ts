@@ -4,7 +4,6 @@ import {
   TRANSPOSE_TILE,
   WIDEST_ACCESS,
   WORKGROUP_SIZE,
-  type BandCommand,
   type ClearCommand,
   type CopyCommand,
   type SpliceCommand,
@@ -80,15 +79,4 @@ export function splice(command: SpliceCommand, s: ShaderBuilder): Program {
     var column = id - row * columns;
     let inWhole = ${command.wholeStart} + row * ${command.wholeColumns} + column;
     ${moves.join('')}`);
-}
-
-export function band(command: BandCommand, s: ShaderBuilder): Program {
-  const { unit, rows, columns } = command;
-  s.input('load', { ...command.source, element: unit });
-  s.output('store', { ...command.result, element: unit });
-  return s.forEachItem(`
-    let row = id / ${columns} % ${rows};
-    let column = id % ${columns};
-    let isKept = column + ${command.lower} >= row && column <= row + ${command.upper};
-    store(id, select(${wgslType(unit).type}(), load(id), isKept));`);
 }

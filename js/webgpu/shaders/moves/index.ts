@@ -1,4 +1,5 @@
 // The shaders for src/gpu/commands/moves.mjs.
 
 export { extend, foldBorders } from './borders.js';
-export { band, clear, copy, splice, transpose } from './copy.js';
+export { clear, copy, splice, transpose } from './copy.js';
+export { band, oneHot } from './masks.js';

@@ -1,0 +1,12 @@
+// ExtractImagePatches on the GPU.
+#pragma once
+
+#include "compute/window.h"
+#include "tensor/tensor.h"
+
+namespace tensorloom {
+
+// The result has `shape`, which is not empty.
+Tensor PatchesOnGpu(const Tensor& images, const Window& window, const Shape& shape);
+
+}  // namespace tensorloom
