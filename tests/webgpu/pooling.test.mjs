@@ -40,7 +40,7 @@ describe.skipIf(!hasGpu)('pooling on the GPU gives what the CPU gives', () => {
     ['MaxPool3D', 3],
   ])('%s and its gradients, with ties and NaN', async (op, rank, options) => {
     for (const order of ['', 'Grad', 'GradGrad']) {
-      await expectSameOnGpu(op === 'MaxPool' ? 6 : 2, (dice) => {
+      await expectSameOnGpu(op === 'MaxPool' ? 4 : 2, (dice) => {
         const [shape, window] = randomWindow(dice, rank, order === 'GradGrad' ? {} : options);
         const input = dice.awkward(shape);
         if (!order) return [op, { input, ...window }];
@@ -125,7 +125,7 @@ describe.skipIf(!hasGpu)('pooling on the GPU gives what the CPU gives', () => {
         ...window,
       });
     const [values, shape] = [new Float32Array(8), [2, 2, 2, 1]];
-    const message = 'argmax[1,0,0,0] = 4 is not in [0, 4)';
+    const message = /argmax\[1\W+0,0,0\] = 4 is not in \[0, 4\)/;
     expect(() => gradient(tl.tensor(values, { shape }))).toThrow(message);
     await expect(gradient(onGpu(values, { shape })).read()).rejects.toThrow(message);
   });

@@ -32,7 +32,7 @@ async function runOnGpu(build, ...values) {
   const session = new tl.Session(graph, { device: 'webgpu' });
   let results;
   const waits = await countWaits(async () => (results = await session.runAsync(fetches, feeds)));
-  const expected = new tl.Session(graph).run(fetches, feeds);
+  const expected = await new tl.Session(graph).runAsync(fetches, feeds);
   for (const [i, result] of results.entries()) await expectSameValues(result, expected[i]);
   const devices = Object.fromEntries(session.placement.nodes.map(({ op, device }) => [op, device]));
   return { waits, devices };
@@ -87,7 +87,7 @@ describe.skipIf(!hasGpu)('lists hold tensors on the GPU', () => {
       const input_handle = rawOps.AddN({ inputs: lists });
       return [rawOps.TensorListConcat({ input_handle, element_dtype }).tensor];
     };
-    const x = tl.cast(dice.tensor([3, 2]), element_dtype);
+    const x = tl.cast(dice.tensor([3, 2]), element_dtype).to('webgpu');
     expect((await runOnGpu(build, x)).waits).toBe(waits);
   });
 

@@ -73,15 +73,14 @@ void AddAtArgmax(KernelContext& c) {
   const Tensor& argmax = c.input(2);
   const size_t period = ArgmaxPeriod(c);
   const size_t periods = output.size() / period;
-  const Shape shape{static_cast<int64_t>(argmax.size() / periods)};
+  const Shape shape = periods == 1 ? argmax.shape() : argmax.shape().Slice(1);
   const auto limit = static_cast<int64_t>(period);
-  // An error gives the position in the whole.
-  gpu::Check(gpu::Indices::Along(argmax, limit, "argmax"));
   for (size_t i = 0; i < periods; ++i) {
     const size_t first = i * (argmax.size() / periods);
+    const std::string name = periods == 1 ? "argmax" : StrCat("argmax[", i, "]");
     Tensor part = output.View(i * period, {limit});
     gpu::ApplySparse({"Add", {&part}, c.input(1).View(first, shape), {}, false},
-                     gpu::Indices::Along(argmax.View(first, shape), limit, "argmax"));
+                     gpu::Indices::Along(argmax.View(first, shape), limit, name));
   }
 }
 

@@ -16,7 +16,10 @@ constexpr uint8_t kRead = 2;
 constexpr uint8_t kFetched = 4;
 constexpr uint8_t kForFloats = 8;
 
-bool HasFloats(const DTypes& types) { return std::ranges::count(types, DType::kFloat32) > 0; }
+bool HasFloats(const DTypes& types) {
+  return std::ranges::any_of(
+      types, [](DType type) { return type == DType::kFloat32 || type == DType::kFloat16; });
+}
 
 // Whether it is a loop that would wait in each iteration, if its floats were on the GPU.
 bool IsSteeredByFloats(const BoundOp& op, FunctionLibrary& library) {

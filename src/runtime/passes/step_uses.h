@@ -15,7 +15,7 @@ struct StepUse {
   bool spells_shape = false;
   // The CPU will read its results, or what little work makes of them, and it may be little itself.
   bool is_light_and_read = false;
-  // It gives many elements, which are float32 or go into some that are.
+  // It gives many elements, which are floats or go into some that are.
   bool is_bulk_for_floats = false;
 };
 
