@@ -1,8 +1,9 @@
 import * as tl from 'tensorloom';
 import { describe, expect, test } from 'vitest';
 
+import { Dice } from '../api/support/random-graph.js';
 import { hasGpu } from './support/adapter.mjs';
-import { onGpu } from './support/compare.mjs';
+import { expectSameValues, onGpu } from './support/compare.mjs';
 import { expectSameOnGpu } from './support/random-cases.mjs';
 
 const ALIGNMENTS = [{}, { align_corners: true }, { half_pixel_centers: true }];
@@ -86,3 +87,34 @@ describe.skipIf(!hasGpu)('resizing on the GPU gives what the CPU gives', () => {
     expect(crop([0, NaN, 1, 1], 0)).toThrow('Box 0 is not finite');
   });
 });
+
+test.skipIf(!hasGpu)(
+  'a session follows its images, boxes and borders from run to run',
+  async () => {
+    const graph = new tl.Graph();
+    const y = graph.asDefault(() => {
+      const [x, boxes, constant_values] = ['x', 'boxes', 'border'].map((name) =>
+        tl.placeholder('float32', { name }),
+      );
+      const paddings = [0, 1, 1, 0].map((size) => [size, size]);
+      const input = tl.rawOps.PadV2({ input: x, paddings, constant_values });
+      const ksize = [1, 2, 2, 1];
+      const images = tl.rawOps.MaxPool({ input, ksize, strides: ksize, padding: 'SAME' });
+      const image = tl.rawOps.ResizeNearestNeighbor({ images, size: [5, 5] });
+      return tl.rawOps.CropAndResize({ image, boxes, box_ind: [0], crop_size: [3, 3] });
+    });
+    const [onCpu, session] = ['cpu', 'webgpu'].map((device) => new tl.Session(graph, { device }));
+    const dice = new Dice(1);
+    const feeds = { x: dice.tensor([1, 4, 4, 4]), boxes: [[0, 0, 1, 1]], border: 1 };
+    for (const change of [
+      {},
+      {},
+      { x: dice.tensor([1, 4, 4, 4]) },
+      { border: 2 },
+      { boxes: [[0, 0.5, 1, 1]] },
+    ]) {
+      Object.assign(feeds, change);
+      await expectSameValues(await session.runAsync(y, feeds), onCpu.run(y, feeds));
+    }
+  },
+);

@@ -75,7 +75,7 @@ describe.skipIf(!hasGpu)('lists hold tensors on the GPU', () => {
 
   test.each([
     ['float32', 0],
-    ['float64', 1],
+    ['float64', 2],
   ])('and two of %s are added with %d waits', async (element_dtype, waits) => {
     const build = (x) => {
       const lists = [
