@@ -1,12 +1,7 @@
-import { vi } from 'vitest';
+import { countCalls } from './calls.mjs';
 
-/** Counted at the WebGPU API, in a second run. A read submits all that was queued. */
+/** Those of a second run of what gives a tensor. */
 export async function dispatchesOf(run) {
-  const { globals } = await import('webgpu');
   await run().read();
-  const spy = vi.spyOn(globals.GPUComputePassEncoder.prototype, 'dispatchWorkgroups');
-  await run().read();
-  const { length } = spy.mock.calls;
-  spy.mockRestore();
-  return length;
+  return (await countCalls(() => run().read())).dispatchWorkgroups;
 }
