@@ -1,9 +1,11 @@
 // Reductions, softmax and normalization.
 import * as tl from 'tensorloom';
-import { describe, expect, test } from 'vitest';
+import { enableWebGPU } from 'tensorloom/webgpu';
+import { describe, expect, test, vi } from 'vitest';
 
 import { Dice } from '../api/support/random-graph.js';
-import { hasGpu } from './support/adapter.mjs';
+import { gpu, hasGpu } from './support/adapter.mjs';
+import { valuesOf } from './support/compare.mjs';
 import { dispatchesOf } from './support/dispatches.mjs';
 import { batchNorm, batchNormGrad, expectLikeCpu } from './support/rows.mjs';
 
@@ -87,6 +89,38 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
     return expectLikeCpu(tl.trace(tree), [floats([4, 3]), floats([1, 5]), floats([4, 1])]);
   });
 
+  test('a tree reduces the axis that it names, even if a declared rank was wrong', async () => {
+    const graph = new tl.Graph();
+    const [assign, sums] = graph.asDefault(() => {
+      const resource = tl.rawOps.VarHandleOp({ dtype: 'float32', shape: [2, 2], shared_name: 'v' });
+      const value = tl.placeholder('float32', { name: 'value' });
+      const x = tl.rawOps.ReadVariableOp({ resource, dtype: 'float32' });
+      const scaled = tl.mul(x, tl.placeholder('float32', { name: 'factor', shape: [2] }));
+      return [tl.rawOps.AssignVariableOp({ resource, value }), tl.reduceSum(scaled, { axis: 1 })];
+    });
+    const session = new tl.Session(graph, { device: 'webgpu' });
+    await session.runAsync(assign, { value: tl.reshape([1, 2, 3, 4], [1, 2, 2]) });
+    expect(await valuesOf(await session.runAsync(sums, { factor: [1, 10] }))).toEqual([4, 60]);
+  });
+
+  test('a network with both normalizations has its gradients', () => {
+    const gradients = (images, ...weights) => {
+      const [gain, shift] = weights.map((each) => tl.variable(each));
+      const loss = () => {
+        const normalize = batchNorm({ is_training: true, epsilon: 0.1 });
+        const [x] = normalize(images, gain, shift, shift, gain);
+        const pooled = tl.reduceMean(tl.rawOps.Prelu({ x, alpha: shift }), { axis: [1, 2] });
+        const features = tl.gelu(tl.layerNormalization(pooled, { scale: gain, offset: shift }));
+        const labels = tl.tensor([3, 1], { dtype: 'int32' });
+        return tl.reduceMean(
+          tl.rawOps.SparseSoftmaxCrossEntropyWithLogits({ features, labels }).loss,
+        );
+      };
+      return tl.valueAndGrads(loss, [gain, shift]).grads;
+    };
+    return expectLikeCpu(gradients, [floats([2, 2, 2, 4]), floats([4]), floats([4])]);
+  });
+
   test('cross-entropy has few dispatches', async () => {
     const { SoftmaxCrossEntropyWithLogits: dense, SparseSoftmaxCrossEntropyWithLogits: sparse } =
       tl.rawOps;
@@ -129,4 +163,32 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
       (...inputs) => tl.rawOps.AddN({ inputs }),
       ...Array.from({ length: 13 }, () => floats([6], 'float16')),
     ));
+});
+
+describe.skipIf(!hasGpu)('rows are the same', () => {
+  const expectSameRows = async () => {
+    await expectLikeCpu(tl.softmax, [floats([5, 27])]);
+    await expectLikeCpu((x) => tl.reduceSum(x, { axis: 1 }), [floats([20, 80])]);
+  };
+
+  test('without subgroups', async () => {
+    await enableWebGPU({ device: await (await gpu.requestAdapter()).requestDevice() });
+    await expectSameRows();
+  });
+
+  test('if a subgroup is no run of lanes', async ({ skip }) => {
+    const adapter = await gpu.requestAdapter();
+    skip(!adapter.features.has('subgroups'));
+    const device = await adapter.requestDevice({ requiredFeatures: ['subgroups'] });
+    const create = device.createShaderModule.bind(device);
+    const scattered = 'given: u32) { let lane = given % 16 * 16 + given / 16;';
+    const spy = vi
+      .spyOn(device, 'createShaderModule')
+      .mockImplementation(({ code }) =>
+        create({ code: code.replace(/(?<=local_invocation_index\) )lane: u32\) {/, scattered) }),
+      );
+    await enableWebGPU({ device });
+    await expectSameRows();
+    expect(spy.mock.calls[0][0].code).toMatch(/subgroupShuffle[^]*index\) lane: u32\) {/);
+  });
 });

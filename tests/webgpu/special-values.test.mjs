@@ -17,6 +17,7 @@ const NEVER_USED = /\b(pow|log2?|a?(sin|cos|tan)h?|atan2|sign|ldexp|frexp|\w*pac
 
 function loosen(code) {
   expect(code).not.toMatch(NEVER_USED);
+  if (code.includes('roughQuotient')) expect(code).toContain('return a / b;');
   const wrappers = Object.entries(BUILT_INS).map(
     ([name, [works, error]]) =>
       `fn loose_${name}(x: f32) -> f32 { return loose(${name}(x), loose_${works}, ${error}); }`,

@@ -5,6 +5,7 @@
 
 #include "framework/shape_context.h"
 #include "gpu/placed.h"
+#include "gpu/rows.h"
 #include "runtime/fused/lowered_program.h"
 
 namespace tensorloom {
@@ -39,8 +40,15 @@ const OpEntry& EntryFor(std::string label, KernelFunction kernel) {
   return *entry;
 }
 
-// Of the inputs and then of each member's output. Empty if a member refuses its inputs, or if any
-// of them has no elements.
+// Passes choose these members by declared ranks, which a run may prove wrong.
+bool IsAsPlanned(std::string_view op, std::span<const TensorInfo* const> operands) {
+  const int rank = operands[0]->shape.rank();
+  if (op == "Select") return rank != 1;
+  return !gpu::ShortensRows(op) || NormalizeAxis(operands[1]->value.ToInts()[0], rank) == rank - 1;
+}
+
+// Of the inputs and then of each member's output. Empty if a member refuses its inputs or is not as
+// planned, or if any of them has no elements.
 std::vector<TensorInfo> InferMembers(const Fusion& fusion, std::span<const Tensor> inputs) {
   const std::vector<Fusion::Member>& members = fusion.members();
   std::vector<TensorInfo> infos(inputs.size() + members.size());
@@ -60,6 +68,7 @@ std::vector<TensorInfo> InferMembers(const Fusion& fusion, std::span<const Tenso
       for (const size_t number : members[i].inputs) operands.push_back(&infos[number]);
       ShapeContext context(bound, operands, {&output, 1});
       bound.op().shape(context);
+      if (!IsAsPlanned(bound.op().name(), operands)) return {};
       if (CheckedTensorSize(bound.output_types()[0], output.shape) == 0) return {};
     }
   } catch (const Error&) {
