@@ -57,7 +57,7 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
     const x = dice.tensor([2, 6]);
     for (const changed of [w, scale]) {
       await expectSameValues(traced(x), layer(x));
-      expect(await opsOf(() => traced(x))).toEqual(['MatMul', 'Mul']);
+      expect(await opsOf(() => traced(x))).toEqual(['MatMul+_ApplyScales']);
       changed.assignAdd(tl.ones(changed.shape).to('webgpu'));
     }
     await expectSameValues(traced(x), layer(x));
