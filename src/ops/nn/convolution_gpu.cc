@@ -9,6 +9,8 @@ namespace {
 
 gpu::Convolution Describe(const KernelContext& c, const Shape& input, const Shape& filter,
                           const Shape& output) {
+  // The sizes in an input may be any, and strides are computed from them.
+  CheckedTensorSize(c.output_type(0), c.output_shape(0));
   return ConvolutionForGpu(ConvolutionGeometry(c.attrs()), FilterKindOf(c.op_name()), input, filter,
                            output);
 }
