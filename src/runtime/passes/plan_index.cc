@@ -115,11 +115,13 @@ void MakeIdentity(Step& step, Slot input) {
   step.outputs.resize(1);
 }
 
-Facts::Facts(const Plan& plan, Trust trust) : plan_(plan), slots_(plan.num_slots) {
+Facts::Facts(const Plan& plan, Trust trust, std::span<const TensorInfo> arguments)
+    : plan_(plan), slots_(plan.num_slots) {
   for (size_t i = 0; i < plan.arguments.size(); ++i) {
     TensorInfo& argument = slots_[plan.arguments[i]];
     argument.dtype = plan.argument_types[i];
     if (i < plan.argument_shapes.size()) argument.shape = plan.argument_shapes[i];
+    if (i < arguments.size()) argument = arguments[i];
   }
   std::vector<TensorInfo> constants;
   std::vector<const TensorInfo*> inputs;

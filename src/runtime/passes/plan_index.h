@@ -49,7 +49,8 @@ enum class Trust : uint8_t {
 // What is known before a run of each value.
 class Facts {
  public:
-  Facts(const Plan& plan, Trust trust);
+  // `arguments` is what a function's caller knows, in place of what the plan does.
+  Facts(const Plan& plan, Trust trust, std::span<const TensorInfo> arguments = {});
 
   // Not for a constant.
   const TensorInfo& operator[](Slot slot) const { return slots_[slot]; }
