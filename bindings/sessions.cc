@@ -2,6 +2,7 @@
 #include <emscripten/bind.h>
 
 #include "runtime/execution.h"
+#include "runtime/gpu/survey.h"
 #include "runtime/session.h"
 #include "wire.h"
 
@@ -49,9 +50,17 @@ Address Run(PreparedRun& prepared) {
 }
 
 // Request: the fed values.
-std::shared_ptr<PendingRun> Start(PreparedRun& run) {
+std::shared_ptr<PendingRun> Start(PreparedRun& run, bool on_gpu) {
   return std::make_shared<PendingRun>(
-      PendingRun{run, run.callable->Start(Request().ReadTensors())});
+      PendingRun{run, run.callable->Start(Request().ReadTensors(), on_gpu)});
+}
+
+// Request: the fed values. Reply: what SurveyForGpu gives.
+Address Survey(PreparedRun& run) {
+  const std::vector<double> survey = SurveyForGpu(*run.callable, Request().ReadTensors());
+  Reply reply;
+  for (const double number : survey) reply.WriteNumber(number);
+  return reply.address();
 }
 
 // Reply: the bytes to and from the GPU, then each node's name, op, and whether it was there.
@@ -102,6 +111,7 @@ EMSCRIPTEN_BINDINGS(sessions) {
       .smart_ptr<std::shared_ptr<PreparedRun>>("PreparedRunPointer")
       .function("run", kGuarded<Run>)
       .function("start", kGuarded<Start>)
+      .function("survey", kGuarded<Survey>)
       .function("lastPlacement", kGuarded<LastPlacement>);
 
   class_<PendingRun>("PendingRun")

@@ -14,6 +14,7 @@ import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { isObserved, replayIfWatched } from '../autodiff/replay.js';
 import type { Variable } from '../variables/variable.js';
+import { placementOf, type Placement, type RunRecord } from '../run/placement.js';
 import { StatefulModel, type Table } from '../checkpoint/stateful-model.js';
 import { LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
@@ -34,6 +35,8 @@ export type ModelInputs =
 export class Model extends StatefulModel {
   #loaded: LoadedModel | undefined;
   readonly #calls = new Map<string, ModelCall>();
+  // The session's own may be for loading or saving.
+  #latest: RunRecord | undefined;
 
   /** @internal */
   constructor(loaded: LoadedModel) {
@@ -83,14 +86,20 @@ export class Model extends StatefulModel {
     const [call, values] = this.#resolve(inputs, options);
     const feeds = tidy(() => feedsOf(call, values));
     try {
-      return call.arrange(
-        await this.loaded.session.runAsync(call.fetched, feeds, limitsOf(options)),
-      );
+      const { session } = this.loaded;
+      const results = await session.runAsync(call.fetched, feeds, limitsOf(options));
+      this.#latest = session.latestRun;
+      return call.arrange(results);
     } catch (error) {
       throw call.explain(error);
     } finally {
       dispose([...feeds.values()].filter((tensor) => !values.includes(tensor)));
     }
+  }
+
+  /** Where the latest run went. It is empty for one that a tape or a trace saw inside. */
+  get placement(): Placement {
+    return placementOf(this.isDisposed ? undefined : this.#latest);
   }
 
   /**
@@ -136,10 +145,11 @@ export class Model extends StatefulModel {
     const spec = { feeds: fed, fetches: fetched, targets: [] };
     const replayed =
       isObserved() && replayIfWatched(session, spec, values, this.variables, options);
-    return (
+    const results =
       replayed ||
-      session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options))
-    );
+      session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options));
+    this.#latest = replayed ? undefined : session.latestRun;
+    return results;
   }
 
   #resolve(inputs: ModelInputs, options: RunOptions): [ModelCall, Operand[]] {

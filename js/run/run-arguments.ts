@@ -63,6 +63,12 @@ export class RunArguments {
     return key;
   }
 
+  /** The same run, with other values for its feeds. */
+  withValues(values: readonly Tensor[]): RunArguments {
+    const feeds = new Map(this.fed.map((fed, index) => [fed, values[index]]));
+    return new RunArguments(this.#graph, this.#fetches, feeds);
+  }
+
   /** Calls `use` with the fed values as eager tensors, and then frees those made for it. */
   withFedValues<T>(use: (values: Tensor[]) => T): T {
     const values: Tensor[] = [];

@@ -12,6 +12,8 @@ import { Graph } from '../values/graph.js';
 import { defaultGraph } from '../values/default-graph.js';
 import { isTracing, refuseTracing } from '../values/mode.js';
 import { checkOptions } from '../base/options.js';
+import { AutoRun, WHY_RUN_USES_CPU } from './auto-run.js';
+import { placementOf, type Placement, type RunRecord } from './placement.js';
 import { RunArguments, type Feeds, type Fetched, type Fetches } from './run-arguments.js';
 import { watchLimits, type RunLimits } from './run-limits.js';
 import type { Device, Tensor } from '../values/tensor.js';
@@ -19,8 +21,11 @@ import { asGpuRun, beginGpuRun } from './step-counts.js';
 
 /** Options for a `Session`. */
 export interface SessionOptions {
-  /** Where to run. The default is `'cpu'`. */
-  device?: Device;
+  /**
+   * Where to run. The default is `'cpu'`. With `'auto'`, `runAsync` uses the GPU if WebGPU is enabled
+   * on hardware and the run should be faster there. Its results are on the CPU either way.
+   */
+  device?: Device | 'auto';
   /** Whether plans are rewritten for speed, as they are by default. The results are the same. */
   optimize?: boolean;
   /**
@@ -30,16 +35,8 @@ export interface SessionOptions {
   followsInputs?: boolean;
 }
 
-/** Where the nodes of a run were placed, and how much data crossed between the CPU and the GPU. */
-export interface Placement {
-  /** In the order in which they ran. Nodes that planning folded away are not listed. */
-  nodes: { name: string; op: string; device: Device }[];
-  bytesToGpu: number;
-  bytesFromGpu: number;
-}
-
 // As the core's DevicePolicy numbers them.
-const POLICIES = { cpu: 0, inputs: 1, webgpu: 2 };
+const POLICIES = { cpu: 0, inputs: 1, webgpu: 2, auto: 0 };
 
 // A run in slices looks at the clock after this many steps, and yields after this long.
 const STEPS_PER_SLICE = 8;
@@ -49,8 +46,10 @@ function watch(caller: string, limits: RunLimits) {
   return watchLimits(checkOptions(caller, limits, 'timeoutInMs', 'signal'));
 }
 
+const disposedInMidRun = () => new OpError('CANCELLED', 'The session was disposed in mid-run');
+
 function runWatched(prepared: NativePreparedRun, check: () => void): Tensor[] {
-  const pending = checked(prepared.start());
+  const pending = checked(prepared.start(false));
   try {
     do check();
     while (!checked(pending.resumeWithoutWaiting(STEPS_PER_SLICE)));
@@ -73,7 +72,8 @@ export class Session {
   readonly graph: Graph;
   #native: NativeSession | undefined;
   readonly #prepared = new Map<string, NativePreparedRun>();
-  #latest: NativePreparedRun | undefined;
+  readonly #isAuto: boolean;
+  #latest: RunRecord | undefined;
 
   /** Without a graph, it runs `defaultGraph()`. */
   constructor(graph?: Graph, options?: SessionOptions);
@@ -87,7 +87,13 @@ export class Session {
       throw invalidArgument(`A session's options must be an object, not ${describeValue(options)}`);
     }
     const { device = 'cpu', optimize = true } = options;
-    requireDevice(device);
+    if (!['cpu', 'webgpu', 'auto'].includes(device)) {
+      throw invalidArgument(
+        `Unknown device ${describeValue(device)}; expected 'cpu', 'webgpu' or 'auto'`,
+      );
+    }
+    this.#isAuto = device === 'auto';
+    if (!this.#isAuto) requireDevice(device);
     const policy = POLICIES[options.followsInputs ? 'inputs' : device];
     this.graph = graph;
     this.#native = native ?? checked(core().Session.create(graph.native, optimize, policy));
@@ -108,6 +114,7 @@ export class Session {
       check ? runWatched(prepared, check) : new Reply(prepared.run()).tensors();
     const onGpu = beginGpuRun(this.graph);
     const results = asGpuRun(onGpu, [], () => this.#call(args, onGpu, compute));
+    if (this.#isAuto && this.#latest) this.#latest = { ...this.#latest, reason: WHY_RUN_USES_CPU };
     return args.arrange(results) as Fetched<F>;
   }
 
@@ -119,18 +126,41 @@ export class Session {
   ): Promise<Fetched<F>> {
     const check = watch('session.runAsync()', limits);
     const args = new RunArguments(this.graph, fetches, feeds);
+    if (!this.#isAuto) return this.#runInSlices<F>(args, check);
+    using auto = new AutoRun();
+    try {
+      return await this.#runInSlices<F>(args, check, auto);
+    } catch (error) {
+      if (!auto.leavesGpuAfter(error)) throw error;
+      if (this.isDisposed) throw disposedInMidRun();
+      return await this.#runInSlices<F>(args.withValues(auto.feeds), check, auto);
+    }
+  }
+
+  async #runInSlices<F>(
+    args: RunArguments,
+    check: (() => void) | undefined,
+    auto?: AutoRun,
+  ): Promise<Fetched<F>> {
+    const start = (prepared: NativePreparedRun, values: Tensor[]) =>
+      auto?.start(prepared, values) ?? checked(prepared.start(false));
     const onGpu = beginGpuRun(this.graph);
     let pending: NativePendingRun | undefined;
     try {
-      const started = (pending = this.#call(args, onGpu, (prepared) => checked(prepared.start())));
+      const started = (pending = this.#call(args, onGpu, start));
       const resume = () => checked(started.resume(STEPS_PER_SLICE));
       let deadline = performance.now() + MILLISECONDS_PER_TASK;
       for (check?.(); !(onGpu ? onGpu.during(resume) : resume()); check?.()) {
         const reading = readMissing(pending);
         if (!reading && performance.now() < deadline) continue;
         await (reading ?? nextTask());
-        if (this.isDisposed) throw new OpError('CANCELLED', 'The session was disposed in mid-run');
+        if (this.isDisposed) throw disposedInMidRun();
         deadline = performance.now() + MILLISECONDS_PER_TASK;
+      }
+      if (auto) {
+        const [results, record] = await auto.finish(pending);
+        this.#latest = record;
+        return args.arrange(results) as Fetched<F>;
       }
       // Waiting also keeps the results out of a `tidy` that this call was started in.
       await gpuIfEnabled()?.verify();
@@ -141,19 +171,9 @@ export class Session {
     }
   }
 
-  /** The placement of the latest run. It is empty unless that run used the GPU. */
+  /** Where the latest run went. */
   get placement(): Placement {
-    if (!this.#latest || this.isDisposed) return { nodes: [], bytesToGpu: 0, bytesFromGpu: 0 };
-    const reply = new Reply(this.#latest.lastPlacement());
-    return {
-      bytesToGpu: reply.number(),
-      bytesFromGpu: reply.number(),
-      nodes: reply.list(() => ({
-        name: reply.text(),
-        op: reply.text(),
-        device: reply.number() ? 'webgpu' : 'cpu',
-      })),
-    };
+    return placementOf(this.latestRun);
   }
 
   /** Whether `dispose()` has been called. */
@@ -180,6 +200,11 @@ export class Session {
     throw new OpError('FAILED_PRECONDITION', 'This session has been disposed');
   }
 
+  /** @internal */
+  get latestRun(): RunRecord | undefined {
+    return this.isDisposed ? undefined : this.#latest;
+  }
+
   #prepare(args: RunArguments): NativePreparedRun {
     const { native } = this;
     const key = args.key();
@@ -194,16 +219,17 @@ export class Session {
   #call<T>(
     args: RunArguments,
     onGpu: GpuRun | undefined,
-    use: (prepared: NativePreparedRun) => T,
+    use: (prepared: NativePreparedRun, values: Tensor[]) => T,
   ): T {
     if (isTracing()) {
       refuseTracing('Running a session', 'Call ops, model.run() or a traced function instead');
     }
-    const prepared = (this.#latest = this.#prepare(args));
+    const prepared = this.#prepare(args);
+    this.#latest = { prepared };
     return args.withFedValues((values) => {
       onGpu?.include(values);
       request().tensors(values);
-      return use(prepared);
+      return use(prepared, values);
     });
   }
 }

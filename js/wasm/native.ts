@@ -53,7 +53,9 @@ export interface NativeSession extends Deletable {
 
 export interface NativePreparedRun extends Deletable {
   run(): ReplyAddress;
-  start(): NativePendingRun;
+  /** With `onGpu`, the run is that of a session on the GPU. */
+  start(onGpu: boolean): NativePendingRun;
+  survey(): ReplyAddress;
   lastPlacement(): ReplyAddress;
 }
 

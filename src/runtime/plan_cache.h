@@ -15,6 +15,7 @@ class PlanCache {
   PlanCache(Planner& planner, Plan draft);
 
   std::shared_ptr<const Plan> Find(PlanPolicy policy, std::span<const Tensor> feeds);
+  const Plan& draft() const { return draft_; }
 
  private:
   using Key = SmallVector<int64_t, 16>;

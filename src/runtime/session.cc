@@ -44,9 +44,10 @@ void Callable::CheckFeeds(const std::vector<Tensor>& feeds) const {
   }
 }
 
-std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds) const {
+std::unique_ptr<Execution> Callable::Start(std::vector<Tensor> feeds, bool on_gpu) const {
   CheckFeeds(feeds);
-  std::shared_ptr<const Plan> plan = plans_->Find(PolicyFor(feeds), feeds);
+  std::shared_ptr<const Plan> plan =
+      plans_->Find(on_gpu ? DevicePolicy::kGpu : PolicyFor(feeds), feeds);
   return std::make_unique<Execution>(planner_, std::move(plan), std::move(feeds));
 }
 
@@ -60,6 +61,8 @@ std::string Callable::DescribePlan(const std::vector<Tensor>& feeds) const {
   CheckFeeds(feeds);
   return StrCat(*plans_->Find(PolicyFor(feeds), feeds));
 }
+
+const Plan& Callable::draft() const { return plans_->draft(); }
 
 Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
     : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)),

@@ -14,6 +14,7 @@ namespace tensorloom {
 class Execution;
 class PlanCache;
 class Planner;
+struct Plan;
 
 struct SessionOptions {
   // Whether plans are rewritten for speed. Results are the same either way.
@@ -29,14 +30,18 @@ class Callable {
 
   const RunSpec& spec() const { return spec_; }
   // Checks the feeds, given in the spec's order, and returns a run that has not yet begun.
-  std::unique_ptr<Execution> Start(std::vector<Tensor> feeds) const;
+  // With `on_gpu`, the run is that of a session on the GPU.
+  std::unique_ptr<Execution> Start(std::vector<Tensor> feeds, bool on_gpu = false) const;
   // Runs to the end, and returns the fetches. Throws if that would mean waiting for the GPU.
   std::vector<Tensor> Run(std::vector<Tensor> feeds) const;
   // The steps that would run for these feeds, one to a line.
   std::string DescribePlan(const std::vector<Tensor>& feeds) const;
+  void CheckFeeds(const std::vector<Tensor>& feeds) const;
+  // The steps that its plans are made from, and what makes them.
+  const Plan& draft() const;
+  Planner& planner() const { return *planner_; }
 
  private:
-  void CheckFeeds(const std::vector<Tensor>& feeds) const;
   std::optional<DevicePolicy> PolicyFor(const std::vector<Tensor>& feeds) const;
 
   RunSpec spec_;
