@@ -118,6 +118,7 @@ describe.skipIf(!hasGpu)('a plan for the GPU', () => {
     await session.runAsync(y, { x: tl.ones([1, 50]) });
     await session.runAsync(y, { x: tl.ones([2, 50]) });
     expect(session.placement).toEqual({
+      device: 'webgpu',
       nodes: ['MatMul', 'Relu'].map((op) => ({ name: expect.any(String), op, device: 'webgpu' })),
       bytesToGpu: 2 * 50 * 4,
       bytesFromGpu: 0,
