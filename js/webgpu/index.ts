@@ -10,6 +10,8 @@ import { core } from '../wasm/module.js';
 import { OpError } from '../base/errors.js';
 import { installGpu } from '../wasm/gpu-link.js';
 import { init } from '../wasm/init.js';
+import { installAdviser } from '../run/auto-run.js';
+import { Adviser } from './auto/adviser.js';
 import { Backend } from './backend.js';
 import { OPTIONAL_FEATURES } from './shader-table.js';
 
@@ -24,7 +26,7 @@ export interface WebGPUOptions {
 const backend = new Backend();
 let enabling: Promise<unknown> = Promise.resolve();
 // What we asked for ourselves. In Node, a device dies with the GPU object that it came from.
-let owned: { gpu: GPU; device: GPUDevice } | undefined;
+let owned: { gpu: GPU; adapter: GPUAdapter; device: GPUDevice } | undefined;
 
 function unavailable(reason: string, cause?: unknown): OpError {
   return new OpError('UNAVAILABLE', `WebGPU is not available: ${reason}. The CPU still works.`, {
@@ -46,8 +48,9 @@ async function requestDevice(given: GPU | undefined): Promise<GPUDevice> {
     const requiredFeatures = Object.values(OPTIONAL_FEATURES).filter((name) =>
       adapter.features.has(name),
     );
-    owned = { gpu, device: await adapter.requestDevice({ requiredLimits, requiredFeatures }) };
-    return owned.device;
+    const device = await adapter.requestDevice({ requiredLimits, requiredFeatures });
+    owned = { gpu, adapter, device };
+    return device;
   } catch (cause) {
     throw unavailable((cause as Error).message, cause);
   }
@@ -62,6 +65,7 @@ async function enable(options: WebGPUOptions): Promise<GPUDevice> {
   core().host.gpu = backend;
   backend.attach(device);
   installGpu(backend);
+  installAdviser(new Adviser(device, owned?.adapter));
   return device;
 }
 
