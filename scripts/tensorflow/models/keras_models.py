@@ -63,6 +63,40 @@ def keras_segmenter(folder):
     export(folder, image, mask, {"image": real(1, 8, 6, 3)})
 
 
+@fixture
+def keras_mobile_net(folder):
+    """A stem, two inverted residual blocks and a classifier, as MobileNetV2 has them."""
+
+    def normalized(layer, x):
+        return layers.BatchNormalization()(layer(x))
+
+    def block(x, strides):
+        x = layers.ReLU(6)(normalized(layers.Conv2D(16, 1, use_bias=False), x))
+        x = layers.ZeroPadding2D(1 if strides == 1 else ((0, 1), (0, 1)))(x)
+        x = layers.ReLU(6)(normalized(layers.DepthwiseConv2D(3, strides, use_bias=False), x))
+        return normalized(layers.Conv2D(8, 1, use_bias=False), x)
+
+    image = keras.Input([16, 16, 3], name="image")
+    x = layers.ReLU(6)(normalized(layers.Conv2D(8, 3, 2, "same", use_bias=False), image))
+    x = block(x, 2)
+    x = layers.GlobalAveragePooling2D()(x + block(x, 1))
+    classes = layers.Dense(5, activation="softmax")(x)
+    export(folder, image, classes, {"image": 8 * real(2, 16, 16, 3)})
+
+
+@fixture
+def keras_transformer(folder):
+    tokens = keras.Input([6], dtype="int32", name="tokens")
+    x = layers.Embedding(20, 8)(tokens) + real(6, 8)
+    for _ in range(2):
+        y = layers.LayerNormalization()(x)
+        x = x + layers.MultiHeadAttention(2, 4)(y, y, use_causal_mask=True)
+        y = layers.LayerNormalization()(x)
+        x = x + layers.Dense(8)(layers.Dense(16, activation="gelu")(y))
+    logits = layers.Dense(20)(layers.LayerNormalization()(x))
+    export(folder, tokens, logits, {"tokens": whole(20, 2, 6)})
+
+
 @large
 def keras_click_model(folder):
     city = keras.Input([1], dtype="string", name="city")
