@@ -7,7 +7,14 @@ import { dispose, profile, random, runtimeInfo, zeros } from '../index.js';
 import type { Model, NodeProfile, RunOptions, SignatureTensor, Tensor } from '../index.js';
 import { neededInputs } from '../model/infer-signature.js';
 import { ModelCall } from '../model/model-call.js';
-import { openModel, parseCount, splitAssignment, UsageError, type Command } from './command.js';
+import {
+  openModel,
+  parseCount,
+  runToCpu,
+  splitAssignment,
+  UsageError,
+  type Command,
+} from './command.js';
 import { CALL_OPTIONS, ModelPorts, readInputs, runOptionsOf } from './inputs.js';
 import { countOf, print, printJson, section, shapeText, table } from './terminal.js';
 
@@ -68,18 +75,22 @@ function completeInputs(
     add(ports.keyOf(name));
 }
 
-function timeOf(action: () => void): number {
+/** Only a run that may use the GPU gives a promise. */
+type Run = () => Promise<void> | void;
+
+async function timeOf(runOnce: Run): Promise<number> {
   const start = performance.now();
-  action();
+  const running = runOnce();
+  if (running) await running;
   return performance.now() - start;
 }
 
 /** Sorted. */
-function timeRuns(runOnce: () => void, count: number | undefined): number[] {
+async function timeRuns(runOnce: Run, count: number | undefined): Promise<number[]> {
   const times: number[] = [];
   const end = performance.now() + DEFAULT_MILLISECONDS;
   while (times.length < (count ?? MIN_DEFAULT_RUNS) || (!count && performance.now() < end)) {
-    times.push(timeOf(runOnce));
+    times.push(await timeOf(runOnce));
   }
   return times.sort((a, b) => a - b);
 }
@@ -105,7 +116,7 @@ function costsByOp(nodes: Cost[]) {
 }
 
 /** Profiling slows small nodes, so it has runs of its own. Each node gets its median time. */
-async function profileRuns(runOnce: () => void, count: number, traceFile: string | undefined) {
+async function profileRuns(runOnce: Run, count: number, traceFile: string | undefined) {
   const samples = new Map<string, NodeProfile[]>();
   for (let run = 1; run <= count; run++) {
     const profiled = await profile(runOnce);
@@ -154,9 +165,12 @@ export const bench: Command<typeof OPTIONS> = {
     const ports = new ModelPorts(model, options);
     const inputs = await readInputs(ports, values);
     completeInputs(inputs, shapes, { model, ports, options });
-    const runOnce = () => dispose(model.run(inputs, options));
-    const first = timeOf(runOnce);
-    const times = timeRuns(runOnce, count);
+    const isOnCpu = (values.device ?? 'cpu') === 'cpu';
+    const runOnce: Run = isOnCpu
+      ? () => dispose(model.run(inputs, options))
+      : () => runToCpu(model, inputs, options).then(dispose);
+    const first = await timeOf(runOnce);
+    const times = await timeRuns(runOnce, count);
     const runs = times.length;
     const milliseconds = {
       load,
@@ -169,9 +183,12 @@ export const bench: Command<typeof OPTIONS> = {
 
     const fed = [...inputs].map(([key, { dtype, shape }]) => [key, { dtype, shape }] as const);
     const { build, threads } = runtimeInfo();
+    const { device, reason } = model.placement;
     const report = {
       build,
       threads,
+      device,
+      reason,
       inputs: Object.fromEntries(fed),
       runs,
       milliseconds,
@@ -184,6 +201,7 @@ export const bench: Command<typeof OPTIONS> = {
         `from ${ms(milliseconds.min)} to ${ms(milliseconds.max)}`,
       `${ms(load)} to start and load, and ${ms(first)} for the first run`,
       `Build ${build}, ${countOf(threads, 'thread')}`,
+      ...(isOnCpu ? [] : [`Device ${device}${reason ? `. ${reason}` : ''}`]),
       ...section(
         'Inputs',
         table(fed.map(([key, { dtype, shape }]) => [key, dtype, shapeText(shape)])),

@@ -2,7 +2,9 @@
 
 import { parseArgs } from 'node:util';
 
-import { init, loadModel, type Model } from '../index.js';
+import { dispose, init, loadModel } from '../index.js';
+import type { Model, ModelInputs, RunOptions, Tensor } from '../index.js';
+import { enableWebGPU } from '../webgpu/index.js';
 import { section, table } from './terminal.js';
 
 /** A command line that makes no sense, whatever the files hold. */
@@ -81,10 +83,32 @@ export function splitAssignment(text: string): [name: string | undefined, value:
   return name === undefined ? [undefined, text] : [name, text.slice(name.length + 1)];
 }
 
+/** The outputs, on the CPU. The caller owns them. */
+export async function runToCpu(
+  model: Model,
+  inputs: ModelInputs,
+  options: RunOptions,
+): Promise<[key: string, value: Tensor][]> {
+  const outputs = await model.runAsync(inputs, options);
+  try {
+    return await Promise.all(
+      Object.entries(outputs).map(async ([key, value]) => [key, await value.toCpu()]),
+    );
+  } finally {
+    dispose(outputs);
+  }
+}
+
 export async function openModel(
   source: string,
-  values: { tags?: string; threads?: string },
+  values: { tags?: string; threads?: string; device?: string },
 ): Promise<Model> {
+  const { device = 'cpu' } = values;
+  if (device !== 'cpu' && device !== 'webgpu' && device !== 'auto') {
+    throw new UsageError(`--device needs cpu, webgpu or auto, but was given '${device}'`);
+  }
   await init({ threads: parseCount('threads', values.threads) });
-  return loadModel(source, { tags: values.tags?.split(',') });
+  if (device === 'webgpu') await enableWebGPU();
+  if (device === 'auto') await enableWebGPU().catch(() => undefined);
+  return loadModel(source, { device, tags: values.tags?.split(',') });
 }

@@ -34,6 +34,7 @@ export const CALL_OPTIONS = {
     help: "An output or any tensor. By default all the signature's outputs",
   },
   signature: { type: 'string', short: 's', value: 'NAME', help: 'By default serving_default' },
+  device: { type: 'string', value: 'NAME', help: 'cpu, the default, webgpu or auto' },
   threads: { type: 'string', value: 'N', help: 'By default one for each core, up to 4' },
 } as const;
 

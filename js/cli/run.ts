@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 import type { Tensor } from '../index.js';
 import { nameMaker } from '../base/unique-names.js';
-import { openModel, type Command } from './command.js';
+import { openModel, runToCpu, type Command } from './command.js';
 import { CALL_OPTIONS, ModelPorts, readInputs, runOptionsOf } from './inputs.js';
 import { tensorToJson } from './json-tensor.js';
 import { encodeNpy } from './npy.js';
@@ -54,7 +54,7 @@ export const run: Command<typeof OPTIONS> = {
     using model = await openModel(source, values);
     const options = runOptionsOf(values);
     const inputs = await readInputs(new ModelPorts(model, options), values);
-    const outputs = Object.entries(await model.runAsync(inputs, options));
+    const outputs = await runToCpu(model, inputs, options);
     if (values['out-dir']) await saveOutputs(outputs, values['out-dir'], values.json);
     else await printOutputs(outputs, values.json);
   },
