@@ -45,7 +45,7 @@ function findObstacle({ draft, steps }: Survey): string | undefined {
 }
 
 const formatTime = (microseconds: number) =>
-  microseconds < 10 ? 'under 0.01 ms' : `${Number((microseconds / 1000).toPrecision(2))} ms`;
+  microseconds < 10 ? 'under 0.01 ms' : `about ${Number((microseconds / 1000).toPrecision(2))} ms`;
 
 const keyOf = (feeds: readonly Tensor[], round = (size: number) => size) =>
   feeds.map(({ shape, device }) => `${(shape as number[]).map(round)} ${device}`).join();
@@ -104,7 +104,7 @@ export class Adviser implements DeviceAdviser {
       fedFromGpu.map(({ dtype, shape }) => bytesOf(dtype, shape as number[])),
     );
     const onGpu = microsecondsOnGpu(work);
-    const times = `about ${formatTime(onGpu)} for what takes the CPU ${formatTime(onCpu)}`;
+    const times = `${formatTime(onGpu)} for what takes the CPU ${formatTime(onCpu)}`;
     if (onGpu < onCpu) return { device: 'webgpu', reason: `The GPU should be faster: ${times}` };
     return cpuBecause(`The GPU would be slower: ${times}`, onGpu > CLEAR_LEAD * onCpu);
   }
