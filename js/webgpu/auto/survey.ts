@@ -4,7 +4,7 @@ import type { DType } from '../../base/dtype.js';
 import type { Shape } from '../../base/shape.js';
 import type { Reply } from '../../wasm/wire.js';
 
-// In the order of StepKind and Site in src/runtime.
+// As StepKind, Site and kFewElements are in src/runtime.
 const KINDS = [
   'kernel',
   'control',
@@ -15,7 +15,9 @@ const KINDS = [
   'merge',
   'loopEnd',
 ] as const;
-const SITES = ['cpu', 'gpu', 'anywhere', 'withInputs', 'gpuIfWorthIt'] as const;
+const SITES = ['cpu', 'gpu', 'anywhere', 'withInputs', 'gpuIfWorthIt', 'gpuIfLarge'] as const;
+/** What `gpuIfLarge` leaves to the CPU. */
+export const FEW_ELEMENTS = 2 ** 14;
 
 /** A variable's handle has the dtype and shape of its value. */
 export interface Operand {

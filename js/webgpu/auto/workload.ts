@@ -3,7 +3,7 @@
 import type { DType } from '../../base/dtype.js';
 import { countElements } from '../../base/shape.js';
 import { guessDims, multiplyAdds, type Dims } from './arithmetic.js';
-import type { Operand, PlanStep, Survey } from './survey.js';
+import { FEW_ELEMENTS, type Operand, type PlanStep, type Survey } from './survey.js';
 
 // Only a run can tell how often a loop goes round.
 const ASSUMED_ITERATIONS = 32;
@@ -135,13 +135,12 @@ class Walk {
     if (step.kind === 'toGpu' || step.kind === 'loopEnd') return;
     const { products, weights } = this.#claim(step);
     const inputs = step.inputs.map((input) => this.#valueOf(input));
-    const sources = step.kind === 'control' ? this.#call(step, inputs, times) : inputs;
+    const returned = step.kind === 'control' ? this.#call(step, inputs, times) : undefined;
     const isOnGpu = runsOnGpu(step, inputs);
     const outputs = step.outputs.map((output, i) => {
       const drafted = this.#values.get(output.slot)?.dims;
       let value = newValue(drafted ?? guessDims(output.shape, largestOf(inputs)?.dims), isOnGpu);
-      const source =
-        step.kind === 'merge' ? largestOf(inputs) : sources[step.kind === 'switch' ? 0 : i];
+      const source = returned ? returned.at(i) : passedOn(step, inputs, i);
       if (step.site === 'anywhere' && source) {
         const dims = step.kind === 'kernel' ? value.dims : guessDims(output.shape, source.dims);
         value = String(dims) === String(source.dims) ? source : { ...source, dims };
@@ -199,12 +198,17 @@ function largestOf(values: readonly Value[]): Value | undefined {
 
 function runsOnGpu({ kind, site }: PlanStep, inputs: readonly Value[]): boolean {
   if (kind !== 'kernel' || site === 'cpu' || site === 'anywhere') return false;
-  return (
-    site === 'gpu' ||
-    inputs.some(
-      ({ isResident, dims }) => isResident || (site === 'gpuIfWorthIt' && dims.length > 0),
-    )
-  );
+  if (site === 'gpu' || inputs.some(({ isResident }) => isResident)) return true;
+  if (site === 'gpuIfLarge') return inputs.some(({ dims }) => countElements(dims) > FEW_ELEMENTS);
+  return site === 'gpuIfWorthIt' && inputs.some(({ dims }) => dims.length > 0);
+}
+
+/** The input that a step which computes nothing gives as that output, or stores in it. */
+function passedOn({ kind, outputs }: PlanStep, inputs: readonly Value[], index: number) {
+  if (kind === 'switch') return inputs.at(0);
+  if (kind !== 'merge' && outputs.length > 1) return inputs.at(index);
+  const resident = inputs.find(({ isResident }) => isResident);
+  return resident ?? (kind === 'merge' ? largestOf(inputs) : inputs.at(0));
 }
 
 export function workloadOf(survey: Survey, feeds: readonly Value[]): Workload {

@@ -1,12 +1,7 @@
-// Devices of the tests' own, to give to enableWebGPU. Import ./adapter.mjs first.
+// Devices of the tests' own, to give to enableWebGPU.
+import { gpu } from './adapter.mjs';
 
-// In Node, a device dies with the GPU object that it came from.
-let gpu;
-
-export async function requestAdapter() {
-  gpu ??= (await import('webgpu')).create([]);
-  return gpu.requestAdapter();
-}
+export const requestAdapter = () => gpu.requestAdapter();
 
 /** It has WebGPU's default limits and no optional feature, as the least of phones does. */
 export const defaultDevice = async () => (await requestAdapter()).requestDevice();
