@@ -4,7 +4,7 @@ import { join } from 'node:path';
 
 import * as tl from 'tensorloom';
 import { enableWebGPU } from 'tensorloom/webgpu';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 
 import { callsOf, MODELS } from '../api/support/models.ts';
 import { expectClose } from '../api/support/plans.ts';
@@ -18,24 +18,31 @@ import { expectAnswersAsync, feedsOf } from './support/models.mjs';
 
 // The float32 models for vision and attention, with the most dispatches that a warm run may make.
 const MAX_DISPATCHES = {
-  keras_attention: 30,
-  keras_mobile_net: 12,
-  keras_segmenter: 12,
-  keras_transformer: 50,
+  keras_attention: 12,
+  keras_mobile_net: 11,
+  keras_segmenter: 11,
+  keras_transformer: 28,
 };
-
-// They compute nothing, and a view of a weight is where the weight is.
-const VIEWS = ['Reshape', 'Squeeze', 'ExpandDims'];
 
 const load = (name, device) => tl.loadModel(join(MODELS, name), { device });
 
-/** By the name that a run's placement gives it, with calls inlined. */
-function* floatNodesOf(graph, prefix = '') {
-  for (const node of graph.operations) {
-    if (node.outputs.some(({ dtype }) => dtype === 'float32')) yield prefix + node.name;
-    for (const { graph: body } of tl.functionBodies(node)) {
-      yield* floatNodesOf(body, `${prefix}${node.name}/`);
-      body.dispose();
+/**
+ * The float32 nodes whose values follow from `sources`, as a placement gives them: op and name, with
+ * calls inlined. What follows from the weights alone may be prepared, once, on the CPU.
+ */
+function* floatNodesAfter(sources, prefix = '') {
+  const reached = new Set(sources.map(({ op }) => op));
+  for (const node of reached) {
+    if (node.type === 'Shape') continue;
+    node.outputs.flatMap((output) => output.consumers()).forEach((user) => reached.add(user));
+  }
+  for (const node of reached) {
+    const { type, name, inputs, outputs } = node;
+    if (outputs.some(({ dtype }) => dtype === 'float32')) yield `${type} ${prefix}${name}`;
+    for (const body of tl.functionBodies(node)) {
+      const given = body.inputs.filter((_, i) => reached.has(inputs[i].op));
+      yield* floatNodesAfter(given, `${prefix}${name}/`);
+      body.graph.dispose();
     }
   }
 }
@@ -51,23 +58,24 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
   describe.each(Object.entries(MAX_DISPATCHES))('%s', (name, maxDispatches) => {
     const feeds = () => feedsOf(callsOf(name)[0]);
     const runAndRead = async (model) => {
-      const results = await model.runAsync(feeds());
+      const given = feeds();
+      const results = await model.runAsync(given);
       await Object.values(results)[0].read();
-      tl.dispose(results);
+      tl.dispose([given, results]);
     };
     let model;
     beforeAll(async () => {
       model = await load(name, 'webgpu');
-      // The first run prepares the weights, and the second is the first without that.
-      await runAndRead(model);
-      await runAndRead(model);
+      // Pooled buffers take a few runs to settle into their roles.
+      for (let run = 0; run < 3; run++) await runAndRead(model);
       return () => model.dispose();
     });
 
     test('has every float32 node there', () => {
-      const floats = new Set(floatNodesOf(model.graph));
+      const inputs = Object.values(model.signatures.serving_default.inputs);
+      const floats = new Set(floatNodesAfter(inputs.map(({ name }) => model.graph.tensor(name))));
       const { nodes, bytesFromGpu } = model.placement;
-      const computing = nodes.filter(({ name, op }) => floats.has(name) && !VIEWS.includes(op));
+      const computing = nodes.filter(({ name, op }) => floats.has(`${op} ${name}`));
       expect(computing.length).toBeGreaterThan(10);
       expect(computing.filter(({ device }) => device !== 'webgpu')).toEqual([]);
       expect(bytesFromGpu).toBe(0);
@@ -79,6 +87,9 @@ describe.skipIf(!hasGpu)('on the GPU', () => {
     });
 
     test('submits once when warm, makes nothing, and reads back only its result', async () => {
+      // On a busy machine, a run would let the event loop turn, and submit what it has so far.
+      const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+      onTestFinished(() => clock.mockRestore());
       const given = feeds();
       let results;
       const running = await countCalls(async () => (results = await model.runAsync(given)));
