@@ -29,13 +29,26 @@ function(tensorloom_add_module variant ops simd)
                         OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")
 endfunction()
 
+execute_process(COMMAND "${EMSCRIPTEN_ROOT_PATH}/em-config" BINARYEN_ROOT OUTPUT_VARIABLE binaryen
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(order_scripts order-functions.mjs similar-order.mjs wasm-format.mjs)
+list(TRANSFORM order_scripts PREPEND "${PROJECT_SOURCE_DIR}/scripts/build/")
+
+# exports.js keeps the names of imports and exports, so that one glue serves both release links.
+function(_tensorloom_add_release_module variant ops simd)
+  tensorloom_add_module(${variant} ${ops} ${simd} -O3 -sEMBIND_AOT -lexports.js ${ARGN})
+  set_property(TARGET tensorloom_${variant} APPEND PROPERTY LINK_DEPENDS ${order_scripts})
+  list(GET order_scripts 0 script)
+  add_custom_command(TARGET tensorloom_${variant} POST_BUILD VERBATIM
+                     COMMAND "${TENSORLOOM_NODE}" "${script}" "${binaryen}/bin/wasm-opt"
+                             "${PROJECT_BINARY_DIR}/${variant}/core.wasm")
+endfunction()
+
 # `ops` is a selection (see cmake/op_selection.cmake), or tensorloom_float_ops to have them all.
 function(tensorloom_add_modules prefix ops)
-  # exports.js keeps the names of imports and exports, so that one glue serves both links.
-  set(release_options -O3 -sEMBIND_AOT -lexports.js)
   tensorloom_add_module(${prefix}dev ${ops} simd -O0 -sASSERTIONS=0 --profiling-funcs)
-  tensorloom_add_module(${prefix}release ${ops} simd ${release_options})
-  tensorloom_add_module(${prefix}relaxed ${ops} relaxed ${release_options} -mrelaxed-simd)
+  _tensorloom_add_release_module(${prefix}release ${ops} simd)
+  _tensorloom_add_release_module(${prefix}relaxed ${ops} relaxed -mrelaxed-simd)
 endfunction()
 
 tensorloom_add_modules("" tensorloom_float_ops)

@@ -1,0 +1,36 @@
+// Reads and writes the sections of a WebAssembly module.
+
+const HEADER = Buffer.from([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
+export const SECTION = {
+  custom: 0,
+  import: 2,
+  memory: 5,
+  start: 8,
+  code: 10,
+  data: 11,
+  dataCount: 12,
+};
+
+/** Returns the LEB128 number at the start of `bytes`, and the bytes after it. */
+export function readNumber(bytes) {
+  const length = bytes.findIndex((byte) => byte < 0x80) + 1;
+  const value = bytes.subarray(0, length).reduceRight((sum, byte) => sum * 128 + (byte & 127), 0);
+  return [value, bytes.subarray(length)];
+}
+
+export const number = (value) =>
+  value < 128 ? Buffer.of(value) : Buffer.of((value & 127) | 128, ...number(value >>> 7));
+export const sized = (bytes) => Buffer.concat([number(bytes.length), Buffer.from(bytes)]);
+
+export function readSections(module) {
+  const sections = [];
+  for (let rest = module.subarray(HEADER.length); rest.length > 0;) {
+    const [size, body] = readNumber(rest.subarray(1));
+    sections.push({ id: rest[0], body: body.subarray(0, size) });
+    rest = body.subarray(size);
+  }
+  return sections;
+}
+
+export const writeModule = (sections) =>
+  Buffer.concat([HEADER, ...sections.flatMap(({ id, body }) => [Buffer.of(id), sized(body)])]);
