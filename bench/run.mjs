@@ -11,15 +11,13 @@ import { main } from '../scripts/lib/process.mjs';
 import { ensureNpmPackages } from '../scripts/setup/npm-packages.mjs';
 import { runInChromium } from './engines/chromium.mjs';
 import { runInNode } from './engines/node.mjs';
+import { positiveInteger } from './lib/options.mjs';
 import { describeMachine, formatScaling, formatTable } from './lib/report.mjs';
+import { isWanted } from './lib/suites.mjs';
 import { prepareModels } from './models/prepare.mjs';
+import models from './suites/models.mjs';
 
 const ENGINES = { node: runInNode, chromium: runInChromium };
-
-function positiveInteger(text, option) {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new Error(`--${option} must be a positive integer, but is ${text}`);
-}
 
 function settingsOf(values) {
   const listOf = (option, all) => values[option]?.split(',') ?? (values.all ? all : [all[0]]);
@@ -74,7 +72,7 @@ await main(async () => {
     rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
   };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
-  await prepareModels(job.filters);
+  await prepareModels(models.filter(({ name }) => isWanted(job.filters, 'models', name)));
 
   const machine = describeMachine();
   console.log(`${machine}\nMilliseconds a call, median of ${job.rounds} interleaved rounds.`);

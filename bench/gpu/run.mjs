@@ -1,39 +1,63 @@
-// Times work on the GPU beside the peers. Usage: npm run bench:gpu [-- --rounds N]
-import { parseArgs } from 'node:util';
+// Times work on the GPU beside the peers. Usage: npm run bench:gpu [-- OPTION... FILTER...]
+//   --rounds N
+//   --full       On a software adapter, does all that is done on hardware.
+//   --all-ways   On a software adapter, keeps onnxruntime-web's further ways.
+// A FILTER is part of "suite: workload"; with none, everything runs.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 
-import { main } from '../../scripts/lib/process.mjs';
-import { COPY, OURS } from '../lib/labels.mjs';
-import { measureWorkload } from '../lib/measure.mjs';
-import { formatTable } from '../lib/report.mjs';
-import { adapter } from './navigator.mjs';
-import workloads, { REPEATS } from './workloads.mjs';
+import { main, ScriptError } from '../../scripts/lib/process.mjs';
+import { isWanted } from '../lib/suites.mjs';
+import { prepareModels } from '../models/prepare.mjs';
+import { adapter, isSoftware } from './navigator.mjs';
+import { formatVerdicts, formatWays } from './report.mjs';
 
-const BANDWIDTH_TARGET = 0.7;
+// Later Nodes' default. With Node 20's, V8 spends over a minute optimising onnxruntime-web's start-up.
+const TIERING = '--wasm-tiering-budget=13000000';
 
-function describeBandwidth({ name, timings }) {
-  const [ours, copy] = [OURS, COPY].map((label) =>
-    timings.find(({ library }) => library === label),
-  );
-  if (!copy) return [];
-  const share = copy.ms / ours.ms;
-  const verdict = share >= BANDWIDTH_TARGET ? 'met' : 'MISSED';
-  return `${name}: ${(100 * share).toFixed(0)}% of the copy's bandwidth (${100 * BANDWIDTH_TARGET}%, ${verdict})`;
+/** In a process of its own, where no library has compiled a shader. Undefined if it fails. */
+async function measureApart({ name }) {
+  const args = [...process.argv.slice(2), name];
+  const child = fork(new URL('child.mjs', import.meta.url), args, {
+    execArgv: [...process.execArgv, TIERING],
+  });
+  let result;
+  child.on('message', (message) => (result = message));
+  await once(child, 'close');
+  return result;
+}
+
+function printHeading({ isReduced, rounds }) {
+  const { vendor, architecture, device } = adapter.info;
+  console.log(`${vendor} ${architecture} ${device}`);
+  if (isSoftware) {
+    console.log('This adapter is software: results and dispatches count, and times mean nothing.');
+  }
+  if (isReduced) console.log('Batches, products and tables are reduced, as their names say.');
+  if (rounds > 0) console.log(`A call is the median of ${rounds} interleaved rounds.`);
+  console.log('Times are in milliseconds. A first result includes loading and compiling.');
 }
 
 await main(async () => {
-  const rounds = Number(
-    parseArgs({ options: { rounds: { type: 'string', default: '21' } } }).values.rounds,
-  );
-  const { vendor, architecture, device, isFallbackAdapter } = adapter.info;
-  console.log(`${vendor} ${architecture} ${device}`);
-  if (isFallbackAdapter)
-    console.log('This adapter is software: it checks results, and its times mean nothing.');
-  console.log(
-    `Milliseconds for ${REPEATS} calls and one small read, median of ${rounds} interleaved rounds.\n`,
-  );
-  const results = [];
-  for (const workload of workloads) results.push(await measureWorkload(workload, rounds));
-  console.log([formatTable(results), '', ...results.flatMap(describeBandwidth)].join('\n'));
+  // Imported here, so that a bad option gets a message and no stack trace.
+  const { filters, ...options } = await import('./options.mjs');
+  const { default: workloads } = await import('./suites.mjs');
+  const wanted = workloads.filter(({ suite, name }) => isWanted(filters, suite, name));
+  if (wanted.length === 0) throw new ScriptError(`No workload matches ${filters.join(' or ')}`);
+  await prepareModels(wanted);
+
+  printHeading(options);
+  const [results, failed] = [[], []];
+  for (const workload of wanted) {
+    if (workload.isAvailable && !(await workload.isAvailable())) continue;
+    const result = await measureApart(workload);
+    if (result) {
+      console.log(`\n${formatWays(result)}`);
+      results.push(result);
+    } else failed.push(workload.name);
+  }
+  if (!isSoftware && results.length > 0) console.log(`\n${formatVerdicts(results)}`);
+  if (failed.length > 0) throw new ScriptError(`These failed: ${failed.join('; ')}`);
 });
-// The peers' devices would keep Node running.
+// The adapter would keep Node running.
 process.exit();

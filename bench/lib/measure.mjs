@@ -6,6 +6,7 @@
 // Each way may be asynchronous. A library's time is that of its fastest way. A workload may also
 // name one way as its `baseline`, which then counts as a peer, set `warmUpMs` for every way, and
 // have a `note()` to print. A way whose values come in another order has a `reorder(values)`.
+// One that `isOptional` is left out if its first call fails.
 //
 // `target` is the least ratio of a peer's time to ours: one number, or { simd, relaxed } with
 // exceptions under peers' labels. A workload that times itself has `measure(rounds)` and `limitMs`.
@@ -55,8 +56,11 @@ function memoryCopy(bytes) {
   return { library: COPY, way: 'TypedArray.set', run: () => to.set(from) };
 }
 
-/** Returns { name, timings }, with a { library, way, ms, target } for each way to do the work. */
-export async function measureWorkload(workload, rounds) {
+/**
+ * Returns { name, timings, leftOut }, with a { library, way, ms, firstMs, target } for each way to do
+ * the work. `count(call)` is given one more call of each way, and what it returns is the way's `count`.
+ */
+export async function measureWorkload(workload, rounds, count = (call) => call()) {
   const { name, target, tolerance = 0, warmUpMs = WARM_UP_MS, baseline, note, setUp } = workload;
   if (workload.measure) {
     const ways = await workload.measure(rounds);
@@ -64,31 +68,39 @@ export async function measureWorkload(workload, rounds) {
     return { name, limitMs: workload.limitMs, timings };
   }
   const { expected, copyBytes, libraries } = await setUp();
-  const contenders = [];
+  const ways = [];
   const adapters = [];
   for (const [file, prepare] of Object.entries(libraries)) {
     if (BROWSER_ONLY.includes(file) && !inBrowser) continue;
     const adapter = await import(`../peers/${file}.mjs`);
     adapters.push(adapter);
     for (const [way, run] of Object.entries(await prepare(adapter))) {
-      contenders.push({ library: way === baseline ? way : adapter.label, way, run });
+      ways.push({ library: way === baseline ? way : adapter.label, way, run });
     }
   }
-  const checkResults = async () => {
-    for (const { library, way, run } of contenders) {
-      const values = await run();
-      requireEqual(
-        run.reorder?.(values) ?? values,
-        expected,
-        tolerance,
-        `${name}: ${library} (${way})`,
-      );
-    }
-  };
+  const check = ({ library, way, run }, values) =>
+    requireEqual(
+      run.reorder?.(values) ?? values,
+      expected,
+      tolerance,
+      `${name}: ${library} (${way})`,
+    );
 
-  await checkResults();
+  const [contenders, leftOut] = [[], []];
+  for (const each of ways) {
+    try {
+      const start = performance.now();
+      const values = await each.run();
+      const firstMs = performance.now() - start;
+      check(each, values);
+      contenders.push({ ...each, firstMs });
+    } catch (error) {
+      if (!each.run.isOptional) throw error;
+      leftOut.push({ library: each.library, way: each.way, reason: error.message });
+    }
+  }
   const timed = copyBytes ? [...contenders, memoryCopy(copyBytes)] : contenders;
-  for (const { run } of timed) await timeCalls(run, warmUpMs);
+  if (warmUpMs > 0) for (const { run } of timed) await timeCalls(run, warmUpMs);
   const samples = timed.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < timed.length; turn++) {
@@ -96,11 +108,18 @@ export async function measureWorkload(workload, rounds) {
       samples[i].push(await timeCalls(timed[i].run, ROUND_MS));
     }
   }
-  await checkResults();
+  for (const each of contenders)
+    each.count = await count(async () => check(each, await each.run()));
 
   for (const adapter of adapters) await adapter.releaseResidents();
-  const timings = timed.map(({ library, way }, i) => ({ library, way, ms: median(samples[i]) }));
+  const timings = timed.map(({ library, way, firstMs, count }, i) => ({
+    library,
+    way,
+    ms: median(samples[i]),
+    firstMs,
+    count,
+  }));
   const targets = typeof target === 'object' ? target : { [setting.simd]: target };
   for (const timing of timings) timing.target = targets[timing.library] ?? targets[setting.simd];
-  return { name, timings, note: await note?.() };
+  return { name, timings, leftOut, note: await note?.() };
 }

@@ -14,9 +14,10 @@ function fastest(timings, isWanted) {
 }
 
 const isPeer = (library) => library !== OURS && library !== COPY;
-const figure = (value) => (Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-');
+export const figure = (value) =>
+  Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-';
 
-function markdown(header, rows) {
+export function markdown(header, rows) {
   const widths = header.map((_, i) => Math.max(...[header, ...rows].map((row) => row[i].length)));
   return [header, widths.map((width) => '-'.repeat(width)), ...rows]
     .map((row) => `| ${row.map((cell, i) => cell.padEnd(widths[i])).join(' | ')} |`)

@@ -14,7 +14,7 @@ export async function readBytes(path) {
   return new Uint8Array((await import('node:fs')).readFileSync(urlOf(path)));
 }
 
-export const readJson = async (path) => JSON.parse(new TextDecoder().decode(await readBytes(path)));
+const readJson = async (path) => JSON.parse(new TextDecoder().decode(await readBytes(path)));
 
 /** A Keras model's layers.json, in which each array is a { values, shape }. */
 export async function readLayers(model) {
@@ -26,4 +26,26 @@ export async function readLayers(model) {
     const values = new Float32Array(buffer.slice(item.start, item.start + bytes));
     return { values, shape: item.shape };
   });
+}
+
+/**
+ * The face mesh: its `path`, the `artifacts` that TF.js loads, a recorded `input`, the names of its
+ * `outputs`, and their recorded `results`. Each array is a { values, shape }.
+ */
+export async function readFacemesh() {
+  const arrayOf = ({ data, shape }) => {
+    const { buffer } = Uint8Array.from(atob(data), (char) => char.charCodeAt(0));
+    return { values: new Float32Array(buffer), shape };
+  };
+  const path = 'tfjs_facemesh/facemesh.json';
+  const { weightsManifest, ...json } = await readJson(path);
+  const { feeds, expected } = await readJson('tfjs_facemesh/case.json');
+  const artifacts = {
+    ...json,
+    weightSpecs: weightsManifest.flatMap((group) => group.weights),
+    weightData: (await readBytes('tfjs_facemesh/facemesh.bin')).buffer,
+  };
+  const outputs = ['Identity_2:0', 'Identity_1:0', 'Identity:0'];
+  const results = outputs.map((name) => arrayOf(expected[name]));
+  return { path, artifacts, input: arrayOf(feeds['input_1:0']), outputs, results };
 }

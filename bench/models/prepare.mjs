@@ -1,4 +1,4 @@
-// Puts the models that bench/suites/models.mjs needs into build/bench-models, once.
+// Puts the models that workloads need into build/bench-models, once.
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,9 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { root } from '../../scripts/lib/paths.mjs';
 import { progress, run } from '../../scripts/lib/process.mjs';
 import { findTensorFlowPython } from '../../scripts/setup/environments.mjs';
-import { installOnce } from '../../scripts/setup/install-once.mjs';
-import { isWanted } from '../lib/suites.mjs';
-import workloads from '../suites/models.mjs';
+import { installOnce, isInstalled } from '../../scripts/setup/install-once.mjs';
 import { urlOf } from './files.mjs';
 
 async function exportFromKeras(model, folder) {
@@ -17,10 +15,11 @@ async function exportFromKeras(model, folder) {
   await run(python, ['scripts/tensorflow/make_bench_models.py', model, folder], { quiet: true });
 }
 
-export async function prepareModels(filters) {
+export async function prepareModels(workloads) {
   for (const { name, kerasModel, recordedModel } of workloads) {
-    if (!isWanted(filters, 'models', name)) continue;
+    if (!kerasModel && !recordedModel) continue;
     const folder = fileURLToPath(urlOf(kerasModel ?? recordedModel));
+    if (isInstalled(folder)) continue;
     if (kerasModel) {
       await installOnce(folder, () => exportFromKeras(kerasModel, folder));
       continue;

@@ -1,25 +1,17 @@
 // A model's layers as ONNX nodes, in the form that onnxruntime runs best: channels first, batch
 // normalization folded, and the patterns that its optimiser fuses.
+import { extensionNode, node } from '../lib/onnx.mjs';
+import { channelsFirstKernel, outputsOf, paddingOf } from './layers.mjs';
 
-/** [height, width, inputs, outputs] as [outputs, inputs, height, width]. */
-function outputsFirst(values, [height, width, inputs, outputs]) {
-  const taps = height * width;
-  const moved = values.map((_, i) => {
-    const [output, input, tap] = [
-      Math.floor(i / taps / inputs),
-      Math.floor(i / taps) % inputs,
-      i % taps,
-    ];
-    return values[(tap * inputs + input) * outputs + output];
-  });
-  return { values: moved, shape: [outputs, inputs, height, width] };
-}
-
-/** Returns { nodes, residents }, from `x` to `y`. Images are fed with their channels last. */
-export function toOnnx({ input, steps }, { node, tensor, int64s }) {
+/**
+ * Returns { nodes, residents, outputs }, from `x` to `y` and any more `outputs`. Images are fed with
+ * their channels last. `fusesAttention` writes the op that onnxruntime's tools for transformers do.
+ */
+export function toOnnx(model, { tensor, int64s }, { fusesAttention = false } = {}) {
+  const { input, steps } = model;
   const [nodes, residents] = [[], {}];
-  const emit = (op, inputs, attrs) => {
-    nodes.push(node(op, inputs, `value${nodes.length}`, attrs));
+  const emit = (op, inputs, attrs, makeNode = node) => {
+    nodes.push(makeNode(op, inputs, `value${nodes.length}`, attrs));
     return nodes.at(-1).output[0];
   };
   const keep = (value) => {
@@ -31,13 +23,12 @@ export function toOnnx({ input, steps }, { node, tensor, int64s }) {
   const scalar = (value) => keep(tensor(Float32Array.of(value), []));
   const reshape = (x, ...dims) => emit('Reshape', [x, keep(int64s(...dims))]);
 
-  function convolve([x], { kernel, bias, stride }, group) {
-    const [height, width, inputs, outputs] = kernel.shape;
-    const shape = group > 1 ? [height, width, 1, group] : [height, width, inputs, outputs];
-    const after = (height - 1) / 2;
-    const before = stride === 1 ? after : 0;
+  function convolve([x], step, group) {
+    const { bias, stride } = step;
+    const [before, after] = paddingOf(step);
     const attrs = { group, strides: [stride, stride], pads: [before, before, after, after] };
-    return emit('Conv', [x, weight(outputsFirst(kernel.values, shape)), weight(bias)], attrs);
+    const weights = [channelsFirstKernel(step), ...(bias ? [bias] : [])];
+    return emit('Conv', [x, ...weights.map(weight)], attrs);
   }
 
   const layers = {
@@ -45,11 +36,22 @@ export function toOnnx({ input, steps }, { node, tensor, int64s }) {
     depthwise: (inputs, step) => convolve(inputs, step, step.kernel.shape[2]),
     add: (inputs) => emit('Add', inputs),
     pool: (inputs) => emit('Flatten', [emit('GlobalAveragePool', inputs)]),
+    maxPool: (inputs, { size }) =>
+      emit('MaxPool', inputs, { kernel_shape: [size, size], strides: [size, size] }),
+    padChannels: ([x], { count }) => emit('Pad', [x, keep(int64s(0, 0, 0, 0, 0, count, 0, 0))]),
+    prelu: ([x], { slopes: { values } }) =>
+      emit('PRelu', [x, weight({ values, shape: [values.length, 1, 1] })]),
+    sigmoid: (inputs) => emit('Sigmoid', inputs),
+    flatten: (inputs) => emit('Flatten', inputs),
     dense: ([x], { kernel, bias }) =>
       emit('Add', [emit('MatMul', [x, weight(kernel)]), weight(bias)]),
     layerNorm: ([x], { scale, bias, epsilon }) =>
       emit('LayerNormalization', [x, weight(scale), weight(bias)], { epsilon }),
     attention([query, key, value], { heads, size }) {
+      if (fusesAttention) {
+        const attrs = { num_heads: heads, scale: { float: 1 } };
+        return emit('MultiHeadAttention', [query, key, value], attrs, extensionNode);
+      }
       const split = (x, perm) => emit('Transpose', [reshape(x, 0, 0, heads, size)], { perm });
       const scores = emit('MatMul', [split(query, [0, 2, 1, 3]), split(key, [0, 2, 3, 1])]);
       const mixed = emit('MatMul', [emit('Softmax', [scores]), split(value, [0, 2, 1, 3])]);
@@ -72,6 +74,10 @@ export function toOnnx({ input, steps }, { node, tensor, int64s }) {
     const result = layers[step.op](inputs, step);
     values.push(activations[step.activation]?.(result) ?? result);
   }
-  nodes.at(-1).output = ['y'];
-  return { nodes, residents };
+  const names = outputsOf(model).map((number, i) => {
+    const { output } = nodes.find((each) => each.output[0] === values[number]);
+    output[0] = `y${i || ''}`;
+    return output[0];
+  });
+  return { nodes, residents, outputs: names.slice(1) };
 }

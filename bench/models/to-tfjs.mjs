@@ -3,7 +3,7 @@
 const text = (value) => ({ s: btoa(value) });
 const ints = (...values) => ({ list: { i: values } });
 
-/** Returns the { json, weights } of a model from `x` to its last node. */
+/** Returns the artifacts of a model from `x` to its last node. */
 export function toTfjs({ input, steps }) {
   const node = [{ name: 'x', op: 'Placeholder', attr: { dtype: { type: 'DT_FLOAT' } } }];
   const [specs, arrays] = [[], []];
@@ -57,12 +57,16 @@ export function toTfjs({ input, steps }) {
       return emit('AddV2', [emit('Mul', [normal, weight(scale)]), weight(bias)]);
     },
     attention([query, key, value], { heads, size }) {
+      const [, length] = input.shape;
       const split = (x, ...order) =>
-        emit('Transpose', [emit('Reshape', [x, vector(-1, heads, size)]), vector(...order)]);
-      const scores = emit('BatchMatMulV2', [split(query, 1, 0, 2), split(key, 1, 2, 0)]);
-      const mixed = emit('BatchMatMulV2', [emit('Softmax', [scores]), split(value, 1, 0, 2)]);
+        emit('Transpose', [
+          emit('Reshape', [x, vector(-1, length, heads, size)]),
+          vector(...order),
+        ]);
+      const scores = emit('BatchMatMulV2', [split(query, 0, 2, 1, 3), split(key, 0, 2, 3, 1)]);
+      const mixed = emit('BatchMatMulV2', [emit('Softmax', [scores]), split(value, 0, 2, 1, 3)]);
       return emit('Reshape', [
-        emit('Transpose', [mixed, vector(1, 0, 2)]),
+        emit('Transpose', [mixed, vector(0, 2, 1, 3)]),
         vector(-1, heads * size),
       ]);
     },
@@ -76,6 +80,5 @@ export function toTfjs({ input, steps }) {
     const inputs = step.inputs.map((number) => values[number]);
     values.push(layers[step.op](inputs, step));
   }
-  const weightsManifest = [{ paths: [], weights: specs }];
-  return { json: { modelTopology: { node, versions: {} }, weightsManifest }, weights: arrays };
+  return { modelTopology: { node, versions: {} }, weightSpecs: specs, weightData: arrays };
 }

@@ -27,6 +27,18 @@ export function read(tensor) {
   return tensor.data().finally(() => tensor.dispose());
 }
 
+/** A function that runs a graph model on an input from JavaScript, and gives its outputs' values. */
+export async function loadModel(artifacts, { values, shape }, outputs) {
+  const model = keepResident(tf.loadGraphModelSync(artifacts));
+  const execute = () => [tf.tidy(() => model.execute(tf.tensor(values, shape), outputs))].flat();
+  // Its quickest start: a run that only compiles, with the shaders side by side.
+  tf.env().set('WEBGPU_ENGINE_COMPILE_ONLY', true);
+  tf.dispose(execute());
+  tf.env().set('WEBGPU_ENGINE_COMPILE_ONLY', false);
+  await tf.backend().checkCompileCompletionAsync();
+  return () => Promise.all(execute().map(read));
+}
+
 /** Frees the matrix. */
 export function readRow(matrix, row) {
   return read(tf.slice(matrix, row, 1)).finally(() => matrix.dispose());

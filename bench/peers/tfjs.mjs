@@ -31,9 +31,8 @@ export function keepResident(variable) {
 }
 
 /** A function that runs a graph model on one input, reads its outputs, and gives the first. */
-export function modelRunner({ json, weights }, { values, shape }, outputs) {
-  const weightSpecs = json.weightsManifest.flatMap((group) => group.weights);
-  const model = loadGraphModelSync({ ...json, weightSpecs, weightData: weights });
+export function modelRunner(artifacts, { values, shape }, outputs) {
+  const model = loadGraphModelSync(artifacts);
   models.push(model);
   return () => {
     let first;

@@ -1,6 +1,6 @@
 // Whole models on one example. The input comes from JavaScript in every call, and the outputs are
 // read back into typed arrays. Tensorloom runs the files as they were published or exported.
-import { exists, readBytes, readJson, readLayers, urlOf } from '../models/files.mjs';
+import { exists, readBytes, readFacemesh, readLayers, urlOf } from '../models/files.mjs';
 import { toOnnx } from '../models/to-onnx.mjs';
 import { toTfjs } from '../models/to-tfjs.mjs';
 
@@ -38,20 +38,12 @@ function setUpKerasModel(folder) {
 }
 
 async function setUpFacemesh() {
-  const floats = ({ data }) =>
-    new Float32Array(Uint8Array.from(atob(data), (char) => char.charCodeAt(0)).buffer);
-  const { feeds, expected } = await readJson('tfjs_facemesh/case.json');
-  const input = { values: floats(feeds['input_1:0']), shape: feeds['input_1:0'].shape };
-  const outputs = ['Identity_2:0', 'Identity_1:0', 'Identity:0'];
-  const path = 'tfjs_facemesh/facemesh.json';
+  const { path, artifacts, input, outputs, results } = await readFacemesh();
   const libraries = {
     tensorloom: async (adapter) => ({ run: await tensorloomRunner(adapter, path, input, outputs) }),
-    async tfjs({ modelRunner }) {
-      const weights = (await readBytes('tfjs_facemesh/facemesh.bin')).buffer;
-      return { execute: modelRunner({ json: await readJson(path), weights }, input, outputs) };
-    },
+    tfjs: ({ modelRunner }) => ({ execute: modelRunner(artifacts, input, outputs) }),
   };
-  return { expected: floats(expected[outputs[0]]), libraries };
+  return { expected: results[0].values, libraries };
 }
 
 const fromKeras = (name, kerasModel) => ({

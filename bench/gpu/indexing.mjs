@@ -1,8 +1,11 @@
 // Work on float32 tensors that stay on the GPU, indices included. Each way makes its call many
 // times and then reads a little of the last result, so that waiting for the GPU is a small part.
 import { randomFloats, randomIndices } from '../lib/random.mjs';
+import { sized } from './options.mjs';
 
-export const REPEATS = 16;
+const REPEATS = sized(16, 2);
+const ROWS = sized(100_000, 10_000);
+const GATHERED_ROWS = sized(65_536, 4096);
 const TARGET = 1.5;
 const WIDTH = 64;
 
@@ -13,7 +16,7 @@ function lastOf(compute) {
 }
 
 function setUpRowGather() {
-  const [rows, count] = [100_000, 65_536];
+  const [rows, count] = [ROWS, GATHERED_ROWS];
   const values = randomFloats(rows * WIDTH);
   const indices = randomIndices(count, rows);
   const last = indices.at(-1) * WIDTH;
@@ -107,7 +110,7 @@ function setUpRowUpdate() {
 }
 
 function setUpEmbeddingStep() {
-  const shape = [100_000, WIDTH];
+  const shape = [ROWS, WIDTH];
   // Too small to change a float32, so that the loss stays known however many steps are taken.
   const rate = 1e-12;
   const values = randomFloats(shape[0] * WIDTH);
@@ -156,10 +159,18 @@ function setUpEmbeddingStep() {
 }
 
 export default [
-  { name: '65,536 rows from [100000, 64]', target: TARGET, setUp: setUpRowGather },
-  { name: 'Replace 16 rows of [8192, 512], input kept', target: TARGET, setUp: setUpRowUpdate },
   {
-    name: 'SGD step, 256 ids of [100000, 64]',
+    name: `Gather ${GATHERED_ROWS} rows from [${ROWS}, ${WIDTH}], ${REPEATS} times`,
+    target: TARGET,
+    setUp: setUpRowGather,
+  },
+  {
+    name: `Replace 16 rows of [8192, 512], input kept, ${REPEATS} times`,
+    target: TARGET,
+    setUp: setUpRowUpdate,
+  },
+  {
+    name: `SGD step, 256 ids of [${ROWS}, ${WIDTH}], ${REPEATS} times`,
     target: TARGET,
     tolerance: 0.1,
     setUp: setUpEmbeddingStep,
