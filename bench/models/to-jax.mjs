@@ -34,10 +34,13 @@ export function toJax(model, { lax, nn, np }) {
     dense: ([x, kernel, bias]) => np.dot(x, kernel).add(bias),
     layerNorm: ([x, scale, bias], { epsilon }) =>
       nn.standardize(x, -1, { epsilon }).mul(scale).add(bias),
-    attention(inputs, { heads, size }) {
-      const [batch, length] = inputs[0].shape;
-      const split = inputs.map((x) => x.reshape([batch, length, heads, size]));
-      return nn.dotProductAttention(...split, { scale: 1 }).reshape([batch, length, heads * size]);
+    // What nn.dotProductAttention does, without its einsum, which needs Node 22.
+    attention([query, key, value], { heads, size }) {
+      const [batch, length] = query.shape;
+      const split = (x, order) => x.reshape([batch, length, heads, size]).transpose(order);
+      const scores = np.matmul(split(query, [0, 2, 1, 3]), split(key, [0, 2, 3, 1]));
+      const mixed = np.matmul(nn.softmax(scores), split(value, [0, 2, 1, 3]));
+      return mixed.transpose([0, 2, 1, 3]).reshape([batch, length, heads * size]);
     },
   };
   const activations = { relu6: nn.relu6, gelu: (x) => nn.gelu(x, { approximate: false }) };
