@@ -25,19 +25,17 @@ GPUQueue.prototype.writeBuffer = function (buffer, offset, data, ...range) {
 const sessions = [];
 const buffers = [];
 
-async function createSession(model, { enableGraphCapture = false, ...provider }) {
-  const session = await ort.InferenceSession.create(model, {
+function createSession(model, { enableGraphCapture = false, ...provider }) {
+  return ort.InferenceSession.create(model, {
     executionProviders: [{ name: 'webgpu', validationMode: 'wgpuOnly', ...provider }],
     graphOptimizationLevel: 'all',
     preferredOutputLocation: 'gpu-buffer',
     enableGraphCapture,
     logSeverityLevel: 3,
   });
-  sessions.push(session);
-  return session;
 }
 
-// A first session starts the runtime and its device, as importing each other library does.
+// A first session starts the runtime, as importing each other library does, and holds its device.
 ort.env.logLevel = 'error';
 ort.env.wasm.numThreads = 1;
 ort.env.wasm.wasmBinary = readFileSync(new URL(RUNTIME, import.meta.url));
@@ -69,6 +67,7 @@ async function readStaging(buffer) {
  */
 export async function loadModel(model, input, shapes, options) {
   const session = await createSession(model, options);
+  sessions.push(session);
   const fed = newBuffer(input.values.byteLength, STORAGE | COPY_SRC | COPY_DST);
   const x = ort.Tensor.fromGpuBuffer(fed, { dataType: 'float32', dims: input.shape });
   const stagings = shapes.map((shape) => newBuffer(bytesOf(shape), MAP_READ | COPY_DST));
