@@ -64,7 +64,11 @@ export async function findGpu(): Promise<GPU> {
   const webgpu = await import(name).catch((cause: Error) => {
     throw new Error(`the package 'webgpu' cannot be loaded (npm install webgpu): ${cause.message}`);
   });
-  return webgpu.create([]);
+  // Drivers zero workgroup memory in ways that take SwiftShader a second to compile. Dawn's own way
+  // is a loop.
+  return webgpu.create([
+    'disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension',
+  ]);
 }
 
 /** The size of all the program's ArrayBuffers. */

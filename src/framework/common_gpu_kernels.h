@@ -13,6 +13,9 @@ constexpr GpuKernel GpuForwards(uint32_t host_inputs = 0) {
 constexpr GpuKernel GpuIndexes(uint32_t host_inputs = 0) {
   return {GpuKernel::Kind::kIndexes, host_inputs};
 }
+constexpr GpuKernel GpuGathers(uint32_t host_inputs = 0) {
+  return {.kind = GpuKernel::Kind::kIndexes, .host_inputs = host_inputs, .checks_indices = true};
+}
 constexpr GpuKernel GpuCopies(uint32_t host_inputs = 0) {
   return {GpuKernel::Kind::kComputes, host_inputs};
 }

@@ -55,8 +55,16 @@ Execution::Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Pla
     : planner_(std::move(planner)),
       plan_(std::move(plan)),
       is_reported_(plan_->policy.value_or(DevicePolicy::kCpu) != DevicePolicy::kCpu) {
-  if (is_reported_) report_.plan = plan_;
+  if (is_reported_) {
+    report_.plan = plan_;
+    std::ranges::copy_if(feeds, std::back_inserter(host_feeds_),
+                         [](const Tensor& feed) { return feed && !feed.is_on_device(); });
+  }
   Enter(*plan_, std::move(feeds));
+}
+
+Execution::~Execution() {
+  for (const Tensor& feed : host_feeds_) feed.buffer().DropFirstUpload();
 }
 
 bool Execution::Resume(int64_t max_steps) {

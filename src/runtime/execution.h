@@ -18,6 +18,9 @@ class Execution {
  public:
   Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
             std::vector<Tensor> feeds);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution();
 
   // Runs up to `max_steps` steps, and returns whether the run has finished. After an error it is
   // over. It also stops at a transfer that needs `missing()` tensors.
@@ -70,6 +73,8 @@ class Execution {
   std::vector<Tensor> outputs_;
   std::vector<Tensor> results_;
   std::vector<Tensor> missing_;
+  // A caller may leave these to the collector, which knows nothing of their copies on the GPU.
+  std::vector<Tensor> host_feeds_;
   // Whether the run may use the GPU.
   bool is_reported_;
   PlacementReport report_;

@@ -85,6 +85,11 @@ DeviceMemory Buffer::mutable_device_memory() {
   return device_memory_;
 }
 
+void Buffer::DropFirstUpload() const {
+  if (is_on_device_ || device_memory_ == 0 || std::exchange(has_dropped_upload_, true)) return;
+  Device::installed->Release(std::exchange(device_memory_, 0));
+}
+
 void Buffer::FailOnDevice() {
   Fail(Code::kFailedPrecondition,
        "The elements of a tensor on the GPU are needed on the CPU. Bring it there with "

@@ -73,6 +73,9 @@ class Buffer : public RefCounted {
   // Uploads the contents if the device has no copy.
   DeviceMemory device_memory() const;
   DeviceMemory mutable_device_memory();
+  // Frees the device's copy of a host buffer, but only the first time: one that is uploaded again
+  // will probably be needed after that too.
+  void DropFirstUpload() const;
   // Where the embedder must, at once, write what it has read back from the device.
   std::byte* AddHostCopy() const;
 
@@ -109,6 +112,7 @@ class Buffer : public RefCounted {
   DType dtype_;
   bool is_on_device_ = false;
   bool is_sealed_ = true;
+  mutable bool has_dropped_upload_ = false;
   std::unique_ptr<Referents> referents_;
   mutable std::unique_ptr<DerivedData> derived_;
   // The entries of the weight store that it is an input of.

@@ -61,6 +61,28 @@ describe.skipIf(!hasGpu)('a warm run', () => {
     await once([4, 8]);
   });
 
+  test('has no read-back for indices that are worked out from a feed', async () => {
+    const fn = (x) => layers(tl.gather(table, tl.cast(x, 'int32').slice('1:')));
+    const run = inSession(fn, 'float32');
+    await expectSameValues(await run([0, 8, 3]), fn(tl.tensor([0, 8, 3])));
+    expect(await countCalls(() => run([0, 1, 2]))).toMatchObject({ mapAsync: 0, submit: 1 });
+  });
+
+  test('keeps no copy of a feed, unless it is fed again', async () => {
+    const run = inSession((x) => layers(x), 'float32');
+    const feed = async (x) => (await run(x)).dispose();
+    const feeds = Array.from({ length: 4 }, () => dice.tensor([2, 4]));
+    await feed(feeds[0]);
+    const { numBuffers } = tl.memory().gpu;
+    for (const x of feeds.slice(1)) {
+      expect(await countCalls(() => feed(x))).toMatchObject({ createBuffer: 0 });
+    }
+    expect(tl.memory().gpu.numBuffers).toBeLessThanOrEqual(numBuffers);
+    await feed(feeds[0]);
+    await feed(feeds[0]);
+    expect(run.session.placement.bytesToGpu).toBe(0);
+  });
+
   test('leaves alone the results that are still held, also those of queued runs', async () => {
     const fn = (x) => [layers(x), tl.reshape(tl.exp(x), [-1]), tl.reshape(x, [-1]), tl.shape(x)];
     const calls = Array.from({ length: 4 }, () => [dice.tensor([2, 4]).to('webgpu')]);

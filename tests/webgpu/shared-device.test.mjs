@@ -5,16 +5,15 @@ import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 
 import { hasGpu } from './support/adapter.mjs';
 import { onGpu, valuesOf } from './support/compare.mjs';
+import { defaultDevice } from './support/devices.mjs';
 
 describe.skipIf(!hasGpu)('on a shared device', () => {
-  // In Node, a device dies with the GPU object that it came from.
-  let gpu, device;
+  let device;
   let uncaptured = [];
   const makeBadBuffer = () => device.createBuffer({ size: 16, usage: 0 });
 
   beforeAll(async () => {
-    gpu = (await import('webgpu')).create([]);
-    device = await (await gpu.requestAdapter()).requestDevice();
+    device = await defaultDevice();
     device.addEventListener('uncapturederror', ({ error }) => uncaptured.push(error.message));
     await enableWebGPU({ device });
   });

@@ -137,25 +137,25 @@ void RegisterGatherOps(OpRegistry& registry) {
       .SetKernel(GatherKernel)
       .SetMovesValues(1)
       .SetGradient(GatherGradient)
-      .SetGpu(GpuIndexes());
+      .SetGpu(GpuGathers());
   registry.Add("GatherV2")
       .SetShape(GatherV2Shape)
       .SetKernel(GatherV2Kernel)
       .SetMovesValues(2)
       .SetGradient(GatherV2Gradient)
-      .SetGpu(GpuIndexes(0b100));
+      .SetGpu(GpuGathers(0b100));
   registry.Add("GatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(GatherNdKernel)
       .SetMovesValues(1)
       .SetGradient(GatherNdGradient)
-      .SetGpu(GpuIndexes());
+      .SetGpu(GpuGathers());
   registry.Add("ResourceGatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(ResourceGatherNdKernel)
       .SetGradient(GatherNdGradient)
       .SetEffects(kReadsVariable)
-      .SetGpu(GpuIndexes());
+      .SetGpu(GpuGathers());
 }
 
 }  // namespace tensorloom

@@ -24,9 +24,11 @@ bool CanApplyRule(const BoundOp& bound, std::string_view rule);
 // The ability of an op that applies the rule by way of `kKernel`.
 template <RuleName kRule, RuleKernel kKernel>
 constexpr GpuKernel GpuApplies(uint32_t host_inputs = 0) {
-  return {GpuKernel::Kind::kComputes, host_inputs,
-          [](KernelContext& c) { kKernel(c, kRule.text.data()); },
-          [](const BoundOp& bound) { return CanApplyRule(bound, kRule.text.data()); }};
+  return {.kind = GpuKernel::Kind::kComputes,
+          .host_inputs = host_inputs,
+          .run = [](KernelContext& c) { kKernel(c, kRule.text.data()); },
+          .accepts = [](const BoundOp& bound) { return CanApplyRule(bound, kRule.text.data()); },
+          .checks_indices = true};
 }
 
 void ScatterNdOnGpu(KernelContext& c, std::string_view rule);

@@ -79,6 +79,6 @@ Tensor EinsumOnGpu(std::string_view equation, std::span<const Tensor> inputs,
   return gpu::Contract(std::move(contraction), left, right, dtype, shape, epilogue);
 }
 
-constexpr GpuKernel kGpuEinsum = {GpuKernel::Kind::kComputes, 0, EinsumKernel, CanMultiplyOnGpu};
+constexpr GpuKernel kGpuEinsum = GpuMultiplies(EinsumKernel);
 
 }  // namespace tensorloom

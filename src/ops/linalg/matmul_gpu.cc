@@ -24,6 +24,6 @@ bool CanMultiplyOnGpu(const BoundOp& bound) {
   return IsGpuFloat(dtype);
 }
 
-constexpr GpuKernel kGpuMatMul = {GpuKernel::Kind::kComputes, 0, MatMulKernel, CanMultiplyOnGpu};
+constexpr GpuKernel kGpuMatMul = GpuMultiplies(MatMulKernel);
 
 }  // namespace tensorloom

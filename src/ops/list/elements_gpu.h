@@ -12,7 +12,7 @@ bool CanHoldOnGpu(const BoundOp& bound);
 // For an op that stores tensors or takes them out. One that joins them does so on the GPU if the
 // host lacks any.
 constexpr GpuKernel GpuHolds(uint32_t host_inputs = 0) {
-  return {GpuKernel::Kind::kForwards, host_inputs, nullptr, CanHoldOnGpu};
+  return {GpuKernel::Kind::kHolds, host_inputs, nullptr, CanHoldOnGpu};
 }
 
 inline bool IsOnlyOnGpu(const Tensor& element) {

@@ -49,11 +49,8 @@ gpu::Convolution ConvolutionForGpu(const ConvolutionGeometry& geometry, FilterKi
           geometry.format.channel_axis() == 1};
 }
 
-constexpr GpuKernel kGpuConvolution = {GpuKernel::Kind::kComputes, 0, ConvolutionKernel,
-                                       CanMultiplyOnGpu};
-constexpr GpuKernel kGpuBackpropInput = {GpuKernel::Kind::kComputes, 1 << 0, BackpropInputKernel,
-                                         CanMultiplyOnGpu};
-constexpr GpuKernel kGpuBackpropFilter = {GpuKernel::Kind::kComputes, 1 << 1, BackpropFilterKernel,
-                                          CanMultiplyOnGpu};
+constexpr GpuKernel kGpuConvolution = GpuMultiplies(ConvolutionKernel);
+constexpr GpuKernel kGpuBackpropInput = GpuMultiplies(BackpropInputKernel, 1 << 0);
+constexpr GpuKernel kGpuBackpropFilter = GpuMultiplies(BackpropFilterKernel, 1 << 1);
 
 }  // namespace tensorloom

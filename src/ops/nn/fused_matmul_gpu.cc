@@ -16,7 +16,6 @@ void FusedMatMulKernel(KernelContext& c) {
 
 }  // namespace
 
-constexpr GpuKernel kGpuFusedMatMul = {GpuKernel::Kind::kComputes, 0, FusedMatMulKernel,
-                                       CanMultiplyOnGpu};
+constexpr GpuKernel kGpuFusedMatMul = GpuMultiplies(FusedMatMulKernel);
 
 }  // namespace tensorloom

@@ -70,7 +70,9 @@ void CrossEntropyKernel(KernelContext& c) {
 constexpr GpuKernel kGpuSoftmax = {GpuKernel::Kind::kComputes, 0, SoftmaxKernel, TakesGpuFloats};
 constexpr GpuKernel kGpuCrossEntropy = {GpuKernel::Kind::kComputes, 0, CrossEntropyKernel,
                                         TakesGpuFloats};
-constexpr GpuKernel kGpuSparseCrossEntropy = {GpuKernel::Kind::kComputes, 0,
-                                              SparseCrossEntropyKernel, TakesGpuFloats};
+constexpr GpuKernel kGpuSparseCrossEntropy = {.kind = GpuKernel::Kind::kComputes,
+                                              .run = SparseCrossEntropyKernel,
+                                              .accepts = TakesGpuFloats,
+                                              .checks_indices = true};
 
 }  // namespace tensorloom

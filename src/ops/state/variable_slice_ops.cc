@@ -159,7 +159,7 @@ void RegisterVariableSliceOps(OpRegistry& registry) {
       .SetKernel(ResourceGatherKernel)
       .SetGradient(ResourceGatherGradient)
       .SetEffects(kReadsVariable)
-      .SetGpu(GpuIndexes());
+      .SetGpu(GpuGathers());
   AddScatters<ScatterMode::kUpdate, "Update">(registry);
   AddScatters<ScatterMode::kAdd, "Add">(registry);
   AddScatters<ScatterMode::kSub, "Sub">(registry);

@@ -98,7 +98,7 @@ bool RunAt(Site site, const Invocation& call) {
   const GpuKernel& kernel = *FindGpuKernel(call.bound);
   if (site == Site::kAnywhere) {
     RunKernel(call);
-    return kernel.kind == GpuKernel::Kind::kForwards && !call.inputs.empty() &&
+    return kernel.passes_on() && !call.inputs.empty() &&
            (ContentsOf(call.inputs[0]).is_on_device() ||
             std::ranges::any_of(call.outputs, &Tensor::is_on_device));
   }

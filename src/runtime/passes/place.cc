@@ -9,8 +9,7 @@
 namespace tensorloom {
 namespace {
 
-// Whether it stores tensors in a list or the like, or takes them out.
-bool Holds(const GpuKernel& kernel) { return !kernel.dispatches() && kernel.accepts != nullptr; }
+bool Holds(const GpuKernel& kernel) { return kernel.kind == GpuKernel::Kind::kHolds; }
 
 class Placer {
  public:
@@ -54,7 +53,9 @@ class Placer {
       if (location == Location::kGpu) return Site::kGpu;
       if (location == Location::kUnknown) site = Site::kWithInputs;
     }
-    if (plan_.policy != DevicePolicy::kGpu || gives_constants || use.spells_shape) return site;
+    if (plan_.policy != DevicePolicy::kGpu || gives_constants || use.spells_shape ||
+        use.gives_indices)
+      return site;
     if (kernel->kind == GpuKernel::Kind::kIndexes) return use.is_light_and_read ? site : Site::kGpu;
     const Site worthy = use.is_bulk_for_floats ? Site::kGpu : SiteByWorth(step, site);
     return use.is_light_and_read && worthy != site ? Site::kGpuIfLarge : worthy;

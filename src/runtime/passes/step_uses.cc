@@ -15,6 +15,7 @@ constexpr uint8_t kSpellsShape = 1;
 constexpr uint8_t kRead = 2;
 constexpr uint8_t kFetched = 4;
 constexpr uint8_t kForFloats = 8;
+constexpr uint8_t kPicks = 16;
 
 bool HasFloats(const DTypes& types) {
   return std::ranges::any_of(
@@ -29,11 +30,6 @@ bool IsSteeredByFloats(const BoundOp& op, FunctionLibrary& library) {
     if (HasFloats(condition.operation(id)->bound()->input_types())) return true;
   }
   return false;
-}
-
-bool IsProduct(const Step& step) {
-  const std::string_view op = step.bound->op().name();
-  return op == "Einsum" || op.find("MatMul") != op.npos || op.find("Conv") != op.npos;
 }
 
 class UseFinder {
@@ -86,7 +82,7 @@ class UseFinder {
       const Step& step = plan_.steps[at];
       const GpuKernel* kernel = GpuKernelOf(step);
       if (kernel == nullptr || kernel->kind == GpuKernel::Kind::kMeasures) continue;
-      bool follows = IsProduct(step);
+      bool follows = kernel->multiplies;
       for (size_t i = 0; i < step.inputs.size(); ++i) {
         const Slot slot = step.inputs[i];
         if (IsConstant(slot) || AlwaysReadsOnHost(step, i)) continue;
@@ -114,6 +110,7 @@ class UseFinder {
         HasFloats(step.bound->output_types()) || (uses & (kForFloats | kFetched)) == kForFloats;
     StepUse& use = steps_[at];
     use.spells_shape = (uses & kSpellsShape) != 0;
+    use.gives_indices = (uses & (kPicks | kFetched)) == kPicks;
     use.is_light_and_read = is_light && (use.spells_shape || (uses & (kRead | kFetched)) == kRead);
     use.is_bulk_for_floats = gives_many && is_for_floats;
 
@@ -127,9 +124,11 @@ class UseFinder {
       const Slot slot = step.inputs[i];
       if (is_whole && (use.spells_shape || kernel == nullptr || is_on_host))
         Mark(slot, kSpellsShape);
+      if (kernel != nullptr && kernel->checks_indices && IsIndex(types[i])) Mark(slot, kPicks);
+      if (use.gives_indices && is_whole) Mark(slot, kPicks);
       if (is_read || is_on_host) Mark(slot, kRead);
       if (kernel == nullptr || is_on_host) continue;
-      if (is(GpuKernel::Kind::kForwards) && !step.is_loop_edge) Mark(slot, uses & kFetched);
+      if (kernel->passes_on() && !step.is_loop_edge) Mark(slot, uses & kFetched);
       if (is_for_floats) Mark(slot, kForFloats);
     }
   }

@@ -13,6 +13,8 @@ bool AlwaysReadsOnHost(const Step& step, size_t input);
 struct StepUse {
   // The CPU will read its integer results, as it does those that spell a shape.
   bool spells_shape = false;
+  // Its results are not fetched, and go into indices, which the CPU can check if it has them.
+  bool gives_indices = false;
   // The CPU will read its results, or what little work makes of them, and it may be little itself.
   bool is_light_and_read = false;
   // It gives many elements, which are floats or go into some that are.

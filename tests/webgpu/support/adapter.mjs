@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 
 import { enableWebGPU } from 'tensorloom/webgpu';
 
+import { findGpu } from '../../../js/platform/node.ts';
 import { chromiumPath } from '../../browser/support/chromium.mjs';
 
 if (process.env.TENSORLOOM_GPU !== 'real' && chromiumPath) {
@@ -16,16 +17,11 @@ if (process.env.TENSORLOOM_GPU !== 'real' && chromiumPath) {
   process.env.XDG_RUNTIME_DIR ??= tmpdir();
 }
 
-// SwiftShader takes a second to compile its own zeroing of 8 KB of workgroup memory. Dawn's is a loop.
-const QUICK_ZEROING = 'disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension';
-
-export const gpu = await import('webgpu').then(
-  ({ create }) => create(process.env.TENSORLOOM_GPU === 'real' ? [] : [QUICK_ZEROING]),
-  () => undefined,
-);
+/** For tests that make devices of their own. */
+export const gpu = await findGpu().catch(() => undefined);
 
 /** Whether WebGPU is now enabled. In CI it must be. */
-export const hasGpu = await enableWebGPU({ gpu }).then(
+export const hasGpu = await enableWebGPU().then(
   () => true,
   (error) => {
     if (process.env.CI) throw error;
