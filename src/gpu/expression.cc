@@ -120,6 +120,7 @@ size_t FindCut(const Tree& tree, const Values& values) {
 }  // namespace
 
 Tensor Evaluate(const Tree& tree, const Shape& shape) {
+  if (shape.num_elements() == 0) return Tensor::OnDevice(tree.dtype(), shape);
   Values values = tree.operands;
   values.resize(values.size() + tree.terms.size());
   while (!values.back()) {

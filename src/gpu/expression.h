@@ -5,7 +5,7 @@
 
 namespace tensorloom::gpu {
 
-// `CanMap` holds for every term but those of gpu/rows.h, and no operand is empty. The result is
+// `CanMap` holds for every term but those of gpu/rows.h, whose rows are not empty. The result is
 // what the terms give one by one, seen in `shape`. It takes one dispatch, unless that would exceed
 // WebGPU's default limits or need rows of different lengths.
 Tensor Evaluate(const Tree& tree, const Shape& shape);

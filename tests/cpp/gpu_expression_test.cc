@@ -42,16 +42,12 @@ class GpuExpression : public testing::Test {
 
   // Adds up the operands from the left.
   static Tensor Sum(const std::vector<Tensor>& operands, const Shape& shape, float alpha = 0) {
-    fusion::Expression expression;
-    for (size_t i = 1; i < operands.size(); ++i) {
-      fusion::Term& term = *expression.add_terms();
-      term.set_op("AddV2");
-      term.set_dtype(tensorflow::DT_FLOAT);
-      term.set_alpha(alpha);
-      term.add_operands(i == 1 ? 0 : operands.size() + i - 2);
-      term.add_operands(i);
+    gpu::Tree tree(operands);
+    for (int64_t i = 1, sum = 0; i < std::ssize(operands); ++i) {
+      sum = tree.Add("AddV2", {sum, i});
+      tree.terms.back().alpha = alpha;
     }
-    return gpu::Evaluate(expression, operands, shape);
+    return gpu::Evaluate(tree, shape);
   }
 
   void ExpectDispatchesWithinLimits(size_t count) const {

@@ -29,20 +29,18 @@ fn quotientOf(a: f32, b: f32) -> f32 {
   if (abs(exponent) < 127) { return fromBits(bits + (u32(exponent) << 23)); }
   return timesPowerOfTwo(fromBits(bits), exponent);
 }
-// Exact, by long division. It has the sign of a.
-fn remainderOf(a: f32, b: f32) -> f32 {
+// Exact, by long division. It has the sign of a, or if the quotient is rounded down, that of b.
+fn remainderOf(a: f32, b: f32, roundsDown: bool) -> f32 {
   if (!isFinite(a) | isNan(b) | isZero(b)) { return nan(); }
-  if (magnitudeBits(a) < magnitudeBits(b)) { return a; }
+  let wraps = roundsDown & (signBit(a) != signBit(b)) & !isZero(a);
+  if (magnitudeBits(a) < magnitudeBits(b)) { return select(a, a + b, wraps); }
   let divisor = mantissaBits(fractionOf(b));
   var rest = mantissaBits(fractionOf(a)) % divisor;
   for (var left = exponentOf(a) - exponentOf(b); left > 0; left -= 8) {
     rest = (rest << u32(min(left, 8))) % divisor;
   }
-  return withSignOf(select(timesPowerOfTwo(f32(rest), exponentOf(b) - 23), 0, rest == 0), a);
-}
-fn flooredRemainder(a: f32, b: f32) -> f32 {
-  let rest = remainderOf(a, b);
-  return select(rest, rest + b, !isZero(rest) & (isNegative(rest) != isNegative(b)));
+  if (rest == 0) { return withSignOf(0, a); }
+  return withSignOf(timesPowerOfTwo(f32(select(rest, divisor - rest, wraps)), exponentOf(b) - 23), select(a, b, wraps));
 }
 fn roundedDown(x: f32) -> f32 { return select(asWhole(x, floor(x)), -1, isNegative(x) & isSmallerThan(x, 1)); }
 fn truncated(x: f32) -> f32 { return asWhole(x, trunc(x)); }

@@ -217,6 +217,10 @@ test.each([
   expect(tl[name](x).array()).toBeCloseTo(Math[name](x), 6);
 });
 
+test('acosh is NaN for any number below 1', () => {
+  expect(tl.acosh([0.5, -3, -(2 ** 24 - 1)]).array()).toEqual([NaN, NaN, NaN]);
+});
+
 test('bad arguments are named', () => {
   expect(() => tl.einsum('ij,jk->ik', square)).toThrow(invalid('takes 2 operands'));
   expect(() => tl.einsum('ij->k', square)).toThrow(invalid("label 'k'"));
