@@ -75,7 +75,7 @@ TEST_F(GpuExpression, BindsABufferOnceAndNoHostScalar) {
 
 TEST_F(GpuExpression, KeysItsShaderByNoSizeOrValue) {
   Sum({Floats({2, 3}), Floats({3}), Tensor::Scalar(1.0F)}, {2, 3}, 0.1F);
-  Sum({Floats({700, 900}), Floats({900}), Tensor::Scalar(2.0F)}, {700, 900}, 0.2F);
+  Sum({Floats({700, 901}), Floats({901}), Tensor::Scalar(2.0F)}, {700, 901}, 0.2F);
   Sum({Floats({2, 3}), Floats({2, 3}), Tensor::Scalar(1.0F)}, {2, 3}, 0.1F);
   ASSERT_EQ(device_.dispatched.size(), 3U);
   EXPECT_EQ(device_.dispatched[0].shader, device_.dispatched[1].shader);
