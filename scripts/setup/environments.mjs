@@ -39,6 +39,12 @@ export const TENSORFLOW = {
   programs: ['python3'],
   needs: 'python3 (with TensorFlow 2.19 installed)',
 };
+export const LAVAPIPE = {
+  folder: 'lavapipe-26.2.3',
+  packages: ['mesa-lavapipe=26.2.3'],
+  programs: [],
+  needs: "Mesa's Vulkan drivers",
+};
 
 function findInstaller() {
   // A shell that has run `conda init` or its like knows the installer only as a function.
