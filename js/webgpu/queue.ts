@@ -14,6 +14,7 @@ import {
 import { capturingErrors, type Failure, type Fallible, type Watcher } from './error-scopes.js';
 import { MAP_MODE_READ, Usage } from './flags.js';
 import { FAULT_RECORD_BYTES, type Shader } from './shaders/shader.js';
+import { writeBuffer } from './write-buffer.js';
 
 // Code that never awaits has its commands submitted once there are so many.
 const LONG_BATCH = 256;
@@ -94,9 +95,7 @@ export class Queue {
   upload(size: number, contents: Uint8Array<ArrayBuffer>): PooledBuffer {
     // An upload overtakes the commands that have not been submitted.
     const pooled = this.pool.takeUnusedSince(size, this.#batch?.start ?? this.position);
-    // The `webgpu` package for Node crashes on the shared memory of a build with threads.
-    const unshared = contents.buffer instanceof ArrayBuffer ? contents : contents.slice();
-    const write = () => this.device.queue.writeBuffer(pooled.buffer, 0, unshared);
+    const write = () => writeBuffer(this.device.queue, pooled.buffer, contents);
     // Only a buffer that could not be made refuses it, and that is reported by itself.
     if (pooled.outcome) void capturingErrors(this.device, write);
     else write();
