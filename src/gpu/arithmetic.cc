@@ -85,7 +85,9 @@ Tensor Reduce(std::string_view op, Tree tree, Shape full, const AxisSet& axes, D
     const int64_t parts = finds_place ? 1 : ChooseParts(teams * team_size, steps / team_size);
 
     const bool is_last = results * parts == size;
-    for (int axis = begin; axis < end; ++axis) full = full.WithDim(axis, axis == begin ? parts : 1);
+    // The run may begin with an axis of one element that is not reduced.
+    for (int axis = begin; axis < end; ++axis)
+      full = full.WithDim(axis, axis == end - 1 ? parts : 1);
     const DType wide = IsHalf(dtype) ? DType::kFloat32 : dtype;
     Tensor result = Tensor::OnDevice(is_last ? dtype : wide, is_last ? shape : full);
     Run(ReduceCommand{.op = op == "Mean" && !is_last ? "Sum" : op,

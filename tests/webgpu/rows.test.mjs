@@ -23,6 +23,7 @@ async function expectDispatches(count, fn, ...inputs) {
 describe.skipIf(!hasGpu)('on the GPU', () => {
   test.each([
     ['a global average pool', [2, 7, 7, 24], [1, 2], 1],
+    ['the pixels of one large image', [1, 96, 96, 16], [1, 2], 2],
     ['long rows', [3, 4100], [1], 1],
     ['a very long row', [70001], [0], 2],
     ['many pixels of few channels', [30000, 3], [0], 2],
