@@ -113,10 +113,12 @@ const FLOAT_FORMULAS: Formulas = {
   SoftsignGrad: 'quotientOf(a, (1 + magnitudeOf(b)) * (1 + magnitudeOf(b)))',
 };
 
-// There is no division and no power, since they have errors to raise.
+// Division and power have errors to raise. So there is only division by what is known to be positive.
 const integerFormulas = (type: string, bits: number): Formulas => ({
   ...ARITHMETIC,
   ...comparisons((operator) => `a ${operator} b`),
+  FloorDiv: 'select(a / b, ~(~a / b), a < 0)',
+  FloorMod: 'select(a % b, b + ~(~a % b), a < 0)',
   Neg: '0 - a',
   Abs: 'abs(a)',
   Maximum: 'max(a, b)',
@@ -138,6 +140,8 @@ const INT64_FORMULAS: Formulas = {
   AddV2: 'addInt64(a, b)',
   Sub: 'addInt64(a, negateInt64(b))',
   Mul: 'multiplyInt64(a, b)',
+  FloorDiv: 'floorDivideInt64(a, b)',
+  FloorMod: 'addInt64(a, negateInt64(multiplyInt64(floorDivideInt64(a, b), b)))',
   Neg: 'negateInt64(a)',
   Abs: 'absoluteInt64(a)',
   Maximum: 'select(a, b, isLessInt64(a, b))',

@@ -14,6 +14,20 @@ fn multiplyInt64(a: vec2u, b: vec2u) -> vec2u {
 }
 fn isLessInt64(a: vec2u, b: vec2u) -> bool { return select(i32(a.y) < i32(b.y), a.x < b.x, a.y == b.y); }
 fn absoluteInt64(a: vec2u) -> vec2u { return select(a, negateInt64(a), i32(a.y) < 0); }
+// By a positive number, a bit at a time.
+fn floorDivideInt64(a: vec2u, b: vec2u) -> vec2u {
+  let flip = vec2u(select(0u, ~0u, i32(a.y) < 0));
+  var bits = a ^ flip;
+  var rest = vec2u();
+  for (var i = 0; i < 64; i++) {
+    rest = addInt64(rest, rest) | vec2u(bits.y >> 31, 0);
+    let less = addInt64(rest, negateInt64(b));
+    let fits = i32(less.y) >= 0;
+    rest = select(rest, less, fits);
+    bits = addInt64(bits, bits) | vec2u(u32(fits), 0);
+  }
+  return bits ^ flip;
+}
 // What does not fit gives the lowest int64, as on the CPU.
 fn truncateToInt64(x: f32) -> vec2u {
   if (!isSmallerThan(x, 0x1p63f)) { return vec2u(0, 0x80000000); }

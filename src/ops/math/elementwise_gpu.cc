@@ -9,6 +9,10 @@ namespace {
 
 bool HasFormula(const BoundOp& bound) {
   if (bound.attrs().GetBoolOr("Truncate", false) && IsHalf(bound.output_types()[0])) return false;
+  // A shader could not refuse to divide integers by zero.
+  const bool divides = bound.op().name() == "FloorDiv" || bound.op().name() == "FloorMod";
+  if (divides && !TakesGpuFloats(bound) && !bound.attrs().GetBoolOr("_has_positive_divisor", false))
+    return false;
   return bound.num_outputs() == 1 && bound.attrs().GetBoolOr("incompatible_shape_error", true) &&
          gpu::CanMap(bound.op().name(), bound.input_types(), bound.output_types()[0]);
 }
