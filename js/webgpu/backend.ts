@@ -19,6 +19,7 @@ import { CommandReader, HEADER_WORDS } from './shaders/command-reader.js';
 interface Memory extends Provenance {
   /** Absent once the device is lost. */
   pooled: PooledBuffer | undefined;
+  readonly isUpload: boolean;
 }
 
 // The position of what no command wrote.
@@ -89,7 +90,8 @@ export class Backend implements GpuHost, GpuBackend {
     }
     const error = this.#reader.loss;
     const pooled = error ? undefined : this.#takeBuffer(size, contents);
-    const memory = Object.assign(this.#ledger.combine([], NEVER), { error, pooled });
+    const isUpload = contents !== 0;
+    const memory = Object.assign(this.#ledger.combine([], NEVER), { error, pooled, isUpload });
     this.#ledger.live.add(memory);
     this.#count(pooled, 1);
     return this.#memories.add(memory);
@@ -153,12 +155,13 @@ export class Backend implements GpuHost, GpuBackend {
     this.#recording = number === 0 ? undefined : this.#recordings.get(number);
   }
 
-  /** The list has the inputs and then the outputs. False if a dispatch may have been left out. */
+  /** The list has the inputs and then the outputs. False if it cannot be replayed. */
   finishRecording(number: number, list: number, numInputs: number, numOutputs: number): boolean {
     const memories = this.#memoriesAt(list, numInputs + numOutputs);
     if (this.#reader.loss || memories.some(({ error }) => error)) return false;
-    this.#recordings.get(number).finish(memories.slice(0, numInputs), memories.slice(numInputs));
-    return true;
+    return this.#recordings
+      .get(number)
+      .finish(memories.slice(0, numInputs), memories.slice(numInputs));
   }
 
   replay(number: number, list: number, numInputs: number, numOutputs: number): void {

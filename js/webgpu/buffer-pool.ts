@@ -14,7 +14,10 @@ export interface PooledBuffer extends Fallible {
   isScratch: boolean;
 }
 
-/** The free buffers of one size, the latest to be freed last. */
+/**
+ * The free buffers of one size, the oldest last. What a run gets then does not depend on the order in
+ * which the run before freed them, so it gets the same ones, and finds its bind groups made.
+ */
 interface Shelf {
   plain: PooledBuffer[];
   scratch: PooledBuffer[];
@@ -27,6 +30,16 @@ const UNIT = 16;
 function sizeClass(size: number): number {
   const step = Math.max(UNIT, 2 ** (28 - Math.clz32(size)));
   return Math.max(Math.ceil(size / step), 1) * step;
+}
+
+function insertByAge(buffers: PooledBuffer[], pooled: PooledBuffer): void {
+  let [low, high] = [0, buffers.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (buffers[middle].id > pooled.id) low = middle + 1;
+    else high = middle;
+  }
+  buffers.splice(low, 0, pooled);
 }
 
 let nextId = 0;
@@ -57,10 +70,9 @@ export class BufferPool {
   /** One that no command from that position on uses. */
   takeUnusedSince(size: number, position: number): PooledBuffer {
     return this.#take(size, false, ({ plain }) => {
-      if (plain.length === 0) return undefined;
-      // The latest keeps a warm run's bind groups, and the earliest is the likeliest to be unused.
-      if (plain.at(-1)!.lastUse < position) return plain.pop();
-      return plain[0].lastUse < position ? plain.shift() : undefined;
+      let at = plain.length - 1;
+      while (at >= 0 && plain[at].lastUse >= position) at--;
+      return at < 0 ? undefined : plain.splice(at, 1)[0];
     });
   }
 
@@ -69,7 +81,7 @@ export class BufferPool {
     if (this.bytes + pooled.size > MAX_POOLED_BYTES) this.clear();
     let shelf = this.#shelves.get(pooled.size);
     if (!shelf) this.#shelves.set(pooled.size, (shelf = { plain: [], scratch: [] }));
-    (pooled.isScratch ? shelf.scratch : shelf.plain).push(pooled);
+    insertByAge(pooled.isScratch ? shelf.scratch : shelf.plain, pooled);
     pooled.isFree = true;
     this.bytes += pooled.size;
   }

@@ -8,6 +8,7 @@ import type { Queue } from './queue.js';
 /** A block of memory as the core sees it. Several may have had one buffer in turn. */
 interface Block {
   readonly pooled: PooledBuffer | undefined;
+  readonly isUpload: boolean;
 }
 
 export class Recording {
@@ -23,10 +24,14 @@ export class Recording {
     this.#blocks.push(blocks);
   }
 
-  /** Every block that was read before it was written is among the inputs. */
-  finish(inputs: Block[], outputs: Block[]): void {
+  /**
+   * Returns whether it can be replayed. It cannot if it has read an upload that is not among the
+   * inputs, as when another run has freed the copy of a feed that the two shared.
+   */
+  finish(inputs: Block[], outputs: Block[]): boolean {
     const buffers = (this.#buffers = [...inputs, ...outputs].map(({ pooled }) => pooled!));
     const places = new Map<Block | PooledBuffer, number>(inputs.map((block, i) => [block, i]));
+    if (this.#blocks.flat().some((block) => block.isUpload && !places.has(block))) return false;
     for (const [i, { pooled }] of outputs.entries()) {
       // An output's buffer may have served as scratch before, and the new one will in its place.
       places.set(pooled!, inputs.length + i);
@@ -39,6 +44,7 @@ export class Recording {
     };
     this.#places = this.#blocks.map((blocks) => blocks.map(placeOf));
     this.#blocks = [];
+    return true;
   }
 
   /** `given` has the buffers of the inputs and then of the outputs. */

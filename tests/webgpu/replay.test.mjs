@@ -1,7 +1,7 @@
 // A warm run replays the commands of an earlier one.
 import * as tl from 'tensorloom';
 import { disableWebGPU, enableWebGPU } from 'tensorloom/webgpu';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 
 import { invalid } from '../api/support/errors.ts';
 import { Dice } from '../api/support/random-graph.js';
@@ -23,9 +23,9 @@ function inSession(build, ...dtypes) {
   const feeds = graph.asDefault(() => dtypes.map((dtype) => tl.placeholder(dtype)));
   const fetches = graph.asDefault(() => build(...feeds));
   const session = new tl.Session(graph, { device: 'webgpu' });
-  const run = (...values) =>
-    session.runAsync(fetches, new Map(feeds.map((feed, i) => [feed, values[i]])));
-  return Object.assign(run, { session });
+  const fed = (values) => new Map(feeds.map((feed, i) => [feed, values[i]]));
+  const run = (...values) => session.runAsync(fetches, fed(values));
+  return Object.assign(run, { session, sync: (...values) => session.run(fetches, fed(values)) });
 }
 
 /** Each call's results, all held until the last is over, are what `fn` gives on the CPU. */
@@ -81,6 +81,32 @@ describe.skipIf(!hasGpu)('a warm run', () => {
     await feed(feeds[0]);
     await feed(feeds[0]);
     expect(run.session.placement.bytesToGpu).toBe(0);
+  });
+
+  test('reads its own feed, though another run dropped that of the recording', async () => {
+    const fn = (x) => Array.from({ length: 12 }).reduce((y) => tl.transpose(tl.sin(y)), x);
+    const [long, short] = [inSession(fn, 'float32'), inSession(tl.exp, 'float32')];
+    const [shared, next] = [dice.tensor([2, 4]), dice.tensor([2, 4], -3)];
+    // Each slice of a run is then followed by a pause.
+    let time = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => (time += 1000));
+    onTestFinished(() => clock.mockRestore());
+    const paused = long(shared);
+    short.sync(shared);
+    await expectSameValues(await paused, fn(shared));
+    await expectEachCallRight(long, fn, [[next], [shared]]);
+  });
+
+  test('gets the buffers that it had, in whatever order its results were freed', async () => {
+    const run = inSession((x) => [tl.exp(x), tl.tanh(x), tl.square(x)], 'float32');
+    const x = dice.tensor([37, 4]).to('webgpu');
+    const once = async (order) => {
+      const results = await run(x);
+      for (const i of order) results[i].dispose();
+    };
+    await once([1, 0, 2]);
+    const calls = await countCalls(() => once([0, 2, 1]).then(() => once([0, 1, 2])));
+    expect(calls).toMatchObject({ createBuffer: 0, createBindGroup: 0 });
   });
 
   test('leaves alone the results that are still held, also those of queued runs', async () => {
