@@ -159,7 +159,8 @@ bool Execution::GatherInputs(Frame& frame, const Step& step) {
     } else {
       inputs_.push_back(frame.slots[slot]);
     }
-    is_alive = is_alive && inputs_.back();
+    // A wait also reads back for later steps, which may be dead. Its guards decide for it.
+    is_alive = is_alive && (inputs_.back() || step.kind == StepKind::kToHost);
   }
   for (const Slot guard : step.guards) is_alive = is_alive && frame.slots[guard];
   return is_alive;

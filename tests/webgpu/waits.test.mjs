@@ -75,7 +75,7 @@ describe.skipIf(!hasGpu)('lists hold tensors on the GPU', () => {
 
   test.each([
     ['float32', 0],
-    ['float64', 2],
+    ['float64', 1],
   ])('and two of %s are added with %d waits', async (element_dtype, waits) => {
     const build = (x) => {
       const lists = [
@@ -173,6 +173,46 @@ describe.skipIf(!hasGpu)('work that the CPU will read', () => {
         .Unpack({ value: tl.exp(x), num: 2, axis: 1 })
         .map((input) => rawOps.MatrixDeterminant({ input }));
     expect((await runOnGpu(build, dice.tensor([2, 2, 2]))).waits).toBe(1);
+  });
+
+  /** It has no shader. */
+  const determinant = (input) => rawOps.MatrixDeterminant({ input });
+
+  test('is all queued before the wait, if none of it needs what is read', async () => {
+    const build = (x) => [tl.exp, tl.tanh, tl.square].map((fn) => determinant(fn(x)));
+    expect((await runOnGpu(build, dice.tensor([2, 2]))).waits).toBe(1);
+  });
+
+  test.each([true, false])('shares a wait with a branch that is taken: %s', async (isTaken) => {
+    const build = (x, pred) => {
+      const [left, right] = Object.values(rawOps.Switch({ data: x, pred }));
+      const branches = [tl.exp(left), tl.tanh(right)].map(determinant);
+      return [determinant(tl.square(x)), rawOps.Merge({ inputs: branches }).output];
+    };
+    expect((await runOnGpu(build, dice.tensor([2, 2]), tl.tensor(isTaken))).waits).toBe(1);
+  });
+});
+
+describe.skipIf(!hasGpu).each(['int32', 'int64'])('a division of %s', (dtype) => {
+  const large = 2n ** (dtype === 'int32' ? 31n : 63n);
+  const integers = (values) =>
+    tl.tensor(dtype === 'int32' ? values.map(Number) : values, { dtype });
+  const dividends = () => integers([0n, 7n, -7n, 48n, -48n, large - 1n, -large]).to('webgpu');
+  const by = (divisors) => (x) => {
+    const y = tl.reshape(integers(divisors), [-1, 1]);
+    return [rawOps.FloorDiv({ x, y }), rawOps.FloorMod({ x, y })];
+  };
+
+  test('by positive constants needs no wait', async () => {
+    expect(await runOnGpu(by([1n, 3n, 48n, large - 1n]), dividends())).toMatchObject({
+      waits: 0,
+      devices: { FloorDiv: 'webgpu', FloorMod: 'webgpu' },
+    });
+  });
+
+  test('by others is left to the CPU, which refuses zero', async () => {
+    expect((await runOnGpu(by([3n, -1n]), dividends())).devices.FloorDiv).toBe('cpu');
+    await expect(runOnGpu(by([3n, 0n]), dividends())).rejects.toThrow('Integer division by zero');
   });
 });
 

@@ -62,6 +62,7 @@ bool ReadsOnHost(const BoundOp& bound, const GpuKernel& kernel, size_t input) {
 std::vector<Tensor> MissingOnHost(std::span<const Tensor> values) {
   std::vector<Tensor> missing;
   for (const Tensor& value : values) {
+    if (!value) continue;
     const Tensor& contents = ContentsOf(value);
     const auto shares = [&](const Tensor& other) { return &other.buffer() == &contents.buffer(); };
     if (!contents.buffer().has_host_copy() && std::ranges::none_of(missing, shares))

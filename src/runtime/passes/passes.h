@@ -67,6 +67,7 @@ void FuseElementwise(Plan& plan, const Facts& facts);
 void PrepareWeights(Plan& plan, const Facts& facts);
 
 // Adds a transfer before each step that may need one, and for the results if the CPU reads them.
+// It may reorder pure steps, so that they share a wait.
 void AddTransfers(Plan& plan, bool results_are_read);
 
 // Works out where each slot is last used. It comes after every other pass.

@@ -1,4 +1,4 @@
-// Decides where each step runs, and adds the transfers that follow from that.
+// Decides where each step runs.
 #include <algorithm>
 
 #include "runtime/gpu/placement.h"
@@ -10,6 +10,20 @@ namespace tensorloom {
 namespace {
 
 bool Holds(const GpuKernel& kernel) { return kernel.kind == GpuKernel::Kind::kHolds; }
+
+// Only such a division of integers has a shader. Detectors turn positions into rows and columns so.
+void MarkPositiveDivisors(Plan& plan) {
+  for (Step& step : plan.steps) {
+    if (!(Is(step, "FloorDiv") || Is(step, "FloorMod")) || !IsConstant(step.inputs[1])) continue;
+    const Tensor& divisor = plan.constants[~step.inputs[1]];
+    if (!IsIndex(divisor.dtype()) || divisor.is_on_device() ||
+        std::ranges::any_of(divisor.ToInts(), [](int64_t each) { return each <= 0; })) {
+      continue;
+    }
+    step.bound = BindOp(step.bound->op().name(), step.bound->input_types(),
+                        {{"_has_positive_divisor", true}});
+  }
+}
 
 class Placer {
  public:
@@ -99,37 +113,6 @@ class Placer {
   const Facts& facts_;
 };
 
-bool NeedsOnHost(const Step& step, size_t input) {
-  return (step.kind == StepKind::kKernel && step.site == Site::kCpu) ||
-         AlwaysReadsOnHost(step, input);
-}
-
-// A value that is ready when the run last had to wait is read back then, not by a wait of its own.
-void GatherWaits(const Plan& plan, std::vector<std::pair<size_t, Step>>& transfers) {
-  std::vector<size_t> ready_at(plan.num_slots);
-  for (size_t at = 0; at < plan.steps.size(); ++at) {
-    for (const Slot slot : plan.steps[at].outputs) ready_at[slot] = at + 1;
-  }
-  const auto is_on_gpu = [&](Slot slot) {
-    return !IsConstant(slot) && LocationOf(plan, slot) == Location::kGpu;
-  };
-  Step* wait = nullptr;
-  size_t waits_at = 0;
-  for (auto& [at, transfer] : transfers) {
-    // Most runs skip the set-up.
-    if (transfer.kind != StepKind::kToHost || at < plan.setup.num_steps) continue;
-    std::erase_if(transfer.inputs, [&](Slot slot) {
-      if (wait == nullptr || !is_on_gpu(slot) || ready_at[slot] > waits_at) return false;
-      if (std::ranges::count(wait->inputs, slot) == 0) wait->inputs.push_back(slot);
-      return true;
-    });
-    if (std::ranges::none_of(transfer.inputs, is_on_gpu)) continue;
-    wait = &transfer;
-    waits_at = at;
-  }
-  std::erase_if(transfers, [](const auto& each) { return each.second.inputs.empty(); });
-}
-
 }  // namespace
 
 Location LocationOf(const Plan& plan, Slot slot) {
@@ -141,48 +124,8 @@ Location LocationOf(const Plan& plan, Slot slot) {
 
 void Place(Plan& plan, const Facts& facts, std::span<const Location> arguments,
            const PlanRole& role) {
+  if (plan.policy == DevicePolicy::kGpu) MarkPositiveDivisors(plan);
   Placer(plan, facts).Run(arguments, role);
-}
-
-void AddTransfers(Plan& plan, bool results_are_read) {
-  const bool has_branches = HasBranches(plan);
-  std::vector<std::pair<size_t, Step>> added;
-  const auto add = [&](size_t at, StepKind kind, const Step& user, std::vector<Slot> values) {
-    if (values.empty()) return;
-    Step& transfer = added.emplace_back(at, Step()).second;
-    transfer.kind = kind;
-    transfer.bound = user.bound;
-    transfer.name = user.name;
-    transfer.inputs = std::move(values);
-    if (!has_branches) return;
-    // It is dead whenever its user is.
-    transfer.guards = user.guards;
-    std::ranges::copy_if(user.inputs, std::back_inserter(transfer.guards),
-                         [](Slot slot) { return !IsConstant(slot); });
-  };
-  for (size_t at = 0; at < plan.steps.size(); ++at) {
-    const Step& step = plan.steps[at];
-    std::vector<Slot> to_host;
-    std::vector<Slot> to_gpu;
-    for (size_t i = 0; i < step.inputs.size(); ++i) {
-      const Location location = LocationOf(plan, step.inputs[i]);
-      if (NeedsOnHost(step, i)) {
-        if (location != Location::kHost) to_host.push_back(step.inputs[i]);
-      } else if (step.site == Site::kGpu && location != Location::kGpu) {
-        to_gpu.push_back(step.inputs[i]);
-      }
-    }
-    add(at, StepKind::kToHost, step, std::move(to_host));
-    add(at, StepKind::kToGpu, step, std::move(to_gpu));
-  }
-  if (results_are_read && !plan.results.empty()) {
-    Step reader;
-    reader.bound = BindOp("Identity", {DType::kBool});
-    reader.name = plan.result_names[0];
-    add(plan.steps.size(), StepKind::kToHost, reader, plan.results);
-  }
-  if (!has_branches) GatherWaits(plan, added);
-  plan.InsertSteps(std::move(added));
 }
 
 }  // namespace tensorloom
