@@ -47,9 +47,26 @@ export const COMMANDS = {
   poolTogether: { pooling: 'Pooling', numWindows: 'word' },
   // An invocation for each input pixel, which sums what it gets from the windows over it.
   unpool: { pooling: 'Pooling' },
+  // The greatest sum of an element of source 0 and the weight over it, in source 1.
+  dilate: { pooling: 'Pooling', dilations: ['word'] },
   resize: { resizing: 'Resizing' },
   // The gradient, from the axes' outputs to their inputs.
   resizeBack: { resizing: 'Resizing' },
+  // ScaleAndTranslate along the middle axis of [outer, input, inner]. Output position `x` shows the
+  // input within `reach` of `(x + 0.5) * step - shift`.
+  filterAxis: {
+    curve: 'name',
+    width: 'number',
+    input: 'word',
+    output: 'word',
+    inner: 'word',
+    step: 'float',
+    shift: 'float',
+    reach: 'float',
+    inverseSpread: 'float',
+    source: 'reads',
+    result: 'writes',
+  },
   crop: {
     isNearest: 'flag',
     width: 'number',

@@ -1,8 +1,14 @@
 // The convolutions into which optimize_for_inference folds a mirror pad, and a resize before it.
 #include "framework/kernel_context.h"
+#include "gpu/convolution.h"
+#include "gpu/moves.h"
+#include "gpu/placed.h"
 #include "ops/array/gather.h"
 #include "ops/image/resampling.h"
+#include "ops/image/resize_gpu.h"
+#include "ops/linalg/matmul_gpu.h"
 #include "ops/nn/convolution_geometry.h"
+#include "ops/nn/convolution_gpu.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -47,6 +53,20 @@ Tensor Mirror(const Tensor& images, int axis, int64_t before, int64_t after, int
   return result;
 }
 
+// Only the result is rounded to float16.
+Tensor PadAndConvolveOnGpu(const KernelContext& c, const Tensor& images, const Dims& pads) {
+  Dims dims = images.shape().dims();
+  for (const int axis : {1, 2}) dims[axis] += pads[2 * axis] + pads[2 * axis + 1];
+  Tensor padded = Tensor::OnDevice(images.dtype(), Shape(std::move(dims)));
+  gpu::Extend(SkippedEdge(c) == 1 ? gpu::Border::kReflect : gpu::Border::kSymmetric, images, pads,
+              padded);
+  const Tensor& filter = c.inputs().back();
+  const Shape& shape = c.output_shape(0);
+  const gpu::Convolution convolution = ConvolutionForGpu(
+      c.State<ConvolutionGeometry>(), FilterKind::kGrouped, padded.shape(), filter.shape(), shape);
+  return gpu::ApplyApart({}, convolution.Forward(padded, filter, shape), c.output_type(0));
+}
+
 void PaddedConvolutionKernel(KernelContext& c) {
   Tensor images = c.input(0);
   if (Resizes(c)) {
@@ -54,10 +74,12 @@ void PaddedConvolutionKernel(KernelContext& c) {
     const ResizeOptions options = {ResizeMethod::kBilinear,
                                    c.attrs().GetBool("resize_align_corners")};
     const Shape resized = {images.dim(0), size[0], size[1], images.dim(3)};
-    images = Cast(Resize(options, images, resized), images.dtype());
+    images = IsPlacedOnGpu() ? ResizeOnGpu(options, images, resized)
+ : Cast(Resize(options, images, resized), images.dtype());
   }
   const int last = c.num_inputs() - 1;
   const Dims pads = c.input(last - 1).ToInts();
+  if (IsPlacedOnGpu()) return c.SetOutput(0, PadAndConvolveOnGpu(c, images, pads));
   for (const int axis : {1, 2}) {
     images = Mirror(images, axis, pads[2 * axis], pads[2 * axis + 1], SkippedEdge(c));
   }
@@ -68,11 +90,14 @@ void PaddedConvolutionKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterPaddedConvolutionOps(OpRegistry& registry) {
-  for (const char* name : {"FusedPadConv2D", "FusedResizeAndPadConv2D"}) {
+  const auto add = [&](const char* name, uint32_t host_inputs) {
     registry.Add(name)
         .SetShape(PaddedConvolutionShape)
-        .SetKernel(PaddedConvolutionKernel, Widen::kHalves);
-  }
+        .SetKernel(PaddedConvolutionKernel, Widen::kHalves)
+        .SetGpu(GpuMultiplies(nullptr, host_inputs));
+  };
+  add("FusedPadConv2D", 0b10);
+  add("FusedResizeAndPadConv2D", 0b110);
 }
 
 }  // namespace tensorloom

@@ -2,7 +2,6 @@
 
 #include "framework/kernel_context.h"
 #include "gpu/commands.h"
-#include "ops/image/resampling.h"
 #include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {
@@ -44,16 +43,14 @@ void Resample(const ResizeOptions& options, bool is_back, const Tensor& source, 
 
 void ResizeKernel(KernelContext& c) {
   const Tensor& images = c.input(0);
-  const bool keeps_size = images.shape() == c.output_shape(0);
-  const bool keeps_dtype = images.dtype() == c.output_type(0);
-  if (keeps_size && keeps_dtype) return ForwardKernel(c);
-  const ResizeOptions options =
-      keeps_size ? ResizeOptions{ResizeMethod::kNearest} : ResizeOptionsOf(c);
+  const Shape& shape = c.output_shape(0);
+  if (images.shape() == shape && images.dtype() == c.output_type(0)) return ForwardKernel(c);
+  const ResizeOptions options = ResizeOptionsOf(c);
+  if (options.method != ResizeMethod::kNearest) {
+    return c.SetOutput(0, ResizeOnGpu(options, images, shape));
+  }
   Tensor& result = c.Allocate(0);
   if (result.empty()) return;
-  if (options.method != ResizeMethod::kNearest || !keeps_dtype) {
-    return Resample(options, false, images, result);
-  }
   const size_t alignment =
       images.byte_offset() | static_cast<size_t>(images.dim(3)) * images.element_size() | 4;
   const size_t bytes = alignment & -alignment;
@@ -83,6 +80,40 @@ bool CanResizeBack(const BoundOp& bound) {
 bool HasPlainPixels(const BoundOp& bound) {
   const DType dtype = bound.input_types()[0];
   return TakesGpuFloats(bound) || dtype == DType::kInt32 || IsSmallInteger(dtype);
+}
+
+Tensor ResizeOnGpu(const ResizeOptions& options, const Tensor& images, const Shape& shape) {
+  Tensor result = Tensor::OnDevice(DType::kFloat32, shape);
+  // The nearest neighbour is the pixel itself, even beside one that is not finite.
+  const bool keeps_size = images.shape() == shape;
+  Resample(keeps_size ? ResizeOptions{ResizeMethod::kNearest} : options, false, images, result);
+  return result;
+}
+
+Tensor ScaleAndTranslateOnGpu(const Filter& filter, const Tensor& images, const Shape& shape,
+                              const float* scale, const float* translation) {
+  if (shape.num_elements() == 0) return Tensor::OnDevice(DType::kFloat32, shape);
+  Tensor source = images;
+  for (const int axis : {1, 2}) {
+    Tensor result = Tensor::OnDevice(DType::kFloat32, source.shape().WithDim(axis, shape.dim(axis)));
+    const float step = 1 / scale[axis - 1];
+    const float spread = filter.antialias ? std::max(step, 1.0F) : 1;
+    const int width = WidthFor(source);
+    gpu::Run(gpu::FilterAxisCommand{.curve = filter.kernel.name,
+                                    .width = width,
+                                    .input = source.dim(axis),
+                                    .output = shape.dim(axis),
+                                    .inner = source.shape().Slice(axis + 1).num_elements(),
+                                    .step = step,
+                                    .shift = step * translation[axis - 1],
+                                    .reach = filter.kernel.radius * spread,
+                                    .inverse_spread = 1 / spread,
+                                    .source = source,
+                                    .result = result},
+             static_cast<int64_t>(result.size()) / width);
+    source = std::move(result);
+  }
+  return source;
 }
 
 void CropOnGpu(KernelContext& c) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "framework/gpu_kernel.h"
+#include "ops/image/resampling.h"
 
 namespace tensorloom {
 
@@ -11,6 +12,10 @@ extern const GpuKernel kGpuResizeGrad;
 
 // Whether the GPU can read the first input as float32.
 bool HasPlainPixels(const BoundOp& bound);
+// As their namesakes in resampling.h, in float32.
+Tensor ResizeOnGpu(const ResizeOptions& options, const Tensor& images, const Shape& shape);
+Tensor ScaleAndTranslateOnGpu(const Filter& filter, const Tensor& images, const Shape& shape,
+                              const float* scale, const float* translation);
 // CropAndResize, of boxes that have been checked.
 void CropOnGpu(KernelContext& c);
 

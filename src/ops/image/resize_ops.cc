@@ -1,6 +1,7 @@
 // The ops that resize images, and those that compute their gradients.
 #include "autodiff/gradient.h"
 #include "framework/kernel_context.h"
+#include "gpu/placed.h"
 #include "ops/image/resampling.h"
 #include "ops/image/resize_gpu.h"
 #include "tensor/cast.h"
@@ -29,8 +30,9 @@ void ScaleAndTranslateKernel(KernelContext& c) {
   TL_REQUIRE(scale[0] > 0 && scale[1] > 0, "scale must be positive");
   const Filter filter = {SamplingKernelNamed(c.attrs().GetString("kernel_type")),
                          c.attrs().GetBool("antialias")};
+  const auto apply = IsPlacedOnGpu() ? ScaleAndTranslateOnGpu : ScaleAndTranslate;
   c.SetOutput(
-      0, ScaleAndTranslate(filter, c.input(0), c.output_shape(0), scale, c.input(3).data<float>()));
+      0, apply(filter, c.input(0), c.output_shape(0), scale, c.input(3).data<float>()));
 }
 
 void ResizeGradShape(ShapeContext& c) {
@@ -77,7 +79,8 @@ void RegisterResizeOps(OpRegistry& registry) {
   registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel).SetGpu(kGpuResize);
   registry.Add("ScaleAndTranslate")
       .SetShape(ScaleAndTranslateShape)
-      .SetKernel(ScaleAndTranslateKernel);
+      .SetKernel(ScaleAndTranslateKernel)
+      .SetGpu({GpuKernel::Kind::kComputes, 0b1110, nullptr, HasPlainPixels});
   for (const char* name : {"ResizeBilinearGrad", "ResizeBicubicGrad"}) {
     registry.Add(name)
         .SetShape(ResizeGradShape)

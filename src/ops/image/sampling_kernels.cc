@@ -38,14 +38,13 @@ float Cubic(float x) {
 }  // namespace
 
 SamplingKernel SamplingKernelNamed(std::string_view name) {
-  if (name == "lanczos1") return {1, Lanczos<1>};
-  if (name == "lanczos3") return {3, Lanczos<3>};
-  if (name == "lanczos5") return {5, Lanczos<5>};
-  if (name == "gaussian") return {1.5F, Gaussian};
-  if (name == "box") return {1, Box};
-  if (name == "triangle") return {1, Triangle};
-  if (name == "keyscubic") return {2, Cubic<0, 3>};
-  if (name == "mitchellcubic") return {2, Cubic<2, 2>};
+  static constexpr SamplingKernel kKernels[] = {
+      {"lanczos1", 1, Lanczos<1>}, {"lanczos3", 3, Lanczos<3>}, {"lanczos5", 5, Lanczos<5>},
+      {"gaussian", 1.5F, Gaussian}, {"box", 1, Box}, {"triangle", 1, Triangle},
+      {"keyscubic", 2, Cubic<0, 3>}, {"mitchellcubic", 2, Cubic<2, 2>}};
+  for (const SamplingKernel& kernel : kKernels) {
+    if (kernel.name == name) return kernel;
+  }
   FailInvalid("There is no kernel_type '", name, "'");
 }
 

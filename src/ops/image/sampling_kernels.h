@@ -6,6 +6,7 @@
 namespace tensorloom {
 
 struct SamplingKernel {
+  std::string_view name;
   // The weight is zero beyond this distance.
   float radius;
   float (*weight)(float distance);

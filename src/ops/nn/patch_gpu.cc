@@ -1,11 +1,12 @@
-// Once the images are padded, their patches are a strided view of them.
 #include "ops/nn/patch_gpu.h"
 
+#include "gpu/commands.h"
 #include "gpu/moves.h"
 #include "ops/array/strided_read.h"
 
 namespace tensorloom {
 
+// Once the images are padded, their patches are a strided view of them.
 Tensor PatchesOnGpu(const Tensor& images, const Window& window, const Shape& shape) {
   const WindowAxis& y = window.axes[1];
   const WindowAxis& x = window.axes[2];
@@ -24,6 +25,21 @@ Tensor PatchesOnGpu(const Tensor& images, const Window& window, const Shape& sha
                      {dense[0], dense[1] * y.stride, dense[2] * x.stride, dense[1] * y.dilation,
                       dense[2] * x.dilation, 1},
                      shape);
+}
+
+void DilateOnGpu(const Tensor& images, const Tensor& filter, const Window& window, Tensor& result) {
+  const auto& [planes, y, x] = window.axes;
+  const gpu::PooledAxis axes[] = {{0, y.input, y.output, y.taps, y.stride, y.pad_before},
+                                  {0, x.input, x.output, x.taps, x.stride, x.pad_before}};
+  const Tensor* const sources[] = {&images, &filter};
+  const gpu::Pooling pooling{.rule = "Max",
+                             .width = 1,
+                             .axes = axes,
+                             .channels = images.dim(3),
+                             .sources = sources,
+                             .result = result};
+  gpu::Run(gpu::DilateCommand{.pooling = pooling, .dilations = {y.dilation, x.dilation}},
+           static_cast<int64_t>(result.size()));
 }
 
 }  // namespace tensorloom

@@ -10,6 +10,7 @@
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "gpu/placed.h"
+#include "ops/math/elementwise_gpu.h"
 #include "ops/nn/convolution_geometry.h"
 #include "ops/nn/patch_gpu.h"
 #include "tensor/dispatch.h"
@@ -86,6 +87,7 @@ void DilationKernel(KernelContext& c) {
   if (output.empty()) return;
   const Window window =
       c.State<ConvolutionGeometry>().WindowOf(images.shape(), filter.shape().WithNewDim(3, 1));
+  if (IsPlacedOnGpu()) return DilateOnGpu(images, filter, window, output);
   const auto channels = static_cast<size_t>(images.dim(3));
   std::vector<std::pair<size_t, size_t>> offsets;
   WindowCursor cursor(window, 0);
@@ -115,7 +117,7 @@ void RegisterPatchOps(OpRegistry& registry) {
       .SetKernel(PatchesKernel)
       .SetGradient(PatchesGradient)
       .SetGpu(GpuCopies());
-  registry.Add("Dilation2D").SetShape(DilationShape).SetKernel(DilationKernel, Widen::kAll);
+  registry.Add("Dilation2D").SetShape(DilationShape).SetKernel(DilationKernel, Widen::kAll).SetGpu({GpuKernel::Kind::kComputes, 0, nullptr, TakesGpuFloats});
 }
 
 }  // namespace tensorloom

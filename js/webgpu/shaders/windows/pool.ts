@@ -3,6 +3,7 @@
 import {
   SHARED_WINDOWS,
   WORKGROUP_SIZE,
+  type DilateCommand,
   type PoolCommand,
   type PooledAxis,
   type Pooling,
@@ -127,6 +128,29 @@ export function pool({ pooling, period }: PoolCommand, s: ShaderBuilder): Progra
     ${findWindow(pooling)}
     ${start}
     ${forEachTap(pooling.axes, `let place = ${placeIn(pooling)}; let x = load0(place); ${add}`)}
+    store(element, ${result});`);
+}
+
+export function dilate({ pooling, dilations }: DilateCommand, s: ShaderBuilder): Program {
+  const { axes, channels, width } = pooling;
+  const { start, add, result } = ruleFor(pooling);
+  // A position in the padding wraps around to a large one.
+  const loops = axes.reduceRight(
+    (inner, { input, taps, stride, padBefore }, i) => `
+      for (var tap${i} = 0u; tap${i} < ${taps}; tap${i}++) {
+        let at${i} = position${i} * ${stride} + tap${i} * ${dilations[i]} - ${padBefore};
+        if (at${i} < ${input}) { ${inner} }
+      }`,
+    `let x = load0(${placeIn(pooling)}) + load1((tap0 * ${axes[1].taps} + tap1) * ${channels} + channel);
+    ${add}`,
+  );
+  const sizes = axes.map(({ output }) => output);
+  declarePooling(s, pooling);
+  return s.forEachItem(`
+    let element = id * ${width};
+    ${locate('element', sizes, channels)}
+    ${start}
+    ${loops}
     store(element, ${result});`);
 }
 

@@ -150,14 +150,17 @@ export function resizeBack({ resizing }: ResizeBackCommand, s: ShaderBuilder): P
     ({ input, output, scale }, i) =>
       `let first${i} = firstReader(position${i}, ${input}, ${output}, ${scale});`,
   );
+  // Taps on one pixel stay apart, since an infinity times a weight of 0 is NaN.
   const loops = resizing.axes.reduceRight(
     (inner, axis, i) => `
       for (var at${i} = first${i}; at${i} < ${axis.output}; at${i}++) {
-        let read = ${tapsAt(`at${i}`, axis)};
-        if (read.places[0] > position${i}) { break; }
-        let isMine = (read.places == vec4u(position${i})) & (vec4u(0, 1, 2, 3) <= vec4u(${last}));
-        let weight${i} = dot(select(vec4f(), read.weights, isMine), vec4f(1));
-        ${inner}
+        var rest = ${tapsAt(`at${i}`, axis)};
+        if (rest.places.x > position${i}) { break; }
+        for (var tap = 0; tap <= ${last}; tap++) {
+          let weight${i} = rest.weights.x;
+          if (rest.places.x == position${i}) { ${inner} }
+          rest = Taps(rest.places.yzww, rest.weights.yzww);
+        }
       }`,
     'total += pixel(image, at0, at1, channel) * weight0 * weight1;',
   );
