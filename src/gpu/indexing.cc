@@ -2,6 +2,7 @@
 
 #include "base/checked_math.h"
 #include "gpu/commands.h"
+#include "gpu/elements.h"
 #include "gpu/placed.h"
 #include "gpu/recording.h"
 
@@ -119,8 +120,7 @@ void Gather(const GatherLayout& layout, const Tensor& params, const Indices& ind
             Tensor& result) {
   const auto start = static_cast<int64_t>(params.byte_offset());
   const auto slice_bytes = static_cast<int64_t>(layout.slice_bytes);
-  const int64_t alignment = start | slice_bytes | kWidestAccess;
-  const int64_t unit = alignment & -alignment;
+  const int64_t unit = UnitFor(params.byte_offset() | layout.slice_bytes, kWidestAccess);
   Run(GatherCommand{.indices = Checking(indices),
                     .unit = unit,
                     .source = params,

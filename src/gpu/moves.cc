@@ -1,16 +1,12 @@
 #include "gpu/moves.h"
 
 #include "gpu/commands.h"
+#include "gpu/elements.h"
 
 namespace tensorloom::gpu {
 namespace {
 
 constexpr const char* kBorderNames[] = {"Fill", "Reflect", "Symmetric", "Wrap"};
-
-size_t UnitFor(size_t alignment) {
-  alignment |= kWidestAccess;
-  return alignment & -alignment;
-}
 
 // The last axis counts bytes, if `bytes` is an element's size. An axis with no border joins the one
 // before it, unless that is mirrored.
@@ -46,7 +42,7 @@ void Splice(const Tensor& whole, Tensor* written, std::span<const Tensor> parts,
     parts = parts.subspan(some.size());
     size_t alignment = first | row_bytes(whole);
     for (const Tensor& part : some) alignment |= part.byte_offset() | row_bytes(part);
-    const size_t unit = UnitFor(alignment);
+    const size_t unit = UnitFor(alignment, kWidestAccess);
 
     std::vector<Tensor> views(some.begin(), some.end());
     SmallVector<const Tensor*, 8> sources;
@@ -80,8 +76,8 @@ void Extend(Border border, const Tensor& input, const Dims& paddings, Tensor& ou
   std::vector<BorderedAxis> axes =
       LayOutBorders(border, input.shape(), output.shape(), paddings, static_cast<int64_t>(bytes));
   BorderedAxis& last = axes.back();
-  const size_t unit =
-      UnitFor(input.byte_offset() | last.input.bits | last.output.bits | last.before.bits);
+  const size_t unit = UnitFor(
+      input.byte_offset() | last.input.bits | last.output.bits | last.before.bits, kWidestAccess);
   for (Word* size : {&last.input, &last.output, &last.before}) size->bits /= unit;
   const Filling value{filling, bytes, filling ? FirstElement(filling) : 0};
   Run(ExtendCommand{.unit = unit,

@@ -115,6 +115,24 @@ describe.skipIf(!hasGpu)('pooling on the GPU gives what the CPU gives', () => {
     });
   });
 
+  test('Dilation2D', async () => {
+    await expectSameOnGpu(6, (dice, round) => {
+      const steps = () => [1, dice.between(1, 2), dice.between(1, 3), 1];
+      const channels = dice.between(1, 4);
+      const shape = [2, dice.between(5, 8), dice.between(7, 9), channels];
+      return [
+        'Dilation2D',
+        {
+          input: round % 3 ? dice.operand(shape) : dice.awkward(shape),
+          filter: dice.operand([dice.between(1, 3), dice.between(1, 3), channels]),
+          strides: steps(),
+          rates: steps(),
+          padding: round % 2 ? 'SAME' : 'VALID',
+        },
+      ];
+    });
+  });
+
   test('a place that is out of range is refused', async () => {
     const window = { ksize: [1, 2, 2, 1], strides: [1, 2, 2, 1], padding: 'VALID' };
     const gradient = (input) =>

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 
 import { Dice } from '../api/support/random-graph.js';
 import { hasGpu } from './support/adapter.mjs';
-import { expectSameValues, onGpu } from './support/compare.mjs';
+import { expectSameValues, onGpu, valuesOf } from './support/compare.mjs';
 import { expectSameOnGpu } from './support/random-cases.mjs';
 
 const ALIGNMENTS = [{}, { align_corners: true }, { half_pixel_centers: true }];
@@ -57,6 +57,53 @@ describe.skipIf(!hasGpu)('resizing on the GPU gives what the CPU gives', () => {
           ? { size: shape.slice(1, 3) }
           : { original_image: dice.operand(shape) };
       return [`${op}Grad`, { grads, ...original, ...ALIGNMENTS[round % 3] }];
+    });
+  });
+
+  test('the gradient of an infinity is NaN where a weight is 0', async () => {
+    const gradient = tl.rawOps.ResizeBilinearGrad({
+      grads: onGpu([Infinity, 1], { shape: [1, 1, 2, 1] }),
+      original_image: tl.zeros([1, 1, 2, 1]),
+    });
+    expect(await valuesOf(gradient)).toEqual([NaN, 1]);
+  });
+
+  test('ScaleAndTranslate, with every curve', async () => {
+    const curves = 'lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic';
+    await expectSameOnGpu(8, (dice, round) => {
+      const [shape, size] = [randomShape(dice), randomSize(dice)];
+      return [
+        'ScaleAndTranslate',
+        {
+          images: randomImages(dice, shape, round),
+          size,
+          scale: size.map((length, i) => length / shape[i + 1]),
+          translation: dice.list(2, () => dice.pick([0, 0, 1, -0.75])),
+          kernel_type: curves.split(' ')[round % 8],
+          antialias: dice.below(3) > 0,
+        },
+      ];
+    });
+  });
+
+  test('a convolution with a mirror pad, and a resize before that', async () => {
+    await expectSameOnGpu(4, (dice, round) => {
+      const eighths = () => dice.between(-8, 8) / 8;
+      const dtype = round % 4 === 2 ? 'float16' : 'float32';
+      const operands = {
+        input: dice.operand([2, 4, 5, 3], eighths, dtype),
+        paddings: [[0, 0], ...dice.list(2, () => [dice.below(3), dice.below(3)]), [0, 0]],
+        filter: dice.operand([3, 2, 3, 4], eighths, dtype),
+        mode: round % 4 < 2 ? 'REFLECT' : 'SYMMETRIC',
+        strides: [1, 1, 2, 1],
+        padding: dice.pick(['SAME', 'VALID']),
+      };
+      return round % 2
+        ? [
+            'FusedResizeAndPadConv2D',
+            { ...operands, size: [7, 3], resize_align_corners: round > 1 },
+          ]
+        : ['FusedPadConv2D', operands];
     });
   });
 

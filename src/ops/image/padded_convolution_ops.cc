@@ -75,7 +75,7 @@ void PaddedConvolutionKernel(KernelContext& c) {
                                    c.attrs().GetBool("resize_align_corners")};
     const Shape resized = {images.dim(0), size[0], size[1], images.dim(3)};
     images = IsPlacedOnGpu() ? ResizeOnGpu(options, images, resized)
- : Cast(Resize(options, images, resized), images.dtype());
+                             : Cast(Resize(options, images, resized), images.dtype());
   }
   const int last = c.num_inputs() - 1;
   const Dims pads = c.input(last - 1).ToInts();

@@ -2,6 +2,7 @@
 
 #include "framework/kernel_context.h"
 #include "gpu/commands.h"
+#include "gpu/elements.h"
 #include "ops/math/elementwise_gpu.h"
 
 namespace tensorloom {
@@ -51,9 +52,8 @@ void ResizeKernel(KernelContext& c) {
   }
   Tensor& result = c.Allocate(0);
   if (result.empty()) return;
-  const size_t alignment =
-      images.byte_offset() | static_cast<size_t>(images.dim(3)) * images.element_size() | 4;
-  const size_t bytes = alignment & -alignment;
+  const size_t pixel_bytes = static_cast<size_t>(images.dim(3)) * images.element_size();
+  const size_t bytes = UnitFor(images.byte_offset() | pixel_bytes, 4);
   Tensor view = WithChannelsOf(bytes, result);
   Resample(options, false, WithChannelsOf(bytes, images), view);
 }
@@ -70,10 +70,7 @@ bool CanResize(const BoundOp& bound) {
   return bound.op().name() == "ResizeNearestNeighbor" || HasPlainPixels(bound);
 }
 
-bool CanResizeBack(const BoundOp& bound) {
-  const DType dtype = bound.output_types()[0];
-  return dtype == DType::kFloat32 || dtype == DType::kFloat16;
-}
+bool CanResizeBack(const BoundOp& bound) { return IsGpuFloat(bound.output_types()[0]); }
 
 }  // namespace
 
@@ -95,7 +92,8 @@ Tensor ScaleAndTranslateOnGpu(const Filter& filter, const Tensor& images, const 
   if (shape.num_elements() == 0) return Tensor::OnDevice(DType::kFloat32, shape);
   Tensor source = images;
   for (const int axis : {1, 2}) {
-    Tensor result = Tensor::OnDevice(DType::kFloat32, source.shape().WithDim(axis, shape.dim(axis)));
+    Tensor result =
+        Tensor::OnDevice(DType::kFloat32, source.shape().WithDim(axis, shape.dim(axis)));
     const float step = 1 / scale[axis - 1];
     const float spread = filter.antialias ? std::max(step, 1.0F) : 1;
     const int width = WidthFor(source);

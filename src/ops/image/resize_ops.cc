@@ -31,8 +31,7 @@ void ScaleAndTranslateKernel(KernelContext& c) {
   const Filter filter = {SamplingKernelNamed(c.attrs().GetString("kernel_type")),
                          c.attrs().GetBool("antialias")};
   const auto apply = IsPlacedOnGpu() ? ScaleAndTranslateOnGpu : ScaleAndTranslate;
-  c.SetOutput(
-      0, apply(filter, c.input(0), c.output_shape(0), scale, c.input(3).data<float>()));
+  c.SetOutput(0, apply(filter, c.input(0), c.output_shape(0), scale, c.input(3).data<float>()));
 }
 
 void ResizeGradShape(ShapeContext& c) {

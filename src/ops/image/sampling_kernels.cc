@@ -38,10 +38,14 @@ float Cubic(float x) {
 }  // namespace
 
 SamplingKernel SamplingKernelNamed(std::string_view name) {
-  static constexpr SamplingKernel kKernels[] = {
-      {"lanczos1", 1, Lanczos<1>}, {"lanczos3", 3, Lanczos<3>}, {"lanczos5", 5, Lanczos<5>},
-      {"gaussian", 1.5F, Gaussian}, {"box", 1, Box}, {"triangle", 1, Triangle},
-      {"keyscubic", 2, Cubic<0, 3>}, {"mitchellcubic", 2, Cubic<2, 2>}};
+  static constexpr SamplingKernel kKernels[] = {{"lanczos1", 1, Lanczos<1>},
+                                                {"lanczos3", 3, Lanczos<3>},
+                                                {"lanczos5", 5, Lanczos<5>},
+                                                {"gaussian", 1.5F, Gaussian},
+                                                {"box", 1, Box},
+                                                {"triangle", 1, Triangle},
+                                                {"keyscubic", 2, Cubic<0, 3>},
+                                                {"mitchellcubic", 2, Cubic<2, 2>}};
   for (const SamplingKernel& kernel : kKernels) {
     if (kernel.name == name) return kernel;
   }

@@ -1,14 +1,12 @@
 // Matrix products on the GPU.
 #pragma once
 
-#include "base/dtype.h"
 #include "framework/gpu_kernel.h"
+#include "gpu/elements.h"
 
 namespace tensorloom {
 
 extern const GpuKernel kGpuMatMul;
-
-inline bool IsGpuFloat(DType dtype) { return dtype == DType::kFloat32 || dtype == DType::kFloat16; }
 
 // Whether the result is float32 or float16, and so is every input that the GPU would read.
 bool CanMultiplyOnGpu(const BoundOp& bound);

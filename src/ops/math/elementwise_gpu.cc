@@ -2,6 +2,7 @@
 
 #include "framework/kernel_context.h"
 #include "gpu/arithmetic.h"
+#include "gpu/elements.h"
 #include "gpu/tree.h"
 
 namespace tensorloom {
@@ -56,10 +57,7 @@ bool GivesFloat32(const BoundOp& bound) {
   return bound.output_types()[0] == DType::kFloat32 && bound.input_types()[0] == DType::kFloat32;
 }
 
-bool TakesGpuFloats(const BoundOp& bound) {
-  const DType dtype = bound.input_types()[0];
-  return dtype == DType::kFloat32 || dtype == DType::kFloat16;
-}
+bool TakesGpuFloats(const BoundOp& bound) { return IsGpuFloat(bound.input_types()[0]); }
 
 bool CanAddOnGpu(const BoundOp& bound) {
   const DType dtype = bound.output_types()[0];

@@ -117,7 +117,10 @@ void RegisterPatchOps(OpRegistry& registry) {
       .SetKernel(PatchesKernel)
       .SetGradient(PatchesGradient)
       .SetGpu(GpuCopies());
-  registry.Add("Dilation2D").SetShape(DilationShape).SetKernel(DilationKernel, Widen::kAll).SetGpu({GpuKernel::Kind::kComputes, 0, nullptr, TakesGpuFloats});
+  registry.Add("Dilation2D")
+      .SetShape(DilationShape)
+      .SetKernel(DilationKernel, Widen::kAll)
+      .SetGpu({GpuKernel::Kind::kComputes, 0, nullptr, TakesGpuFloats});
 }
 
 }  // namespace tensorloom

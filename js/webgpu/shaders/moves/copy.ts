@@ -11,6 +11,7 @@ import {
 } from '../../../generated/gpu-commands.js';
 import { wgslType } from '../elements.js';
 import { type ShaderBuilder, walk, type Program } from '../shader.js';
+import { unroll } from '../unroll.js';
 
 export function copy(command: CopyCommand, s: ShaderBuilder): Program {
   s.input('load', { ...command.source, element: command.unit });
@@ -33,10 +34,7 @@ export function transpose(command: TransposeCommand, s: ShaderBuilder): Program 
   const side = TRANSPOSE_TILE;
   const rowsAtOnce = WORKGROUP_SIZE / side;
   const forEachLine = (body: string) =>
-    Array.from(
-      { length: side / rowsAtOnce },
-      (_, i) => `{ let y = lane / ${side} + ${i * rowsAtOnce}; ${body} }`,
-    ).join('\n');
+    unroll(side / rowsAtOnce, (i) => `{ let y = lane / ${side} + ${i * rowsAtOnce}; ${body} }`);
   s.input('load', { ...command.source, element: unit });
   s.output('store', { ...command.destination, element: unit });
   // The odd length spreads a column over the banks.

@@ -4,7 +4,7 @@
 import type { DepthwiseCommand } from '../../../generated/gpu-commands.js';
 import type { Program, ShaderBuilder } from '../shader.js';
 import { declareEpilogue } from './epilogue.js';
-import { unroll } from './unroll.js';
+import { unroll } from '../unroll.js';
 
 export function depthwise(command: DepthwiseCommand, s: ShaderBuilder): Program | undefined {
   const { run, runStride, taps, inputSize, outputSize, strides, dilations, padding } = command;

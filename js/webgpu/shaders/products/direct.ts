@@ -6,7 +6,7 @@ import type { Program, ShaderBuilder } from '../shader.js';
 import { Factor, type Located } from './factor.js';
 import { countOf } from './places.js';
 import { Block, declareFinish, enterLayer } from './sums.js';
-import { range, unroll } from './unroll.js';
+import { range, unroll } from '../unroll.js';
 
 const codeOf = (...all: Located[]) => all.map(({ code }) => code).join('\n');
 

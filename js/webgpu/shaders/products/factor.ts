@@ -4,7 +4,7 @@
 import type { Product } from '../../../generated/gpu-commands.js';
 import type { ShaderBuilder } from '../shader.js';
 import { countOf, Places, type Role } from './places.js';
-import { range } from './unroll.js';
+import { range } from '../unroll.js';
 
 /** Statements that compute the place of an index, or those of four neighbours. */
 export interface Located {

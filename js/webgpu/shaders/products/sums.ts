@@ -5,7 +5,7 @@ import type { ShaderBuilder } from '../shader.js';
 import { declareEpilogue } from './epilogue.js';
 import type { Factor } from './factor.js';
 import { countOf, Places } from './places.js';
-import { range, unroll } from './unroll.js';
+import { range, unroll } from '../unroll.js';
 
 /**
  * Statements that give `matrix`, `part`, the depths from `begin` to `end`, and the places

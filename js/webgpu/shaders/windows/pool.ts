@@ -11,6 +11,7 @@ import {
 } from '../../../generated/gpu-commands.js';
 import { wgslType } from '../elements.js';
 import { vectorOf, type Program, type ShaderBuilder } from '../shader.js';
+import { unroll } from '../unroll.js';
 import { asWidth, elementAt, locate, rankFunction } from './pixels.js';
 
 /** `add` takes in `x`, which is element `place` of the input, or a repeat unless `isNew`. */
@@ -109,15 +110,14 @@ function forEachTap(axes: PooledAxis[], body: string): string {
     if (unrolledTaps === 0) {
       return `for (var at${i} = begin${i}; at${i} < end${i}; at${i}++) { let isNew${i} = true; ${inner} }`;
     }
-    const taps = Array.from(
-      { length: unrolledTaps },
-      (_, tap) => `{
+    return unroll(
+      unrolledTaps,
+      (tap) => `{
         let at${i} = min(begin${i} + ${tap}, end${i} - 1);
         let isNew${i} = begin${i} + ${tap} < end${i};
         ${inner}
       }`,
     );
-    return taps.join('\n');
   }, `let isNew = ${isNew}; ${body}`);
 }
 

@@ -9,6 +9,7 @@ import type {
 } from '../../../generated/gpu-commands.js';
 import { wgslType } from '../elements.js';
 import { vectorOf, type Program, type ShaderBuilder } from '../shader.js';
+import { range } from '../unroll.js';
 import { asWidth, elementAt, locate } from './pixels.js';
 
 // For x >= 0. WGSL's round() takes a half to the even side.
@@ -98,7 +99,7 @@ function averageArea(type: string, axes: ResizedAxis[]): string {
 
 function combineTaps(s: ShaderBuilder, resizing: Resizing, type: string): string {
   const count = declareTaps(s, resizing);
-  const each = (term: (i: number) => string) => Array.from({ length: count }, (_, i) => term(i));
+  const each = (term: (i: number) => string) => range(count).map(term);
   const combine = (axis: string, terms: string[]) => {
     if (count === 1) return terms[0];
     if (count === 2) return `interpolate(${terms.join(', ')}, ${axis}.weights[1])`;

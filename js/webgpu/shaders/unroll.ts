@@ -1,4 +1,4 @@
-// Sums live in named variables, since an array that a loop indexes may be put in slow memory.
+// Loops that are spelled out, since an array that a loop indexes may be put in slow memory.
 
 export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
 
