@@ -165,6 +165,12 @@ export class Session {
       // Waiting also keeps the results out of a `tidy` that this call was started in.
       await gpuIfEnabled()?.verify();
       return args.arrange(new Reply(pending.takeResults()).tensors()) as Fetched<F>;
+    } catch (error) {
+      // An earlier node may have met the same bad index on the GPU. That must not fail a later run.
+      if (error instanceof OpError && error.code === 'INVALID_ARGUMENT') {
+        await gpuIfEnabled()?.verify();
+      }
+      throw error;
     } finally {
       pending?.delete();
       onGpu?.end();

@@ -21,6 +21,18 @@ const devicesOf = (session) =>
   Object.fromEntries(session.placement.nodes.map(({ op, device }) => [op, device]));
 
 describe.skipIf(!hasGpu)('a session on the GPU', () => {
+  test('leaves no fault behind when a later node refuses the same index on the CPU', async () => {
+    const [session, fetches] = sessionOf(() => {
+      const x = tl.placeholder('float64', { name: 'x', shape: [2] });
+      const y = tl.rawOps.GatherNd({ params: x, indices: [[0], [2]] });
+      const updates = tl.placeholder('float64', { name: 'updates', shape: [2] });
+      return [y, tl.rawOps.ScatterNd({ indices: [[0], [2]], updates, shape: [2] })];
+    });
+    const run = session.runAsync(fetches, { 'x:0': [1, 2], 'updates:0': [3, 4] });
+    await expect(run).rejects.toThrow(/indices\[1\] = \[2\].*GatherNd/);
+    expect(await valuesOf(tl.square(onGpu([1, 2])))).toEqual([1, 4]);
+  });
+
   test.each(DTYPES)('places gathers and slices of %s there', async (dtype) => {
     const [session, fetches] = sessionOf(() => {
       const x = tl.placeholder(dtype, { name: 'x' });
