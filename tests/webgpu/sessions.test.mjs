@@ -71,6 +71,19 @@ describe.skipIf(!hasGpu)('a session on the GPU', () => {
     expect(await valuesOf(await session.runAsync(y, { x: [2, 3] }))).toEqual([41, 91]);
   });
 
+  test('normalizes by bfloat16 statistics on the CPU', async () => {
+    const [session, y] = sessionOf(() => {
+      const [scale, offset, mean, variance] = [6, 1, 3, 4].map((value) =>
+        tl.cast([value], 'bfloat16'),
+      );
+      const x = tl.placeholder('float32', { name: 'x', shape: [1, 1, 2, 1] });
+      const attrs = { epsilon: 0, is_training: false };
+      return tl.rawOps.FusedBatchNormV3({ x, scale, offset, mean, variance, ...attrs }).y;
+    });
+    const result = await session.runAsync(y, { 'x:0': [[[[3], [5]]]] });
+    expect(await valuesOf(result)).toEqual([1, 7]);
+  });
+
   test('runs a node with no shader on the CPU, and counts the bytes that cross', async () => {
     const [session, y] = sessionOf(() => {
       const input = tl.square(tl.placeholder('float32', { name: 'x' }));

@@ -130,11 +130,15 @@ void BatchNormGradKernel(KernelContext& c) {
   c.SetOutput(0, tree.Run(channels.shape).Reshaped(c.output_shape(0)));
 }
 
+// The statistics may also be bfloat16.
+bool CanNormalize(const BoundOp& bound) {
+  return TakesGpuFloats(bound) && bound.input_types()[3] == DType::kFloat32;
+}
+
 }  // namespace
 
-constexpr GpuKernel kGpuBatchNorm = {GpuKernel::Kind::kComputes, 0, BatchNormKernel,
-                                     TakesGpuFloats};
+constexpr GpuKernel kGpuBatchNorm = {GpuKernel::Kind::kComputes, 0, BatchNormKernel, CanNormalize};
 constexpr GpuKernel kGpuBatchNormGrad = {GpuKernel::Kind::kComputes, 0, BatchNormGradKernel,
-                                         TakesGpuFloats};
+                                         CanNormalize};
 
 }  // namespace tensorloom
