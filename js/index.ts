@@ -41,6 +41,8 @@ export type { RunOptions } from './model/model-call.js';
 export type { Signature, SignatureTensor } from './model/signature.js';
 export { saveModel, type SaveModelOptions } from './model/export/save-model.js';
 export { freeze } from './model/export/freeze.js';
+/** Layers, models made of them, and their training, as in Keras. */
+export * as keras from './keras/index.js';
 export type { CheckpointEntry } from './checkpoint/bundle-reader.js';
 export * from './checkpoint/read-checkpoint.js';
 export { restoreCheckpoint } from './checkpoint/restore-checkpoint.js';

@@ -10,3 +10,7 @@ export function nameMaker(taken: Iterable<string>): (wanted: string) => string {
     return name;
   };
 }
+
+/** `name`, with what a node's name cannot hold replaced. */
+export const asNodeName = (name: string) =>
+  name.replace(/[^\w./-]/g, '_').replace(/^(?![A-Za-z0-9.])/, 'x');

@@ -61,7 +61,23 @@ function withoutWeight(node: Uint8Array, weights: Map<string, Tensor>): Uint8Arr
   );
 }
 
-export class GraphFile {
+/** `undefined` if there is no such node. */
+export function findOperation(graph: Graph, name: string): Operation | undefined {
+  try {
+    return graph.operation(name);
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND')) return undefined;
+    throw error;
+  }
+}
+
+/** A model's graph, and the GraphDef that it stands for. */
+export interface GraphSource {
+  readonly graph: Graph;
+  toMessage(): GraphDef;
+}
+
+export class GraphFile implements GraphSource {
   readonly graph: Graph;
   readonly #encoded: Uint8Array;
   readonly #weightNames: ReadonlySet<string>;
@@ -90,16 +106,6 @@ export class GraphFile {
     });
     dispose(made);
     return file;
-  }
-
-  /** `undefined` if there is no such node. */
-  findOperation(name: string): Operation | undefined {
-    try {
-      return this.graph.operation(name);
-    } catch (error) {
-      if (hasCode(error, 'NOT_FOUND')) return undefined;
-      throw error;
-    }
   }
 
   /** The GraphDef as the file had it, whatever has been added to the graph since. */

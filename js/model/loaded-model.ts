@@ -14,8 +14,9 @@ import type { Feeds } from '../run/run-arguments.js';
 import { Session, type SessionOptions } from '../run/session.js';
 import type { Tensor } from '../values/tensor.js';
 import { Variable } from '../variables/variable.js';
-import type { GraphFile } from './graph-file.js';
+import type { GraphSource } from './graph-file.js';
 import { finalResults, signatureFor } from './infer-signature.js';
+import type { ModelCall } from './model-call.js';
 import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
 
 /** A node that makes a variable, of either generation. */
@@ -30,12 +31,20 @@ export interface VariableNode {
 
 export const isVariableNode = ({ type }: Operation) => opDoes(type, 'opens', 'variable');
 
-export abstract class LoadedModel {
-  readonly file: GraphFile;
+/** Gives the graph that a `Model` runs. That of a model made of layers changes when they do. */
+export abstract class ModelSource {
+  abstract get current(): LoadedModel;
+  abstract dispose(): void;
+}
+
+export abstract class LoadedModel extends ModelSource {
+  readonly file: GraphSource;
   readonly graph: Graph;
   readonly session: Session;
   /** The name of the node that fills the tables, if the file has one. */
   initializer: string | undefined;
+  /** The ways in which it has been called. */
+  readonly calls = new Map<string, ModelCall>();
   readonly #numNodes: number;
   readonly #loadSignal: AbortSignal | undefined;
   #signatures: Signatures | undefined;
@@ -44,7 +53,8 @@ export abstract class LoadedModel {
   readonly #unprepared = new Map<Operation, OpError>();
 
   /** Takes the file's graph over. */
-  constructor(file: GraphFile, options: SessionOptions & { signal?: AbortSignal }) {
+  constructor(file: GraphSource, options: SessionOptions & { signal?: AbortSignal }) {
+    super();
     this.#loadSignal = options.signal;
     this.file = file;
     this.graph = file.graph;
@@ -55,6 +65,10 @@ export abstract class LoadedModel {
       this.graph.dispose();
       throw error;
     }
+  }
+
+  get current(): LoadedModel {
+    return this;
   }
 
   /** Inferred from the graph unless the file declares some. */

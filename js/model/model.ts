@@ -16,7 +16,7 @@ import { isObserved, replayIfWatched } from '../autodiff/replay.js';
 import type { Variable } from '../variables/variable.js';
 import { placementOf, type Placement, type RunRecord } from '../run/placement.js';
 import { StatefulModel, type Table } from '../checkpoint/stateful-model.js';
-import { LoadedModel } from './loaded-model.js';
+import { ModelSource, type LoadedModel } from './loaded-model.js';
 import { chooseSignature, ModelCall, type RunOptions } from './model-call.js';
 import { MutableTable } from './mutable-table.js';
 import type { Signatures } from './signature.js';
@@ -33,16 +33,15 @@ export type ModelInputs =
  * const { y } = model.run({ x: [[1, 2]] });
  */
 export class Model extends StatefulModel {
-  #loaded: LoadedModel | undefined;
-  readonly #calls = new Map<string, ModelCall>();
+  #source: ModelSource | undefined;
   // The session's own may be for loading or saving.
   #latest: RunRecord | undefined;
 
   /** @internal */
-  constructor(loaded: LoadedModel) {
+  constructor(source: ModelSource) {
     super();
-    if (!(loaded instanceof LoadedModel)) throw new TypeError('Make a model with tl.loadModel()');
-    this.#loaded = loaded;
+    if (!(source instanceof ModelSource)) throw new TypeError('Make a model with tl.loadModel()');
+    this.#source = source;
     selfReporting.add(this);
   }
 
@@ -114,14 +113,13 @@ export class Model extends StatefulModel {
 
   /** Whether `dispose()` has been called. */
   get isDisposed(): boolean {
-    return this.#loaded === undefined;
+    return this.#source === undefined;
   }
 
   /** Frees the graph, the variables and the tables. Tensors that runs returned stay valid. */
   dispose(): void {
-    this.#loaded?.dispose();
-    this.#loaded = undefined;
-    this.#calls.clear();
+    this.#source?.dispose();
+    this.#source = undefined;
   }
 
   /** Calls `dispose()`, for `using`. */
@@ -131,7 +129,7 @@ export class Model extends StatefulModel {
 
   /** @internal */
   get loaded(): LoadedModel {
-    if (this.#loaded) return this.#loaded;
+    if (this.#source) return this.#source.current;
     throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
   }
 
@@ -157,8 +155,9 @@ export class Model extends StatefulModel {
     const entries = this.#entriesOf(inputs, options);
     const keys = entries.map(([key]) => key);
     const id = JSON.stringify([keys, options.signature, options.outputs]);
-    let call = this.#calls.get(id);
-    if (!call) this.#calls.set(id, (call = new ModelCall(this.loaded, keys, options)));
+    const { loaded } = this;
+    let call = loaded.calls.get(id);
+    if (!call) loaded.calls.set(id, (call = new ModelCall(loaded, keys, options)));
     return [call, entries.map(([, value]) => value)];
   }
 

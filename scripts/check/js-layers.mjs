@@ -17,7 +17,7 @@ const LAYERS = [
   ['trace'],
   ['optimizers'],
   ['checkpoint'],
-  ['model'],
+  ['model', 'keras'],
   ['webgpu'],
   ['cli'],
 ];

@@ -13,7 +13,7 @@ import type { TracedFunction } from '../../trace/trace.js';
 import type { Variable } from '../../variables/variable.js';
 import { freezeTables } from './freeze-tables.js';
 import { attrOf, functionsByName, newNode, plainConstantNode } from '../node-defs.js';
-import { nameMaker } from '../../base/unique-names.js';
+import { asNodeName, nameMaker } from '../../base/unique-names.js';
 import { describeTensor, type Signature, type SignatureTensor } from '../signature.js';
 
 /** A function from `trace` that has an `inputSignature`, or has been called with one kind of input. */
@@ -37,9 +37,6 @@ function concreteFunctionOf(traced: unknown, name: string): ConcreteFunction {
       'inputSignature, or call the function with one kind of input first',
   );
 }
-
-const asNodeName = (name: string) =>
-  name.replace(/[^\w./-]/g, '_').replace(/^(?![A-Za-z0-9.])/, 'x');
 
 /** The tensors that are properties of objects in `value`, with those properties' names. */
 function propertyNames(value: unknown, into = new Map<Tensor, string>()): Map<Tensor, string> {

@@ -78,14 +78,14 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a Keras .h5 (HDF5) file',
     recognises: ({ start }) => start.startsWith('\x89HDF\r\n'),
-    advice: EXPORT_FROM_KERAS,
+    importLoader: () => import('../../keras/files/load-h5.js'),
   },
   {
     what: 'a Keras .keras file',
     recognises: ({ start, name }) =>
       start.startsWith(ZIP_MAGIC) &&
       (/\.keras$/i.test(name) || /^.{30}(metadata|config)\.json/s.test(start)),
-    advice: EXPORT_FROM_KERAS,
+    importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {
     what: 'a PyTorch file',
@@ -139,9 +139,7 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a TensorFlow.js layers model',
     recognises: isLayersModel,
-    advice:
-      'Load the SavedModel that Keras exports, or make a graph model with tensorflowjs_converter ' +
-      '--input_format=tfjs_layers_model --output_format=tfjs_graph_model',
+    importLoader: () => import('../../keras/files/load-tfjs.js'),
   },
   {
     what: 'a Keras configuration',

@@ -2,7 +2,7 @@
 
 import { invalidArgument } from '../../base/errors.js';
 import { textToBinary } from '../../proto/codec.js';
-import { GraphFile } from '../graph-file.js';
+import { findOperation, GraphFile } from '../graph-file.js';
 import type { LoadedModel } from '../loaded-model.js';
 import { GraphModel } from './graph-model.js';
 import { setUp, type LoadContext } from './loader.js';
@@ -22,7 +22,7 @@ export function load(file: MainFile, { transfer, options }: LoadContext): Promis
   );
   return setUp(model, transfer, async () => {
     // A frozen graph cannot say how to fill its tables, but the node for that has a usual name.
-    const initializer = model.file.findOperation('init_all_tables');
+    const initializer = findOperation(model.graph, 'init_all_tables');
     model.initializer = initializer?.name;
     if (initializer) await model.prepare(initializer, undefined, true);
   });

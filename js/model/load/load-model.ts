@@ -18,6 +18,8 @@ import { MainFile } from './main-file.js';
 export interface LoadModelOptions extends SessionOptions, TransferOptions {
   /** Which graph of a SavedModel to load. By default the one tagged `serve`, or the only one. */
   tags?: string | readonly string[];
+  /** What a Keras file names and does not hold: its own layers and functions, by those names. */
+  customObjects?: Readonly<Record<string, unknown>>;
 }
 
 // In a folder with no file of a usual name, the only file of the first kind that it has.
@@ -110,17 +112,27 @@ export async function loadModel(
   source: FileSource,
   options: LoadModelOptions = {},
 ): Promise<Model> {
-  checkOptions('loadModel()', options, 'device', 'optimize', 'tags', 'onProgress', 'signal');
-  const { tags, onProgress, signal } = options;
+  checkOptions(
+    'loadModel()',
+    options,
+    'device',
+    'optimize',
+    'tags',
+    'customObjects',
+    'onProgress',
+    'signal',
+  );
+  const { tags, customObjects = {}, onProgress, signal } = options;
   using transfer = new Transfer({ onProgress, signal }, 'NOT_FOUND');
   await init();
-  const context = { transfer, options, tags: checkTags(tags) };
+  const context = { transfer, options, tags: checkTags(tags), customObjects };
   const file = new MainFile(await readMainFile(await locateSource(source), transfer));
   const loader = await loaderOf(file);
   transfer.throwIfCancelled();
   const loaded = await loader.load(file, context);
   if (signal?.aborted) loaded.dispose();
   transfer.throwIfCancelled();
+  if (loaded instanceof Model) return loaded;
   if (options.device === 'webgpu') noteLoadedCounters(loaded.graph, loaded.variables);
   return new Model(loaded);
 }

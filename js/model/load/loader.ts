@@ -3,6 +3,7 @@
 import type { Transfer } from '../../files/transfer.js';
 import type { SessionOptions } from '../../run/session.js';
 import type { LoadedModel } from '../loaded-model.js';
+import type { Model } from '../model.js';
 import type { MainFile } from './main-file.js';
 
 export interface LoadContext {
@@ -10,11 +11,12 @@ export interface LoadContext {
   readonly transfer: Transfer;
   readonly options: SessionOptions;
   readonly tags: readonly string[] | undefined;
+  readonly customObjects: Readonly<Record<string, unknown>>;
 }
 
 /** A module that makes a graph with its weights, or throws and leaves nothing allocated. */
 export interface Loader {
-  load(file: MainFile, context: LoadContext): Promise<LoadedModel>;
+  load(file: MainFile, context: LoadContext): Promise<LoadedModel | Model>;
 }
 
 /** Gives the model once `work` has made it ready. If that fails or is cancelled, it is disposed. */

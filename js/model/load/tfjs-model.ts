@@ -8,7 +8,7 @@ import { messageFromJson } from '../../proto/json-parser.js';
 import type { GraphDef, NodeDef, TensorProto } from '../../generated/messages.js';
 import { opDoes } from '../../registry/op-effects.js';
 import type { Tensor } from '../../values/tensor.js';
-import { GraphFile } from '../graph-file.js';
+import { findOperation, GraphFile } from '../graph-file.js';
 import { signatureFor } from '../infer-signature.js';
 import type { LoadedModel } from '../loaded-model.js';
 import { attrOf, newNode, nodeNameOf, storeElements } from '../node-defs.js';
@@ -134,7 +134,7 @@ function declareSignature(model: LoadedModel, json: ModelJson): void {
     signatureFor(Object.values(outputs).map(({ name }) => model.graph.tensor(name))).inputs;
   // The converter also lists tables, nodes that it pruned, and what freezing a loop left over.
   const isInput = (name: string) => {
-    const node = model.file.findOperation(nodeNameOf(name));
+    const node = findOperation(model.graph, nodeNameOf(name));
     return node && (!UNUSED_INPUT.test(node.name) || `${node.name}:0` in needed());
   };
   for (const [key, { encoding }] of Object.entries(def.inputs)) {

@@ -1,0 +1,356 @@
+// Layer: settings, weights that are made when the first input shows their shapes, and a call.
+
+import type { DType } from '../../base/dtype.js';
+import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
+import { checkOptions } from '../../base/options.js';
+import { asNodeName } from '../../base/unique-names.js';
+import { cast } from '../../ops/math-functions.js';
+import { isPlainObject, leavesOf, mapLeaves } from '../../trace/nest.js';
+import { Convertible } from '../../values/convertible.js';
+import { tidy } from '../../values/lifetime.js';
+import { toTensor, type Operand } from '../../values/operand.js';
+import { nameScope } from '../../values/scopes.js';
+import { formatShape, Tensor } from '../../values/tensor.js';
+import type { Variable } from '../../variables/variable.js';
+import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
+import {
+  instanceName,
+  mapKeys,
+  serializeValue,
+  snakeCase,
+  type Dialect,
+  type Serialized,
+  type StoredConfig,
+  type StoredExtras,
+} from './config.js';
+import { KerasTensor, recordCall, type LayerCall } from './keras-tensor.js';
+import { maskOf, masksOf, withMask, type Mask } from './masks.js';
+import { newName, reserveName } from './names.js';
+import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
+import { isFloat, policyOf, type Policy, type PolicyName } from './policy.js';
+import { currentScope, withScope } from './scopes.js';
+import { Weighted } from './weighted.js';
+
+/** The options that every layer takes. */
+export interface LayerOptions {
+  name?: string;
+  trainable?: boolean;
+  /** By default `'float32'`. A mixed policy computes in 16 bits and keeps float32 weights. */
+  dtype?: PolicyName;
+  /** A penalty on the layer's outputs. */
+  activityRegularizer?: RegularizerOption;
+  /** For the first layer of a sequential model, in place of an `input`. Without the batch. */
+  inputShape?: Readonly<Dims>;
+}
+
+/** The options of one call. A layer may take others, such as `initialState`. */
+export interface CallOptions {
+  /** By default that of the call around it, and otherwise `false`. */
+  training?: boolean;
+  /** By default, the one that came with the inputs. */
+  mask?: Mask | Nested<KerasTensor>;
+  [option: string]: unknown;
+}
+
+/** What `call` is given. */
+export interface Call extends CallOptions {
+  training: boolean;
+  mask?: Mask;
+}
+
+export const COMMON_OPTIONS = ['name', 'trainable', 'dtype', 'activityRegularizer', 'inputShape'];
+
+export type LayerClass<L extends Layer = Layer> = Omit<typeof Layer, 'prototype'> &
+  (new (options: never) => L);
+
+const describeInputs = (inputs: unknown) =>
+  instancesIn(Tensor, inputs)
+    .map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`)
+    .join(', ');
+
+const shapesOf = (nest: unknown) => mapInstances(Tensor, nest, ({ shape }) => shape as Dims);
+
+/**
+ * A step of a model, with its weights. A class of your own defines `call`, and `build` if it has
+ * weights.
+ *
+ * @example
+ * class Scale extends tl.keras.Layer {
+ *   build(shape) { this.factor = this.addWeight('factor', [shape.at(-1)], { initializer: 'ones' }); }
+ *   call(x) { return tl.mul(x, this.factor); }
+ * }
+ */
+export abstract class Layer<Config extends object = object> extends Weighted {
+  /** The class's name in Keras. By default, its name in JavaScript. */
+  static readonly className?: string;
+  /** Every setting with its default, or `undefined` if it has none. Without this, any are taken. */
+  static readonly defaults?: object;
+
+  /**
+   * Rewrites a file's settings, already in camel case, into those of `defaults`.
+   * @internal
+   */
+  static upgrade(settings: StoredConfig, _dialect: Dialect): StoredConfig {
+    return settings;
+  }
+
+  readonly name: string;
+  /** Its settings, with the defaults filled in. */
+  readonly config: Readonly<Config>;
+  /** Whether a mask passes through it unchanged. Otherwise it is dropped, but for `computeMask`. */
+  supportsMasking = false;
+  /** @internal */
+  readonly policy: Policy;
+  /** @internal */
+  readonly inputShape: Readonly<Dims> | undefined;
+  /** @internal */
+  readonly calls: LayerCall[] = [];
+  /** @internal */
+  dialect: Dialect = 'keras3';
+  readonly #activityRegularizer: RegularizerOption | undefined;
+  #isBuilt = false;
+
+  constructor(options: LayerOptions & Partial<Config> = {}) {
+    super(options?.trainable ?? true);
+    const { className = new.target.name, defaults } = new.target;
+    const keys = [...Object.keys(defaults ?? Object(options)), ...COMMON_OPTIONS];
+    checkOptions(className, options, ...(keys as never[]));
+    const { name, trainable: _, dtype, activityRegularizer, inputShape, ...given } = options;
+    if (name !== undefined && (typeof name !== 'string' || name === '')) {
+      throw invalidArgument(`A layer's name must be text, but is ${describeValue(name)}`);
+    }
+    const config: StoredConfig = { ...defaults };
+    for (const [key, value] of Object.entries(given)) if (value !== undefined) config[key] = value;
+    const missing = Object.keys(config).filter((key) => config[key] === undefined);
+    if (missing.length > 0) throw invalidArgument(`${className} needs ${missing.join(' and ')}`);
+    this.config = config as Config;
+    this.name = name === undefined ? newName(instanceName(className)) : reserveName(name);
+    this.policy = policyOf(dtype ?? 'float32');
+    this.inputShape = inputShape;
+    this.#activityRegularizer = activityRegularizer;
+  }
+
+  /** Makes the weights, once, before the first call. `shapes` has those of the call's options. */
+  build(_inputShape: Nested<Dims>, _shapes: Record<string, unknown>): void {}
+
+  /** Computes the outputs with ops, eagerly or in a graph. Floats arrive in `computeDType`. */
+  abstract call(inputs: Nested<Tensor>, call: Call): Nested<Tensor>;
+
+  /** The masks of the outputs, in their order. */
+  computeMask(_inputs: Nested<Tensor>, { mask }: Call): Mask {
+    return this.supportsMasking ? mask : undefined;
+  }
+
+  /**
+   * Applies the layer to stand-ins, to wire a model, or to tensors. Further inputs, such as
+   * attention's `value`, follow, and the options come last.
+   */
+  apply<Out = KerasTensor>(inputs: Nested<KerasTensor>, ...rest: CallArgument[]): Out;
+  apply<Out = Tensor>(inputs: Nested<Operand>, ...rest: CallArgument[]): Out;
+  apply(inputs: unknown, ...rest: unknown[]): unknown {
+    const options = isPlainObject(rest.at(-1)) ? (rest.pop() as CallOptions) : {};
+    const named = this.nameArguments(rest, options);
+    const known = ['training', 'mask', ...this.parameters.slice(1)];
+    if ((this.constructor as LayerClass).defaults) checkOptions(this.className, named, ...known);
+    if (instancesIn(KerasTensor, [inputs, named]).length > 0) return this.invoke(inputs, named);
+    const call = () => this.invoke(this.#asTensors(inputs), named);
+    // The penalties must outlive the call.
+    if (currentScope().losses) return call();
+    const withMasks = (outputs: unknown) => [outputs, masksOf(outputs)];
+    return tidy(() => withMasks(call()))[0];
+  }
+
+  /** The dtype that it computes in. */
+  get computeDType(): DType {
+    return this.policy.computeDType;
+  }
+
+  /** Whether its weights have been made. */
+  get built(): boolean {
+    return this.#isBuilt;
+  }
+
+  /** What it was first applied to. */
+  get input(): KerasTensor {
+    return this.#firstCall('input').inputs as KerasTensor;
+  }
+
+  /** What it gave when it was first applied. For several outputs, an array. */
+  get output(): KerasTensor {
+    return this.#firstCall('output').outputs as KerasTensor;
+  }
+
+  /** The class's name in Keras. */
+  get className(): string {
+    const type = this.constructor as LayerClass;
+    return type.className ?? type.name;
+  }
+
+  /** Its settings as Keras 3 stores them. */
+  getConfig(): StoredConfig {
+    const { name, trainable, policy, config } = this;
+    const penalty = this.#activityRegularizer && { activityRegularizer: this.#activityRegularizer };
+    const all = mapKeys({ name, trainable, dtype: policy.name, ...penalty, ...config }, snakeCase);
+    return serializeValue(all, `A setting of the layer '${name}'`) as StoredConfig;
+  }
+
+  /** Adds a penalty to the loss that `fit` and `evaluate` compute. Call it in `call`. */
+  addLoss(penalty: Tensor): void {
+    currentScope().losses?.push(penalty);
+  }
+
+  /** A weight as `call` needs it: under a mixed policy, in `computeDType`. */
+  valueOfWeight(weight: Variable): Tensor {
+    const { dtype } = weight;
+    return isFloat(dtype) && dtype !== this.computeDType
+      ? cast(weight, this.computeDType)
+      : weight.read();
+  }
+
+  /**
+   * Takes from a `.keras` file what it holds beside its weights, which have their values by then.
+   * @internal
+   */
+  loadStored?(stored: StoredExtras): void;
+
+  /**
+   * The files that a `.keras` file holds for it, by name.
+   * @internal
+   */
+  assets?(): Record<string, Uint8Array>;
+
+  /** @internal */
+  serialize(): Serialized {
+    const { className: class_name } = this;
+    return { module: 'keras.layers', class_name, config: this.getConfig(), registered_name: null };
+  }
+
+  /**
+   * The arguments of Keras's `call` in their order, in camel case. The first is the inputs.
+   * @internal
+   */
+  get parameters(): readonly string[] {
+    return ['inputs'];
+  }
+
+  /**
+   * Whether it takes one tensor, an array of them, or sees for itself.
+   * @internal
+   */
+  get takes(): 'one' | 'list' | 'any' {
+    return (this.constructor as LayerClass).defaults ? 'one' : 'any';
+  }
+
+  /**
+   * Whether floats are cast to `computeDType` on their way in.
+   * @internal
+   */
+  get castsInputs(): boolean {
+    return true;
+  }
+
+  /**
+   * Whether it stands for one of Keras's ops, which a model does not list among its layers.
+   * @internal
+   */
+  get isOperation(): boolean {
+    return false;
+  }
+
+  /**
+   * `options`, with the arguments that follow the inputs under their names.
+   * @internal
+   */
+  nameArguments(rest: readonly unknown[], options: CallOptions): CallOptions {
+    const { parameters } = this;
+    if (rest.length >= parameters.length) {
+      throw invalidArgument(
+        `The layer '${this.name}' takes (${parameters.join(', ')}), but is given ` +
+          `${rest.length + 1} arguments. Give several inputs as one array`,
+      );
+    }
+    return { ...Object.fromEntries(rest.map((each, i) => [parameters[i + 1], each])), ...options };
+  }
+
+  /**
+   * `apply` for inputs that are already stand-ins or tensors, and arguments that have their names.
+   * @internal
+   */
+  invoke(given: unknown, options: CallOptions = {}): unknown {
+    const inputs = this.#arrange(given);
+    if (instancesIn(KerasTensor, [inputs, options]).length > 0) {
+      this.calls.push(recordCall(this, inputs, options));
+      return this.calls.at(-1)!.outputs;
+    }
+    try {
+      return nameScope(asNodeName(this.name), () => this.#compute(inputs, options));
+    } catch (cause) {
+      if (!(cause instanceof OpError)) throw cause;
+      const where = `'${this.name}' (${this.className}), given ${describeInputs(inputs)}`;
+      throw new OpError(cause.code, `In the layer ${where}: ${cause.message}`, { cause });
+    }
+  }
+
+  /**
+   * Builds it for inputs of these shapes, unless it has been.
+   * @internal
+   */
+  ensureBuilt(inputShape: Nested<Dims>, shapes: Record<string, unknown> = {}): void {
+    if (this.#isBuilt) return;
+    this.build(inputShape, shapes);
+    this.#isBuilt = true;
+  }
+
+  #compute(given: unknown, options: CallOptions): Nested<Tensor> {
+    this.assumeUnchanged();
+    const narrow = (x: Tensor) =>
+      this.castsInputs && isFloat(x.dtype) && x.dtype !== this.computeDType
+        ? withMask(cast(x, this.computeDType), maskOf(x))
+        : x;
+    const inputs = mapInstances(Tensor, given, narrow);
+    const training = options.training ?? currentScope().isTraining;
+    const mask = instancesIn(Tensor, options.mask).length > 0 ? options.mask : masksOf(inputs);
+    const call = { ...(mapInstances(Tensor, options, narrow) as object), training, mask } as Call;
+    if (!this.#isBuilt) this.ensureBuilt(shapesOf(inputs), shapesOf(options) as StoredConfig);
+    const outputs = withScope({ isTraining: training }, () => this.call(inputs, call));
+    const results = instancesIn(Tensor, outputs);
+    if (results.length === 0) {
+      throw invalidArgument(`call() must return tensors, but gave ${describeValue(outputs)}`);
+    }
+    const masks = leavesOf(this.computeMask(inputs, call)) as (Tensor | undefined)[];
+    results.forEach((result, index) => withMask(result, masks[index]));
+    const regularizer = this.#activityRegularizer;
+    if (regularizer && currentScope().losses) {
+      for (const result of results) this.addLoss(activityPenalty(regularizer, result));
+    }
+    return outputs;
+  }
+
+  #arrange(inputs: unknown): unknown {
+    const { takes } = this;
+    if (takes === 'any' || Array.isArray(inputs) === (takes === 'list')) return inputs;
+    if (!Array.isArray(inputs)) return [inputs];
+    if (inputs.length === 1) return inputs[0];
+    throw invalidArgument(
+      `The layer '${this.name}' takes one input, but is given ${inputs.length}`,
+    );
+  }
+
+  /** Plain values make one tensor. */
+  #asTensors(inputs: unknown): unknown {
+    const isTensor = (leaf: unknown) => leaf instanceof Tensor || leaf instanceof Convertible;
+    const convert = (value: unknown) => toTensor(value as Operand, undefined, 'An input');
+    return leavesOf(inputs).some(isTensor) ? mapLeaves(inputs, convert) : convert(inputs);
+  }
+
+  #firstCall(what: string): LayerCall {
+    if (this.calls.length > 0) return this.calls[0];
+    throw new OpError(
+      'FAILED_PRECONDITION',
+      `The layer '${this.name}' has no ${what} until it is part of a model with an input`,
+    );
+  }
+}
+
+/** A further input of a call, or its options. */
+export type CallArgument = Nested<KerasTensor> | Operand | CallOptions;

@@ -1,0 +1,160 @@
+// A model as a layer, which is how another model holds it: functional, or sequential.
+
+import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
+import { cast } from '../../ops/math-functions.js';
+import { expandDims, squeeze } from '../../ops/shape.js';
+import { isPlainObject, leavesOf } from '../../trace/nest.js';
+import { formatShape, Tensor } from '../../values/tensor.js';
+import { input, InputLayer } from './input.js';
+import { KerasTensor } from './keras-tensor.js';
+import { Layer, type Call, type LayerOptions } from './layer.js';
+import { maskOf, withMask } from './masks.js';
+import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
+import { Wiring } from './wiring.js';
+
+/** As in Keras, an input is cast to the declared dtype, and gains or loses a last axis of 1. */
+function conform(x: Tensor, declared: KerasTensor): Tensor {
+  const [shape, rank] = [x.shape, declared.shape!.length];
+  let fitted = x.dtype === declared.dtype ? x : cast(x, declared.dtype);
+  if (shape?.length === rank + 1 && shape.at(-1) === 1) fitted = squeeze(fitted, { axis: [-1] });
+  else if (shape?.length === rank - 1 && declared.shape!.at(-1) === 1)
+    fitted = expandDims(fitted, -1);
+  else if (shape && shape.length !== rank) {
+    const shapes = `${formatShape(declared.shape as Dims)}, but has ${formatShape(shape)}`;
+    throw invalidArgument(`The input '${declared.name}' must have the shape ${shapes}`);
+  }
+  return withMask(fitted, maskOf(x));
+}
+
+export abstract class Network extends Layer {
+  static override readonly defaults = {};
+  /** Absent for a sequential model whose input is not known yet. */
+  abstract readonly knownWiring: Wiring | undefined;
+
+  get wiring(): Wiring {
+    if (this.knownWiring) return this.knownWiring;
+    throw new OpError(
+      'FAILED_PRECONDITION',
+      `The model '${this.name}' has no input yet. Start it with tl.keras.input(), or give it data`,
+    );
+  }
+
+  override get takes(): 'any' {
+    return 'any';
+  }
+
+  override get castsInputs(): boolean {
+    return false;
+  }
+
+  /** Those of `inputs` in the order of the model's own. An object may go by the inputs' names. */
+  orderInputs<T>(inputs: Nested<T>, flatten = leavesOf): T[] {
+    const { inputs: declared, flatInputs } = this.wiring;
+    const keys = isPlainObject(declared) ? Object.keys(declared).sort() : [];
+    const names = keys.length === flatInputs.length ? keys : flatInputs.map(({ name }) => name);
+    const byName = isPlainObject(inputs) && names.every((name) => Object.hasOwn(inputs, name));
+    const flat = byName ? names.map((name) => inputs[name]) : flatten(inputs);
+    const isMisnamed = isPlainObject(inputs) && !byName && keys.length === flatInputs.length;
+    if (flat.length === flatInputs.length && !isMisnamed) return flat as T[];
+    const given = isPlainObject(inputs) ? `{ ${Object.keys(inputs).join(', ')} }` : flat.length;
+    throw invalidArgument(
+      `The model '${this.name}' takes the inputs { ${names.join(', ')} }, but is given ${given}`,
+    );
+  }
+
+  call(inputs: Nested<Tensor>, { mask }: Call): Nested<Tensor> {
+    const masks = leavesOf(mask) as (Tensor | undefined)[];
+    const masked = mapInstances(Tensor, inputs, (x, index) => withMask(x, masks[index]));
+    const { wiring } = this;
+    return wiring.repeat(this.orderInputs(masked).map((x, i) => conform(x, wiring.flatInputs[i])));
+  }
+
+  protected setLayers(layers: readonly Layer[]): void {
+    const byName = new Map<string, Layer>();
+    for (const layer of layers) {
+      if ((byName.get(layer.name) ?? layer) !== layer) {
+        throw invalidArgument(`The model '${this.name}' has two layers named '${layer.name}'`);
+      }
+      byName.set(layer.name, layer);
+    }
+    this.adopt('layers', layers);
+    this.markChanged();
+  }
+}
+
+export class Functional extends Network {
+  static override readonly className = 'Functional';
+  readonly knownWiring: Wiring;
+
+  constructor(inputs: Nested<KerasTensor>, outputs: Nested<KerasTensor>, options: LayerOptions) {
+    super(options);
+    for (const [what, nest] of Object.entries({ inputs, outputs })) {
+      const leaves = leavesOf(nest);
+      if (leaves.length > 0 && leaves.every((leaf) => leaf instanceof KerasTensor)) continue;
+      throw invalidArgument(
+        `A model's ${what} must come from tl.keras.input() and layers, but are ${describeValue(nest)}`,
+      );
+    }
+    let wiring = new Wiring(inputs, outputs);
+    // A model that starts in the middle of another gets inputs of its own.
+    const isInput = ({ source }: KerasTensor) => source.layer instanceof InputLayer;
+    if (!wiring.flatInputs.every(isInput)) {
+      const own = mapInstances(KerasTensor, inputs, (each) =>
+        isInput(each) ? each : input({ batchShape: each.shape!, dtype: each.dtype }),
+      );
+      wiring = new Wiring(own, wiring.repeat(instancesIn(KerasTensor, own)));
+    }
+    this.knownWiring = wiring;
+    this.setLayers(wiring.layers);
+    this.ensureBuilt([]);
+  }
+}
+
+export class Sequential extends Network {
+  static override readonly className = 'Sequential';
+  #inputs: Nested<KerasTensor> | undefined;
+  #outputs: Nested<KerasTensor> | undefined;
+  #wiring: Wiring | undefined;
+
+  get knownWiring(): Wiring | undefined {
+    return this.#inputs && (this.#wiring ??= new Wiring(this.#inputs, this.#outputs!));
+  }
+
+  add(layer: Layer): void {
+    const isFirst = this.children.length === 0 && !this.#inputs;
+    if (layer instanceof InputLayer) {
+      if (isFirst) return this.startAt(layer.output);
+      throw invalidArgument('Only the first item of a sequential model can be an input');
+    }
+    const inner = layer instanceof Network ? layer.knownWiring?.inputs : undefined;
+    if (isFirst && layer.inputShape) this.startAt(input({ shape: layer.inputShape }));
+    else if (isFirst && inner) this.startLike(instancesIn(KerasTensor, inner), inner);
+    const outputs = this.#outputs && (layer.invoke(this.#outputs) as Nested<KerasTensor>);
+    this.setLayers([...this.children, layer]);
+    this.#outputs = outputs;
+    this.#wiring = undefined;
+  }
+
+  /** Applies the layers so far to these inputs. */
+  startAt(inputs: Nested<KerasTensor>): void {
+    const apply = (x: unknown, layer: Layer) => layer.invoke(x);
+    this.#outputs = this.children.reduce(apply, inputs) as Nested<KerasTensor>;
+    this.#inputs = inputs;
+    this.markChanged();
+  }
+
+  /** Gives it inputs with the dtypes and shapes of `examples`, which are the leaves of `nest`. */
+  startLike(examples: readonly (Tensor | KerasTensor)[], nest: unknown): void {
+    const like = (_: unknown, index: number) => {
+      const { dtype, shape } = examples[index];
+      const isData = examples[index] instanceof Tensor;
+      return input({ dtype, batchShape: isData ? [null, ...shape!.slice(1)] : shape! });
+    };
+    this.startAt(mapInstances(Object, nest, like));
+  }
+
+  override call(inputs: Nested<Tensor>, call: Call): Nested<Tensor> {
+    if (!this.#inputs) this.startLike(instancesIn(Tensor, inputs), inputs);
+    return super.call(inputs, call);
+  }
+}

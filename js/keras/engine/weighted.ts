@@ -1,0 +1,261 @@
+// What a layer owns: its weights and the layers inside it. Models share layers, so owners are counted.
+
+import type { DType } from '../../base/dtype.js';
+import { invalidArgument } from '../../base/errors.js';
+import { checkOptions } from '../../base/options.js';
+import { checkShape } from '../../base/shape.js';
+import { asNodeName } from '../../base/unique-names.js';
+import { tensor } from '../../ops/creation.js';
+import { fill } from '../../ops/fill.js';
+import { cast } from '../../ops/math-functions.js';
+import { currentAssumptions, selfReporting } from '../../values/assumptions.js';
+import { tidy } from '../../values/lifetime.js';
+import { isTensorLike, toTensor, type Operand } from '../../values/operand.js';
+import { isTypedArray } from '../../base/typed-arrays.js';
+import { formatShape, type Tensor } from '../../values/tensor.js';
+import { slotVariable, type Variable } from '../../variables/variable.js';
+import type { ConstraintOption } from '../parts/constraints.js';
+import { getInitializer, type InitializerOption } from '../parts/initializers.js';
+import type { RegularizerOption } from '../parts/regularizers.js';
+import type { Layer } from './layer.js';
+import type { Dims } from './nested.js';
+import { isFloat, type Policy } from './policy.js';
+import { currentScope } from './scopes.js';
+
+/** The options of `addWeight`. */
+export interface WeightOptions {
+  /** By default `'glorot_uniform'`, or `'zeros'` for a weight that is not of floats. */
+  initializer?: InitializerOption;
+  regularizer?: RegularizerOption;
+  constraint?: ConstraintOption;
+  /** `false` for one that gradients never change, such as a running mean. */
+  trainable?: boolean;
+  /** By default, that of the layer's policy. */
+  dtype?: DType;
+}
+
+/** @internal */
+export interface Weight {
+  /** Within its layer, such as `kernel`. */
+  readonly name: string;
+  readonly variable: Variable;
+  /** Whether it is trained unless its layer is frozen. */
+  readonly isLearned: boolean;
+  readonly regularizer?: RegularizerOption;
+  readonly constraint?: ConstraintOption;
+}
+
+let numChanges = 0;
+
+/** It grows when any layer comes to compute something else. */
+export const countChanges = () => numChanges;
+
+/** The part of a layer that holds its weights. */
+export abstract class Weighted {
+  /** Unique within a model. */
+  abstract readonly name: string;
+  /** @internal */
+  abstract readonly policy: Policy;
+  /**
+   * By the names under which Keras's own class has them, which name their groups in a file.
+   * @internal
+   */
+  readonly sublayers = new Map<string, Layer | readonly Layer[]>();
+  readonly #weights: Weight[] = [];
+  readonly #states: Variable[] = [];
+  #trainable: boolean;
+  #revision = 0;
+  #numOwners = 0;
+  readonly #readTrainable = () => this.#trainable;
+  readonly #readRevision = () => this.#revision;
+
+  /** @internal */
+  constructor(trainable: boolean) {
+    this.#trainable = trainable;
+    selfReporting.add(this);
+  }
+
+  /** Setting it freezes or thaws all the weights, those of the layers inside too. */
+  get trainable(): boolean {
+    currentAssumptions()?.expect(this.#readTrainable, this.#trainable);
+    return this.#trainable;
+  }
+
+  set trainable(trainable: boolean) {
+    this.#trainable = trainable;
+    for (const { variable, isLearned } of this.#weights)
+      variable.trainable = trainable && isLearned;
+    for (const layer of this.children) layer.trainable = trainable;
+  }
+
+  /** Its own, and then those of the layers inside it, in Keras 3's order. */
+  get weights(): Variable[] {
+    return this.family.flatMap((each) => each.ownWeights.map(({ variable }) => variable));
+  }
+
+  /** Those that `fit` changes by their gradients. */
+  get trainableWeights(): Variable[] {
+    return this.trainable ? this.weights.filter(({ trainable }) => trainable) : [];
+  }
+
+  /** The rest: frozen ones, and statistics. */
+  get nonTrainableWeights(): Variable[] {
+    return this.trainable ? this.weights.filter(({ trainable }) => !trainable) : this.weights;
+  }
+
+  /** The number of elements of all the weights. */
+  countParams(): number {
+    return this.weights.reduce((sum, { size }) => sum + size!, 0);
+  }
+
+  /** The values of `weights`. Later training does not change them. */
+  getWeights(): Tensor[] {
+    return this.weights.map((weight) => weight.read());
+  }
+
+  /** Gives each of `weights` a value of its shape. If one does not fit, none changes. */
+  setWeights(values: readonly Operand[]): void {
+    const { weights } = this;
+    if (!Array.isArray(values) || values.length !== weights.length) {
+      throw invalidArgument(`'${this.name}' needs an array of its ${weights.length} weights`);
+    }
+    const convert = ({ name, dtype, shape }: Variable, index: number) => {
+      const given = values[index];
+      const value = isTypedArray(given)
+        ? tensor(given, { dtype, shape: shape as number[] })
+        : isTensorLike(given)
+          ? cast(given, dtype)
+          : toTensor(given, dtype, `The weight '${name}'`);
+      if (String(value.shape) === String(shape)) return value;
+      const shapes = `${formatShape(shape)}, but is given ${formatShape(value.shape)}`;
+      throw invalidArgument(`The weight '${name}' has the shape ${shapes}`);
+    };
+    tidy(() => weights.map(convert).forEach((value, index) => weights[index].assign(value)));
+  }
+
+  /** Frees the weights, unless a model still has the layer. */
+  dispose(): void {
+    if (this.#numOwners > 0) return;
+    for (const variable of [...this.#weights.map((each) => each.variable), ...this.#states]) {
+      variable.dispose();
+    }
+    const { children } = this;
+    this.sublayers.clear();
+    for (const layer of children) layer.release();
+  }
+
+  /** Makes a weight of this layer. Call it in `build`, in the order that Keras's layer does. */
+  addWeight(name: string, shape: Readonly<Dims>, options: WeightOptions = {}): Variable {
+    const keys = ['initializer', 'regularizer', 'constraint', 'trainable', 'dtype'] as const;
+    checkOptions('addWeight()', options, ...keys);
+    const { dtype = this.policy.variableDType, regularizer, constraint } = options;
+    const { trainable: isLearned = isFloat(dtype) } = options;
+    const { initializer = isFloat(dtype) ? 'glorot_uniform' : 'zeros' } = options;
+    const dims = checkShape(shape, `The shape of the weight '${name}'`);
+    const initial = () =>
+      currentScope().isLoading
+        ? fill(dims, 0, { dtype })
+        : getInitializer(initializer)(dims, { dtype });
+    const variable = this.#newVariable(name, initial, isLearned && this.#trainable);
+    this.#weights.push({ name, variable, isLearned, regularizer, constraint });
+    return variable;
+  }
+
+  /**
+   * Makes a layer part of this one, and returns it. `attribute` is the name under which the class
+   * in Python has it.
+   */
+  addLayer<T extends Layer | readonly Layer[]>(attribute: string, layers: T): T {
+    this.adopt(attribute, layers);
+    if (!this.#trainable) for (const layer of [layers].flat()) layer.trainable = false;
+    return layers;
+  }
+
+  /**
+   * Like `addLayer`, leaving them frozen or not as they are. Any that had the attribute are released.
+   * @internal
+   */
+  adopt(attribute: string, layers: Layer | readonly Layer[]): void {
+    const former = [this.sublayers.get(attribute) ?? []].flat();
+    this.sublayers.set(attribute, layers);
+    for (const layer of [layers].flat()) layer.retain();
+    for (const layer of former) layer.release();
+  }
+
+  /**
+   * A variable that is not among the weights, such as a recurrent state.
+   * @internal
+   */
+  addState(name: string, initial: () => Tensor): Variable {
+    this.#states.push(this.#newVariable(name, initial, false));
+    return this.#states.at(-1)!;
+  }
+
+  /**
+   * The learned ones first, as Keras stores them.
+   * @internal
+   */
+  get ownWeights(): Weight[] {
+    return this.#weights.toSorted((a, b) => Number(b.isLearned) - Number(a.isLearned));
+  }
+
+  /** @internal */
+  get ownStates(): readonly Variable[] {
+    return this.#states;
+  }
+
+  /** @internal */
+  get children(): Layer[] {
+    return [...this.sublayers.values()].flat();
+  }
+
+  /**
+   * Itself and every layer inside it, each once, depth first.
+   * @internal
+   */
+  get family(): Layer[] {
+    const found = new Set<Layer>();
+    const visit = (layer: Layer) => {
+      if (found.has(layer)) return;
+      found.add(layer);
+      layer.children.forEach(visit);
+    };
+    visit(this as Weighted as Layer);
+    return [...found];
+  }
+
+  /**
+   * Has the graphs that hold it built again, as after a new vocabulary.
+   * @internal
+   */
+  markChanged(): void {
+    this.#revision = ++numChanges;
+  }
+
+  /**
+   * What `countChanges` gave after its latest change.
+   * @internal
+   */
+  get revision(): number {
+    return this.#revision;
+  }
+
+  /** @internal */
+  protected assumeUnchanged(): void {
+    currentAssumptions()?.expect(this.#readRevision, this.#revision);
+  }
+
+  /** @internal */
+  retain(): void {
+    this.#numOwners++;
+  }
+
+  /** @internal */
+  release(): void {
+    if (--this.#numOwners === 0) this.dispose();
+  }
+
+  #newVariable(name: string, initial: () => Tensor, trainable: boolean): Variable {
+    return slotVariable(initial, { name: asNodeName(`${this.name}/${name}`), trainable });
+  }
+}

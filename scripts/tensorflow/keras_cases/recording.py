@@ -1,0 +1,61 @@
+"""Lists the cases of a family, and records what Keras answers once it has loaded their files."""
+
+import importlib
+import pathlib
+import tempfile
+
+import numpy as np
+import tensorflow as tf
+
+from models.recording import encode
+
+CASES = []
+
+# The package that writes a file, and its extension.
+WRITERS = {
+    "keras3": ("keras", "keras"),
+    "keras3_h5": ("keras", "h5"),
+    "keras2": ("tf_keras", "keras"),
+    "keras2_h5": ("tf_keras", "h5"),
+}
+
+
+def case(*writers):
+    """For a function that is given the package, and returns a model and a list of inputs."""
+
+    def add(make):
+        CASES.extend((make, writer) for writer in writers or ["keras3"])
+        return make
+
+    return add
+
+
+def randomize(model):
+    """Zeros and ones would hide a weight in the wrong place. Few digits keep the files small."""
+    for weight in model.weights:
+        if "float" in str(weight.dtype):
+            low = 4 if "variance" in weight.name else -8
+            weight.assign(np.random.randint(low, 9, tuple(weight.shape)) / 10)
+
+
+def record(make, writer):
+    package, extension = WRITERS[writer]
+    keras = importlib.import_module(package)
+    keras.backend.clear_session()
+    keras.utils.set_random_seed(1)
+    model, inputs = make(keras)
+    randomize(model)
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder) / f"model.{extension}"
+        model.save(str(path))
+        contents = path.read_bytes()
+        model = keras.models.load_model(str(path), compile=False)
+    inputs = [tf.constant(each) for each in inputs]
+    given = tf.nest.pack_sequence_as(model.input, inputs) if len(inputs) > 1 else inputs[0]
+    return {
+        "name": f"{make.__name__} ({writer})",
+        "extension": extension,
+        "file": contents.decode("latin1"),
+        "inputs": [encode(each) for each in inputs],
+        "outputs": [encode(each) for each in tf.nest.flatten(model(given, training=False))],
+    }

@@ -1,0 +1,43 @@
+// The cases that scripts/tensorflow/make_keras_cases.py records.
+
+import { readdirSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+
+import * as tl from 'tensorloom';
+import { expect } from 'vitest';
+
+import { fixtureBytes } from './fixtures.js';
+import { decode, expectRecorded, type Recorded } from './recorded.js';
+
+export interface KerasCase {
+  name: string;
+  extension: string;
+  /** A character for each byte. */
+  file: string;
+  inputs: Recorded[];
+  outputs: Recorded[];
+}
+
+export const FAMILIES = readdirSync(new URL('../../fixtures/keras', import.meta.url))
+  .filter((name) => name.endsWith('.jsonl.gz'))
+  .map((name) => name.replace('.jsonl.gz', ''));
+
+export function casesOf(family: string): KerasCase[] {
+  const text = gunzipSync(fixtureBytes(`keras/${family}.jsonl.gz`)).toString();
+  return text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+}
+
+export const bytesOf = ({ file }: KerasCase) => new Uint8Array(Buffer.from(file, 'latin1'));
+
+export const loadCase = (recorded: KerasCase, options?: tl.LoadModelOptions) =>
+  tl.loadModel(bytesOf(recorded), options) as Promise<tl.keras.KerasModel>;
+
+export async function expectKerasAnswers(model: tl.Model, { inputs, outputs }: KerasCase) {
+  const keys = Object.keys(model.signatures.serving_default.inputs);
+  const results = Object.values(model.run(new Map(keys.map((key, i) => [key, decode(inputs[i])]))));
+  expect(results).toHaveLength(outputs.length);
+  for (const [i, result] of results.entries()) await expectRecorded(result, outputs[i], `${i}`);
+}
