@@ -1,0 +1,36 @@
+// Reads and checks the kinds of setting that preprocessing layers share.
+
+import { describeValue, invalidArgument } from '../../../base/errors.js';
+import { isSerialized, type StoredConfig } from '../../engine/config.js';
+
+/** A number, or nested arrays of them. */
+export type Numbers = number | readonly Numbers[];
+
+/** A file may hold a setting's arrays and tensors as objects, at any depth. */
+export function withPlainArrays(settings: StoredConfig): StoredConfig {
+  const plain = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(plain);
+    const isArray = isSerialized(value) && /^__(numpy|tensor|tuple)__$/.test(value.class_name);
+    return isArray ? plain(value.config.value) : value;
+  };
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, plain(value)]));
+}
+
+export function requireChoice(name: string, value: unknown, choices: readonly unknown[]): void {
+  if (choices.includes(value)) return;
+  const listed = choices.map(describeValue).join(', ');
+  throw invalidArgument(`${name} must be one of ${listed}, but is ${describeValue(value)}`);
+}
+
+export function requireCounts(settings: Record<string, unknown>, least = 1): void {
+  for (const [name, value] of Object.entries(settings)) {
+    if (Number.isSafeInteger(value) && Number(value) >= least) continue;
+    throw invalidArgument(
+      `${name} must be a whole number of at least ${least}, but is ${describeValue(value)}`,
+    );
+  }
+}
+
+/** The sizes of nested arrays, going by their first items. */
+export const shapeOfNumbers = (value: Numbers): number[] =>
+  Array.isArray(value) ? [value.length, ...shapeOfNumbers(value[0])] : [];
