@@ -23,12 +23,13 @@ function urlBesideCode(build: Build): string {
   }
 }
 
+/** Before version 8, Vite's development server moves the code to its cache, and nothing with it. */
+export function inPackage(url: string): string {
+  return url.replace('/node_modules/.vite/deps/', '/node_modules/tensorloom/dist/');
+}
+
 export function defaultWasmUrl(build: Build): string {
-  // Before version 8, Vite's development server moves the code to its cache, and nothing with it.
-  return urlBesideCode(build).replace(
-    '/node_modules/.vite/deps/',
-    '/node_modules/tensorloom/dist/',
-  );
+  return inPackage(urlBesideCode(build));
 }
 
 export function environmentVariable(): undefined {

@@ -13,6 +13,10 @@ import { fetchWasm } from './fetch-wasm.js';
 
 export { placeOnDisk } from './disk-folder.js';
 
+export function inPackage(url: string): string {
+  return url;
+}
+
 export function defaultWasmUrl(build: Build): string {
   return new URL(fileNameOf(build), import.meta.url).href;
 }

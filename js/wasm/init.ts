@@ -23,7 +23,7 @@ export interface InitOptions {
   build?: Build;
   /**
    * Where the WebAssembly is, if not beside the package's code: one of the package's `.wasm` files,
-   * which is then the build, or a function that locates the chosen one. In Node, a path will do.
+   * which is then the build, or a function that locates each by its name. In Node, a path will do.
    */
   wasmUrl?: string | URL | ((fileName: string) => string | URL);
 }
@@ -60,18 +60,16 @@ function forcedBuild(asked: Build | undefined): Build | undefined {
   return variable === undefined ? undefined : checkBuild(variable, 'TENSORLOOM_BUILD');
 }
 
-async function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
-  const fileName = fileNameOf(build);
+/** Gives `use` one of the package's `.wasm` files. A failure says how to locate it. */
+async function withWasm<T>(
+  fileName: string,
+  locate: () => string | URL,
+  use: (module: WebAssembly.Module) => Promise<T>,
+): Promise<T> {
   let url = 'its default location';
   try {
-    url = String(
-      typeof wasmUrl === 'function' ? wasmUrl(fileName) : (wasmUrl ?? defaultWasmUrl(build)),
-    );
-    const module = await compileWasm(url);
-    const { core, memory, build: found } = await instantiate(module);
-    adoptCore(core);
-    const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
-    chosen = { build: found, countThreads };
+    url = String(locate());
+    return await use(await compileWasm(url));
   } catch (error) {
     const cause = redactError(error, url);
     throw new OpError(
@@ -81,6 +79,27 @@ async function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wa
       { cause },
     );
   }
+}
+
+let locateFile: ((fileName: string) => string | URL) | undefined;
+
+/** Compiles a `.wasm` file that only some programs need. A `wasmUrl` function locates it too. */
+export function compileExtra(fileName: string, usual: () => string): Promise<WebAssembly.Module> {
+  const locate = () => locateFile?.(fileName) ?? usual();
+  return withWasm(fileName, locate, async (module) => module);
+}
+
+function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
+  const fileName = fileNameOf(build);
+  locateFile = typeof wasmUrl === 'function' ? wasmUrl : undefined;
+  const locate = () =>
+    typeof wasmUrl === 'function' ? wasmUrl(fileName) : (wasmUrl ?? defaultWasmUrl(build));
+  return withWasm(fileName, locate, async (module) => {
+    const { core, memory, build: found } = await instantiate(module);
+    adoptCore(core);
+    const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
+    chosen = { build: found, countThreads };
+  });
 }
 
 async function load({ threads: askedThreads, build, wasmUrl }: InitOptions): Promise<void> {

@@ -1,6 +1,6 @@
 // Bundles js/ into dist/. Node gets one CommonJS bundle behind thin wrappers, so that `import`,
 // `require` and every entry point share one copy of the state; browsers get ES modules.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { build } from 'esbuild';
@@ -9,6 +9,7 @@ import { listFiles, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
+import { splitH5wasm } from './h5wasm.mjs';
 import { markDeclarationsPure } from './pure-declarations.mjs';
 
 const NODE_BUNDLE = 'node-bundle.cjs';
@@ -41,21 +42,71 @@ async function bundleFor(platform, { finish = (code) => code, ...options }) {
   }
 }
 
+// index.browser.js only passes on the exports of two modules. A bundler then skips the one that a
+// program does not use, and leaves Keras's code to the loaders that import it on demand.
+const KERAS_EXPORT = /^export \* as keras from .*$/m;
+const BROWSER_INDEX = `export * from './core.browser.js';
+export * as keras from './keras.browser.js';
+`;
+
+const withoutKeras = {
+  name: 'without-keras',
+  setup({ onLoad }) {
+    onLoad({ filter: /[/\\]js[/\\]index\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(KERAS_EXPORT, ''),
+      loader: 'ts',
+    }));
+  },
+};
+
 /** Returns the names that each module exports. */
-async function bundleForBrowsers() {
+async function bundleForBrowsers(h5wasm) {
+  const parts = [...modules, { name: 'keras', source: 'keras/index.ts' }];
   const { metafile } = await bundleFor('browser', {
-    entryPoints: modules.map(({ name, source }) => ({
+    entryPoints: parts.map(({ name, source }) => ({
       in: `js/${source}`,
-      out: `${name}.browser`,
+      out: `${name === 'index' ? 'core' : name}.browser`,
     })),
     outdir: distDir,
     format: 'esm',
     splitting: true,
     chunkNames: '[name]-[hash].browser',
     metafile: true,
+    plugins: [h5wasm, withoutKeras],
     finish: markDeclarationsPure,
   });
-  return (name) => metafile.outputs[`dist/${name}.browser.js`].exports;
+  writeText(join(distDir, 'index.browser.js'), BROWSER_INDEX);
+  const exportsOf = (name) => metafile.outputs[`dist/${name}.browser.js`].exports;
+  return (name) => (name === 'index' ? [...exportsOf('core'), 'keras'] : exportsOf(name));
+}
+
+// Each is a file of its own, which Node reads only when a Keras file is opened or saved.
+const FILE_LIBRARIES = { fflate: 'zip', jsfive: 'hdf5-reader', 'h5wasm/module': 'hdf5-writer' };
+
+const librariesApart = {
+  name: 'libraries-apart',
+  setup({ onResolve }) {
+    const filter = new RegExp(`^(${Object.keys(FILE_LIBRARIES).join('|')})$`);
+    onResolve({ filter }, ({ path }) => ({
+      path: `./node-${FILE_LIBRARIES[path]}.cjs`,
+      external: true,
+    }));
+  },
+};
+
+function bundleLibrariesForNode(h5wasm) {
+  // Their builds for browsers need nothing of the platform.
+  return bundleFor('browser', {
+    entryPoints: Object.entries(FILE_LIBRARIES).map(([library, name]) => ({
+      in: library,
+      out: `node-${name}`,
+    })),
+    outdir: distDir,
+    outExtension: { '.js': '.cjs' },
+    format: 'cjs',
+    define: { 'import.meta.url': '""' },
+    plugins: [h5wasm],
+  });
 }
 
 // The bundle exports a function for each entry, which evaluates that entry on the first call.
@@ -71,6 +122,7 @@ function bundleForNode() {
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
+    plugins: [librariesApart],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {
       js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,
@@ -114,6 +166,8 @@ async function bundleWorker() {
 export async function bundle() {
   for (const file of listFiles('dist', /\.browser\.js$/)) rmSync(join(root, file));
   await bundleWorker();
+  const h5wasm = splitH5wasm();
   await bundleForNode();
-  writeNodeWrappers(await bundleForBrowsers());
+  await bundleLibrariesForNode(h5wasm);
+  writeNodeWrappers(await bundleForBrowsers(h5wasm));
 }

@@ -1,15 +1,12 @@
 // A program pays only for the part of the package that it imports.
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 
-import { build as viteBuild } from 'vite';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import webpack from 'webpack';
 
 import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
 import { serve } from '../browser/support/server.mjs';
-import { consumer } from './support/consumer.mjs';
+import { bundled, withVite, withWebpack } from './support/bundlers.mjs';
 
 const PROGRAMS = {
   errors: `import { OpError } from 'tensorloom'; globalThis.result = OpError;`,
@@ -22,38 +19,17 @@ const PROGRAMS = {
   whole: `import * as tl from 'tensorloom'; globalThis.result = tl;`,
 };
 
-function withVite(entry, outDir) {
-  const rollupOptions = { input: entry, output: { entryFileNames: 'main.js' } };
-  const build = { outDir, rollupOptions, emptyOutDir: false, reportCompressedSize: false };
-  return viteBuild({ root: consumer, logLevel: 'error', build });
-}
-
-async function withWebpack(entry, path) {
-  const options = { mode: 'production', context: consumer, entry, performance: false };
-  const stats = await promisify(webpack)({ ...options, output: { path } });
-  expect(stats.hasErrors()).toBe(false);
-}
-
-/** Bundles one of the programs, and returns its folder and its code. */
-async function bundled(name, bundle) {
-  const folder = join(consumer, `${name}-${bundle.name}`);
-  writeFileSync(`${folder}.mjs`, PROGRAMS[name]);
-  mkdirSync(folder);
-  await bundle(`${folder}.mjs`, folder);
-  return { folder, code: readFileSync(join(folder, 'main.js'), 'utf8') };
-}
-
 // With the chunks that are loaded on demand.
 let wholeSize = 0;
 beforeAll(async () => {
-  const { folder } = await bundled('whole', withVite);
+  const { folder } = await bundled('whole', PROGRAMS.whole, withVite);
   for (const file of readdirSync(folder, { recursive: true })) {
     if (file.endsWith('.js')) wholeSize += statSync(join(folder, file)).size;
   }
 });
 
 test('next to nothing is kept that is not imported', async () => {
-  expect((await bundled('errors', withVite)).code.length).toBeLessThan(8000);
+  expect((await bundled('errors', PROGRAMS.errors, withVite)).code.length).toBeLessThan(8000);
 });
 
 describe.each([
@@ -61,7 +37,7 @@ describe.each([
   ['webpack', withWebpack],
 ])('a few ops, built by %s', (bundler, bundle) => {
   let few;
-  beforeAll(async () => void (few = await bundled('few', bundle)));
+  beforeAll(async () => void (few = await bundled('few', PROGRAMS.few, bundle)));
 
   test('are far less than the whole', () => {
     expect(few.code.length).toBeLessThan((2 / 3) * wholeSize);
