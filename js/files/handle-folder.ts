@@ -17,7 +17,7 @@ function ignoreAbsence(error: unknown): undefined {
 }
 
 /** The browser writes to a copy, which replaces the file when it is closed. */
-async function replaceContents(file: FileSystemFileHandle, chunks: Chunks): Promise<void> {
+export async function replaceContents(file: FileSystemFileHandle, chunks: Chunks): Promise<void> {
   const stream = await file.createWritable();
   try {
     for await (const chunk of chunks) await stream.write(chunk as Uint8Array<ArrayBuffer>);
@@ -30,6 +30,10 @@ async function replaceContents(file: FileSystemFileHandle, chunks: Chunks): Prom
 
 export function isDirectoryHandle(value: unknown): value is FileSystemDirectoryHandle {
   return typeof (value as FileSystemDirectoryHandle | null)?.getDirectoryHandle === 'function';
+}
+
+export function isFileHandle(value: unknown): value is FileSystemFileHandle {
+  return typeof (value as FileSystemFileHandle | null)?.createWritable === 'function';
 }
 
 export class HandleFolder implements WritableFolder {

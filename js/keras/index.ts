@@ -8,3 +8,4 @@ export type { WeightOptions } from './engine/weighted.js';
 /** A class for each of Keras's layers, and a function that makes one. */
 export * as layers from './layers/index.js';
 export * from './model/keras-model.js';
+export type { KerasDestination, SaveOptions } from './saving/save.js';

@@ -12,6 +12,7 @@ const DISPOSABLE_LIB = '/// <reference lib="esnext.disposable" />';
 
 // They also name these, which only some projects declare. Each merges with the real one, if any.
 const WEB_GLOBALS = `interface FileSystemDirectoryHandle { readonly kind: 'directory' }
+interface FileSystemFileHandle { readonly kind: 'file' }
 interface GPU {}
 interface GPUDevice {}
 `;

@@ -13,6 +13,7 @@ import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
 import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
+import { sharedEntry } from '../saving/sharing.js';
 import {
   instanceName,
   mapKeys,
@@ -221,8 +222,29 @@ export abstract class Layer<Config extends object = object> extends Weighted {
 
   /** @internal */
   serialize(): Serialized {
-    const { className: class_name } = this;
-    return { module: 'keras.layers', class_name, config: this.getConfig(), registered_name: null };
+    return sharedEntry(this, () => ({
+      module: this.module,
+      class_name: this.className,
+      config: this.getConfig(),
+      registered_name: null,
+    }));
+  }
+
+  /**
+   * Where Keras finds its class.
+   * @internal
+   */
+  get module(): string {
+    return 'keras.layers';
+  }
+
+  /**
+   * One of its calls as Keras 3 takes it: the arguments by position, and by name in camel case.
+   * @internal
+   */
+  storedCall(inputs: unknown, options: CallOptions): [args: unknown[], kwargs: StoredConfig] {
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    return [[inputs], Object.fromEntries(given)];
   }
 
   /**

@@ -5,6 +5,8 @@ import { cast } from '../../ops/math-functions.js';
 import { expandDims, squeeze } from '../../ops/shape.js';
 import { isPlainObject, leavesOf } from '../../trace/nest.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
+import { networkConfig } from '../saving/network-config.js';
+import type { StoredConfig } from './config.js';
 import { input, InputLayer } from './input.js';
 import { KerasTensor } from './keras-tensor.js';
 import { Layer, type Call, type LayerOptions } from './layer.js';
@@ -45,6 +47,14 @@ export abstract class Network extends Layer {
 
   override get castsInputs(): boolean {
     return false;
+  }
+
+  override get module(): string {
+    return this instanceof Sequential ? 'keras' : 'keras.src.models.functional';
+  }
+
+  override getConfig(): StoredConfig {
+    return networkConfig(this);
   }
 
   /** Those of `inputs` in the order of the model's own. An object may go by the inputs' names. */

@@ -2,13 +2,31 @@
 
 import { checkOptions } from '../../base/options.js';
 import { describeValue, invalidArgument } from '../../base/errors.js';
+import type { Files } from '../../files/write.js';
 import type { KerasTensor } from '../engine/keras-tensor.js';
 import type { Nested } from '../engine/nested.js';
 import { Functional, Sequential } from '../engine/network.js';
+import { save, type KerasDestination, type SaveOptions } from '../saving/save.js';
+import { snapshotOf } from '../saving/snapshot.js';
 import { asLayer, LayeredModel, type LayerLike } from './layered-model.js';
 
 /** What `sequential` and `model` make, and what `loadModel` gives for a Keras file. */
-export class KerasModel extends LayeredModel {}
+export class KerasModel extends LayeredModel {
+  /**
+   * Writes a `.keras` file, with the optimizer's state, if the name ends so or `format` says so; and
+   * otherwise a SavedModel. The values are those at the call. Without a destination, it returns the
+   * SavedModel's files or the `.keras` file's bytes.
+   */
+  override save(destination: KerasDestination, options?: SaveOptions): Promise<void>;
+  override save(options: { format: 'keras' }): Promise<Uint8Array<ArrayBuffer>>;
+  override save(options?: { format?: 'saved_model' }): Promise<Files>;
+  override save(...args: unknown[]): Promise<unknown> {
+    return save(args, {
+      savedModel: (destination) => super.save(destination!),
+      snapshot: () => snapshotOf(this, () => undefined),
+    });
+  }
+}
 
 /** The options of `sequential`. */
 export interface SequentialOptions {

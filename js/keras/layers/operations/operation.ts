@@ -18,6 +18,10 @@ export abstract class OpLayer extends Layer {
     return super.invoke(inputs, mask === undefined ? options : { ...options, ownMask: mask });
   }
 
+  override storedCall(inputs: unknown, { ownMask, ...options }: CallOptions) {
+    return super.storedCall(inputs, { ...options, mask: ownMask });
+  }
+
   protected argumentsOf(inputs: unknown, call: Partial<Call>): Arguments {
     const { training: _, mask: __, name: ___, ownMask, ...options } = call;
     return { [this.parameters[0]]: inputs, ...options, ...(ownMask ? { mask: ownMask } : {}) };

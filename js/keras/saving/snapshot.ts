@@ -1,0 +1,85 @@
+// Takes all that a `.keras` file holds, at one moment, for writing later.
+
+import { OpError } from '../../base/errors.js';
+import { cast } from '../../ops/math-functions.js';
+import { tidy } from '../../values/lifetime.js';
+import { withDefaultGraph } from '../../values/mode.js';
+import type { Tensor } from '../../values/tensor.js';
+import type { StoredConfig } from '../engine/config.js';
+import type { Layer } from '../engine/layer.js';
+import { Functional, Sequential, type Network } from '../engine/network.js';
+import { pathsOf } from '../files/weight-paths.js';
+import * as layers from '../layers/index.js';
+import type { LayeredModel } from '../model/layered-model.js';
+import { pythonJson } from './python-json.js';
+import { withSharing } from './sharing.js';
+import type { ArchiveParts } from './write-archive.js';
+import type { Hdf5Array } from './write-hdf5.js';
+
+/** What a compiled model adds to its file. */
+export interface TrainingState {
+  readonly compileConfig: StoredConfig;
+  /** In Keras's order. */
+  readonly optimizerValues: readonly Tensor[];
+}
+
+/** Keras casts a value to its weight's dtype, so those that HDF5 lacks are stored as wider ones. */
+const STORED_AS = { float16: 'float32', bfloat16: 'float32', bool: 'uint8' } as const;
+
+/** The read starts at once, and so gets the value of this moment, on the GPU too. */
+function startReading(value: Tensor, path: string): Promise<Hdf5Array> {
+  const dtype = STORED_AS[value.dtype as keyof typeof STORED_AS] ?? value.dtype;
+  if (!/^(float|u?int)\d+$/.test(dtype)) {
+    throw new OpError(
+      'UNIMPLEMENTED',
+      `Cannot put the ${dtype} weight of '${path}' in a .keras file`,
+    );
+  }
+  const shape = value.shape as number[];
+  const reading = (dtype === value.dtype ? value : cast(value, dtype)).readBytes();
+  const array = reading.then((bytes) => ({ dtype, shape, bytes: bytes as Uint8Array }));
+  // A failure counts when the writing starts, if it comes to that.
+  array.catch(() => undefined);
+  return array;
+}
+
+function configOf(network: Network, training: TrainingState | undefined): string {
+  const known = new Set<unknown>([...Object.values(layers), Functional, Sequential]);
+  const isCustom = (layer: Layer) => !known.has(layer.constructor);
+  const stored = withSharing(network, () => network.serialize(), isCustom);
+  return pythonJson({ ...stored, compile_config: training?.compileConfig ?? null });
+}
+
+export async function snapshotOf(
+  { network, isDisposed }: LayeredModel,
+  readTraining: () => TrainingState | undefined,
+): Promise<ArchiveParts> {
+  if (isDisposed) throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
+  // It throws if the model has no input, and so no weights.
+  void network.wiring;
+  const reads = new Map<string, Promise<Hdf5Array>[]>();
+  const assets = new Map<string, Uint8Array>();
+  const read = (path: string, values: readonly Tensor[]) =>
+    reads.set(
+      `${path}vars`,
+      values.map((value) => startReading(value, path)),
+    );
+  const take = () => {
+    const training = readTraining();
+    const config = configOf(network, training);
+    for (const [layer, path] of pathsOf(network)) {
+      read(
+        path,
+        layer.ownWeights.map(({ variable }) => variable.read()),
+      );
+      for (const [name, bytes] of Object.entries(layer.assets?.() ?? {}))
+        assets.set(`assets/${path}${name}`, bytes);
+    }
+    if (training) read('optimizer/', training.optimizerValues);
+    return config;
+  };
+  const config = withDefaultGraph(null, () => tidy(take));
+  const weights = new Map<string, Hdf5Array[]>();
+  for (const [path, arrays] of reads) weights.set(path, await Promise.all(arrays));
+  return { config, weights, assets };
+}
