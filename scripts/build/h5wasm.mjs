@@ -19,7 +19,8 @@ export function splitH5wasm() {
   const scanner = ts.createScanner(ts.ScriptTarget.Latest, false, 0, code, undefined, start);
   scanner.scan();
   writeBytes(join(distDir, 'tensorloom.hdf5.wasm'), Buffer.from(scanner.getTokenValue(), 'latin1'));
-  const contents = `${code.slice(0, start)}''${code.slice(scanner.getTokenEnd())}`;
+  const rest = `${code.slice(0, start)}''${code.slice(scanner.getTokenEnd())}`;
+  const contents = `${rest}\nexport { Module as createLibrary };`;
   return {
     name: 'h5wasm',
     setup({ onResolve, onLoad }) {

@@ -3,7 +3,7 @@
 declare module 'h5wasm/module' {
   type Receive = (instance: WebAssembly.Instance, module: WebAssembly.Module) => void;
 
-  export default function create(options: {
+  export function createLibrary(options: {
     noInitialRun: boolean;
     instantiateWasm(imports: WebAssembly.Imports, receive: Receive): void;
   }): Promise<Awaited<typeof import('h5wasm').ready>>;

@@ -3,7 +3,7 @@
 /// <reference path="./h5wasm.d.ts" />
 
 import { inPackage } from '#platform';
-import createLibrary from 'h5wasm/module';
+import { createLibrary } from 'h5wasm/module';
 import { OpError } from '../../base/errors.js';
 import { compileExtra } from '../../wasm/init.js';
 
@@ -52,7 +52,7 @@ function addDataset(library: Library, file: bigint, path: string, array: Hdf5Arr
   }
   library.HEAPU8.set(bytes, address);
   const shape = array.shape.map(BigInt);
-  library.create_dataset(file, path, BigInt(address), {
+  const layout = {
     type: (dtype.startsWith('float') ? H5T_FLOAT : H5T_INTEGER).value,
     size: Number(/\d+/.exec(dtype)) / 8,
     signed: dtype.startsWith('int'),
@@ -64,7 +64,8 @@ function addDataset(library: Library, file: bigint, path: string, array: Hdf5Arr
     compression: 0,
     compression_opts: [],
     track_order: false,
-  });
+  };
+  library.create_dataset(file, path, BigInt(address), layout);
   library._free(address);
 }
 

@@ -19,7 +19,7 @@ export abstract class OpLayer extends Layer {
   }
 
   override storedCall(inputs: unknown, { ownMask, ...options }: CallOptions) {
-    return super.storedCall(inputs, { ...options, mask: ownMask });
+    return super.storedCall(inputs, { ...options, mask: ownMask as CallOptions['mask'] });
   }
 
   protected argumentsOf(inputs: unknown, call: Partial<Call>): Arguments {
