@@ -11,6 +11,7 @@ import { KerasTensor } from '../engine/keras-tensor.js';
 import { Layer, type CallArgument } from '../engine/layer.js';
 import type { Nested } from '../engine/nested.js';
 import { Network, Sequential } from '../engine/network.js';
+import { Recurrent } from '../layers/recurrent/recurrent.js';
 import { Lowering } from './lowered.js';
 
 /** What a model can be made of. */
@@ -151,6 +152,13 @@ export abstract class LayeredModel extends Model {
   /** Gives each of `weights` a value of its shape. If one does not fit, none changes. */
   setWeights(values: readonly Operand[]): void {
     this.network.setWeights(values);
+  }
+
+  /** Sets the states of its stateful layers to zeros. */
+  resetStates(): void {
+    for (const layer of this.network.family) {
+      if (layer instanceof Recurrent && layer.config.stateful) layer.resetStates();
+    }
   }
 
   /** Uses the model as a layer: of another model, or op by op on tensors. */

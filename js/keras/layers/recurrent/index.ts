@@ -1,1 +1,20 @@
-export {};
+export { Bidirectional, bidirectional, type BidirectionalConfig } from './bidirectional.js';
+export type { RNNCell } from './cell.js';
+export { CuDNNGRU, CuDNNLSTM } from './cudnn.js';
+export { GRU, gru, GRUCell, gruCell, type GRUCellConfig, type GRUConfig } from './gru.js';
+export { LSTM, lstm, LSTMCell, lstmCell, type LSTMCellConfig, type LSTMConfig } from './lstm.js';
+export { RNN, rnn, type RNNConfig } from './rnn.js';
+export {
+  SimpleRNN,
+  simpleRNN,
+  SimpleRNNCell,
+  simpleRNNCell,
+  type SimpleRNNCellConfig,
+  type SimpleRNNConfig,
+} from './simple-rnn.js';
+export { StackedRNNCells, stackedRNNCells, type StackedRNNCellsConfig } from './stacked-cells.js';
+export {
+  TimeDistributed,
+  timeDistributed,
+  type TimeDistributedConfig,
+} from './time-distributed.js';
