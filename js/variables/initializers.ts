@@ -3,12 +3,20 @@
 import type { DType } from '../base/dtype.js';
 import { invalidArgument } from '../base/errors.js';
 import { checkOptions } from '../base/options.js';
-import { fill } from '../ops/fill.js';
+import { eye, fill } from '../ops/fill.js';
+import { transpose } from '../ops/layout.js';
+import { cholesky, triangularSolve } from '../ops/linalg.js';
+import { mul } from '../ops/math-arithmetic.js';
+import { cast } from '../ops/math-functions.js';
+import { matmul } from '../ops/matmul.js';
 import { reduceSeed } from '../ops/random-seed.js';
 import * as random from '../ops/random.js';
+import { reshape } from '../ops/shape.js';
 import { checkShape } from '../base/shape.js';
-import type { Tensor } from '../values/tensor.js';
+import { tidy } from '../values/lifetime.js';
+import { formatShape, type Tensor } from '../values/tensor.js';
 import { requireSettings } from '../base/settings.js';
+import { described } from './initializer-settings.js';
 
 /**
  * Makes a tensor of a shape, `float32` by default.
@@ -44,6 +52,15 @@ export interface VarianceScalingOptions extends InitializerOptions {
   mode?: 'fanIn' | 'fanOut' | 'fanAvg';
   /** By default, `truncatedNormal`. */
   distribution?: 'truncatedNormal' | 'untruncatedNormal' | 'uniform';
+  /** With `outputAxes`, the axes whose sizes count as inputs, for a kernel of another layout. */
+  inputAxes?: readonly number[];
+  outputAxes?: readonly number[];
+}
+
+/** The option of `identity` and `orthogonal`. */
+export interface GainOptions {
+  /** Multiplies the matrix. By default, 1. */
+  gain?: number;
 }
 
 type Settings = random.UniformOptions & random.NormalOptions;
@@ -74,20 +91,25 @@ function drawing(
 
 /** Every element is `value`. */
 export function constant(value: number): Initializer {
-  return (shape, options = {}) => fill(shape, value, options);
+  const initializer: Initializer = (shape, options = {}) => fill(shape, value, options);
+  return described('Constant', { value }, initializer);
 }
 
 /** Every element is 0. */
-export const zeros = (): Initializer => constant(0);
+export const zeros = (): Initializer => described('Zeros', {}, constant(0));
 
 /** Every element is 1. */
-export const ones = (): Initializer => constant(1);
+export const ones = (): Initializer => described('Ones', {}, constant(1));
 
 /** Values spread evenly over a range. */
 export function randomUniform(options: RandomUniformOptions = {}): Initializer {
   checkOptions('randomUniform', options, 'minval', 'maxval', 'seed');
   const { minval = -0.05, maxval = 0.05, seed } = options;
-  return drawing('uniform', seed, () => ({ minval, maxval }));
+  return described(
+    'RandomUniform',
+    options,
+    drawing('uniform', seed, () => ({ minval, maxval })),
+  );
 }
 
 /** Normally distributed values. */
@@ -97,7 +119,11 @@ export function randomNormal(options: RandomNormalOptions = {}): Initializer {
     stddev = 0.05,
     seed,
   } = checkOptions('randomNormal', options, 'mean', 'stddev', 'seed');
-  return drawing('untruncatedNormal', seed, () => ({ mean, stddev }));
+  return described(
+    'RandomNormal',
+    options,
+    drawing('untruncatedNormal', seed, () => ({ mean, stddev })),
+  );
 }
 
 /** Normally distributed values within two standard deviations of the mean. */
@@ -107,20 +133,34 @@ export function truncatedNormal(options: RandomNormalOptions = {}): Initializer 
     stddev = 0.05,
     seed,
   } = checkOptions('truncatedNormal', options, 'mean', 'stddev', 'seed');
-  return drawing('truncatedNormal', seed, () => ({ mean, stddev }));
+  return described(
+    'TruncatedNormal',
+    options,
+    drawing('truncatedNormal', seed, () => ({ mean, stddev })),
+  );
 }
 
+const productOf = (sizes: number[]) => sizes.reduce((product, size) => product * size, 1);
+
 /** A kernel's last two axes are its inputs and outputs, and any others are its window. */
-function fansOf(shape: number[]) {
-  const window = shape.slice(0, -2).reduce((product, size) => product * size, 1);
-  const fanOut = window * (shape.at(-1) ?? 1);
-  const fanIn = shape.length < 2 ? fanOut : window * shape.at(-2)!;
+function fansOf(shape: number[], { inputAxes, outputAxes }: VarianceScalingOptions = {}) {
+  const window = productOf(shape.slice(0, -2));
+  let fanOut = window * (shape.at(-1) ?? 1);
+  let fanIn = shape.length < 2 ? fanOut : window * shape.at(-2)!;
+  if (inputAxes && outputAxes) {
+    const count = (axes: readonly number[]) => productOf(axes.map((axis) => shape.at(axis)!));
+    [fanIn, fanOut] = [count(inputAxes), count(outputAxes)];
+    if (Number.isNaN(fanIn + fanOut)) {
+      throw invalidArgument(`inputAxes and outputAxes must be axes of ${formatShape(shape)}`);
+    }
+  }
   return { fanIn, fanOut, fanAvg: (fanIn + fanOut) / 2 };
 }
 
 /** Values whose variance is `scale` over the kernel's number of inputs or outputs. */
 export function varianceScaling(options: VarianceScalingOptions = {}): Initializer {
-  checkOptions('varianceScaling', options, 'scale', 'mode', 'distribution', 'seed');
+  const keys = ['scale', 'mode', 'distribution', 'seed', 'inputAxes', 'outputAxes'] as const;
+  checkOptions('varianceScaling', options, ...keys);
   const { scale = 1, mode = 'fanIn', distribution = 'truncatedNormal', seed } = options;
   requireSettings('a positive number', { scale });
   for (const [value, choices] of [
@@ -130,13 +170,14 @@ export function varianceScaling(options: VarianceScalingOptions = {}): Initializ
     if (Object.hasOwn(choices, value)) continue;
     throw invalidArgument(`'${value}' is not one of ${Object.keys(choices).join(', ')}`);
   }
-  return drawing(distribution, seed, (shape) => {
-    const variance = scale / Math.max(fansOf(shape)[mode], 1);
+  const initializer = drawing(distribution, seed, (shape) => {
+    const variance = scale / Math.max(fansOf(shape, options)[mode], 1);
     const limit = Math.sqrt(3 * variance);
     if (distribution === 'uniform') return { minval: -limit, maxval: limit };
     const spread = distribution === 'truncatedNormal' ? TRUNCATED_STDDEV : 1;
     return { stddev: Math.sqrt(variance) / spread };
   });
+  return described('VarianceScaling', options, initializer);
 }
 
 function preset(caller: string, settings: VarianceScalingOptions) {
@@ -156,3 +197,43 @@ export const heNormal = preset('heNormal', { scale: 2 });
 export const lecunUniform = preset('lecunUniform', { distribution: 'uniform' });
 /** Truncated normal, with variance `1 / fanIn`. */
 export const lecunNormal = preset('lecunNormal', {});
+
+/** A matrix with `gain` on its diagonal, and zeros elsewhere. */
+export function identity(options: GainOptions = {}): Initializer {
+  const { gain = 1 } = checkOptions('identity', options, 'gain');
+  const initializer: Initializer = (shape, { dtype } = {}) => {
+    const dims = checkShape(shape, 'shape');
+    if (dims.length !== 2) {
+      throw invalidArgument(`identity makes a matrix, but the shape is ${formatShape(dims)}`);
+    }
+    return tidy(() => mul(eye(dims[0], { numColumns: dims[1], dtype }), gain));
+  };
+  return described('Identity', options, initializer);
+}
+
+/** The rows as Gram-Schmidt leaves them. It squares their condition number, so it needs float64. */
+const orthonormalRows = (rows: Tensor) =>
+  triangularSolve(cholesky(matmul(rows, rows, { transposeB: true })), rows);
+
+/** A random matrix with orthonormal rows or columns. All axes but the last count as its rows. */
+export function orthogonal(options: GainOptions & InitializerOptions = {}): Initializer {
+  const { gain = 1, seed } = checkOptions('orthogonal', options, 'gain', 'seed');
+  const draw = drawing('untruncatedNormal', seed, () => ({}));
+  const initializer: Initializer = (shape, { dtype = 'float32' } = {}) => {
+    const dims = checkShape(shape, 'shape');
+    if (dims.length < 2) {
+      throw invalidArgument(
+        `orthogonal needs two axes or more, but the shape is ${formatShape(dims)}`,
+      );
+    }
+    const [numRows, numColumns] = [productOf(dims.slice(0, -1)), dims.at(-1)!];
+    const [long, short] = [Math.max(numRows, numColumns), Math.min(numRows, numColumns)];
+    return tidy(() => {
+      let wide = orthonormalRows(transpose(cast(draw([long, short], { dtype }), 'float64')));
+      // Only a random matrix that is nearly square can be badly conditioned.
+      if (long < 2 * short) wide = orthonormalRows(wide);
+      return cast(mul(reshape(numRows < numColumns ? wide : transpose(wide), dims), gain), dtype);
+    });
+  };
+  return described('Orthogonal', options, initializer);
+}

@@ -9,7 +9,7 @@ type Options<L extends Layer> = LayerOptions & Partial<L['config']>;
 /** Takes the required settings in Keras's order, and then the others; or all of them as one object. */
 export interface Factory<L extends Layer, Keys extends (keyof L['config'])[]> {
   (...args: [...{ [I in keyof Keys]: L['config'][Keys[I]] }, options?: Options<L>]): L;
-  (options: Options<L>): L;
+  (options?: Options<L>): L;
 }
 
 /** `keys` names the settings that may be given by position. */

@@ -13,6 +13,7 @@ import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
 import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
+import { withStoredParts } from '../parts/stored-parts.js';
 import { sharedEntry } from '../saving/sharing.js';
 import {
   instanceName,
@@ -189,7 +190,10 @@ export abstract class Layer<Config extends object = object> extends Weighted {
 
   /** Its settings as Keras 3 stores them. */
   getConfig(): StoredConfig {
-    const { name, trainable, policy, config } = this;
+    const { name, trainable, policy } = this;
+    // A class of one's own decides what its settings mean.
+    const isKnown = (this.constructor as LayerClass).defaults !== undefined;
+    const config = isKnown ? withStoredParts(this.config, this.#isBuilt) : this.config;
     const penalty = this.#activityRegularizer && { activityRegularizer: this.#activityRegularizer };
     const all = mapKeys({ name, trainable, dtype: policy.name, ...penalty, ...config }, snakeCase);
     return serializeValue(all, `A setting of the layer '${name}'`) as StoredConfig;

@@ -1,17 +1,14 @@
-// Activations by Keras's names.
+// What a layer makes of its setting `activation`.
 
 import { describeValue, invalidArgument } from '../../base/errors.js';
-import { relu, softmax } from '../../ops/activations.js';
-import { sigmoid, tanh } from '../../ops/math-functions.js';
 import type { Tensor } from '../../values/tensor.js';
 import { Layer } from '../engine/layer.js';
+import { activationName, ACTIVATIONS } from './activation-names.js';
 
 export type Activation = (x: Tensor) => Tensor;
 
 /** A name such as `'relu'`, a function, or a layer. `null` is none. */
 export type ActivationOption = string | Activation | Layer | null;
-
-const BY_NAME: Record<string, Activation> = { linear: (x) => x, relu, sigmoid, softmax, tanh };
 
 /** A layer among activations becomes part of `owner`, under `attribute`. */
 export function getActivation(
@@ -24,6 +21,8 @@ export function getActivation(
     return (x) => option.invoke(x) as Tensor;
   }
   if (typeof option === 'function') return (x) => option(x);
-  if (Object.hasOwn(BY_NAME, option ?? 'linear')) return (x) => BY_NAME[option ?? 'linear'](x);
-  throw invalidArgument(`Unknown activation ${describeValue(option)}`);
+  const name = activationName(option);
+  if (name) return (x) => ACTIVATIONS[name](x);
+  const known = Object.keys(ACTIVATIONS).join(', ');
+  throw invalidArgument(`Unknown activation ${describeValue(option)}. There are ${known}`);
 }

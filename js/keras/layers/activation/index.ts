@@ -1,1 +1,3 @@
-export {};
+export * from './activation.js';
+export * from './rectifiers.js';
+export * from './softmax.js';

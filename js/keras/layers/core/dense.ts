@@ -1,16 +1,18 @@
-import { requireSettings } from '../../../base/settings.js';
 import { biasAdd } from '../../../ops/activations.js';
-import { cast } from '../../../ops/math-functions.js';
 import { matmul } from '../../../ops/matmul.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
+import type { StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import { Layer } from '../../engine/layer.js';
 import type { Dims } from '../../engine/nested.js';
 import { getActivation, type ActivationOption } from '../../parts/activations.js';
-import { knownSize, requireRank } from '../checks.js';
+import { knownSize, requireCounts, requireRank } from '../checks.js';
 import { addWeightBySettings, KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
+import { asDType } from '../precision.js';
+import { withoutLora } from '../stored-settings.js';
 
+/** The settings of a {@link Dense} layer. */
 export interface DenseConfig extends KernelAndBias {
   units: number;
   activation: ActivationOption;
@@ -29,17 +31,21 @@ export class Dense extends Layer<DenseConfig> {
   bias: Variable | undefined;
   readonly #activation = getActivation(this.config.activation, this);
 
+  /** @internal */
+  static override upgrade(settings: StoredConfig): StoredConfig {
+    return withoutLora(settings);
+  }
+
   override build(shape: Dims): void {
     const { units, useBias } = this.config;
-    requireSettings('a positive number', { units });
+    requireCounts({ units });
     requireRank(shape, 2, Infinity);
     this.kernel = addWeightBySettings(this, 'kernel', [knownSize(shape, -1), units]);
     if (useBias) this.bias = addWeightBySettings(this, 'bias', [units]);
   }
 
   call(x: Tensor): Tensor {
-    const floats = x.dtype === this.computeDType ? x : cast(x, this.computeDType);
-    const product = matmul(floats, this.valueOfWeight(this.kernel));
+    const product = matmul(asDType(x, this.computeDType), this.valueOfWeight(this.kernel));
     return this.#activation(this.bias ? biasAdd(product, this.valueOfWeight(this.bias)) : product);
   }
 }

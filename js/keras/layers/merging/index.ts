@@ -1,1 +1,3 @@
-export {};
+export * from './concatenate.js';
+export * from './dot.js';
+export * from './elementwise.js';

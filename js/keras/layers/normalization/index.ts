@@ -1,1 +1,2 @@
-export {};
+export * from './batch.js';
+export * from './by-example.js';

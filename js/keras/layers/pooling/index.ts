@@ -1,1 +1,3 @@
-export {};
+export * from './adaptive.js';
+export * from './global.js';
+export * from './windowed.js';

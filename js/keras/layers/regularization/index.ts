@@ -1,1 +1,3 @@
-export {};
+export * from './activity.js';
+export * from './dropout.js';
+export * from './noise.js';

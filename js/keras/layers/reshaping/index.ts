@@ -1,1 +1,3 @@
-export {};
+export * from './margins.js';
+export * from './reshape.js';
+export * from './up-sampling.js';
