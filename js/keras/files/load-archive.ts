@@ -1,42 +1,39 @@
-// Loads a `.keras` file.
+// Loads a `.keras` file, or the folder that holds the same files.
 
-import { unzipSync } from 'fflate';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import type { KerasModel } from '../model/keras-model.js';
-import { assemble, assignStored, dialectOf } from './assemble.js';
-import { Hdf5Group } from './hdf5.js';
-import { pathsOf } from './weight-paths.js';
+import { membersBeside, membersOfZip, openWeights, textOf } from './archive-members.js';
+import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
+import { assemble, reading } from './assemble.js';
+import { Catalog } from './catalog.js';
+import { dialectOf, parseJson, requireModel } from './stored-json.js';
 
-/** Versions of Keras differ on whether an attribute starts with `_`, and Windows writes `\`. */
-function findGroup(root: Hdf5Group, path: string): Hdf5Group | undefined {
-  const plain = (name: string) => name.replaceAll('\\', '/').replace(/(^|\/)_/g, '$1');
-  const wanted = plain(path);
-  if (wanted === '') return root;
-  for (const name of root.names) {
-    const prefix = `${plain(name)}/`;
-    const inner = wanted.startsWith(prefix) && root.group(name);
-    const found = inner && findGroup(inner, wanted.slice(prefix.length));
-    if (found) return found;
-  }
-  return undefined;
-}
+// A server cannot list its files, and this is the only asset that Keras's layers have.
+const ASSET = 'vocabulary.txt';
 
 export async function load(file: MainFile, context: LoadContext): Promise<KerasModel> {
-  return file.within(() => {
-    const files = unzipSync(file.bytes);
-    const json = (name: string) => JSON.parse(new TextDecoder().decode(files[name]));
-    const dialect = dialectOf(json('metadata.json').keras_version);
-    const root = Hdf5Group.open(files['model.weights.h5']);
-    return assemble(json('config.json'), dialect, context, ({ network }, { storedOrder }) => {
-      for (const [layer, path] of pathsOf(network, storedOrder)) {
-        const group = findGroup(root, `${path}vars/`);
-        layer.ownWeights.forEach(({ variable }, i) => assignStored(variable, group?.array(`${i}`)));
-        layer.loadStored?.({
-          asset: (name) => files[`assets/${path}${name}`],
-          array: (name) => group?.array(name),
-        });
-      }
-    });
+  const members = file.isText
+    ? membersBeside(file, context.transfer)
+    : reading(file, () => membersOfZip(file.bytes));
+  const config = reading(file, () => requireModel(parseJson(members.config)));
+  const catalog = new Catalog(context.customObjects);
+  reading(file, () => catalog.requireAll(config));
+
+  const shards = await openWeights(members, file);
+  const metadata = await members.read('metadata.json');
+  const version = reading(file, () => metadata && Object(parseJson(textOf(metadata))).keras_version);
+  const dialect = dialectOf(version, members.config);
+  const root = reading(file, () => WeightGroup.of(shards));
+  const arrays = [...(root.find('layers')?.allArrays() ?? [])].map(([, array]) => array);
+
+  return assemble(file, { config, dialect, catalog, arrays }, context, async (assembly) => {
+    const groups = groupsOf(assembly, root);
+    const assets = new Map<string, Uint8Array>();
+    for (const [layer, group] of groups) {
+      const bytes = group && layer.assets && (await members.read(`assets/${group.path}${ASSET}`));
+      if (bytes) assets.set(group.path + ASSET, bytes);
+    }
+    reading(file, () => fillFromGroups(groups, root, assets));
   });
 }

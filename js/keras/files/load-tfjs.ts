@@ -1,44 +1,86 @@
-// Loads a TensorFlow.js layers model.
+// Loads a TensorFlow.js layers model, which TensorFlow.js wrote or its converter made from Keras's.
 
 import type { DType } from '../../base/dtype.js';
+import { invalidArgument, OpError } from '../../base/errors.js';
+import { nameMaker } from '../../base/unique-names.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
-import { readWeights } from '../../model/load/tfjs-weights.js';
+import { checkManifest, readWeights, type WeightSpec } from '../../model/load/tfjs-weights.js';
 import { cast } from '../../ops/math-functions.js';
 import { reshape } from '../../ops/shape.js';
-import { tidy } from '../../values/lifetime.js';
+import { dispose, tidy } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
-import type { Layer } from '../engine/layer.js';
-import { Network } from '../engine/network.js';
 import type { KerasModel } from '../model/keras-model.js';
-import { assemble, assignStored } from './assemble.js';
+import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
+import { assemble, assignStored, reading, type Assembly } from './assemble.js';
+import { Catalog } from './catalog.js';
+import { dialectOf, parseJson, requireModel } from './stored-json.js';
+import { matchByName } from './tfjs-names.js';
+import { firstThose, isTrained, weightsIn, type HeldWeight, type NamedArray } from './weight-order.js';
 
-const leavesOf = (layer: Layer): Layer[] =>
-  layer instanceof Network ? layer.children.flatMap(leavesOf) : [layer];
+interface LayersJson {
+  modelTopology?: { model_config?: unknown; keras_version?: string; training_config?: unknown };
+  weightsManifest?: unknown;
+  trainingConfig?: unknown;
+}
+
+/** The converter went through the model's layers by their names. */
+function asConverted(weights: readonly HeldWeight[]): HeldWeight[] {
+  const layerOf = ({ holders }: HeldWeight) => holders[1].name;
+  return weights.toSorted((a, b) => Number(layerOf(a) > layerOf(b)) - Number(layerOf(a) < layerOf(b)));
+}
+
+function fill(assembly: Assembly, stored: readonly NamedArray[], isConverted: boolean): void {
+  // From a `.keras` file, the converter keeps the names of the groups.
+  if (stored.length > 0 && stored.every(([name]) => /^[^/\\]+[/\\]\d+$/.test(name))) {
+    const root = new WeightGroup();
+    for (const [name, array] of stored) root.add(`layers/${name.replace(/[/\\]/, '/vars/')}`, array);
+    return fillFromGroups(groupsOf(assembly, root), root);
+  }
+  const weights = firstThose(weightsIn(assembly.model.network, assembly), isTrained);
+  const matched = matchByName(isConverted ? asConverted(weights) : weights, stored);
+  for (const [{ variable }, [, array]] of matched) assignStored(variable, array);
+}
+
+function readJson(text: string, catalog: Catalog) {
+  const json = parseJson(text) as LayersJson;
+  const { modelTopology: topology, weightsManifest } = json;
+  if (!topology) {
+    throw invalidArgument('It lists only weights, and not the model: it has no modelTopology');
+  }
+  const config = requireModel(topology.model_config ?? topology);
+  catalog.requireAll(config);
+  if (!weightsManifest) {
+    throw new OpError('NOT_FOUND', 'It describes a model with no weights: it has no weightsManifest');
+  }
+  return { json, topology, config, manifest: checkManifest(weightsManifest) };
+}
 
 export async function load(file: MainFile, context: LoadContext): Promise<KerasModel> {
-  const { modelTopology, weightsManifest } = JSON.parse(file.text);
+  const catalog = new Catalog(context.customObjects);
+  const { topology, config, manifest } = reading(file, () => readJson(file.text, catalog));
+  // TensorFlow.js's own rules hold for a model from Keras 2 too, since that is what runs it.
+  const dialect = dialectOf(topology.keras_version, '') === 'keras3' ? 'keras3' : 'tfjs';
+
   const values = new Map<string, Tensor>();
+  const specs = manifest.flatMap(({ weights }) => weights);
+  // Two weights may have one name.
+  const unique = nameMaker([]);
+  const asArray = (spec: WeightSpec): NamedArray => {
+    const { name, shape } = spec;
+    const key = (spec.name = unique(String(name)));
+    const read = (dtype: DType) => tidy(() => reshape(cast(values.get(key)!, dtype), shape));
+    return [String(name), { shape, read }];
+  };
+  const all = specs.map(asArray);
+  const stored = all.filter((_, index) => specs[index].group !== 'optimizer');
   try {
-    await readWeights(weightsManifest, file.folder, context.transfer, values);
-    const specs = (weightsManifest as { weights: { name: string; shape: number[] }[] }[]).flatMap(
-      ({ weights }) => weights,
+    await readWeights(manifest, file.folder, context.transfer, values);
+    const arrays = stored.map(([, array]) => array);
+    return await assemble(file, { config, dialect, catalog, arrays }, context, (assembly) =>
+      reading(file, () => fill(assembly, stored, 'model_config' in topology)),
     );
-    const fill = ({ network }: KerasModel) => {
-      for (const layer of new Set(leavesOf(network))) {
-        const own = specs.filter(({ name }) => `/${name}`.includes(`/${layer.name}/`));
-        for (const { name, variable } of layer.family.flatMap(({ ownWeights }) => ownWeights)) {
-          const at = own.findIndex((spec) => spec.name.endsWith(`/${name}`));
-          const [spec] = at < 0 ? [] : own.splice(at, 1);
-          const read = (dtype: DType) =>
-            tidy(() => reshape(cast(values.get(spec.name)!, dtype), spec.shape));
-          assignStored(variable, spec && { shape: spec.shape, read });
-        }
-      }
-    };
-    const stored = modelTopology.model_config ?? modelTopology;
-    return file.within(() => assemble(stored, 'tfjs', context, fill));
   } finally {
-    for (const value of values.values()) value.dispose();
+    dispose(values);
   }
 }

@@ -1,6 +1,7 @@
 // Makes layers from their stored settings.
 
-import { invalidArgument, OpError } from '../../base/errors.js';
+import { OpError } from '../../base/errors.js';
+import type { Tensor } from '../../values/tensor.js';
 import {
   camelCase,
   isSerialized,
@@ -10,74 +11,129 @@ import {
   type StoredConfig,
 } from '../engine/config.js';
 import { InputLayer } from '../engine/input.js';
-import { COMMON_OPTIONS, Layer, type LayerClass } from '../engine/layer.js';
-import * as layers from '../layers/index.js';
-import { isOperation, reviveOperation } from '../layers/operations/index.js';
+import { COMMON_OPTIONS, type Layer, type LayerClass, type LayerOptions } from '../engine/layer.js';
+import { isOperation, reviveOperation, unknownOperation } from '../layers/operations/index.js';
+import {
+  activationName,
+  builtInClass,
+  isActivationSetting,
+  isInnerLayer,
+  isLayerClass,
+  networkKind,
+  type Catalog,
+} from './catalog.js';
+import { FunctionLayer, type CustomFunction } from './function-layer.js';
 import { reviveFunctional, reviveSequential } from './revive-network.js';
+import { unsupportedSetting, withPlainTuples, type StoredLayer } from './stored-json.js';
 
-const CLASSES = new Map(
-  (Object.values(layers) as unknown as LayerClass[])
-    .filter((each) => Object.prototype.isPrototypeOf.call(Layer, each))
-    .map((type) => [type.className, type]),
-);
-
-/** The settings under which one layer holds others. */
-const HOLDS_LAYERS = /^(layer|backwardLayer|cell|cells|activation)$/;
+const camelCased = (config: unknown) => mapKeys(withPlainTuples(config ?? {}) as object, camelCase);
 
 export class Reviver {
   /** A network's layers in the file's order, by which its weights go. */
   readonly storedOrder = new Map<Layer, Layer[]>();
+  readonly #made: [StoredLayer, Layer][] = [];
 
   constructor(
     readonly dialect: Dialect,
-    readonly customObjects: Readonly<Record<string, unknown>>,
+    private readonly catalog: Catalog,
   ) {}
 
-  layer(stored: Serialized): Layer {
+  /** It is held until the reviver is disposed. */
+  layer(stored: StoredLayer): Layer {
+    const shared = this.#madeBefore(stored);
+    if (shared) return shared;
     const layer = this.#make(stored);
     layer.dialect = this.dialect;
+    this.hold(stored, layer);
     return layer;
   }
 
-  #make(stored: Serialized): Layer {
-    const { class_name: className } = stored;
-    if (className === 'Sequential') return reviveSequential(stored, this);
-    if (className === 'Functional' || className === 'Model') return reviveFunctional(stored, this);
-    if (isOperation(stored)) return reviveOperation(stored, this.dialect);
-    const type = CLASSES.get(className);
-    if (!type) throw new OpError('UNIMPLEMENTED', `Unknown layer ${className}`);
-    return new type(this.#settingsFor(type, stored.config) as never);
+  /** For a layer that is not finished, and may never be. */
+  hold(stored: StoredLayer, layer: Layer): void {
+    layer.retain();
+    this.#made.push([stored, layer]);
   }
 
-  #settingsFor(type: LayerClass, config: StoredConfig): StoredConfig {
+  /** Frees the layers that no model has taken. */
+  [Symbol.dispose](): void {
+    for (const [, layer] of this.#made.splice(0)) layer.release();
+  }
+
+  /** Keras 3 loses the id of the first use, if that is inside a nested model. */
+  #madeBefore({ shared_object_id: id, class_name, config }: StoredLayer): Layer | undefined {
+    if (id === undefined) return undefined;
+    const isSame = (other: StoredLayer) =>
+      other.class_name === class_name &&
+      other.config.name === config.name &&
+      (other.shared_object_id ?? (this.dialect === 'keras3' && id)) === id;
+    return this.#made.findLast(([other]) => isSame(other))?.[1];
+  }
+
+  #make(stored: StoredLayer): Layer {
+    const kind = networkKind(stored);
+    if (kind) return (kind === 'sequential' ? reviveSequential : reviveFunctional)(stored, this);
+    let custom = this.catalog.customLayer(stored);
+    if (!custom && isOperation(stored)) {
+      const unknown = unknownOperation(stored);
+      if (unknown === undefined) return reviveOperation(stored, this.dialect);
+      custom = this.catalog.customOperation(unknown);
+    }
+    if (!custom) return this.#construct(builtInClass(stored)!, stored);
+    const layer = isLayerClass(custom) ? this.#construct(custom, stored) : wrap(custom, stored);
+    const { class_name, module = null, registered_name = class_name } = stored;
+    layer.storedAs = { module, class_name: class_name.replace(/.*>/s, ''), registered_name };
+    return layer;
+  }
+
+  #construct(type: LayerClass, { class_name: className, config }: Serialized): Layer {
     const given = mapKeys(config, camelCase);
-    // A sequential model has read it.
-    if ((type as unknown) !== InputLayer) delete given.batchInputShape;
-    for (const [key, value] of Object.entries(given)) given[key] = this.#setting(key, value);
+    if ((type as unknown) !== InputLayer) {
+      // A sequential model has read these. Some writers give a layer the dtype of its input.
+      delete given.batchInputShape;
+      const isInputs = this.dialect === 'tfjs' || className === 'Embedding';
+      if (isInputs && /^(int32|bool)$/.test(given.dtype as string)) delete given.dtype;
+    }
+    for (const [key, value] of Object.entries(given)) {
+      given[key] = this.#setting(key, value, config.name);
+    }
     const settings = type.upgrade(given, this.dialect);
+    const where = `The layer '${config.name}' (${className})`;
     for (const [key, value] of Object.entries(settings)) {
       if (COMMON_OPTIONS.includes(key)) settings[key] = value ?? undefined;
       else if (!type.defaults || Object.hasOwn(type.defaults, key)) continue;
       // Later versions of Keras add settings, which are off by default.
       else if (value === null || value === undefined || value === false) delete settings[key];
-      else {
-        throw invalidArgument(
-          `The layer '${config.name}' (${type.className}) has ${key} = ${JSON.stringify(value)}, ` +
-            'which is not supported',
-        );
-      }
+      else throw unsupportedSetting(where, key, value);
     }
-    return settings;
+    try {
+      return new type(settings as never);
+    } catch (cause) {
+      if (!(cause instanceof OpError)) throw cause;
+      throw new OpError(cause.code, `${where}: ${cause.message}`, { cause });
+    }
   }
 
-  #setting(key: string, value: unknown): unknown {
-    // Keras 3 writes a tuple as an object in some places.
-    if (isSerialized(value) && value.class_name === '__tuple__') return value.config.value;
-    if (/activation$/i.test(key) && value === 'hard_sigmoid' && this.dialect !== 'keras3') {
-      return 'legacy_hard_sigmoid';
+  #setting(key: string, value: unknown, layerName: unknown): unknown {
+    if (isInnerLayer(key, value)) return this.layer(value);
+    if (Array.isArray(value)) return value.map((each) => this.#setting(key, each, layerName));
+    const isActivation = isActivationSetting(key);
+    const mayBeCustom = isActivation || /(regularizer|constraint)$/i.test(key);
+    const custom = mayBeCustom && this.catalog.customFunction(value, layerName);
+    if (custom) {
+      const config = isSerialized(value) && typeof value.config === 'object' ? value.config : {};
+      const call = (x: Tensor) => custom(x, camelCased(config));
+      return Object.assign(call, { serialize: () => value });
     }
-    if (!HOLDS_LAYERS.test(key)) return value;
-    if (Array.isArray(value)) return value.map((each) => this.#setting(key, each));
-    return isSerialized(value) ? this.layer(value) : value;
+    if (!isActivation) return withPlainTuples(value);
+    const name = activationName(value);
+    return name === 'hard_sigmoid' && this.dialect !== 'keras3' ? 'legacy_hard_sigmoid' : name;
   }
+}
+
+function wrap(compute: CustomFunction, stored: StoredLayer): Layer {
+  const settings = camelCased(stored.config);
+  const { name = stored.name, trainable, dtype, arguments: ofLambda } = settings;
+  const options = { name, trainable: trainable !== false, dtype: dtype ?? undefined };
+  const given = stored.class_name === 'Lambda' ? { name, ...camelCased(ofLambda) } : settings;
+  return new FunctionLayer(options as LayerOptions, compute, given, stored);
 }

@@ -1,64 +1,79 @@
 // Makes sequential and functional models from their stored settings.
 
-import type { DType } from '../../base/dtype.js';
+import { isDType } from '../../base/dtype.js';
 import { invalidArgument } from '../../base/errors.js';
 import { isPlainObject } from '../../trace/nest.js';
-import type { Dialect, Serialized, StoredConfig } from '../engine/config.js';
+import { camelCase, mapKeys, type Dialect, type StoredConfig } from '../engine/config.js';
 import { input, InputLayer } from '../engine/input.js';
 import { KerasTensor } from '../engine/keras-tensor.js';
 import type { Layer } from '../engine/layer.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from '../engine/nested.js';
 import { Functional, Network, Sequential } from '../engine/network.js';
-import { isOperation } from '../layers/operations/index.js';
+import { layersOf } from './catalog.js';
 import type { Reviver } from './revive-layer.js';
 import { readCall, readReferences, Reference } from './stored-calls.js';
-
-interface StoredLayer extends Serialized {
-  name?: string;
-  inbound_nodes?: unknown[];
-  build_config?: { input_shape?: Dims };
-}
+import { withPlainTuples, type StoredLayer } from './stored-json.js';
 
 const optionsOf = ({ name, trainable }: StoredConfig) => ({
   name: (name ?? undefined) as string | undefined,
   trainable: trainable !== false,
 });
 
+const isShape = (value: unknown): value is Dims =>
+  Array.isArray(value) && value.every((size) => size === null || typeof size === 'number');
+
+/** For a sequential model that has no input layer, if its first layer says what it takes. */
+function declaredInput({ config }: StoredLayer): KerasTensor | undefined {
+  const { batchInputShape, dtype, name } = mapKeys(config, camelCase);
+  const batchShape = withPlainTuples(batchInputShape);
+  if (!isShape(batchShape)) return undefined;
+  return input({ batchShape, dtype: isDType(dtype) ? dtype : 'float32', name: `${name}_input` });
+}
+
+/** Starts one that has no input with the shape that it was first called on, if the file has that. */
+export function startAsBuilt(network: Sequential, stored: StoredLayer): void {
+  const shapes = [
+    stored.config.build_input_shape,
+    stored.build_config?.input_shape,
+    layersOf(stored)[0]?.build_config?.input_shape,
+  ];
+  const shape = shapes.map(withPlainTuples).find(isShape);
+  const [first] = network.children;
+  if (!shape || !first) return;
+  const dtype = first.className === 'TextVectorization' ? 'string' : first.policy.variableDType;
+  network.startAt(input({ shape: shape.slice(1), dtype }));
+}
+
 export function reviveSequential(stored: StoredLayer, reviver: Reviver): Network {
-  // Before Keras 2.2.3, the settings were only the list.
-  const config = Array.isArray(stored.config) ? { layers: stored.config } : stored.config;
-  const entries = config.layers as StoredLayer[];
-  const network = new Sequential(optionsOf(config));
+  const entries = layersOf(stored);
+  const network = new Sequential(optionsOf(stored.config));
+  reviver.hold(stored, network);
   const layers = entries.map((entry) => reviver.layer(entry));
-  const first = entries[0]?.config ?? {};
-  const batchShape = (first.batch_input_shape ??
-    config.build_input_shape ??
-    stored.build_config?.input_shape) as Dims | undefined;
-  if (Array.isArray(batchShape) && !(layers[0] instanceof InputLayer)) {
-    const dtype = first.batch_input_shape && typeof first.dtype === 'string' && first.dtype;
-    network.startAt(input({ batchShape, dtype: (dtype || 'float32') as DType }));
-  }
+  const start = layers[0] && !(layers[0] instanceof InputLayer) && declaredInput(entries[0]);
+  if (start) network.startAt(start);
   for (const layer of layers) network.add(layer);
   reviver.storedOrder.set(network, layers);
   return network;
 }
 
-export function reviveFunctional({ config }: Serialized, reviver: Reviver): Network {
-  const entries = config.layers as StoredLayer[];
+export function reviveFunctional(stored: StoredLayer, reviver: Reviver): Network {
+  const { config } = stored;
+  const entries = layersOf(stored);
   const made = new Map(
     entries.map((entry) => {
       const layer = reviver.layer(entry);
       const calls = (entry.inbound_nodes ?? []).map((node) =>
-        readCall(node, layer, isOperation(entry), reviver.dialect),
+        readCall(node, layer, layer.isOperation, reviver.dialect),
       );
       // By call, once it has been made.
-      const outputs = layer instanceof InputLayer ? [[layer.output]] : [];
+      const outputs: KerasTensor[][] = [];
       return [entry.name ?? layer.name, { layer, calls, outputs }];
     }),
   );
   const find = (reference: Reference, isOutput = false): KerasTensor | undefined => {
     const { layer, outputs } = made.get(reference.layer) ?? {};
     if (!layer) throw invalidArgument(`The model uses a layer '${reference.layer}' that it lacks`);
+    if (layer instanceof InputLayer) return layer.output;
     return outputs![reference.call - firstCallOf(layer, isOutput)]?.[reference.output];
   };
   const firstCallOf = numberingOf(config, made, reviver.dialect);

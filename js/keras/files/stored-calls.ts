@@ -2,7 +2,8 @@
 
 import { isPlainObject } from '../../trace/nest.js';
 import { camelCase, isSerialized, mapKeys, type Dialect } from '../engine/config.js';
-import type { CallOptions, Layer } from '../engine/layer.js';
+import type { CallOptions, Layer, LayerClass } from '../engine/layer.js';
+import { itemsOf, mapItems, unsupportedSetting } from './stored-json.js';
 
 /** One of the outputs of one of a layer's calls. */
 export class Reference {
@@ -21,24 +22,16 @@ const isReference = (value: unknown): value is StoredReference =>
   typeof value[0] === 'string' &&
   Number.isInteger(value[1]);
 
-function mapItems(value: unknown, map: (item: unknown) => unknown): unknown {
-  if (Array.isArray(value)) return value.map(map);
-  if (!isPlainObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, map(item)]));
-}
-
 /** `stored`, with a `Reference` for each tensor. Slices and other constants stay as they are. */
 export function readReferences(stored: unknown): unknown {
   if (isReference(stored)) {
     const [layer, call, output] = stored;
     return layer === '_CONSTANT_VALUE' ? output : new Reference(layer, call, output);
   }
-  if (isSerialized(stored)) {
-    const { class_name: className, config } = stored;
-    if (className === '__keras_tensor__') return readReferences(config.keras_history);
-    if (className === '__tuple__') return readReferences(config?.value ?? Object(stored).items);
+  if (isSerialized(stored) && stored.class_name === '__keras_tensor__') {
+    return readReferences(stored.config.keras_history);
   }
-  return mapItems(stored, readReferences);
+  return mapItems(itemsOf(stored) ?? stored, readReferences);
 }
 
 /** Before Keras 3, each of a call's inputs had the options after it. */
@@ -62,6 +55,11 @@ export function readCall(
   // In Keras 3, the mode of the whole model overrides that of a call.
   if (dialect === 'keras3' && !isOperation) delete options.training;
   for (const key in options) if (options[key] === null && !isOperation) delete options[key];
+  if (!isOperation && (layer.constructor as LayerClass).defaults) {
+    const known = ['training', 'mask', ...layer.parameters];
+    const unknown = Object.keys(options).find((key) => !known.includes(key) && options[key]);
+    if (unknown) throw unsupportedSetting(`A call of '${layer.name}'`, unknown, options[unknown]);
+  }
   const inputs = first ?? byName;
   // The older form wraps a single input in a list.
   const isWrapped = !isModern && Array.isArray(inputs) && inputs.length === 1;

@@ -1,0 +1,169 @@
+// What the names in a file stand for: our own layers and activations, or the caller's.
+
+import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
+import { camelCase, isSerialized, type Serialized } from '../engine/config.js';
+import { Layer, type LayerClass } from '../engine/layer.js';
+import * as layers from '../layers/index.js';
+import { isOperation, unknownOperation } from '../layers/operations/index.js';
+import { getActivation } from '../parts/activations.js';
+import type { CustomFunction } from './function-layer.js';
+import type { StoredLayer } from './stored-json.js';
+
+export const isLayerClass = (value: unknown): value is LayerClass =>
+  Object.prototype.isPrototypeOf.call(Layer, value as object);
+
+const CLASSES = new Map(
+  (Object.values(layers) as unknown[]).filter(isLayerClass).map((type) => [type.className, type]),
+);
+
+// As some versions of TensorFlow wrote them.
+const FORMER_NAMES = /^(?:Sync|Unified)(\w+)$|^(BatchNormalization)V\d$/;
+
+/** `undefined` if it is the user's own, even under the name of one of Keras's. */
+function kerasClassName({ class_name, module, registered_name }: Serialized): string | undefined {
+  const isKeras = module ? /^(tf_keras|keras|tensorflow)(\.|$)/.test(module) : !registered_name;
+  return isKeras ? class_name.replace(FORMER_NAMES, '$1$2') : undefined;
+}
+
+export const builtInClass = (stored: Serialized): LayerClass | undefined =>
+  stored.class_name === 'Lambda' ? undefined : CLASSES.get(kerasClassName(stored) ?? '');
+
+export function networkKind(stored: Serialized): 'sequential' | 'functional' | undefined {
+  if (stored.class_name === 'Sequential') return 'sequential';
+  const isGraph = /^(Functional|Model)$/.test(stored.class_name) && stored.config?.input_layers;
+  return isGraph ? 'functional' : undefined;
+}
+
+/** Before Keras 2.2.3, a sequential model's settings were only the list. */
+export function layersOf({ config }: Serialized): StoredLayer[] {
+  const entries: unknown = Array.isArray(config) ? config : config?.layers;
+  if (Array.isArray(entries) && entries.every((each) => isSerialized(each) && each.config)) {
+    return entries;
+  }
+  throw invalidArgument("A model's layers must be a list of objects with a class_name and a config");
+}
+
+const isFunction = ({ class_name }: Serialized) => /^(function|__lambda__)$/.test(class_name);
+
+export const isActivationSetting = (key: string) => /activation$/i.test(key);
+
+/** Whether the setting `key`, or an item of it, is a layer. */
+export function isInnerLayer(key: string, value: unknown): value is StoredLayer {
+  if (!isSerialized(value) || isFunction(value)) return false;
+  if (/^(layer|backwardLayer|cells?)$/.test(key) || isActivationSetting(key)) return true;
+  // An initializer is also named Identity.
+  return !/initializer$/i.test(key) && Boolean(builtInClass(value) ?? networkKind(value));
+}
+
+/** The names by which a class or a function may be supplied, the most specific first. */
+function namesOf(stored: unknown): string[] {
+  if (!isSerialized(stored)) return typeof stored === 'string' ? namesOf({ class_name: stored }) : [];
+  const { class_name: className, registered_name: registered, config } = stored;
+  const given: unknown[] = className === 'function' ? [config] : [registered, className];
+  const names = given.filter((name) => typeof name === 'string');
+  return [...names, ...names.map((name) => name.replace(/.*>/s, ''))];
+}
+
+function namesOfLayer(stored: Serialized): string[] {
+  if (stored.class_name !== 'Lambda') return namesOf(stored);
+  const { name, function: code, function_type: kind } = stored.config;
+  const isNamed = isSerialized(code) ? code.class_name === 'function' : kind === 'function';
+  return [String(name), ...(isNamed ? namesOf(code) : []), 'Lambda'];
+}
+
+/** The name of an activation, whether it is written as text or as an object. */
+export const activationName = (stored: unknown): unknown =>
+  isSerialized(stored) && stored.class_name === 'function' ? stored.config : stored;
+
+function isBuiltInActivation(stored: unknown): boolean {
+  try {
+    return Boolean(getActivation(activationName(stored) as string, undefined as never));
+  } catch {
+    return false;
+  }
+}
+
+export class Catalog {
+  constructor(private readonly customObjects: Readonly<Record<string, unknown>>) {}
+
+  customLayer(stored: Serialized): LayerClass | CustomFunction | undefined {
+    return this.#find(namesOfLayer(stored));
+  }
+
+  /** An activation, a regularizer and the like. A Python lambda goes by its layer's name. */
+  customFunction(stored: unknown, layerName: unknown): CustomFunction | undefined {
+    const isLambda = isSerialized(stored) && stored.class_name === '__lambda__';
+    const names = isLambda ? [String(layerName)] : namesOf(stored);
+    const found = this.#find(names);
+    if (!isLayerClass(found)) return found;
+    throw invalidArgument(`customObjects['${names[0]}'] must be a function, but is a class`);
+  }
+
+  /** Throws the whole list of what the model names, and neither we nor the caller have. */
+  requireAll(model: Serialized): void {
+    if (!networkKind(model)) {
+      throw new OpError(
+        'UNIMPLEMENTED',
+        `It holds a subclassed model or a lone layer, '${model.class_name}', whose computation is ` +
+          "Python code. In Python, call model.export('folder'), and load that folder",
+      );
+    }
+    const missing = new Map(this.#missingIn(model));
+    if (missing.size === 0) return;
+    const list = [...missing].map(([name, what]) => `\n  '${name}' (${what})`).join('');
+    throw new OpError(
+      'UNIMPLEMENTED',
+      `The model needs code that is not built in, and code in a file is never run:${list}\n` +
+        'Supply each under that name in the option customObjects, as a function of tensors or a ' +
+        "class that extends tl.keras.Layer. Or, in Python, call model.export('folder'), and load that",
+    );
+  }
+
+  *#missingIn(stored: Serialized): Generator<[name: string, what: string]> {
+    if (networkKind(stored)) {
+      for (const entry of layersOf(stored)) yield* this.#missingIn(entry);
+      return;
+    }
+    const custom = this.customLayer(stored);
+    if (custom && !isLayerClass(custom)) return;
+    if (!custom && isOperation(stored)) {
+      const name = unknownOperation(stored);
+      if (name !== undefined && !this.customOperation(name)) yield [name, 'an op'];
+      return;
+    }
+    const isBuiltIn = !custom && builtInClass(stored);
+    if (!custom && !isBuiltIn) {
+      const [name, functionName] = namesOfLayer(stored);
+      const calls = functionName === 'Lambda' ? '' : ` that calls '${functionName}'`;
+      yield [name, stored.class_name === 'Lambda' ? `a Lambda layer${calls}` : 'a layer'];
+    }
+    for (const [key, setting] of Object.entries(stored.config ?? {})) {
+      for (const value of [setting].flat()) {
+        if (isInnerLayer(camelCase(key), value)) yield* this.#missingIn(value);
+        else if (isBuiltIn && isActivationSetting(key) && value) {
+          const { name } = stored.config;
+          if (this.customFunction(value, name) || isBuiltInActivation(value)) continue;
+          const own = activationName(value);
+          yield typeof own === 'string' ? [own, 'an activation'] : [`${name}`, 'its activation'];
+        }
+      }
+    }
+  }
+
+  /** For an op that we lack, by the name that `unknownOperation` gives. */
+  customOperation(name: string): LayerClass | CustomFunction | undefined {
+    return this.#find([name]);
+  }
+
+  #find(names: readonly string[]): LayerClass | CustomFunction | undefined {
+    const name = names.find((each) => Object.hasOwn(this.customObjects, each));
+    if (name === undefined) return undefined;
+    const found = this.customObjects[name];
+    const isCallable = typeof found === 'function' && !/^class\b/.test(String(found));
+    if (isCallable || isLayerClass(found)) return found as LayerClass | CustomFunction;
+    throw invalidArgument(
+      `customObjects['${name}'] must be a function or a class that extends tl.keras.Layer, ` +
+        `but is ${typeof found === 'function' ? 'another class' : describeValue(found)}`,
+    );
+  }
+}

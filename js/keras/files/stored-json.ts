@@ -1,0 +1,66 @@
+// JSON as Python writes it, and the models in it.
+
+import { invalidArgument, type OpError } from '../../base/errors.js';
+import { parseModelJson } from '../../model/load/model-json.js';
+import { isPlainObject } from '../../trace/nest.js';
+import { isSerialized, type Dialect, type Serialized } from '../engine/config.js';
+import type { Dims } from '../engine/nested.js';
+
+/** A layer or a model as a file has it. */
+export interface StoredLayer extends Serialized {
+  /** In a functional model, what calls refer to it by. */
+  name?: string;
+  inbound_nodes?: unknown[];
+  build_config?: { input_shape?: Dims };
+  compile_config?: unknown;
+  shared_object_id?: number;
+}
+
+const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|Infinity|NaN/gs;
+const NAN = '\0NaN';
+const SPELLINGS: Record<string, string> = { Infinity: '1e999', NaN: JSON.stringify(NAN) };
+
+/** Python writes `NaN` and `Infinity` as they are. */
+export function parseJson(text: string): unknown {
+  const isStandard = !/Infinity|NaN/.test(text);
+  const standard = isStandard
+    ? text
+    : text.replace(STRING_OR_NON_FINITE, (token) => SPELLINGS[token] ?? token);
+  try {
+    return JSON.parse(standard, isStandard ? undefined : (_, item) => (item === NAN ? NaN : item));
+  } catch {
+    // It fails too, and says where.
+    return parseModelJson(standard);
+  }
+}
+
+export function requireModel(stored: unknown): StoredLayer {
+  if (isSerialized(stored) && typeof stored.config === 'object' && stored.config) return stored;
+  throw invalidArgument("The model's configuration has no class_name and config");
+}
+
+/** A file that does not give its version shows it by how it writes its inputs. */
+export function dialectOf(version: unknown, configText: string): Dialect {
+  const major = parseInt(String(version));
+  return major >= 3 || (isNaN(major) && configText.includes('"batch_shape"')) ? 'keras3' : 'keras2';
+}
+
+export function mapItems(value: unknown, map: (item: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => map(item));
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, map(item)]));
+}
+
+/** The items of a tuple or a shape that is written as an object. */
+export function itemsOf(value: unknown): unknown[] | undefined {
+  if (!isSerialized(value) || !/^(__tuple__|TensorShape)$/.test(value.class_name)) return undefined;
+  return value.config?.value ?? Object(value).items;
+}
+
+export const withPlainTuples = (value: unknown): unknown =>
+  mapItems(itemsOf(value) ?? value, withPlainTuples);
+
+export function unsupportedSetting(where: string, key: string, value: unknown): OpError {
+  const text = JSON.stringify(value)?.slice(0, 200);
+  return invalidArgument(`${where} has ${key} = ${text}, which is not supported`);
+}
