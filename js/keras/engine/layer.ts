@@ -109,6 +109,11 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   readonly calls: LayerCall[] = [];
   /** @internal */
   dialect: Dialect = 'keras3';
+  /**
+   * How a file named a layer that `customObjects` supplied.
+   * @internal
+   */
+  storedAs: Omit<Serialized, 'config'> | undefined;
   readonly #activityRegularizer: RegularizerOption | undefined;
   #isBuilt = false;
 
@@ -185,7 +190,7 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   /** The class's name in Keras. */
   get className(): string {
     const type = this.constructor as LayerClass;
-    return type.className ?? type.name;
+    return this.storedAs?.class_name ?? type.className ?? type.name;
   }
 
   /** Its settings as Keras 3 stores them. */
@@ -231,6 +236,7 @@ export abstract class Layer<Config extends object = object> extends Weighted {
       class_name: this.className,
       config: this.getConfig(),
       registered_name: null,
+      ...this.storedAs,
     }));
   }
 

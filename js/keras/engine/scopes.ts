@@ -9,6 +9,8 @@ interface Scope {
   losses: Tensor[] | undefined;
   /** Whether weights are about to be read from a file, so that drawing them would be wasted. */
   isLoading: boolean;
+  /** Throws if the file cannot have a weight so large, before that is allocated. */
+  beforeLoading?: (shape: readonly number[]) => void;
 }
 
 let current: Readonly<Scope> = { isTraining: false, losses: undefined, isLoading: false };

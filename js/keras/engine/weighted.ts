@@ -152,6 +152,7 @@ export abstract class Weighted {
     const { trainable: isLearned = isFloat(dtype) } = options;
     const { initializer = isFloat(dtype) ? 'glorot_uniform' : 'zeros' } = options;
     const dims = checkShape(shape, `The shape of the weight '${name}'`);
+    currentScope().beforeLoading?.(dims);
     const initial = () =>
       currentScope().isLoading
         ? fill(dims, 0, { dtype })

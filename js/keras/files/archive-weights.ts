@@ -77,7 +77,9 @@ function groupsInList(
     );
     const fresh = [...new Set(alike)].filter((layer) => !isPlaced(layer));
     const inOrder = numbered.size === fresh.length ? [...numbered.values()] : undefined;
-    fresh.forEach((layer, i) => found.set(layer, inOrder?.[i] ?? numbered.get(alike.indexOf(layer))));
+    fresh.forEach((layer, i) =>
+      found.set(layer, inOrder?.[i] ?? numbered.get(alike.indexOf(layer))),
+    );
   }
   return found;
 }

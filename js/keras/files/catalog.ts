@@ -40,7 +40,9 @@ export function layersOf({ config }: Serialized): StoredLayer[] {
   if (Array.isArray(entries) && entries.every((each) => isSerialized(each) && each.config)) {
     return entries;
   }
-  throw invalidArgument("A model's layers must be a list of objects with a class_name and a config");
+  throw invalidArgument(
+    "A model's layers must be a list of objects with a class_name and a config",
+  );
 }
 
 const isFunction = ({ class_name }: Serialized) => /^(function|__lambda__)$/.test(class_name);
@@ -57,7 +59,8 @@ export function isInnerLayer(key: string, value: unknown): value is StoredLayer 
 
 /** The names by which a class or a function may be supplied, the most specific first. */
 function namesOf(stored: unknown): string[] {
-  if (!isSerialized(stored)) return typeof stored === 'string' ? namesOf({ class_name: stored }) : [];
+  if (!isSerialized(stored))
+    return typeof stored === 'string' ? namesOf({ class_name: stored }) : [];
   const { class_name: className, registered_name: registered, config } = stored;
   const given: unknown[] = className === 'function' ? [config] : [registered, className];
   const names = given.filter((name) => typeof name === 'string');

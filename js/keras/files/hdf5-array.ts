@@ -80,7 +80,8 @@ export class Hdf5Array implements StoredArray {
     const [layout, at, version] = this.#layout();
     if (layout === COMPACT) return file.range(at + 2, size);
     if (layout === CONTIGUOUS) return file.range(file.offsetAt(at), size);
-    if (layout !== CHUNKED || version !== 3) throw unsupported('in a newer layout than Keras writes');
+    if (layout !== CHUNKED || version !== 3)
+      throw unsupported('in a newer layout than Keras writes');
     file.unpack(size);
     const chunking = {
       address: file.offsetAt(at + 1),

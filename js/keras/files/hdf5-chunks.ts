@@ -66,7 +66,8 @@ export function joinChunks(
     file.spend(stored.length);
     file.unpack(chunkSize);
     const chunk = filters.reduceRight<Uint8Array>(
-      (bytes, id, i) => (skippedFilters & (1 << i) ? bytes : undoFilter(id, bytes, chunkSize, width)),
+      (bytes, id, i) =>
+        skippedFilters & (1 << i) ? bytes : undoFilter(id, bytes, chunkSize, width),
       stored,
     );
     if (chunk.length !== chunkSize) throw new Error('a chunk has the wrong size');

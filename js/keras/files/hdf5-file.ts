@@ -6,7 +6,7 @@ import { File, type DataObjects, type ElementType } from 'jsfive';
 import { OpError } from '../../base/errors.js';
 import { requireModestGrowth } from './size-limit.js';
 
-export const HDF5_MAGIC = '\x89HDF\r\n\x1a\n';
+const MAGIC = '\x89HDF\r\n\x1a\n';
 
 const VERSION_AT = 8;
 // Where the file's first block has its length, before version 2 of that block and since.
@@ -79,7 +79,7 @@ export class Hdf5File {
 
   #requireWhole(): void {
     const { length } = this.bytes;
-    if (!HDF5_MAGIC.startsWith(String.fromCharCode(...this.bytes.subarray(0, VERSION_AT)))) {
+    if (!MAGIC.startsWith(String.fromCharCode(...this.bytes.subarray(0, VERSION_AT)))) {
       throw new OpError('DATA_LOSS', 'The weights are not in HDF5');
     }
     const at = this.bytes[VERSION_AT] < 2 ? LENGTH_AT.old : LENGTH_AT.new;
@@ -110,13 +110,10 @@ export class Hdf5File {
       const isText = type[0] === 'VLEN_STRING';
       const asUtf8: ElementType = isText ? ['VLEN_STRING', 0, 1] : type;
       // Many entries may point to one long string.
-      for (let i = 0; isText && i < count; i++) this.spend(this.#textLength(offset + 16 * i));
+      for (let i = 0; isText && i < count; i++)
+        this.spend(this.view.getUint32(offset + 16 * i, true));
       return readValues(asUtf8, file, count, offset);
     };
     return header;
-  }
-
-  #textLength(at: number): number {
-    return this.view.getUint32(at, true);
   }
 }

@@ -35,7 +35,9 @@ export class Hdf5Group {
 
   /** A list of strings, which Keras cuts into `name0`, `name1` and so on if it is long. */
   texts(name: string): string[] {
-    const attributes = (this.#attributes ??= this.#file.guarded(() => this.#header.get_attributes()));
+    const attributes = (this.#attributes ??= this.#file.guarded(() =>
+      this.#header.get_attributes(),
+    ));
     const parts = name in attributes ? [attributes[name]] : [];
     while (`${name}${parts.length}` in attributes) parts.push(attributes[name + parts.length]);
     return parts.flat().map((text) => String(text).split('\0', 1)[0]);

@@ -2,7 +2,9 @@
 
 import { OpError } from '../../base/errors.js';
 import { tidy } from '../../values/lifetime.js';
-import { concat, reverse, squeeze } from '../../ops/index.js';
+import { concat } from '../../ops/join-split.js';
+import { reverse } from '../../ops/layout.js';
+import { squeeze } from '../../ops/shape.js';
 import { isSerialized, mapKeys, type StoredArray, type StoredConfig } from '../engine/config.js';
 import { layersOf, networkKind } from './catalog.js';
 import { unsupportedSetting, type StoredLayer } from './stored-json.js';
@@ -38,7 +40,13 @@ const SETTINGS = new Map(
 );
 
 const MERGES = new Map(
-  Object.entries({ sum: 'Add', mul: 'Multiply', ave: 'Average', max: 'Maximum', concat: 'Concatenate' }),
+  Object.entries({
+    sum: 'Add',
+    mul: 'Multiply',
+    ave: 'Average',
+    max: 'Maximum',
+    concat: 'Concatenate',
+  }),
 );
 
 // They say nothing about what a trained layer computes.
@@ -58,7 +66,11 @@ function upgradeMerge(stored: StoredLayer): StoredLayer {
   const className = MERGES.get(mode as string);
   // It stays a Merge, and is refused as that.
   if (!className || layers) return stored;
-  return { ...stored, class_name: className, config: mode === 'concat' ? { name, axis } : { name } };
+  return {
+    ...stored,
+    class_name: className,
+    config: mode === 'concat' ? { name, axis } : { name },
+  };
 }
 
 export function upgradeKeras1(stored: StoredLayer): StoredLayer {
@@ -110,11 +122,18 @@ export function joinKeras1Gates(arrays: readonly NamedArray[]): NamedArray[] {
 }
 
 function joined(parts: readonly StoredArray[]): StoredArray {
-  if (!parts.every(Boolean)) throw new OpError('DATA_LOSS', 'The weights of some gates are missing');
+  if (!parts.every(Boolean))
+    throw new OpError('DATA_LOSS', 'The weights of some gates are missing');
   const { shape } = parts[0];
   return {
     shape: shape.with(-1, shape.at(-1)! * parts.length),
-    read: (dtype) => tidy(() => concat(parts.map((part) => part.read(dtype)), -1)),
+    read: (dtype) =>
+      tidy(() =>
+        concat(
+          parts.map((part) => part.read(dtype)),
+          -1,
+        ),
+      ),
   };
 }
 

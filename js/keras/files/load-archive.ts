@@ -22,7 +22,10 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
 
   const shards = await openWeights(members, file);
   const metadata = await members.read('metadata.json');
-  const version = reading(file, () => metadata && Object(parseJson(textOf(metadata))).keras_version);
+  const version = reading(
+    file,
+    () => metadata && Object(parseJson(textOf(metadata))).keras_version,
+  );
   const dialect = dialectOf(version, members.config);
   const root = reading(file, () => WeightGroup.of(shards));
   const arrays = [...(root.find('layers')?.allArrays() ?? [])].map(([, array]) => array);

@@ -9,7 +9,15 @@ import { Catalog } from './catalog.js';
 import { Hdf5Group } from './hdf5.js';
 import { flipTheanoKernel, joinKeras1Gates, narrowKeras1Kernel, upgradeKeras1 } from './keras1.js';
 import { dialectOf, parseJson, requireModel } from './stored-json.js';
-import { firstThose, hasRole, isTrained, roleIn, weightsIn, type HeldWeight, type NamedArray } from './weight-order.js';
+import {
+  firstThose,
+  hasRole,
+  isTrained,
+  roleIn,
+  weightsIn,
+  type HeldWeight,
+  type NamedArray,
+} from './weight-order.js';
 
 // The state of a random generator, which some versions keep among the weights.
 const RANDOM_STATE = /(^|\/)(StateVar|seed_generator_state)(_\d+)?(:0)?$/;
@@ -61,7 +69,8 @@ function fill(assembly: Assembly, stored: Map<string, NamedArray[]>, root: Hdf5G
     .map((layer) => ({ layer, weights: weightsIn(layer, assembly) }))
     .filter(({ weights }) => weights.length > 0);
   // Keras goes by the order alone, so a configuration may have been edited to rename layers.
-  const isRenamed = layers.length === stored.size && layers.some(({ layer }) => !stored.has(layer.name));
+  const isRenamed =
+    layers.length === stored.size && layers.some(({ layer }) => !stored.has(layer.name));
   const names = isRenamed ? [...stored.keys()] : layers.map(({ layer }) => layer.name);
   for (const [index, { layer, weights }] of layers.entries()) {
     let arrays = stored.get(names[index]) ?? [];
@@ -88,7 +97,9 @@ const isKeras1 = (root: Hdf5Group) => /^[01]\./.test(root.text('keras_version') 
 function configTextOf(root: Hdf5Group): string {
   const text = root.text('model_config');
   if (text !== undefined) return text;
-  const isKeras = root.texts('layer_names').length > 0 || root.names.some((name) => /^(vars|layers|model_weights)$/.test(name));
+  const isKeras =
+    root.texts('layer_names').length > 0 ||
+    root.names.some((name) => /^(vars|layers|model_weights)$/.test(name));
   throw invalidArgument(
     isKeras
       ? 'It has only weights, and not the model that they belong to. In Python, build the model, ' +

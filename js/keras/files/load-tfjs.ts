@@ -16,7 +16,13 @@ import { assemble, assignStored, reading, type Assembly } from './assemble.js';
 import { Catalog } from './catalog.js';
 import { dialectOf, parseJson, requireModel } from './stored-json.js';
 import { matchByName } from './tfjs-names.js';
-import { firstThose, isTrained, weightsIn, type HeldWeight, type NamedArray } from './weight-order.js';
+import {
+  firstThose,
+  isTrained,
+  weightsIn,
+  type HeldWeight,
+  type NamedArray,
+} from './weight-order.js';
 
 interface LayersJson {
   modelTopology?: { model_config?: unknown; keras_version?: string; training_config?: unknown };
@@ -27,14 +33,17 @@ interface LayersJson {
 /** The converter went through the model's layers by their names. */
 function asConverted(weights: readonly HeldWeight[]): HeldWeight[] {
   const layerOf = ({ holders }: HeldWeight) => holders[1].name;
-  return weights.toSorted((a, b) => Number(layerOf(a) > layerOf(b)) - Number(layerOf(a) < layerOf(b)));
+  return weights.toSorted(
+    (a, b) => Number(layerOf(a) > layerOf(b)) - Number(layerOf(a) < layerOf(b)),
+  );
 }
 
 function fill(assembly: Assembly, stored: readonly NamedArray[], isConverted: boolean): void {
   // From a `.keras` file, the converter keeps the names of the groups.
   if (stored.length > 0 && stored.every(([name]) => /^[^/\\]+[/\\]\d+$/.test(name))) {
     const root = new WeightGroup();
-    for (const [name, array] of stored) root.add(`layers/${name.replace(/[/\\]/, '/vars/')}`, array);
+    for (const [name, array] of stored)
+      root.add(`layers/${name.replace(/[/\\]/, '/vars/')}`, array);
     return fillFromGroups(groupsOf(assembly, root), root);
   }
   const weights = firstThose(weightsIn(assembly.model.network, assembly), isTrained);
@@ -51,7 +60,10 @@ function readJson(text: string, catalog: Catalog) {
   const config = requireModel(topology.model_config ?? topology);
   catalog.requireAll(config);
   if (!weightsManifest) {
-    throw new OpError('NOT_FOUND', 'It describes a model with no weights: it has no weightsManifest');
+    throw new OpError(
+      'NOT_FOUND',
+      'It describes a model with no weights: it has no weightsManifest',
+    );
   }
   return { json, topology, config, manifest: checkManifest(weightsManifest) };
 }

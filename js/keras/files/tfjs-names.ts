@@ -56,11 +56,14 @@ export function matchByName(
 
   const matched = new Map<HeldWeight, NamedArray>();
   const taken = new Set<NamedArray>();
-  const isOpen = ({ entry, weight }: (typeof pairs)[0]) => !matched.has(weight) && !taken.has(entry);
+  const isOpen = ({ entry, weight }: (typeof pairs)[0]) =>
+    !matched.has(weight) && !taken.has(entry);
   for (const pair of pairs) {
     if (!isOpen(pair)) continue;
     const isRival = (other: typeof pair) =>
-      other !== pair && (other.entry === pair.entry || other.weight === pair.weight) && isOpen(other);
+      other !== pair &&
+      (other.entry === pair.entry || other.weight === pair.weight) &&
+      isOpen(other);
     // A layer that was renamed keeps its variables' names, so the only one that fits will do.
     if (pair.score === 0 && pairs.some(isRival)) continue;
     matched.set(pair.weight, pair.entry);

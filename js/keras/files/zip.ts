@@ -38,7 +38,8 @@ function recordedChecksums(archive: Uint8Array, count: number): number[] {
   const { signature, size, checksumAt } = DIRECTORY_ENTRY;
   const checksums: number[] = [];
   for (let at = archive.length - size; at >= 0 && checksums.length < count; at--) {
-    if (view.getUint32(at, true) === signature) checksums.push(view.getInt32(at + checksumAt, true));
+    if (view.getUint32(at, true) === signature)
+      checksums.push(view.getInt32(at + checksumAt, true));
   }
   return checksums.reverse();
 }

@@ -22,9 +22,6 @@ export type Format = {
     }
 );
 
-const EXPORT_FROM_KERAS =
-  "In Python, run keras.saving.load_model(file).export('folder'), and load that folder";
-
 const ZIP_MAGIC = 'PK\x03\x04';
 const TABLE_MAGIC = '\x57\xfb\x80\x8b\x24\x75\x47\xdb';
 
@@ -52,25 +49,21 @@ function isSavedModel({ bytes, name, isText, text }: MainFile): boolean {
 
 const isJson = ({ text }: MainFile) => /^\s*\{/.test(text);
 
-interface KerasJson {
-  format?: unknown;
-  class_name?: unknown;
-  modelTopology?: { model_config?: unknown; class_name?: unknown };
-}
-
-/** Empty unless the file is valid JSON with words of Keras's. A graph model is not parsed twice. */
-function kerasJson(file: MainFile): KerasJson {
-  if (!isJson(file) || !/"(layers-model|model_config|class_name)"/.test(file.text)) return {};
-  try {
-    return JSON.parse(file.text) as KerasJson;
-  } catch {
-    return {};
-  }
-}
+// These go by keys and do not parse: Python's JSON may hold NaN, and the loader reports any mistake.
+const isKerasJson = (file: MainFile) => isJson(file) && /"class_name"\s*:/.test(file.text);
+const hasTfjsKeys = ({ text }: MainFile) => /"(modelTopology|weightsManifest)"\s*:/.test(text);
 
 function isLayersModel(file: MainFile): boolean {
-  const { format, modelTopology: topology } = kerasJson(file);
-  return format === 'layers-model' || Boolean(topology?.model_config || topology?.class_name);
+  if (!isJson(file)) return false;
+  if (/"format"\s*:\s*"layers-model"/.test(file.text)) return true;
+  return isKerasJson(file) && hasTfjsKeys(file) && !/"node"\s*:\s*\[/.test(file.text);
+}
+
+/** A zip archive names its first member at its start, and all of them at its end. */
+function isKerasArchive({ start, name, bytes }: MainFile): boolean {
+  if (!start.startsWith(ZIP_MAGIC)) return false;
+  if (/\.keras$/i.test(name) || /^.{30}(metadata|config)\.json/s.test(start)) return true;
+  return /model\.weights\.(h5|json)/.test(start + latin1(bytes.subarray(-8192)));
 }
 
 /** The first that recognises a file is its format. */
@@ -82,9 +75,7 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: 'a Keras .keras file',
-    recognises: ({ start, name }) =>
-      start.startsWith(ZIP_MAGIC) &&
-      (/\.keras$/i.test(name) || /^.{30}(metadata|config)\.json/s.test(start)),
+    recognises: isKerasArchive,
     importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {
@@ -143,14 +134,24 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: 'a Keras configuration',
-    recognises: (file) => Boolean(kerasJson(file).class_name),
-    advice: EXPORT_FROM_KERAS,
+    recognises: (file) => isKerasJson(file) && !hasTfjsKeys(file),
+    importLoader: () => import('../../keras/files/load-archive.js'),
+  },
+  {
+    what: "a list of weights' shards, and not the model that they belong to",
+    recognises: ({ name }) => name.endsWith('.weights.json'),
+    advice: "Load the model's config.json, or its folder",
   },
   {
     what: 'a TensorFlow.js graph model',
     usualNames: ['model.json'],
     recognises: isJson,
     importLoader: () => import('./tfjs-model.js'),
+  },
+  {
+    what: 'named like a Keras file, but is neither a zip archive nor HDF5',
+    recognises: ({ name }) => /\.(keras|h5|hdf5)$/i.test(name),
+    advice: 'Copy or download the model again',
   },
   {
     // It has no mark of its own, so it comes last.

@@ -5,10 +5,12 @@ import { hasFile, type Folder, type Place } from '../../files/folder.js';
 import { locateSource, type FileSource } from '../../platform/locate.js';
 import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
 import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
+import { isPlainObject } from '../../trace/nest.js';
 import { init } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
 import { noteLoadedCounters } from '../../run/step-counts.js';
+import type { KerasModel } from '../../keras/model/keras-model.js';
 import { Model } from '../model.js';
 import { FORMATS } from './formats.js';
 import type { Loader } from './loader.js';
@@ -18,7 +20,10 @@ import { MainFile } from './main-file.js';
 export interface LoadModelOptions extends SessionOptions, TransferOptions {
   /** Which graph of a SavedModel to load. By default the one tagged `serve`, or the only one. */
   tags?: string | readonly string[];
-  /** What a Keras file names and does not hold: its own layers and functions, by those names. */
+  /**
+   * What a Keras file names and does not hold, by those names: for a layer, a class that extends
+   * `tl.keras.Layer` or a function of tensors; for an activation, a function.
+   */
   customObjects?: Readonly<Record<string, unknown>>;
 }
 
@@ -30,12 +35,18 @@ const OTHER_FILES = [
   /[^/]$/,
 ];
 
+// Many folders have a file of this name. It is a model's only beside Keras's weights.
+const KERAS_CONFIG = 'config.json';
+const KERAS_WEIGHTS = /^model\.weights\.(h5|json)$/;
+
 async function mainFilesOf(folder: Folder): Promise<string[]> {
   const usual = FORMATS.flatMap(({ usualNames }) => usualNames ?? []);
   if (folder.isRemote) return usual;
   // Reading a file that cannot be opened will say why.
   for (const name of usual) if (await hasFile(folder, name).catch(() => true)) return [name];
   const names = (await folder.list('')).filter((name) => !usual.includes(name)).sort();
+  const hasKerasWeights = names.some((name) => KERAS_WEIGHTS.test(name));
+  if (hasKerasWeights && names.includes(KERAS_CONFIG)) return [KERAS_CONFIG];
   const candidates = OTHER_FILES.map((kind) => names.filter((name) => kind.test(name))).find(
     ({ length }) => length > 0,
   );
@@ -64,11 +75,12 @@ async function readMainFile(places: readonly Place[], transfer: Transfer) {
   try {
     return await transfer.readFirst(candidates.flat(), 'model');
   } catch (error) {
-    // A server is asked for a staged model only once it has no other.
+    // A server is asked for the rarer forms only once it has no other.
     const served = places.find((place) => place.folder.isRemote && mayBeStaged(place));
     if (!served || !isMissing(error, served.folder)) throw error;
     const staged = { folder: stagedIn(served.folder), name: MAIN_FILE };
-    return transfer.readFirst([staged], 'model').catch(() => {
+    const unzipped = served.name ? [] : [{ folder: served.folder, name: KERAS_CONFIG }];
+    return transfer.readFirst([staged, ...unzipped], 'model').catch(() => {
       transfer.throwIfCancelled();
       throw error;
     });
@@ -79,6 +91,11 @@ function checkTags(tags: LoadModelOptions['tags']): string[] | undefined {
   const list = tags === undefined ? undefined : [tags].flat();
   if (!list || list.every((tag) => typeof tag === 'string')) return list;
   throw invalidArgument(`tags must be a string or an array of them, but is ${describeValue(tags)}`);
+}
+
+function checkCustomObjects(given: unknown): Record<string, unknown> {
+  if (isPlainObject(given)) return given;
+  throw invalidArgument(`customObjects must be a plain object, but is ${describeValue(given)}`);
 }
 
 async function loaderOf(file: MainFile): Promise<Loader> {
@@ -99,8 +116,14 @@ async function loaderOf(file: MainFile): Promise<Loader> {
   }
 }
 
+/** Loads a Keras file, as a model that can also be taken apart and trained. */
+export function loadModel(
+  source: `${string}.${'keras' | 'h5' | 'hdf5'}`,
+  options?: LoadModelOptions,
+): Promise<KerasModel>;
 /**
- * Loads a SavedModel, a frozen GraphDef in binary or text, or a TensorFlow.js graph model.
+ * Loads a SavedModel, a frozen GraphDef in binary or text, a TensorFlow.js model, or a Keras file.
+ * A Keras file or a layers model gives a `tl.keras.KerasModel`, which `Loaded` can say.
  *
  * @example
  * const model = await tl.loadModel('https://example.com/models/classifier/', {
@@ -108,6 +131,10 @@ async function loaderOf(file: MainFile): Promise<Loader> {
  * });
  * const outputs = model.run({ x: [[1, 2]] });
  */
+export function loadModel<Loaded extends Model = Model>(
+  source: FileSource,
+  options?: LoadModelOptions,
+): Promise<Loaded>;
 export async function loadModel(
   source: FileSource,
   options: LoadModelOptions = {},
@@ -122,7 +149,8 @@ export async function loadModel(
     'onProgress',
     'signal',
   );
-  const { tags, customObjects = {}, onProgress, signal } = options;
+  const { tags, onProgress, signal } = options;
+  const customObjects = checkCustomObjects(options.customObjects ?? {});
   using transfer = new Transfer({ onProgress, signal }, 'NOT_FOUND');
   await init();
   const context = { transfer, options, tags: checkTags(tags), customObjects };

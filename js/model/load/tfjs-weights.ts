@@ -8,8 +8,10 @@ import { checkShape, countElements } from '../../base/shape.js';
 import { collect } from '../../values/lifetime.js';
 import { Tensor } from '../../values/tensor.js';
 
-interface WeightSpec {
+export interface WeightSpec {
   name: string;
+  /** A layers model lists its optimizer's weights too. */
+  group?: 'model' | 'optimizer';
   shape: number[];
   dtype: DType;
   quantization?: { dtype: DType; scale?: number | bigint; min?: number | bigint };
@@ -65,6 +67,11 @@ function checkGroup(group: WeightGroup): WeightGroup {
     }
   }
   return { paths: paths.map(confinedName), weights };
+}
+
+export function checkManifest(manifest: unknown): WeightGroup[] {
+  if (!Array.isArray(manifest)) throw invalidArgument('The weightsManifest must be an array');
+  return manifest.map(checkGroup);
 }
 
 /** Hands out a group's bytes in the amounts asked for. */
@@ -167,8 +174,7 @@ export async function readWeights(
   transfer: Transfer,
   into: Map<string, Tensor>,
 ): Promise<void> {
-  if (!Array.isArray(manifest)) throw invalidArgument('The weightsManifest must be an array');
-  const groups = manifest.map(checkGroup);
+  const groups = checkManifest(manifest);
   for (const spec of groups.flatMap(({ weights }) => weights)) transfer.expect(storedSize(spec));
   for (const { paths, weights } of groups) {
     const reader = new GroupReader(transfer.stream(folder, paths), paths.length);
