@@ -22,3 +22,5 @@ export function withMask(tensor: Tensor, mask: Tensor | undefined): Tensor {
   if (mask && !masks.has(tensor)) masks.set(tensor, mask);
   return tensor;
 }
+
+export const dropMask = (tensor: Tensor): void => void masks.delete(tensor);

@@ -23,3 +23,6 @@ export const countOf = (sizes: readonly number[]) => sizes.reduce((count, size) 
 
 /** 0, 1, ... `count - 1`. */
 export const indicesTo = (count: number) => Array.from({ length: count }, (_, index) => index);
+
+export const sizeAlong = (x: Tensor, axis: number): Size =>
+  x.shape?.at(axis) ?? shape(x).slice(`${axis}`);

@@ -2,7 +2,6 @@ import { describeValue, invalidArgument } from '../../../base/errors.js';
 import { concat } from '../../../ops/join-split.js';
 import { reverse } from '../../../ops/layout.js';
 import { add, mul } from '../../../ops/math-arithmetic.js';
-import { cast } from '../../../ops/math-functions.js';
 import { leavesOf, mapLeaves } from '../../../trace/nest.js';
 import type { Operand } from '../../../values/operand.js';
 import type { Tensor } from '../../../values/tensor.js';
@@ -12,6 +11,8 @@ import { factory } from '../../engine/factory.js';
 import { Layer, type Call, type CallOptions, type LayerOptions } from '../../engine/layer.js';
 import type { Mask } from '../../engine/masks.js';
 import type { Dims, Nested } from '../../engine/nested.js';
+import { asDType } from '../precision.js';
+import { without } from '../stored-settings.js';
 import { Recurrent, separateStates } from './recurrent.js';
 import { groupStates } from './stacked-cells.js';
 
@@ -132,7 +133,7 @@ export class Bidirectional extends Layer<BidirectionalConfig> {
     );
     const backward = returnSequences ? reverse(reversed, [timeMajor ? 0 : 1]) : reversed;
     const { computeDType: dtype, config } = this;
-    const [a, b] = [forward, backward].map((y) => (y.dtype === dtype ? y : cast(y, dtype)));
+    const [a, b] = [forward, backward].map((y) => asDType(y, dtype));
     const outputs = config.mergeMode === null ? [a, b] : [MERGES[config.mergeMode](a, b)];
     outputs.push(...forwardStates, ...backwardStates);
     return outputs.length === 1 ? outputs[0] : outputs;
@@ -144,9 +145,8 @@ export class Bidirectional extends Layer<BidirectionalConfig> {
   }
 
   override getConfig(): StoredConfig {
-    const { num_constants: _, ...config } = super.getConfig();
     const [layer, backward_layer] = this.#both.map((each) => each.serialize());
-    return { ...config, layer, backward_layer };
+    return { ...without(super.getConfig(), 'num_constants'), layer, backward_layer };
   }
 
   /** @internal */

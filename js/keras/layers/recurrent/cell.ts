@@ -5,7 +5,7 @@ import { fill } from '../../../ops/fill.js';
 import { Tensor } from '../../../values/tensor.js';
 import { Layer, type Call } from '../../engine/layer.js';
 import { instancesIn, type Nested } from '../../engine/nested.js';
-import { shapeFrom, sizeAlong } from '../size-along.js';
+import { sizeAlong } from '../shapes.js';
 
 /**
  * A layer that computes one step of a sequence. Its `call(x, { states, constants })` returns
@@ -94,7 +94,7 @@ export function initialStatesOf(cell: RNNCell, batchSize: number | Tensor): Tens
     return checkStates(cell, cell.getInitialState(batchSize), 'getInitialState() gives');
   }
   const dtype = cell.computeDType;
-  return stateShapesOf(cell).map((shape) => fill(shapeFrom([batchSize, ...shape]), 0, { dtype }));
+  return stateShapesOf(cell).map((shape) => fill([batchSize, ...shape], 0, { dtype }));
 }
 
 export function stepperOf(cell: RNNCell, options: StepOptions): Stepper {

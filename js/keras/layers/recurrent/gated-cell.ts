@@ -2,7 +2,6 @@
 // a block of columns for every gate.
 
 import { requireSettings } from '../../../base/settings.js';
-import { invalidArgument } from '../../../base/errors.js';
 import { biasAdd } from '../../../ops/activations.js';
 import { dropout } from '../../../ops/dropout.js';
 import { fill } from '../../../ops/fill.js';
@@ -16,7 +15,7 @@ import type { Layer } from '../../engine/layer.js';
 import type { Dims } from '../../engine/nested.js';
 import { getActivation, type ActivationOption } from '../../parts/activations.js';
 import type { InitializerOption } from '../../parts/initializers.js';
-import { knownSize, requireRank } from '../checks.js';
+import { knownSize, requireCounts, requireRank } from '../checks.js';
 import {
   addWeightBySettings,
   KERNEL_AND_BIAS,
@@ -24,7 +23,7 @@ import {
   type KernelAndBias,
   type WeightSettings,
 } from '../kernel-and-bias.js';
-import { shapeFrom } from '../size-along.js';
+import { without } from '../stored-settings.js';
 import { Cell, stateShapesOf, type StepOptions } from './cell.js';
 
 /** The settings of every built-in cell. */
@@ -62,8 +61,7 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
   /** @internal */
   static override upgrade(settings: StoredConfig, _dialect: Dialect): StoredConfig {
     // They choose among ways to compute the same thing.
-    const { implementation: _, useCudnn: __, ...rest } = settings;
-    return rest;
+    return without(settings, 'implementation', 'useCudnn');
   }
 
   kernel!: Variable;
@@ -73,6 +71,8 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
   protected readonly activation = getActivation(this.config.activation, this);
   /** @internal */
   protected abstract readonly numGates: number;
+  /** @internal */
+  protected readonly channelAxis: number = -1;
   #inputShape: number[] = [];
 
   /**
@@ -83,26 +83,15 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     return (this.config as CellSettings & { units?: number }).units!;
   }
 
-  /**
-   * That of one step's input, with the batch.
-   * @internal
-   */
-  get stepRank(): number {
-    return 2;
-  }
-
   override build(shape: Dims): void {
-    requireRank(shape, this.stepRank);
+    requireRank(shape, 2);
     this.addKernels([knownSize(shape, -1)], [], knownSize(shape, -1));
   }
 
   /** @internal */
   protected addKernels(inputShape: number[], window: number[], depth: number): void {
     const { width, config, holder } = this;
-    if (!Number.isInteger(width) || width < 1) {
-      const name = 'filters' in config ? 'filters' : 'units';
-      throw invalidArgument(`${name} must be a positive integer, but is ${String(width)}`);
-    }
+    requireCounts({ ['filters' in config ? 'filters' : 'units']: width });
     const { dropout, recurrentDropout } = config;
     requireSettings('in [0, 1]', { dropout, recurrentDropout });
     this.#inputShape = inputShape;
@@ -176,14 +165,15 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     // Keras takes a rate of 1 for none.
     if (!options.training || rate === 0 || rate === 1) return [];
     const { seed } = this.config;
-    const dims = shapeFrom([this.numDropoutMasks, options.batchSize, ...shape]);
+    const dims = [this.numDropoutMasks, options.batchSize, ...shape];
     const ones = fill(dims, 1, { dtype: this.computeDType });
     const masks = dropout(ones, rate, { seed: seed === null ? undefined : seed + offset });
     return unstack(masks, { num: this.numDropoutMasks });
   }
 
   #gates(kernel: Tensor, masks: Tensor[], product: Product): Gates {
-    const { width, numGates } = this;
+    const { width, numGates, channelAxis } = this;
+    const dataFormat = channelAxis === 1 ? 'NCHW' : 'NHWC';
     const columns = (x: Tensor, start: number, end: number) =>
       end - start === numGates ? x : x.slice(`..., ${start * width}:${end * width}`);
     return (start, end, allBiases) => {
@@ -196,8 +186,8 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
           : [[columns(kernel, start, end), masks[0]]];
       return (x) => {
         const products = parts.map(([part, mask]) => product(mask ? mul(x, mask) : x, part));
-        const joined = products.length > 1 ? concat(products, -1) : products[0];
-        return bias ? biasAdd(joined, bias) : joined;
+        const joined = products.length > 1 ? concat(products, channelAxis) : products[0];
+        return bias ? biasAdd(joined, bias, { dataFormat }) : joined;
       };
     };
   }

@@ -25,10 +25,11 @@ import {
 import { maskOf, type Mask } from '../../engine/masks.js';
 import type { Dims, Nested } from '../../engine/nested.js';
 import { requireRank } from '../checks.js';
-import { notInKeras3 } from '../not-in-keras3.js';
+import { asDType } from '../precision.js';
+import { notInKeras3, without } from '../stored-settings.js';
 import { checkStates, initialStatesOf, stepperOf, type RNNCell } from './cell.js';
 import { scan, type ScanOptions } from './scan.js';
-import { sizeAlong } from '../size-along.js';
+import { sizeAlong } from '../shapes.js';
 import { groupStates } from './stacked-cells.js';
 
 /** The settings of every recurrent layer. */
@@ -94,6 +95,11 @@ export abstract class Recurrent<
    * @internal
    */
   departure = this.config.timeMajor ? 'has time as its first axis' : undefined;
+  /**
+   * With the batch and time, if the cell takes only one.
+   * @internal
+   */
+  protected readonly inputRank: number | undefined = 3;
 
   /** @internal */
   constructor(
@@ -158,14 +164,14 @@ export abstract class Recurrent<
     const stepper = stepperOf(this.cell, { batchSize, ...call });
     const mask = this.#maskFor(given, call);
     const [output, states] = scan(stepper, x, this.#initialStates(batchSize, call), {
-      mask: mask && inOrder(cast(mask, 'bool')),
+      mask: mask && inOrder(asDType(mask, 'bool')),
       skipped: mask ? this.#skipped(call, stepper.outputState) : 'zeros',
       returnSequences,
       unroll,
     });
-    if (stateful) this.states.forEach((state, i) => state.assign(cast(states[i], state.dtype)));
+    if (stateful) this.states.forEach((state, i) => state.assign(asDType(states[i], state.dtype)));
     const result = returnSequences ? timeFirst(output) : identity(output);
-    const all = [result, ...states].map((each) => this.#inComputeDType(each));
+    const all = [result, ...states].map((each) => asDType(each, this.computeDType));
     return returnState ? all : all[0];
   }
 
@@ -175,7 +181,7 @@ export abstract class Recurrent<
 
   override getConfig(): StoredConfig {
     if (this.departure) throw notInKeras3(this, this.departure);
-    const { time_major: _, num_constants: __, ...config } = super.getConfig();
+    const config = without(super.getConfig(), 'time_major', 'num_constants');
     // TensorFlow.js ignores it, whatever the length.
     return this.dialect === 'tfjs' ? { ...config, unroll: false } : config;
   }
@@ -195,14 +201,6 @@ export abstract class Recurrent<
   }
 
   /**
-   * With the batch, if the cell takes only one.
-   * @internal
-   */
-  protected get inputRank(): number | undefined {
-    return 3;
-  }
-
-  /**
    * Makes its cell, with those of its own settings that the class has.
    * @internal
    */
@@ -212,13 +210,9 @@ export abstract class Recurrent<
     return this.addLayer('cell', new type(options as never));
   }
 
-  #inComputeDType(x: Tensor): Tensor {
-    return x.dtype === this.computeDType ? x : cast(x, this.computeDType);
-  }
-
   #conform(x: Tensor): Tensor {
     requireRank(x.shape as Dims, this.inputRank ?? 3, this.inputRank ?? Infinity);
-    const floats = this.inputRank ? this.#inComputeDType(x) : x;
+    const floats = this.inputRank ? asDType(x, this.computeDType) : x;
     if (!this.config.stateful) return floats;
     const [axis, batchSize] = [this.config.timeMajor ? 1 : 0, this.states[0].shape![0]];
     if ((x.shape![axis] ?? batchSize) !== batchSize) {
@@ -255,7 +249,7 @@ export abstract class Recurrent<
 
   #initialStates(batchSize: number | Tensor, { initialState }: Call): Tensor[] {
     const { cell } = this;
-    const fit = (x: Tensor) => (x.dtype === cell.computeDType ? x : cast(x, cell.computeDType));
+    const fit = (x: Tensor) => asDType(x, cell.computeDType);
     const kept = this.states.map((state) => fit(state.read()));
     if (!initialState) return kept.length > 0 ? kept : initialStatesOf(cell, batchSize);
     const given = checkStates(cell, initialState, 'It is given').map(fit);

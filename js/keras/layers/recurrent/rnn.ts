@@ -1,7 +1,7 @@
 import type { Dialect, StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import { COMMON_OPTIONS } from '../../engine/layer.js';
-import { notInKeras3 } from '../not-in-keras3.js';
+import { notInKeras3 } from '../stored-settings.js';
 import { checkCell, type RNNCell } from './cell.js';
 import { GatedCell } from './gated-cell.js';
 import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
@@ -13,6 +13,8 @@ export interface RNNConfig extends RecurrentSettings {
   /** If the inputs are one array, how many at its end are constants for the cell. */
   numConstants: number;
 }
+
+const firstOf = (cell: RNNCell) => (cell instanceof StackedRNNCells ? cell.cells[0] : cell);
 
 /**
  * Takes any cell through a sequence. A call may be given an `initialState`, and `constants` for the
@@ -38,6 +40,8 @@ export class RNN extends Recurrent<RNNConfig> {
   }
 
   readonly cell: RNNCell = this.addLayer('cell', this.#asOneCell(this.config.cell));
+  /** @internal */
+  protected override readonly inputRank = firstOf(this.cell) instanceof GatedCell ? 3 : undefined;
 
   override getConfig(): StoredConfig {
     const { cell, config, calls } = this;
@@ -47,12 +51,6 @@ export class RNN extends Recurrent<RNNConfig> {
     }
     if (calls.some(({ options }) => options.constants)) throw notInKeras3(this, 'takes constants');
     return { ...super.getConfig(), cell: cell.serialize() };
-  }
-
-  /** @internal */
-  protected override get inputRank(): number | undefined {
-    const first = this.cell instanceof StackedRNNCells ? this.cell.cells[0] : this.cell;
-    return first instanceof GatedCell ? first.stepRank + 1 : undefined;
   }
 
   #asOneCell(cell: RNNConfig['cell']): RNNCell {

@@ -14,7 +14,7 @@ import { executingEagerly } from '../../../values/mode.js';
 import type { Tensor } from '../../../values/tensor.js';
 import { currentScope, withScope } from '../../engine/scopes.js';
 import type { Stepper } from './cell.js';
-import { sizeAlong } from '../size-along.js';
+import { sizeAlong } from '../shapes.js';
 
 export interface ScanOptions {
   /** With time first. A step where it is false leaves the states as they are. */

@@ -2,7 +2,6 @@ import { describeValue, invalidArgument } from '../../../base/errors.js';
 import { stack, unstack } from '../../../ops/join-split.js';
 import { mul } from '../../../ops/math-arithmetic.js';
 import { reduceAny } from '../../../ops/reductions.js';
-import { reshape } from '../../../ops/shape.js';
 import { leavesOf } from '../../../trace/nest.js';
 import { Tensor } from '../../../values/tensor.js';
 import type { StoredConfig } from '../../engine/config.js';
@@ -11,23 +10,20 @@ import { Layer, type Call, type LayerOptions } from '../../engine/layer.js';
 import { maskOf, withMask, type Mask } from '../../engine/masks.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from '../../engine/nested.js';
 import { requireRank } from '../checks.js';
-import { notInKeras3 } from '../not-in-keras3.js';
-import { shapeFrom, sizeAlong, type Size } from '../size-along.js';
+import { notInKeras3 } from '../stored-settings.js';
+import { reshapeTo, sizesOf } from '../shapes.js';
 
 export interface TimeDistributedConfig {
   /** A layer, or a model. */
   layer: Layer | { readonly layers: readonly unknown[] };
 }
 
-const sizesFrom = (x: Tensor, first: number) =>
-  x.shape!.slice(first).map((_, index) => sizeAlong(x, first + index));
-
-const times = (a: Size, b: Size) =>
-  typeof a === 'number' && typeof b === 'number' ? a * b : mul(a, b);
-
 /** Makes one axis of the batch and time. */
-const fold = (x: Tensor) =>
-  reshape(x, shapeFrom([times(sizeAlong(x, 0), sizeAlong(x, 1)), ...sizesFrom(x, 2)]));
+function fold(x: Tensor): Tensor {
+  const [batch, length, ...rest] = sizesOf(x);
+  const areKnown = typeof batch === 'number' && typeof length === 'number';
+  return reshapeTo(x, [areKnown ? batch * length : mul(batch, length), ...rest]);
+}
 
 /** Applies one layer to every step of a sequence. */
 export class TimeDistributed extends Layer<TimeDistributedConfig> {
@@ -110,8 +106,8 @@ export class TimeDistributed extends Layer<TimeDistributedConfig> {
 
   #allAtOnce(inputs: Nested<Tensor>, masks: Mask): Nested<Tensor> {
     const [first] = instancesIn(Tensor, inputs);
-    const leading = [sizeAlong(first, 0), sizeAlong(first, 1)];
-    const unfold = (y: Tensor) => reshape(y, shapeFrom([...leading, ...sizesFrom(y, 1)]));
+    const leading = sizesOf(first).slice(0, 2);
+    const unfold = (y: Tensor) => reshapeTo(y, [...leading, ...sizesOf(y).slice(1)]);
     const [x, mask] = mapInstances(Tensor, [inputs, masks], fold) as Nested<Tensor>[];
     return mapInstances(Tensor, this.layer.invoke(x, { mask }), (y) => {
       // Only Keras 2 passes on a mask that is made inside.
