@@ -200,6 +200,14 @@ export abstract class Weighted {
     return this.#weights.toSorted((a, b) => Number(b.isLearned) - Number(a.isLearned));
   }
 
+  /**
+   * Those of its group in a `.keras` file.
+   * @internal
+   */
+  get archivedWeights(): Variable[] {
+    return this.ownWeights.map(({ variable }) => variable);
+  }
+
   /** @internal */
   get ownStates(): readonly Variable[] {
     return this.#states;

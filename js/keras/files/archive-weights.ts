@@ -128,7 +128,7 @@ export function fillFromGroups(
       taken.add(found);
       return found;
     };
-    layer.ownWeights.forEach(({ variable }, index) => assignStored(variable, array(`${index}`)));
+    layer.archivedWeights.forEach((variable, index) => assignStored(variable, array(`${index}`)));
     layer.loadStored?.({ array, asset: (name) => group && assets.get(group.path + name) });
   }
   const left = [...root.allArrays()].filter(([, array]) => !taken.has(array));

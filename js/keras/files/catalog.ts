@@ -5,7 +5,7 @@ import { camelCase, isSerialized, type Serialized } from '../engine/config.js';
 import { Layer, type LayerClass } from '../engine/layer.js';
 import * as layers from '../layers/index.js';
 import { isOperation, unknownOperation } from '../layers/operations/index.js';
-import { getActivation } from '../parts/activations.js';
+import { activationName as builtInActivation } from '../parts/activation-names.js';
 import type { CustomFunction } from './function-layer.js';
 import type { StoredLayer } from './stored-json.js';
 
@@ -52,6 +52,7 @@ export const isActivationSetting = (key: string) => /activation$/i.test(key);
 /** Whether the setting `key`, or an item of it, is a layer. */
 export function isInnerLayer(key: string, value: unknown): value is StoredLayer {
   if (!isSerialized(value) || isFunction(value)) return false;
+  if (isActivationSetting(key) && builtInActivation(value)) return false;
   if (/^(layer|backwardLayer|cells?)$/.test(key) || isActivationSetting(key)) return true;
   // An initializer is also named Identity.
   return !/initializer$/i.test(key) && Boolean(builtInClass(value) ?? networkKind(value));
@@ -76,15 +77,8 @@ function namesOfLayer(stored: Serialized): string[] {
 
 /** The name of an activation, whether it is written as text or as an object. */
 export const activationName = (stored: unknown): unknown =>
-  isSerialized(stored) && stored.class_name === 'function' ? stored.config : stored;
-
-function isBuiltInActivation(stored: unknown): boolean {
-  try {
-    return Boolean(getActivation(activationName(stored) as string, undefined as never));
-  } catch {
-    return false;
-  }
-}
+  builtInActivation(stored) ??
+  (isSerialized(stored) && stored.class_name === 'function' ? stored.config : stored);
 
 export class Catalog {
   constructor(private readonly customObjects: Readonly<Record<string, unknown>>) {}
@@ -145,7 +139,7 @@ export class Catalog {
         if (isInnerLayer(camelCase(key), value)) yield* this.#missingIn(value);
         else if (isBuiltIn && isActivationSetting(key) && value) {
           const { name } = stored.config;
-          if (this.customFunction(value, name) || isBuiltInActivation(value)) continue;
+          if (this.customFunction(value, name) || builtInActivation(value)) continue;
           const own = activationName(value);
           yield typeof own === 'string' ? [own, 'an activation'] : [`${name}`, 'its activation'];
         }

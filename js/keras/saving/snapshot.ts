@@ -70,7 +70,7 @@ export async function snapshotOf(
     for (const [layer, path] of pathsOf(network)) {
       read(
         path,
-        layer.ownWeights.map(({ variable }) => variable.read()),
+        layer.archivedWeights.map((variable) => variable.read()),
       );
       for (const [name, bytes] of Object.entries(layer.assets?.() ?? {}))
         assets.set(`assets/${path}${name}`, bytes);

@@ -18,7 +18,7 @@ import { addWeightBySettings, KERNEL_AND_BIAS, type KernelAndBias } from '../ker
 import { asDType } from '../precision.js';
 import { countOf, indicesTo } from '../shapes.js';
 import { CHANNELS_LAST, Spatial, type SpatialConfig } from '../spatial.js';
-import { notInKeras3 } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
 
 /** The settings of a layer such as {@link LocallyConnected2D}. */
 export interface LocallyConnectedConfig extends SpatialConfig, KernelAndBias {

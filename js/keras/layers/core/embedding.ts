@@ -38,9 +38,7 @@ export class Embedding<Config extends EmbeddingConfig = EmbeddingConfig> extends
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
-    const rest = without(withoutLora(settings), 'inputLength', 'useOneHotMatmul');
-    // Early versions of Keras 2 store the dtype of the ids.
-    return /^int\d+$/.test(String(rest.dtype)) ? without(rest, 'dtype') : rest;
+    return without(withoutLora(settings), 'inputLength', 'useOneHotMatmul');
   }
 
   /** @internal */

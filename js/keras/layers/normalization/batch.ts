@@ -16,7 +16,8 @@ import { getInitializer, type InitializerOption } from '../../parts/initializers
 import { axesIn, knownSize } from '../checks.js';
 import { asDType, widened } from '../precision.js';
 import { indicesTo } from '../shapes.js';
-import { notInKeras3, without } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
+import { without } from '../stored-settings.js';
 import {
   alignedWith,
   maskedMoments,

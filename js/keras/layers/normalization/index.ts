@@ -1,2 +1,3 @@
 export * from './batch.js';
 export * from './by-example.js';
+export * from './spectral.js';

@@ -7,7 +7,7 @@ import type { Tensor } from '../../../values/tensor.js';
 import type { StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import type { Dims } from '../../engine/nested.js';
-import { notInKeras3 } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
 import { NoiseLayer, type NoiseConfig } from './noise-layer.js';
 
 /** In training, adds normal noise. */

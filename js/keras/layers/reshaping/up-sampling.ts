@@ -6,7 +6,7 @@ import { isFloat } from '../../engine/policy.js';
 import { choiceOf, sizesFor, type Sizes } from '../checks.js';
 import { asDType } from '../precision.js';
 import { CHANNELS_LAST, Spatial, type SpatialConfig } from '../spatial.js';
-import { notInKeras3 } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
 import { enlarge, INTERPOLATIONS, repeat, type Interpolation } from './enlarge.js';
 
 abstract class UpSampling<Config extends { size: Sizes }> extends Spatial<Config> {
