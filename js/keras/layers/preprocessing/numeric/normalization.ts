@@ -1,4 +1,4 @@
-import { invalidArgument, OpError } from '../../../../base/errors.js';
+import { invalidArgument } from '../../../../base/errors.js';
 import { constant } from '../../../../ops/creation.js';
 import { broadcastTo } from '../../../../ops/layout.js';
 import { add, div, maximum, mul, sub } from '../../../../ops/math-arithmetic.js';
@@ -12,8 +12,9 @@ import type { LayerOptions } from '../../../engine/layer.js';
 import type { Dims } from '../../../engine/nested.js';
 import { knownSize, requireRank } from '../../checks.js';
 import { adaptTo, type AdaptData, type Adapted } from '../adapt.js';
-import { asDType, PreprocessingLayer } from '../preprocessing-layer.js';
+import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { shapeOfNumbers, type Numbers } from '../settings.js';
+import { asDType } from '../tensors.js';
 
 export interface NormalizationConfig {
   /** The axes along which each index has statistics of its own. */
@@ -78,10 +79,7 @@ export class Normalization extends PreprocessingLayer<NormalizationConfig> {
 
   /** Sets the mean and the variance to those of `data`. */
   adapt<Data extends AdaptData>(data: Data): Adapted<Data> {
-    if (this.config.mean !== null) {
-      const problem = `The layer '${this.name}' cannot be adapted, since it was given a mean`;
-      throw new OpError('FAILED_PRECONDITION', problem);
-    }
+    if (this.config.mean !== null) this.refuseAdapting('since it was given a mean');
     let count = 0;
     let [means, variances]: Numbers[] = [0, 0];
     const take = (batch: Tensor) => {

@@ -1,0 +1,29 @@
+import { factory } from '../../../engine/factory.js';
+import type { LayerOptions } from '../../../engine/layer.js';
+import { IndexLookup, LOOKUP_DEFAULTS, type GetVocabularyOptions, type LookupConfig } from './index-lookup.js';
+import { textOfToken } from './tokens.js';
+
+export interface StringLookupConfig extends LookupConfig<string | Uint8Array> {
+  /** How `getVocabulary` reads the bytes of tokens. */
+  encoding: string;
+}
+
+/** Maps strings to their indices in a vocabulary, which is given or adapted. */
+export class StringLookup extends IndexLookup<string | Uint8Array, StringLookupConfig> {
+  static override readonly className = 'StringLookup';
+  static override readonly defaults = { ...LOOKUP_DEFAULTS, oovToken: '[UNK]', encoding: 'utf-8' };
+
+  constructor(options?: LayerOptions & Partial<StringLookupConfig>) {
+    super(options, 'string');
+  }
+
+  /** The tokens, in the order of their indices. */
+  getVocabulary(options: GetVocabularyOptions = {}): string[] {
+    const encoding = this.config.encoding ?? undefined;
+    const tokens = this.listTokens(options);
+    return tokens.map((token) => token && textOfToken(token as string, encoding)) as string[];
+  }
+}
+
+/** A {@link StringLookup} layer. */
+export const stringLookup = factory(StringLookup);

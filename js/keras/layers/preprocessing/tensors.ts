@@ -1,0 +1,38 @@
+// What preprocessing layers ask of their tensors.
+
+import type { DType } from '../../../base/dtype.js';
+import { invalidArgument } from '../../../base/errors.js';
+import { constant } from '../../../ops/creation.js';
+import { cast } from '../../../ops/math-functions.js';
+import { rawOps } from '../../../ops/raw-ops.js';
+import { ensureShape, identity, shape } from '../../../ops/shape.js';
+import type { Operand } from '../../../values/operand.js';
+import type { Operation } from '../../../values/operation.js';
+import { controlDependencies } from '../../../values/scopes.js';
+import type { Tensor } from '../../../values/tensor.js';
+import type { Dims } from '../../engine/nested.js';
+
+export const asDType = (x: Tensor, dtype: DType) => (x.dtype === dtype ? x : cast(x, dtype));
+
+export function dimsOf(x: Tensor): Dims {
+  if (x.shape) return [...x.shape];
+  throw invalidArgument('The rank of its input must be known');
+}
+
+/** As an int32 scalar, which is a constant where the size is known. */
+export function sizeOf(x: Tensor, axis: number): Tensor {
+  const size = x.shape?.at(axis);
+  return typeof size === 'number' ? constant(size) : shape(x).slice(`${axis}`);
+}
+
+/** `x`, known to have these sizes, which the ops that made it could not tell. */
+export function withDims(x: Tensor, dims: Readonly<Dims>): Tensor {
+  const isKnown = x.shape && dims.every((size, axis) => size === null || x.shape![axis] === size);
+  return isKnown ? x : ensureShape(x, dims);
+}
+
+/** `x`, in a run where `condition` holds. Any other run fails with `data` as its message. */
+export function provided(x: Tensor, condition: Operand, ...data: Operand[]): Tensor {
+  const check = rawOps.Assert({ condition, data }) as Operation | null;
+  return check ? controlDependencies([check], () => identity(x)) : x;
+}
