@@ -20,7 +20,9 @@ export class Pipeline extends Layer<PipelineConfig> {
     super(options);
     const { layers } = this.config;
     if (!Array.isArray(layers) || !layers.every((layer) => layer instanceof Layer)) {
-      throw invalidArgument(`Pipeline needs an array of layers, but is given ${describeValue(layers)}`);
+      throw invalidArgument(
+        `Pipeline needs an array of layers, but is given ${describeValue(layers)}`,
+      );
     }
     this.layers = this.addLayer('layers', [...layers]);
   }

@@ -20,6 +20,9 @@ export abstract class PreprocessingLayer<Config extends object> extends Layer<Co
 
   /** @internal */
   protected refuseAdapting(reason: string): never {
-    throw new OpError('FAILED_PRECONDITION', `The layer '${this.name}' cannot be adapted, ${reason}`);
+    throw new OpError(
+      'FAILED_PRECONDITION',
+      `The layer '${this.name}' cannot be adapted, ${reason}`,
+    );
   }
 }

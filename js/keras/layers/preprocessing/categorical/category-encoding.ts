@@ -43,9 +43,17 @@ export class CategoryEncoding extends EncodingLayer<CategoryEncodingConfig> {
     const { mode, outputDType: dtype } = this;
     const { numTokens: depth } = this.config;
     requireCounts({ numTokens: depth });
-    const weights = countWeights ? toTensor(countWeights as Operand, dtype, 'countWeights') : undefined;
-    if (weights && mode !== 'count') throw invalidArgument("countWeights needs the outputMode 'count'");
-    return encode(this.dialect === 'keras3' ? x : this.#inRange(x), { mode, depth, dtype, weights });
+    const weights = countWeights
+      ? toTensor(countWeights as Operand, dtype, 'countWeights')
+      : undefined;
+    if (weights && mode !== 'count')
+      throw invalidArgument("countWeights needs the outputMode 'count'");
+    return encode(this.dialect === 'keras3' ? x : this.#inRange(x), {
+      mode,
+      depth,
+      dtype,
+      weights,
+    });
   }
 
   /** Only Keras 3 passes over an index that is too large. */

@@ -93,7 +93,11 @@ export abstract class EncodingLayer<
 
   override getConfig(): StoredConfig {
     const { mode, outputDType } = this;
-    return { ...super.getConfig(), output_mode: mode, ...(mode === 'int' && { dtype: outputDType }) };
+    return {
+      ...super.getConfig(),
+      output_mode: mode,
+      ...(mode === 'int' && { dtype: outputDType }),
+    };
   }
 
   #checkedMode(): OutputMode {

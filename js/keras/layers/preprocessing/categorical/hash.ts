@@ -13,7 +13,10 @@ export function hashToBuckets(x: Tensor, numBuckets: number, salt: Salt): Tensor
   const text = x.dtype === 'string' ? x : asString(isFloat(x.dtype) ? asDType(x, 'int64') : x);
   if (salt === null) return toHashBucketFast(text, numBuckets);
   const key = Array.isArray(salt) ? salt : [salt, salt];
-  if (key.length !== 2 || !key.every((part) => typeof part === 'bigint' || Number.isInteger(part))) {
+  if (
+    key.length !== 2 ||
+    !key.every((part) => typeof part === 'bigint' || Number.isInteger(part))
+  ) {
     throw invalidArgument(`salt must be one or two integers, but is ${describeValue(salt)}`);
   }
   return runOp('StringToHashBucketStrong', [text], { num_buckets: numBuckets, key });

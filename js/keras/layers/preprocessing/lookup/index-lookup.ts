@@ -19,6 +19,7 @@ import { hashToBuckets, type Salt } from '../categorical/hash.js';
 import { asDType, provided } from '../tensors.js';
 import { Table, type Column } from './table.js';
 import { TokenCounts } from './token-counts.js';
+import { plainToken } from './tokens.js';
 import { VocabularyLayer, type SpecialTokens, type VocabularyConfig } from './vocabulary-layer.js';
 import type { Vocabulary } from './vocabulary.js';
 
@@ -67,7 +68,8 @@ export abstract class IndexLookup<Item, Config extends LookupConfig<Item>> exten
   static override upgrade(settings: StoredConfig, dialect: Dialect): StoredConfig {
     const { hasInputVocabulary: _, hasStaticTable: __, ...rest } = super.upgrade(settings, dialect);
     // Early versions of Keras 2 gave the dtype of the tokens, and Keras 3 ignores it.
-    const isOfTokens = rest.dtype === 'string' || (rest.dtype === 'int64' && rest.outputMode !== 'int');
+    const isOfTokens =
+      rest.dtype === 'string' || (rest.dtype === 'int64' && rest.outputMode !== 'int');
     return isOfTokens || dialect === 'keras3' ? { ...rest, dtype: null } : rest;
   }
 
@@ -150,13 +152,20 @@ export abstract class IndexLookup<Item, Config extends LookupConfig<Item>> exten
   }
 
   /** @internal */
-  protected listTokens(options: GetVocabularyOptions) {
-    const { includeSpecialTokens = true } = checkOptions('getVocabulary()', options, 'includeSpecialTokens');
-    return this.tokensFrom(includeSpecialTokens ? 0 : this.rules.special.length);
+  protected listTokens(options: GetVocabularyOptions, encoding?: string) {
+    const { includeSpecialTokens = true } = checkOptions(
+      'getVocabulary()',
+      options,
+      'includeSpecialTokens',
+    );
+    const tokens = this.tokensFrom(includeSpecialTokens ? 0 : this.rules.special.length);
+    return tokens.map((token) => plainToken(token, encoding));
   }
 
   #weighted(counts: Tensor): Tensor {
-    return this.mode === 'tf_idf' ? mul(counts, asDType(this.paddedWeights(), counts.dtype)) : counts;
+    return this.mode === 'tf_idf'
+      ? mul(counts, asDType(this.paddedWeights(), counts.dtype))
+      : counts;
   }
 
   #currentTable(): Table {

@@ -1,14 +1,18 @@
 import type { DType } from '../../../../base/dtype.js';
 import { invalidArgument } from '../../../../base/errors.js';
 import { floorMod } from '../../../../ops/math-arithmetic.js';
-import { fromInt64 } from '../../../../proto/attr-value.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import { requireChoice } from '../settings.js';
 import { asDType } from '../tensors.js';
-import { IndexLookup, LOOKUP_DEFAULTS, type GetVocabularyOptions, type LookupConfig } from './index-lookup.js';
+import {
+  IndexLookup,
+  LOOKUP_DEFAULTS,
+  type GetVocabularyOptions,
+  type LookupConfig,
+} from './index-lookup.js';
 
 export interface IntegerLookupConfig extends LookupConfig<number | bigint> {
   vocabularyDtype: Extract<DType, 'int32' | 'int64'>;
@@ -49,8 +53,7 @@ export class IntegerLookup extends IndexLookup<number | bigint, IntegerLookupCon
 
   /** The tokens, in the order of their indices. One that a number cannot hold is a bigint. */
   getVocabulary(options: GetVocabularyOptions = {}): (number | bigint)[] {
-    const tokens = this.listTokens(options);
-    return tokens.map((token) => (token === null ? null : fromInt64(token as bigint))) as number[];
+    return this.listTokens(options) as (number | bigint)[];
   }
 
   override getConfig(): StoredConfig {

@@ -1,7 +1,11 @@
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
-import { IndexLookup, LOOKUP_DEFAULTS, type GetVocabularyOptions, type LookupConfig } from './index-lookup.js';
-import { textOfToken } from './tokens.js';
+import {
+  IndexLookup,
+  LOOKUP_DEFAULTS,
+  type GetVocabularyOptions,
+  type LookupConfig,
+} from './index-lookup.js';
 
 export interface StringLookupConfig extends LookupConfig<string | Uint8Array> {
   /** How `getVocabulary` reads the bytes of tokens. */
@@ -19,9 +23,7 @@ export class StringLookup extends IndexLookup<string | Uint8Array, StringLookupC
 
   /** The tokens, in the order of their indices. */
   getVocabulary(options: GetVocabularyOptions = {}): string[] {
-    const encoding = this.config.encoding ?? undefined;
-    const tokens = this.listTokens(options);
-    return tokens.map((token) => token && textOfToken(token as string, encoding)) as string[];
+    return this.listTokens(options, this.config.encoding ?? undefined) as string[];
   }
 }
 

@@ -33,7 +33,9 @@ export class Table {
 
   find(keys: Tensor, fallback: Token): Tensor {
     const spec = { feeds: [], fetches: [this.#handle], targets: [] };
-    const [handle] = replayIfWatched(this.#session, spec, [], []) ?? [this.#session.run(this.#handle)];
+    const [handle] = replayIfWatched(this.#session, spec, [], []) ?? [
+      this.#session.run(this.#handle),
+    ];
     const missing = constant(elementOf(fallback), { dtype: this.#valueDType });
     return runOp('LookupTableFindV2', [handle, keys, missing]);
   }

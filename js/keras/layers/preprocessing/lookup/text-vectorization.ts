@@ -20,7 +20,8 @@ import { TokenCounts } from './token-counts.js';
 import { checkTokenizer, splitTokens, wholeTokens, type TokenizerConfig } from './tokenize.js';
 import type { VocabularyConfig } from './vocabulary-layer.js';
 
-export interface TextVectorizationConfig extends VocabularyConfig<string | Uint8Array>, TokenizerConfig {
+export interface TextVectorizationConfig
+  extends VocabularyConfig<string | Uint8Array>, TokenizerConfig {
   /** What rows of indices are cut or padded to. By default, the longest in the batch. */
   outputSequenceLength: number | null;
   /** Ragged outputs are not supported. */
@@ -29,7 +30,13 @@ export interface TextVectorizationConfig extends VocabularyConfig<string | Uint8
   encoding: string;
 }
 
-const SHARED_KEYS = ['output_mode', 'pad_to_max_tokens', 'vocabulary', 'idf_weights', 'vocabulary_size'];
+const SHARED_KEYS = [
+  'output_mode',
+  'pad_to_max_tokens',
+  'vocabulary',
+  'idf_weights',
+  'vocabulary_size',
+];
 
 /** Splits text into tokens, and gives their indices or counts. Index 0 is padding, and 1 unknown. */
 export class TextVectorization extends PreprocessingLayer<TextVectorizationConfig> {
@@ -53,17 +60,30 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
 
   constructor(options?: LayerOptions & Partial<TextVectorizationConfig>) {
     super(options);
-    const { standardize: _, ngrams: __, split, outputSequenceLength, ragged, ...rest } = this.config;
+    const {
+      standardize: _,
+      ngrams: __,
+      split,
+      outputSequenceLength,
+      ragged,
+      ...rest
+    } = this.config;
     checkTokenizer(this.config);
     const lookup = new StringLookup({ ...rest, maskToken: '', name: this.name });
     if (ragged || (lookup.mode === 'one_hot' && split !== null)) {
       const setting = ragged ? 'ragged' : "the outputMode 'one_hot' and a split";
-      throw new OpError('UNIMPLEMENTED', `TextVectorization with ${setting} gives ragged outputs, which are not supported`);
+      throw new OpError(
+        'UNIMPLEMENTED',
+        `TextVectorization with ${setting} gives ragged outputs, which are not supported`,
+      );
     }
     if (outputSequenceLength !== null) {
       requireCounts({ outputSequenceLength }, 0);
-      if (lookup.mode !== 'int') throw invalidArgument("outputSequenceLength needs the outputMode 'int'");
+      if (lookup.mode !== 'int')
+        throw invalidArgument("outputSequenceLength needs the outputMode 'int'");
     }
+    const { vocabulary, idfWeights } = lookup.config;
+    Object.assign(this.config, { vocabulary, idfWeights });
     this.#lookup = this.addLayer('_lookup_layer', lookup);
   }
 
@@ -73,7 +93,8 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
   }
 
   call(x: Tensor): Tensor {
-    if (this.config.split === null) return this.#fitted(this.#lookup.call(wholeTokens(x, this.config)));
+    if (this.config.split === null)
+      return this.#fitted(this.#lookup.call(wholeTokens(x, this.config)));
     const text = this.#samplesOf(x);
     const dims = dimsOf(text);
     const rows = splitTokens(text, this.config);
@@ -86,7 +107,7 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
       matrix = runOp('RaggedTensorToTensor', inputs, { row_partition_types: ['ROW_SPLITS'] });
     } else if (dims.length <= 1) matrix = lookup.encodeRows(rows);
     else throw invalidArgument('It counts the tokens of one string for each sample');
-    const whole = () => reshape(matrix, concat([shape(text), expandDims(sizeOf(matrix, 1), 0)]));
+    const whole = () => reshape(matrix, concat([shape(text), expandDims(sizeOf(matrix, 1), 0)], 0));
     return withDims(dims.length === 1 ? matrix : whole(), [...dims, length]);
   }
 
@@ -120,7 +141,7 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
   override getConfig(): StoredConfig {
     const inner = this.#lookup.getConfig();
     const shared = Object.fromEntries(SHARED_KEYS.map((key) => [key, inner[key]]));
-    return { ...this.configWithout('vocabulary', 'idfWeights'), ...shared };
+    return { ...super.getConfig(), ...shared };
   }
 
   /** @internal */

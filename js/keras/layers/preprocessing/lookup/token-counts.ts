@@ -44,7 +44,12 @@ export class TokenCounts {
   }
 
   #tallyOf(token: Token): Tally {
-    const tally = this.#tallies.get(token) ?? { token, count: 0, numDocuments: 0, lastDocument: -1 };
+    const tally = this.#tallies.get(token) ?? {
+      token,
+      count: 0,
+      numDocuments: 0,
+      lastDocument: -1,
+    };
     this.#tallies.set(token, tally);
     return tally;
   }

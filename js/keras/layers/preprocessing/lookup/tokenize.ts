@@ -53,7 +53,10 @@ const countTo = (count: Tensor) => range(add(cast(count, 'int64'), 1));
 
 function characters(text: Tensor): RaggedRows {
   const { values, rowSplits } = strings.unicodeDecode(text, 'UTF-8');
-  return { values: strings.unicodeEncode({ values, rowSplits: countTo(size(values)) }, 'UTF-8'), rowSplits };
+  return {
+    values: strings.unicodeEncode({ values, rowSplits: countTo(size(values)) }, 'UTF-8'),
+    rowSplits,
+  };
 }
 
 function ngramsOf({ values, rowSplits }: RaggedRows, widths: readonly number[]): RaggedRows {
@@ -71,9 +74,11 @@ function ngramsOf({ values, rowSplits }: RaggedRows, widths: readonly number[]):
 /** A row of tokens for each element of `text`. */
 export function splitTokens(text: Tensor, config: TokenizerConfig): RaggedRows {
   const { split, ngrams } = config;
-  const splitter = typeof split === 'function' ? split : split === 'character' ? characters : strings.split;
+  const splitter =
+    typeof split === 'function' ? split : split === 'character' ? characters : strings.split;
   const rows = splitter(reshape(standardized(text, config), [-1]));
-  if (!rows?.values || !rows.rowSplits) throw invalidArgument('split must give { values, rowSplits }');
+  if (!rows?.values || !rows.rowSplits)
+    throw invalidArgument('split must give { values, rowSplits }');
   return ngrams === null ? rows : ngramsOf(rows, widthsOf(ngrams));
 }
 
@@ -88,5 +93,5 @@ export function wholeTokens(text: Tensor, config: TokenizerConfig): Tensor {
   const { values } = ngramsOf({ values: reshape(tokens, [-1]), rowSplits }, widths);
   const length = dims.pop() ?? null;
   const count = length && widths.reduce((sum, width) => sum + Math.max(length - width + 1, 0), 0);
-  return withDims(reshape(values, concat([outer, [count ?? -1]])), [...dims, count]);
+  return withDims(reshape(values, concat([outer, [count ?? -1]], 0)), [...dims, count]);
 }

@@ -1,7 +1,7 @@
 // The entries of a vocabulary, in a form that a Map can hold and that sorts as Keras's do.
 
 import { describeValue, invalidArgument } from '../../../../base/errors.js';
-import { toInt64 } from '../../../../proto/attr-value.js';
+import { fromInt64, toInt64 } from '../../../../proto/attr-value.js';
 import { tensor } from '../../../../ops/creation.js';
 import { readBytes } from '../../../../values/tensor-decode.js';
 import type { Tensor } from '../../../../values/tensor.js';
@@ -48,10 +48,15 @@ export function textOfToken(token: string, encoding = 'utf-8'): string {
   }
 }
 
+/** As a user or a file's settings have it. */
+export function plainToken(token: Token | null, encoding?: string) {
+  if (typeof token === 'string') return textOfToken(token, encoding);
+  return token === null ? null : fromInt64(token);
+}
+
 export const isUtf8 = (token: string) => toToken(textOfToken(token), 'string') === token;
 
-export const describeToken = (token: Token) =>
-  describeValue(typeof token === 'string' ? textOfToken(token) : token);
+export const describeToken = (token: Token) => describeValue(plainToken(token));
 
 /** As `tensor` takes it. */
 export const elementOf = (token: Token) =>

@@ -20,7 +20,8 @@ const UTF8_MARK = '\xef\xbb\xbf';
 function linesOf(bytes: Uint8Array, first: Token | undefined): string[] {
   let text = tokenOfBytes(bytes);
   // With no special token in front, the mark may be part of a token.
-  if (first !== undefined && text.startsWith(UTF8_MARK + first)) text = text.slice(UTF8_MARK.length);
+  if (first !== undefined && text.startsWith(UTF8_MARK + first))
+    text = text.slice(UTF8_MARK.length);
   if (!text.includes('\r\n') || /(^|[^\r])\n/.test(text)) return text.split('\n');
   if (!isUtf8(text)) text = toToken(textOfToken(text, 'windows-1252'), 'string') as string;
   return text.split('\r\n');
@@ -28,7 +29,9 @@ function linesOf(bytes: Uint8Array, first: Token | undefined): string[] {
 
 /** The token '\n', which a model of characters often has, looks like two empty lines. */
 function withLineEndToken(lines: string[], from: number): string[] {
-  const at = lines.findIndex((line, index) => index >= from && line === '' && lines[index + 1] === '');
+  const at = lines.findIndex(
+    (line, index) => index >= from && line === '' && lines[index + 1] === '',
+  );
   return at < 0 ? lines : lines.toSpliced(at, 2, '\n');
 }
 
@@ -63,7 +66,10 @@ export function readVocabulary(
 export function fitsFile(tokens: readonly (Token | null)[]): boolean {
   // eslint-disable-next-line no-control-regex
   const lineEnd = /[\n-\r\x1c-\x1e]|\xc2\x85|\xe2\x80[\xa8\xa9]/;
-  return tokens.at(-1) !== '' && tokens.every((token) => token !== null && !lineEnd.test(`${token}`));
+  return (
+    tokens.at(-1) !== '' && tokens.every((token) => token !== null && !lineEnd.test(`${token}`))
+  );
 }
 
-export const writeVocabulary = (tokens: readonly (Token | null)[]) => bytesOfToken(tokens.join('\n'));
+export const writeVocabulary = (tokens: readonly (Token | null)[]) =>
+  bytesOfToken(tokens.join('\n'));

@@ -2,7 +2,6 @@
 
 import { describeValue, invalidArgument, OpError } from '../../../../base/errors.js';
 import { checkOptions } from '../../../../base/options.js';
-import { fromInt64 } from '../../../../proto/attr-value.js';
 import { tensor } from '../../../../ops/creation.js';
 import { isTensorLike, toTensor, type TensorLike } from '../../../../values/operand.js';
 import type { Tensor } from '../../../../values/tensor.js';
@@ -13,9 +12,22 @@ import { eagerly } from '../adapt.js';
 import { EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
 import { requireCounts } from '../settings.js';
 import type { TokenCounts } from './token-counts.js';
-import { elementOf, isUtf8, textOfToken, tokensOfTensor, toToken, type Token, type TokenDType } from './tokens.js';
+import {
+  elementOf,
+  isUtf8,
+  plainToken,
+  tokensOfTensor,
+  toToken,
+  type Token,
+  type TokenDType,
+} from './tokens.js';
 import { fitsFile, readVocabulary, VOCABULARY_FILE, writeVocabulary } from './vocabulary-file.js';
-import { learnVocabulary, vocabularyOf, type Vocabulary, type VocabularyRules } from './vocabulary.js';
+import {
+  learnVocabulary,
+  vocabularyOf,
+  type Vocabulary,
+  type VocabularyRules,
+} from './vocabulary.js';
 
 /** An array, a typed array or a vector. */
 export type ListOf<Item> = ArrayLike<Item> | TensorLike;
@@ -37,8 +49,8 @@ export interface SpecialTokens<Item> {
   /** Unknown tokens are spread over this many indices. With none, they are an error. */
   numOovIndices: number;
   /** It has index 0, and is left out of encoded outputs. */
-  maskToken: Item | null;
-  oovToken: Item | null;
+  maskToken: Exclude<Item, Uint8Array> | null;
+  oovToken: Exclude<Item, Uint8Array> | null;
   /** Whether it maps indices to tokens. */
   invert: boolean;
 }
@@ -80,7 +92,10 @@ export abstract class VocabularyLayer<
     this.rules = { special, maskToken, oovToken, maxTokens, invert, isWeighted };
     // A file may name where its vocabulary once was, and hold the tokens too.
     const awaitsFile = typeof vocabulary === 'string' && currentScope().isLoading;
-    if (vocabulary !== null && !awaitsFile) this.setVocabulary(vocabulary, { idfWeights });
+    if (vocabulary === null || awaitsFile) return;
+    this.setVocabulary(vocabulary, { idfWeights });
+    // Copies, since the caller may dispose of a tensor.
+    Object.assign(this.config, this.#plainVocabulary);
   }
 
   /** The number of tokens, the special ones included. */
@@ -89,46 +104,50 @@ export abstract class VocabularyLayer<
   }
 
   /** Replaces the tokens. They may start with the special ones. */
-  setVocabulary(vocabulary: ListOf<Item>, options: { idfWeights?: ListOf<number> | null } = {}): void {
+  setVocabulary(
+    vocabulary: ListOf<Item>,
+    options: { idfWeights?: ListOf<number> | null } = {},
+  ): void {
     const { idfWeights } = checkOptions('setVocabulary()', options, 'idfWeights');
-    const items = itemsOf<unknown>(vocabulary, 'A vocabulary', (x) => tokensOfTensor(x).map(elementOf));
+    const items = itemsOf<unknown>(vocabulary, 'A vocabulary', (x) =>
+      tokensOfTensor(x).map(elementOf),
+    );
     if (items.length === 0) throw invalidArgument('A vocabulary cannot be empty');
     const weights = idfWeights ? itemsOf(idfWeights, 'idfWeights', numbersOf) : undefined;
     this.#install(vocabularyOf(this.#tokensOf(items), weights, this.rules));
   }
 
   override getConfig(): StoredConfig {
-    const inline = this.#isInline;
-    const stored = (token: Token | null) => {
-      if (typeof token !== 'string') return token === null ? null : fromInt64(token);
-      return isUtf8(token) ? textOfToken(token) : this.refuseSaving('since a token is not UTF-8');
-    };
+    const inline = this.#isInline ? this.#plainVocabulary : undefined;
+    if (inline && !this.#isText)
+      this.refuseSaving('since its tokens have both line ends and invalid UTF-8');
     return {
-      ...this.configWithout('vocabulary', 'idfWeights', 'maskToken', 'oovToken'),
-      mask_token: stored(this.rules.maskToken),
-      oov_token: stored(this.rules.oovToken),
+      ...super.getConfig(),
       pad_to_max_tokens: this.#isPadded,
-      vocabulary: inline ? this.tokensFrom(this.#firstInline).map(stored) : null,
-      idf_weights: (inline && this.vocabulary!.idfWeights?.slice(this.#firstInline)) || null,
+      vocabulary: inline?.vocabulary ?? null,
+      idf_weights: inline?.idfWeights ?? null,
       vocabulary_size: this.vocabulary ? this.vocabularySize() : null,
     };
   }
 
   /** @internal */
   override loadStored(stored: StoredExtras): void {
-    if (this.vocabulary) return;
     const { vocabulary: path, vocabularySize: size } = this.config;
     const { special, isWeighted } = this.rules;
+    const array = isWeighted ? stored.array('idf_weights') : undefined;
+    if (this.vocabulary) return;
     const file = stored.asset(VOCABULARY_FILE);
     if (!file && path === null && (size ?? 0) <= special.length) return;
     try {
       if (!file) {
-        const hint = path === null ? 'An .h5 file cannot hold an adapted one' : 'It names another file, which is never read';
+        const hint =
+          path === null
+            ? 'An .h5 file cannot hold an adapted one'
+            : 'It names another file, which is never read';
         throw new OpError('NOT_FOUND', `The file does not have it. ${hint}`);
       }
       const tokens = readVocabulary(file, this.tokenDType, special, size);
       if (tokens.length <= special.length) return;
-      const array = isWeighted ? stored.array('idf_weights') : undefined;
       const weights = array && eagerly(() => numbersOf(array.read('float32')));
       this.#install(vocabularyOf(tokens, weights?.slice(0, tokens.length), this.rules));
     } catch (cause) {
@@ -136,6 +155,11 @@ export abstract class VocabularyLayer<
       const message = `Cannot read the vocabulary of the layer '${this.name}': ${cause.message}`;
       throw new OpError(cause.code, message, { cause });
     }
+  }
+
+  /** @internal */
+  override get roleInH5(): string | undefined {
+    return this.rules.isWeighted ? 'Variable' : undefined;
   }
 
   /** @internal */
@@ -192,13 +216,18 @@ export abstract class VocabularyLayer<
     if (!this.vocabulary) return false;
     const isGiven = this.config.vocabulary !== null && typeof this.config.vocabulary !== 'string';
     const needsSettings = isGiven || (this.#isPadded && this.rules.isWeighted);
-    const isText = this.vocabulary.tokens.every((token) => typeof token !== 'string' || isUtf8(token));
-    return (needsSettings && isText) || !fitsFile(this.tokensFrom(0));
+    return (needsSettings && this.#isText) || !fitsFile(this.tokensFrom(0));
   }
 
   /** The special tokens are left out, unless they have weights. */
-  get #firstInline(): number {
-    return this.rules.isWeighted ? 0 : this.rules.special.length;
+  get #plainVocabulary() {
+    const tokens = this.tokensFrom(this.rules.isWeighted ? 0 : this.rules.special.length);
+    const vocabulary = tokens.map((token) => plainToken(token));
+    return { vocabulary, idfWeights: this.vocabulary!.idfWeights ?? null };
+  }
+
+  get #isText(): boolean {
+    return this.tokensFrom(0).every((token) => typeof token !== 'string' || isUtf8(token));
   }
 
   #tokensOf(items: readonly unknown[]): (Token | null)[] {

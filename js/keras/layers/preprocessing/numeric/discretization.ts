@@ -49,7 +49,9 @@ export class Discretization extends EncodingLayer<DiscretizationConfig> {
       throw invalidArgument('Discretization needs binBoundaries or numBins');
     }
     if (binBoundaries !== null && !Array.isArray(binBoundaries)) {
-      throw invalidArgument(`binBoundaries must be an array, but is ${describeValue(binBoundaries)}`);
+      throw invalidArgument(
+        `binBoundaries must be an array, but is ${describeValue(binBoundaries)}`,
+      );
     }
   }
 
@@ -102,6 +104,11 @@ export class Discretization extends EncodingLayer<DiscretizationConfig> {
     }
     const [values, weights] = eagerly(() => summary.read('float32').array()) as number[][];
     this.#setBoundaries(boundariesOf({ values, weights }, this.config.numBins!));
+  }
+
+  /** @internal */
+  override get roleInH5(): string | undefined {
+    return this.#boundaries ? undefined : 'summary';
   }
 
   override getConfig(): StoredConfig {

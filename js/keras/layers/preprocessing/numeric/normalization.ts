@@ -102,6 +102,20 @@ export class Normalization extends PreprocessingLayer<NormalizationConfig> {
     return adaptTo(data, { dtype: 'float64', add: take, finish });
   }
 
+  /**
+   * The data that it was adapted to may have had another shape than its inputs.
+   * @internal
+   */
+  override get keepsBuildShape(): boolean {
+    return true;
+  }
+
+  /** @internal */
+  override serialize() {
+    const build = this.built && { build_config: { input_shape: this.#broadcastShape } };
+    return { ...super.serialize(), ...build };
+  }
+
   override getConfig() {
     const { mean, variance } = this.config;
     if (mean === null || String(shapeOfNumbers(mean)) === String(shapeOfNumbers(variance!))) {

@@ -40,7 +40,10 @@ export function addSamples(summary: Summary, samples: Float32Array, epsilon: num
   }
   summary.values.forEach((value, index) => points.push([value, summary.weights[index]]));
   points.sort((a, b) => a[0] - b[0]);
-  const merged = { values: points.map(([value]) => value), weights: points.map(([, each]) => each) };
+  const merged = {
+    values: points.map(([value]) => value),
+    weights: points.map(([, each]) => each),
+  };
   return compress(merged, epsilon);
 }
 

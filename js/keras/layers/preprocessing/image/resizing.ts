@@ -1,0 +1,82 @@
+import { invalidArgument } from '../../../../base/errors.js';
+import { resize } from '../../../../ops/image.js';
+import type { Tensor } from '../../../../values/tensor.js';
+import type { Dialect, StoredConfig } from '../../../engine/config.js';
+import { factory } from '../../../engine/factory.js';
+import { requireChoice } from '../settings.js';
+import {
+  cropToProportions,
+  padToProportions,
+  resizeImages,
+  targetOf,
+  type ImageSize,
+  type ResizeMethod,
+} from './geometry.js';
+import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
+
+export interface ResizingConfig extends ImageConfig, ImageSize {
+  interpolation: ResizeMethod;
+  /** Keeps the proportions by cropping. */
+  cropToAspectRatio: boolean;
+  /** Keeps the proportions by padding with `fillValue`. */
+  padToAspectRatio: boolean;
+  fillMode: 'constant';
+  fillValue: number;
+  antialias: boolean;
+}
+
+/** Resizes images. */
+export class Resizing extends ImageLayer<ResizingConfig> {
+  static override readonly className = 'Resizing';
+  static override readonly defaults = {
+    height: undefined,
+    width: undefined,
+    interpolation: 'bilinear',
+    cropToAspectRatio: false,
+    padToAspectRatio: false,
+    fillMode: 'constant',
+    fillValue: 0,
+    antialias: false,
+    ...IMAGE_DEFAULTS,
+  };
+
+  /** @internal */
+  static override upgrade(settings: StoredConfig, dialect: Dialect): StoredConfig {
+    const interpolation = String(settings.interpolation ?? 'bilinear').toLowerCase();
+    return { ...super.upgrade(settings, dialect), interpolation };
+  }
+
+  /** @internal */
+  transform(images: Tensor): Tensor {
+    const { interpolation, cropToAspectRatio, padToAspectRatio, fillValue } = this.config;
+    const target = targetOf(this.config);
+    requireChoice('fillMode', this.config.fillMode, ['constant']);
+    if (cropToAspectRatio && padToAspectRatio) {
+      throw invalidArgument('It cannot have both cropToAspectRatio and padToAspectRatio');
+    }
+    if (this.dialect === 'tfjs') {
+      // TensorFlow.js never crops: there the setting only stops the corners from being aligned.
+      const method = interpolation as 'bilinear' | 'nearest';
+      return resize(images, target, {
+        method,
+        alignCorners: !cropToAspectRatio,
+        halfPixelCenters: false,
+      });
+    }
+    let framed = images;
+    if (cropToAspectRatio) framed = cropToProportions(images, target);
+    if (padToAspectRatio) framed = padToProportions(images, target, fillValue);
+    return resizeImages(framed, target, interpolation, this.config.antialias);
+  }
+
+  override getConfig(): StoredConfig {
+    const { interpolation } = this.config;
+    if (this.dialect === 'tfjs') this.refuseSaving('which samples other points than TensorFlow.js');
+    if (/gaussian|mitchell/.test(interpolation))
+      this.refuseSaving(`which lacks '${interpolation}'`);
+    return super.getConfig();
+  }
+}
+
+/** A {@link Resizing} layer. */
+export const resizing = factory(Resizing, 'height', 'width');
