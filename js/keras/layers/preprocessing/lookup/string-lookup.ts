@@ -1,3 +1,4 @@
+import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import {
@@ -16,6 +17,13 @@ export interface StringLookupConfig extends LookupConfig<string | Uint8Array> {
 export class StringLookup extends IndexLookup<string | Uint8Array, StringLookupConfig> {
   static override readonly className = 'StringLookup';
   static override readonly defaults = { ...LOOKUP_DEFAULTS, oovToken: '[UNK]', encoding: 'utf-8' };
+
+  /** @internal */
+  static override upgrade(settings: StoredConfig, dialect: Dialect): StoredConfig {
+    // Keras writes it, but always hashes strings.
+    const { oovMethod: _, ...rest } = super.upgrade(settings, dialect);
+    return rest;
+  }
 
   constructor(options?: LayerOptions & Partial<StringLookupConfig>) {
     super(options, 'string');
