@@ -84,6 +84,7 @@ export function recordCall(layer: Layer, inputs: unknown, options: CallOptions):
     new KerasTensor(dtype, shape, call, index);
   using graph = new Graph();
   const sketch = () => void (call.outputs = mapInstances(Tensor, call.repeat(valueOf), standIn));
-  withScope({ isTraining: false, losses: undefined }, () => traceInto(graph, () => tidy(sketch)));
+  const scope = { isTraining: false, losses: undefined, isWiring: true };
+  withScope(scope, () => traceInto(graph, () => tidy(sketch)));
   return call;
 }

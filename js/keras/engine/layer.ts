@@ -229,6 +229,28 @@ export abstract class Layer<Config extends object = object> extends Weighted {
    */
   assets?(): Record<string, Uint8Array>;
 
+  /**
+   * What its group `vars` in a `.keras` file holds beside its weights, as new tensors, by name.
+   * @internal
+   */
+  storedArrays?(): Record<string, Tensor>;
+
+  /**
+   * What an `.h5` file calls the one array that is for `loadStored`.
+   * @internal
+   */
+  get roleInH5(): string | undefined {
+    return undefined;
+  }
+
+  /**
+   * Whether it is built for the shape that a file records, and not for that of its first input.
+   * @internal
+   */
+  get keepsBuildShape(): boolean {
+    return false;
+  }
+
   /** @internal */
   serialize(): Serialized {
     return sharedEntry(this, () => ({

@@ -9,6 +9,8 @@ interface Scope {
   losses: Tensor[] | undefined;
   /** Whether weights are about to be read from a file, so that drawing them would be wasted. */
   isLoading: boolean;
+  /** Whether the call only finds the shapes that a model is wired with. */
+  isWiring?: boolean;
   /** Throws if the file cannot have a weight so large, before that is allocated. */
   beforeLoading?: (shape: readonly number[]) => void;
 }

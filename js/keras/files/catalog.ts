@@ -19,10 +19,18 @@ const CLASSES = new Map(
 // As some versions of TensorFlow wrote them.
 const FORMER_NAMES = /^(?:Sync|Unified)(\w+)$|^(BatchNormalization)V\d$/;
 
+// What a FeatureSpace leaves in a model, beside ordinary preprocessing layers.
+const FEATURE_SPACE_PARTS = new Map([
+  ['TFDConcat', 'Concatenate'],
+  ['TFDIdentity', 'Identity'],
+]);
+
 /** `undefined` if it is the user's own, even under the name of one of Keras's. */
 function kerasClassName({ class_name, module, registered_name }: Serialized): string | undefined {
   const isKeras = module ? /^(tf_keras|keras|tensorflow)(\.|$)/.test(module) : !registered_name;
-  return isKeras ? class_name.replace(FORMER_NAMES, '$1$2') : undefined;
+  return isKeras
+    ? (FEATURE_SPACE_PARTS.get(class_name) ?? class_name.replace(FORMER_NAMES, '$1$2'))
+    : undefined;
 }
 
 export const builtInClass = (stored: Serialized): LayerClass | undefined =>
@@ -142,6 +150,12 @@ export class Catalog {
           if (this.customFunction(value, name) || builtInActivation(value)) continue;
           const own = activationName(value);
           yield typeof own === 'string' ? [own, 'an activation'] : [`${name}`, 'its activation'];
+        } else if (isBuiltIn && /^(standardize|split)$/.test(key) && isSerialized(value)) {
+          const { name } = stored.config;
+          if (this.customFunction(value, name)) continue;
+          yield value.class_name === '__lambda__'
+            ? [`${name}`, `its ${key}`]
+            : [namesOf(value)[0], `a function to ${key} text`];
         }
       }
     }

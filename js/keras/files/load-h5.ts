@@ -6,6 +6,7 @@ import type { MainFile } from '../../model/load/main-file.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { assemble, assignStored, reading, refuseLeftovers, type Assembly } from './assemble.js';
 import { Catalog } from './catalog.js';
+import { takeExtras } from './h5-extras.js';
 import { Hdf5Group } from './hdf5.js';
 import { flipTheanoKernel, joinKeras1Gates, narrowKeras1Kernel, upgradeKeras1 } from './keras1.js';
 import { dialectOf, parseJson, requireModel } from './stored-json.js';
@@ -64,6 +65,7 @@ function inStoredOrder(weights: readonly HeldWeight[], stored: readonly NamedArr
 
 function fill(assembly: Assembly, stored: Map<string, NamedArray[]>, root: Hdf5Group): void {
   const { network } = assembly.model;
+  takeExtras(network.children, stored);
   const layers = assembly
     .orderOf(network, network.children)
     .map((layer) => ({ layer, weights: weightsIn(layer, assembly) }))

@@ -45,6 +45,8 @@ export class Reviver {
     const layer = this.#make(stored);
     layer.dialect = this.dialect;
     this.hold(stored, layer);
+    const shape = layer.keepsBuildShape && withPlainTuples(stored.build_config?.input_shape);
+    if (Array.isArray(shape)) layer.ensureBuilt(shape);
     return layer;
   }
 
@@ -117,7 +119,8 @@ export class Reviver {
     if (isInnerLayer(key, value)) return this.layer(value);
     if (Array.isArray(value)) return value.map((each) => this.#setting(key, each, layerName));
     const isActivation = isActivationSetting(key);
-    const mayBeCustom = isActivation || /(regularizer|constraint)$/i.test(key);
+    const mayBeCustom =
+      isActivation || /(regularizer|constraint)$|^(standardize|split)$/i.test(key);
     const custom = mayBeCustom && this.catalog.customFunction(value, layerName);
     if (custom) {
       const config = isSerialized(value) && typeof value.config === 'object' ? value.config : {};

@@ -16,18 +16,28 @@ export interface StoredLayer extends Serialized {
   shared_object_id?: number;
 }
 
-const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|Infinity|NaN/gs;
-const NAN = '\0NaN';
-const SPELLINGS: Record<string, string> = { Infinity: '1e999', NaN: JSON.stringify(NAN) };
+const STRING_OR_ODD_NUMBER =
+  /"[^"\\]*(?:\\.[^"\\]*)*"?|Infinity|NaN|(?<![\d.])-?\d{16,20}(?![\d.e])/gs;
+// Marks a string that stands for a number.
+const NUMBER = '\0number ';
 
-/** Python writes `NaN` and `Infinity` as they are. */
+function spell(token: string): string {
+  if (token.startsWith('"') || Number.isSafeInteger(Number(token))) return token;
+  return token === 'Infinity' ? '1e999' : JSON.stringify(NUMBER + token);
+}
+
+function reviveNumber(_: string, item: unknown): unknown {
+  if (typeof item !== 'string' || !item.startsWith(NUMBER)) return item;
+  const text = item.slice(NUMBER.length);
+  return /^-?\d+$/.test(text) ? BigInt(text) : NaN;
+}
+
+/** Python writes `NaN` and `Infinity` as they are, and a token of 64 bits with all its digits. */
 export function parseJson(text: string): unknown {
-  const isStandard = !/Infinity|NaN/.test(text);
-  const standard = isStandard
-    ? text
-    : text.replace(STRING_OR_NON_FINITE, (token) => SPELLINGS[token] ?? token);
+  const isStandard = !/Infinity|NaN|[^\d.]\d{16}/.test(text);
+  const standard = isStandard ? text : text.replace(STRING_OR_ODD_NUMBER, spell);
   try {
-    return JSON.parse(standard, isStandard ? undefined : (_, item) => (item === NAN ? NaN : item));
+    return JSON.parse(standard, isStandard ? undefined : reviveNumber);
   } catch {
     // It fails too, and says where.
     return parseModelJson(standard);

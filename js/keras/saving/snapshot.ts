@@ -27,7 +27,7 @@ export interface TrainingState {
 const STORED_AS = { float16: 'float32', bfloat16: 'float32', bool: 'uint8' } as const;
 
 /** The read starts at once, and so gets the value of this moment, on the GPU too. */
-function startReading(value: Tensor, path: string): Promise<Hdf5Array> {
+function startReading(value: Tensor, path: string, name?: string): Promise<Hdf5Array> {
   const dtype = STORED_AS[value.dtype as keyof typeof STORED_AS] ?? value.dtype;
   if (!/^(float|u?int)\d+$/.test(dtype)) {
     throw new OpError(
@@ -37,7 +37,7 @@ function startReading(value: Tensor, path: string): Promise<Hdf5Array> {
   }
   const shape = value.shape as number[];
   const reading = (dtype === value.dtype ? value : cast(value, dtype)).readBytes();
-  const array = reading.then((bytes) => ({ dtype, shape, bytes: bytes as Uint8Array }));
+  const array = reading.then((bytes) => ({ name, dtype, shape, bytes: bytes as Uint8Array }));
   // A failure counts when the writing starts, if it comes to that.
   array.catch(() => undefined);
   return array;
@@ -72,6 +72,8 @@ export async function snapshotOf(
         path,
         layer.archivedWeights.map((variable) => variable.read()),
       );
+      for (const [name, value] of Object.entries(layer.storedArrays?.() ?? {}))
+        reads.get(`${path}vars`)!.push(startReading(value, path, name));
       for (const [name, bytes] of Object.entries(layer.assets?.() ?? {}))
         assets.set(`assets/${path}${name}`, bytes);
     }

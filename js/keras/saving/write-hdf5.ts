@@ -9,6 +9,8 @@ import { compileExtra } from '../../wasm/init.js';
 
 /** A dataset of floats or integers. */
 export interface Hdf5Array {
+  /** By default, its position in its group. */
+  readonly name?: string;
   /** Such as `float32` or `uint8`. */
   readonly dtype: string;
   readonly shape: readonly number[];
@@ -16,7 +18,7 @@ export interface Hdf5Array {
   readonly bytes: Uint8Array;
 }
 
-/** Each group's path, with its datasets, which are named by their positions. */
+/** Each group's path, with its datasets. */
 export type Hdf5Groups = ReadonlyMap<string, readonly Hdf5Array[]>;
 
 type Library = Awaited<ReturnType<typeof createLibrary>>;
@@ -80,7 +82,9 @@ export async function writeHdf5(groups: Hdf5Groups): Promise<Uint8Array> {
       if (!made.has(path)) library.create_group(file, path, false);
       made.add(path);
     }
-    arrays.forEach((array, index) => addDataset(library, file, `${path}/${index}`, array));
+    arrays.forEach((array, index) =>
+      addDataset(library, file, `${path}/${array.name ?? index}`, array),
+    );
   }
   library.close_file(file);
   return library.FS.readFile(FILE);
