@@ -30,14 +30,14 @@ describe('the tarball', () => {
 
   test('has a notice for each library that is compiled or bundled into it', () => {
     // The bundler heads each module with its path.
-    const bundled = read('dist/node-bundle.cjs').matchAll(
-      /^\/\/ .*node_modules\/((@.*?\/)?.*?)\//gm,
-    );
+    const bundles = readdirSync(join(installed, 'dist')).filter((name) => name.startsWith('node-'));
+    const code = bundles.map((name) => read(`dist/${name}`)).join('\n');
+    const bundled = code.matchAll(/^\/\/ .*node_modules\/((@.*?\/)?.*?)\//gm);
     const libraries = new Set([
       ...SOURCES.map(({ name }) => name),
       ...[...bundled].map((match) => match[1]),
     ]);
-    expect(libraries).toContain('@bufbuild/protobuf');
+    expect([...libraries]).toEqual(expect.arrayContaining(['@bufbuild/protobuf', 'h5wasm']));
     for (const library of libraries) expect(read('NOTICE')).toContain(library);
   });
 });
@@ -60,6 +60,36 @@ describe.each(NODES)('%s', (node) => {
   });
 });
 
+test("Node reads the libraries for Keras's files only when they are needed", async () => {
+  const script = `const tl = require('tensorloom');
+    const show = () => console.log(String(Object.keys(require.cache)).match(/(?<=node-)[\\w-]+(?=\\.cjs)/g).sort().join());
+    tl.loadModel('frozen.pb')
+      .then(() => show(tl.keras.layers.dense(1)))
+      .then(() => tl.loadModel('strokes.keras'))
+      .then((model) => (show(), model.save({ format: 'keras' })))
+      .then(show);`;
+  expect((await runInConsumer(process.execPath, '-e', script)).trim().split('\n')).toEqual([
+    'bundle',
+    'bundle,hdf5-reader,zip',
+    'bundle,hdf5-reader,hdf5-writer,zip',
+  ]);
+});
+
+test('wasmUrl locates the HDF5 writer too, and a failure names it', async () => {
+  const script = `const tl = require('tensorloom');
+    let isThere = false;
+    const wasmUrl = (name) => name.includes('hdf5') && !isThere ? 'absent' : require.resolve('tensorloom/' + name);
+    tl.init({ wasmUrl }).then(async () => {
+      const model = await tl.loadModel('strokes.keras');
+      await model.save({ format: 'keras' }).catch((error) => console.log(error.message));
+      isThere = true;
+      console.log('Then', String.fromCharCode(...(await model.save({ format: 'keras' })).slice(0, 2)));
+    });`;
+  expect(await runInConsumer(process.execPath, '-e', script)).toMatch(
+    /absent.*tensorloom\.hdf5\.wasm.*wasmUrl.*\nThen PK/,
+  );
+});
+
 test('npx runs the command line', async () => {
   const args = ['tensorloom', 'run', 'frozen.pb', '-i', '[2]', '-o', 'logits', '--json'];
   const { logits } = JSON.parse(await runInConsumer('npx', '--offline', '--no', '--', ...args));
@@ -69,7 +99,7 @@ test('npx runs the command line', async () => {
 describe.each(['node', 'jsdom'])('in the %s environment', (environment) => {
   test('Jest', async () => {
     const args = ['--env', environment, '--no-cache', '--json', 'jest.spec'];
-    expect(JSON.parse(await runTool('jest', ...args))).toMatchObject({ numPassedTests: 4 });
+    expect(JSON.parse(await runTool('jest', ...args))).toMatchObject({ numPassedTests: 5 });
   });
 
   test('Vitest', async () => {

@@ -7,6 +7,8 @@ import { pathToFileURL } from 'node:url';
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
+import { refusal } from '../support/errors.js';
+import { saveWithFault } from '../support/failing-disk.js';
 import { casesOf, expectKerasAnswers, FAMILIES, loadCase } from '../support/keras-cases.js';
 import { configIn, loadKeras } from '../support/keras-saving.js';
 import { batchFor, feedsFor, Scale, WIRINGS } from '../support/keras-wirings.js';
@@ -17,7 +19,6 @@ const AS_KERAS = { format: 'keras' } as const;
 
 const small = () => sequential([input({ shape: [3] }), layers.dense(2)]);
 const valuesOf = ({ weights }: tl.keras.KerasModel) => weights.map((each) => each.array());
-const refusal = (code: string, text: RegExp) => ({ code, message: expect.stringMatching(text) });
 
 async function savedAndOpened(model: tl.keras.KerasModel, options?: tl.LoadModelOptions) {
   const saved = await model.save(AS_KERAS);
@@ -66,7 +67,7 @@ describe('the destination', () => {
   test('is refused if it is an .h5 file, a folder, or no place at all', async () => {
     const [model, folder] = [small(), scratchFolder()];
     mkdirSync(join(folder, 'a.keras'));
-    const attempts: [() => Promise<unknown>, string, RegExp][] = [
+    const attempts: [() => Promise<unknown>, tl.ErrorCode, RegExp][] = [
       [() => model.save(join(folder, 'a.h5')), 'UNIMPLEMENTED', /\.h5 .*\.keras/],
       [() => model.save(join(folder, 'a.keras')), 'FAILED_PRECONDITION', /a folder has that name/],
       [() => model.save(3 as never), 'INVALID_ARGUMENT', /a path or a handle/],
@@ -74,8 +75,20 @@ describe('the destination', () => {
       [() => model.save({ zipped: true } as never), 'INVALID_ARGUMENT', /no option 'zipped'/],
     ];
     for (const [save, code, text] of attempts)
-      await expect(save()).rejects.toMatchObject(refusal(code, text));
+      await expect(save()).rejects.toThrow(refusal(code, text));
     expect(readdirSync(folder, { recursive: true })).toEqual(['a.keras']);
+  });
+
+  test.each(['hiccup', 'death'] as const)('is the old or the new file after a %s', async (fault) => {
+    const [older, newer, path] = [small(), small(), join(scratchFolder(), 'a.keras')];
+    for (let count = 0, metFault = true; metFault; count++) {
+      await older.save(path);
+      const ended = await saveWithFault(fault, count, () => newer.save(path));
+      const allowed = ended.isSaved ? [newer] : [older, newer];
+      expect(allowed.map(valuesOf)).toContainEqual(valuesOf(await loadKeras(path)));
+      metFault = ended.metFault;
+      expect(metFault || count > 2).toBe(true);
+    }
   });
 
   test('gets the values at the call, and those of the last call win', async () => {
@@ -114,7 +127,7 @@ describe('what Keras could not open is refused, and the old file stays', () => {
     const path = join(scratchFolder(), 'a.keras');
     await small().save(path);
     const before = readFileSync(path);
-    await expect(make().save(path)).rejects.toMatchObject(error);
+    await expect(make().save(path)).rejects.toThrow(error);
     expect(readFileSync(path).equals(before)).toBe(true);
   });
 });

@@ -56,7 +56,10 @@ export class Jobs {
   readonly #jobs: object[] = [];
   #answers: { value?: unknown; error?: string }[] = [];
 
-  /** `kind` is a function of answer_jobs.py. Returns what gives the answer after `run`. */
+  /** `script` is in this folder. */
+  constructor(private readonly script = 'answer_jobs.py') {}
+
+  /** `kind` is a function of the script. Returns what gives the answer after `run`. */
   add<Answer>(kind: string, args: object): () => Answer {
     const index = this.#jobs.push({ kind, args }) - 1;
     return () => {
@@ -68,6 +71,6 @@ export class Jobs {
 
   run(): void {
     const input = JSON.stringify(this.#jobs);
-    this.#answers = JSON.parse(runPython('tests/interop/support/answer_jobs.py', [], input));
+    this.#answers = JSON.parse(runPython(`tests/interop/support/${this.script}`, [], input));
   }
 }

@@ -14,6 +14,14 @@ async function threadsAtWork(tl) {
   }
 }
 
+/** What a Keras model answers once it has been saved and opened again. */
+async function throughKerasFile({ keras, loadModel }) {
+  const model = keras.sequential([keras.input({ shape: [1] }), keras.layers.dense(1)]);
+  model.setWeights([[[3]], [1]]);
+  const copy = await loadModel(await model.save({ format: 'keras' }));
+  return copy.apply([[2]]).array();
+}
+
 export async function exercise(tl, webgpu) {
   await tl.init({ threads: 2 });
   const built = new tl.Graph();
@@ -22,6 +30,7 @@ export async function exercise(tl, webgpu) {
   return {
     words: tl.gather(['a', 'é'], [1, 0]).array(),
     squares: (await model.runAsync([2, 3]))['Square:0'].array(),
+    keras: await throughKerasFile(tl),
     threads: await threadsAtWork(tl),
     // Both entry points must share one copy of the state, and so of this class.
     isShared: await webgpu

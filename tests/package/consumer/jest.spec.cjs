@@ -24,6 +24,13 @@ test('a SavedModel loads, and is saved again', async () => {
   expect(copy.variables).toHaveLength(3);
 });
 
+test('a Keras file loads, and is saved again', async () => {
+  const model = await tl.loadModel('strokes.keras');
+  const copy = await tl.loadModel(await model.save({ format: 'keras' }));
+  expect(copy.weights.map((each) => each.array())).toEqual(model.weights.map((each) => each.array()));
+  expect(copy.weights).toHaveLength(9);
+});
+
 test('the WebGPU entry point shares the state', async () => {
   const gpu = { requestAdapter: async () => null };
   await expect(require('tensorloom/webgpu').enableWebGPU({ gpu })).rejects.toThrow(tl.OpError);

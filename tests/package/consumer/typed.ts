@@ -17,5 +17,10 @@ export async function main(): Promise<tl.Tensor> {
   await tl.loadModel(1);
   // @ts-expect-error Internals are not part of the types.
   void y.handle;
+  const layered = tl.keras.sequential([tl.keras.input({ shape: [2] }), tl.keras.layers.dense(1)]);
+  const file: Uint8Array = await layered.save({ format: 'keras' });
+  await tl.loadModel(file);
+  // @ts-expect-error There is no such format.
+  await layered.save('model.h5', { format: 'h5' });
   return y;
 }

@@ -7,6 +7,7 @@ test('the package works', { timeout: 60_000 }, async () => {
   expect(await exercise(tl, webgpu)).toEqual({
     words: ['é', 'a'],
     squares: [4, 9],
+    keras: [[7]],
     threads: 2,
     isShared: true,
   });

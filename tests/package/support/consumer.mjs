@@ -13,6 +13,7 @@ export const installed = join(consumer, 'node_modules/tensorloom');
 export const exercised = (threads) => ({
   words: ['é', 'a'],
   squares: [4, 9],
+  keras: [[7]],
   threads,
   isShared: true,
 });

@@ -7,8 +7,9 @@ import { root } from '../../../scripts/lib/paths.mjs';
 import { run } from '../../../scripts/lib/process.mjs';
 
 const MODELS = {
-  'frozen.pb': 'graphs/embedding_classifier.pb',
-  saved_model: 'training/fine_tuning_model',
+  'frozen.pb': 'tests/fixtures/graphs/embedding_classifier.pb',
+  saved_model: 'tests/fixtures/training/fine_tuning_model',
+  'strokes.keras': 'examples/strokes.keras',
 };
 
 /** Returns a new folder that holds a copy of tests/package/consumer, and models to load. */
@@ -16,7 +17,7 @@ export function makeConsumer() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tensorloom-consumer-')));
   cpSync(join(root, 'tests/package/consumer'), folder, { recursive: true });
   for (const [name, fixture] of Object.entries(MODELS)) {
-    cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
+    cpSync(join(root, fixture), join(folder, name), { recursive: true });
   }
   return folder;
 }
