@@ -1,12 +1,11 @@
 // What is saved here opens in real TensorFlow, with the same answers, and the other way round.
 
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import * as tl from 'tensorloom';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 
 import { range } from '../api/support/indexing.js';
 import { batchAt, embeddingRun, savedFixture } from '../api/support/saving.js';
@@ -16,10 +15,10 @@ import {
   decodeAll,
   encode,
   encodeAll,
-  Jobs,
   toBase64,
   type EncodedTensors,
 } from './support/tensorflow.js';
+import { testsWithPython } from './support/with-python.js';
 
 type Tensors = Record<string, tl.Tensor>;
 
@@ -37,18 +36,7 @@ interface Recorded {
 const MODELS = fileURLToPath(new URL('../../../shared/conformance/models', import.meta.url));
 const IDS = { inputSignature: [{ name: 'ids', dtype: 'int32', shape: [null] }] } as const;
 
-const scratch = mkdtempSync(join(tmpdir(), 'tensorloom-'));
-const jobs = new Jobs();
-const preparations: (() => Promise<unknown>)[] = [];
-
-/** `prepare` adds jobs before TensorFlow starts, and returns the check of their answers. */
-function testWithTensorFlow(name: string, prepare: (folder: string) => Promise<() => unknown>) {
-  const folder = join(scratch, String(preparations.length));
-  let prepared: ReturnType<typeof prepare>;
-  // A failure belongs to its own test.
-  preparations.push(() => (prepared = prepare(folder)).catch(() => undefined));
-  test(name, async () => void (await (await prepared)()));
-}
+const { jobs, testWithPython: testWithTensorFlow } = testsWithPython();
 
 function expectSame(actual: Tensors, expected: Tensors, { rtol, atol } = { rtol: 0, atol: 1e-6 }) {
   expect(Object.keys(expected)).not.toEqual([]);
@@ -87,14 +75,6 @@ async function askFrozen(model: tl.Model, signature: string, inputs: Tensors) {
     feeds: await encodeAll(Object.entries(inputs).map(([k, x]) => [declared.inputs[k].name, x])),
   });
 }
-
-beforeAll(async () => {
-  await tl.init();
-  for (const prepare of preparations) await prepare();
-  jobs.run();
-}, 900_000);
-
-afterAll(() => rmSync(scratch, { recursive: true }));
 
 describe('checkpoints', () => {
   async function everyKind() {
