@@ -12,6 +12,7 @@ import { toTensor, type Operand } from '../../values/operand.js';
 import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
+import { notInKeras3 } from '../layers/not-in-keras3.js';
 import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
 import { withStoredParts } from '../parts/stored-parts.js';
 import { sharedEntry } from '../saving/sharing.js';
@@ -110,6 +111,11 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   /** @internal */
   dialect: Dialect = 'keras3';
   /**
+   * What it has been seen to do that no layer of Keras 3 does, and so no `.keras` file can hold.
+   * @internal
+   */
+  departure: string | undefined;
+  /**
    * How a file named a layer that `customObjects` supplied.
    * @internal
    */
@@ -195,10 +201,11 @@ export abstract class Layer<Config extends object = object> extends Weighted {
 
   /** Its settings as Keras 3 stores them. */
   getConfig(): StoredConfig {
+    if (this.departure) throw notInKeras3(this, this.departure);
     const { name, trainable, policy } = this;
     // A class of one's own decides what its settings mean.
     const isKnown = (this.constructor as LayerClass).defaults !== undefined;
-    const config = isKnown ? withStoredParts(this.config, this.#isBuilt) : this.config;
+    const config = isKnown ? withStoredParts(this) : this.config;
     const penalty = this.#activityRegularizer && { activityRegularizer: this.#activityRegularizer };
     const all = mapKeys({ name, trainable, dtype: policy.name, ...penalty, ...config }, snakeCase);
     return serializeValue(all, `A setting of the layer '${name}'`) as StoredConfig;

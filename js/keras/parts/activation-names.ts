@@ -5,6 +5,8 @@ import { abs, exp, sigmoid, square, tanh } from '../../ops/math-functions.js';
 import { cos, sin } from '../../ops/math-trigonometry.js';
 import type { Tensor } from '../../values/tensor.js';
 import { isSerialized, snakeCase } from '../engine/config.js';
+import type { PolicyName } from '../engine/policy.js';
+import { isLegacyHardSigmoidLayer, legacyHardSigmoidLayer } from '../saving/legacy-hard-sigmoid.js';
 import * as composed from './activation-functions.js';
 
 export const ACTIVATIONS: Record<string, (x: Tensor) => Tensor> = {
@@ -56,8 +58,6 @@ const ALIASES: Record<string, string> = {
   swish: 'silu',
 };
 
-const LEGACY_MODULE = 'keras._legacy.backend';
-
 const storedFunction = (module: string, name: string) => ({
   module,
   class_name: 'function',
@@ -71,7 +71,6 @@ const STORED: Record<string, object> = {
   cos: storedFunction('keras.ops', 'cos'),
   sin: storedFunction('keras.ops', 'sin'),
   square: storedFunction('keras.ops', 'square'),
-  legacy_hard_sigmoid: storedFunction(LEGACY_MODULE, 'hard_sigmoid'),
   gelu_new: {
     module: 'keras.src.ops.nn',
     class_name: 'Gelu',
@@ -90,9 +89,8 @@ export function activationName(given: unknown): string | undefined {
     if (className === 'Gelu' && module?.startsWith('keras.')) {
       return config.approximate === false ? 'gelu' : 'gelu_new';
     }
-    if (className !== 'function') return undefined;
-    const name = activationName(config);
-    return name === 'hard_sigmoid' && module === LEGACY_MODULE ? 'legacy_hard_sigmoid' : name;
+    if (isLegacyHardSigmoidLayer(given)) return 'legacy_hard_sigmoid';
+    return className === 'function' ? activationName(config) : undefined;
   }
   if (given === null) return 'linear';
   if (typeof given !== 'string') return undefined;
@@ -102,7 +100,8 @@ export function activationName(given: unknown): string | undefined {
 }
 
 /** A built-in one as Keras 3 stores it. Any other is returned. */
-export function serializeActivation(option: unknown): unknown {
+export function serializeActivation(option: unknown, policy: PolicyName): unknown {
   const name = activationName(option);
+  if (name === 'legacy_hard_sigmoid') return legacyHardSigmoidLayer(policy);
   return name === undefined ? option : (STORED[name] ?? name);
 }

@@ -41,13 +41,13 @@ function argumentsOfLayer({ layer, inputs, options }: LayerCall): StoredCall {
         'predicts. Save the model as a SavedModel',
     );
   }
-  const [args, kwargs] = layer.storedCall(inputs, { ...options, training: false });
-  if (!isFunctional(layer)) return [args, kwargs];
+  const [args, kwargs] = layer.storedCall(inputs, options);
+  if (!isFunctional(layer)) return [args, { ...kwargs, training: false }];
   const { inputs: declared, flatInputs } = layer.wiring;
   const given = layer.orderInputs(inputs as KerasTensor);
   // A cast would drop the mask that a tensor has.
   if (given.every(({ dtype }, i) => dtype === flatInputs[i].dtype)) kwargs.mask ??= [null];
-  return [[mapInstances(KerasTensor, declared, (_, i) => given[i])], kwargs];
+  return [[mapInstances(KerasTensor, declared, (_, i) => given[i])], { ...kwargs, training: false }];
 }
 
 function functionalConfig(network: Network): StoredConfig {

@@ -51,12 +51,13 @@ function configOf(network: Network, training: TrainingState | undefined): string
 }
 
 export async function snapshotOf(
-  { network, isDisposed }: LayeredModel,
+  model: LayeredModel,
   readTraining: () => TrainingState | undefined,
 ): Promise<ArchiveParts> {
-  if (isDisposed) throw new OpError('FAILED_PRECONDITION', 'This model has been disposed');
-  // It throws if the model has no input, and so no weights.
-  void network.wiring;
+  const { network } = model;
+  // Building the graph refuses a model that is disposed or has no input. It also gives the layers
+  // their masks, by which they find whether Keras 3 would do the same as they do.
+  void model.loaded;
   const reads = new Map<string, Promise<Hdf5Array>[]>();
   const assets = new Map<string, Uint8Array>();
   const read = (path: string, values: readonly Tensor[]) =>

@@ -33,10 +33,10 @@ abstract class Elementwise extends Merge {
    * @internal
    */
   protected presenceOf(inputs: Tensor[]): Masks {
-    return inputs.map((x) => {
-      const mask = this.dialect === 'keras3' ? maskOf(x) : undefined;
-      return mask && expandDims(mask, -1);
-    });
+    const masks = inputs.map(maskOf);
+    if (this.dialect === 'keras3') return masks.map((mask) => mask && expandDims(mask, -1));
+    if (masks.some(Boolean)) this.departure = 'combines masked steps like any others';
+    return masks.map(() => undefined);
   }
 }
 

@@ -49,7 +49,10 @@ export abstract class Merge<Config extends object = object> extends Layer<Config
   protected combineMasks(masks: Masks): Tensor | undefined {
     const given = masks.filter((mask) => mask !== undefined);
     if (given.length === 0) return undefined;
-    if (this.dialect !== 'keras3') return given.reduce((a, b) => logicalAnd(a, b));
+    if (this.dialect !== 'keras3') {
+      if (new Set(masks).size > 1) this.departure = 'keeps only the steps that all masks keep';
+      return given.reduce((a, b) => logicalAnd(a, b));
+    }
     return given.length < masks.length ? undefined : given.reduce((a, b) => logicalOr(a, b));
   }
 }

@@ -113,6 +113,7 @@ export class GroupNormalization extends Normalizing<GroupNormalizationConfig> {
     const inGroups = (whole: Tensor) => reshapeTo(whole, sizes.toSpliced(axis, 1, ...this.#split));
     const grouped = inGroups(widened(x));
     const others = indicesTo(sizes.length + 1).filter((each) => each !== 0 && each !== axis);
+    if (mask && this.dialect === 'keras2') this.departure = 'leaves out what is masked';
     const statistics =
       mask && this.dialect === 'keras2'
         ? maskedMoments(

@@ -38,7 +38,8 @@ abstract class GlobalAveragePooling extends GlobalPooling {
 
   call(x: Tensor, { mask }: Call): Tensor {
     const floats = asDType(x, this.computeDType);
-    // TensorFlow.js takes no notice of a mask.
+    if (mask && this.rank === 1 && this.dialect === 'tfjs')
+      this.departure = 'takes no notice of a mask';
     if (!mask || this.rank > 1 || this.dialect === 'tfjs')
       return reduceMean(floats, this.overSpace);
     const isKept = expandDims(asDType(mask as Tensor, 'bool'), this.isChannelsFirst ? 1 : 2);

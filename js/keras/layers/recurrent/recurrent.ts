@@ -94,7 +94,7 @@ export abstract class Recurrent<
    * What it has done that Keras 3's layer would not.
    * @internal
    */
-  departure = this.config.timeMajor ? 'has time as its first axis' : undefined;
+  override departure = this.config.timeMajor ? 'has time as its first axis' : undefined;
   /**
    * With the batch and time, if the cell takes only one.
    * @internal
@@ -180,7 +180,6 @@ export abstract class Recurrent<
   }
 
   override getConfig(): StoredConfig {
-    if (this.departure) throw notInKeras3(this, this.departure);
     const config = without(super.getConfig(), 'time_major', 'num_constants');
     // TensorFlow.js ignores it, whatever the length.
     return this.dialect === 'tfjs' ? { ...config, unroll: false } : config;

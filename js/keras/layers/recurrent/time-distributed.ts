@@ -4,7 +4,6 @@ import { mul } from '../../../ops/math-arithmetic.js';
 import { reduceAny } from '../../../ops/reductions.js';
 import { leavesOf } from '../../../trace/nest.js';
 import { Tensor } from '../../../values/tensor.js';
-import type { StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import { Layer, type Call, type LayerOptions } from '../../engine/layer.js';
 import { maskOf, withMask, type Mask } from '../../engine/masks.js';
@@ -31,7 +30,6 @@ export class TimeDistributed extends Layer<TimeDistributedConfig> {
   static override readonly defaults = { layer: undefined };
   override supportsMasking = true;
   readonly layer: Layer;
-  #departure: string | undefined;
 
   constructor(options: LayerOptions & TimeDistributedConfig) {
     super(options);
@@ -54,7 +52,7 @@ export class TimeDistributed extends Layer<TimeDistributedConfig> {
       ? this.#stepByStep(inputs, masks)
       : this.#allAtOnce(inputs, masks);
     if (flat.length > 1 || !(outputs instanceof Tensor)) {
-      this.#departure = 'has several inputs or outputs';
+      this.departure = 'has several inputs or outputs';
     }
     return outputs;
   }
@@ -62,13 +60,8 @@ export class TimeDistributed extends Layer<TimeDistributedConfig> {
   override computeMask(_: Nested<Tensor>, call: Call): Mask {
     const mask = leavesOf(call.mask)[0] as Tensor | undefined;
     if (!mask || this.dialect !== 'keras2' || mask.rank === 2) return mask;
-    this.#departure = 'reduces a mask to one value for each step';
+    this.departure = 'reduces a mask to one value for each step';
     return reduceAny(mask, { axis: [...mask.shape!.keys()].slice(2) });
-  }
-
-  override getConfig(): StoredConfig {
-    if (this.#departure) throw notInKeras3(this, this.#departure);
-    return super.getConfig();
   }
 
   /** @internal */
@@ -113,7 +106,7 @@ export class TimeDistributed extends Layer<TimeDistributedConfig> {
       // Only Keras 2 passes on a mask that is made inside.
       const made = this.dialect === 'keras2' ? maskOf(y) : undefined;
       if (!made || instancesIn(Tensor, mask).includes(made)) return unfold(y);
-      this.#departure = 'passes on the mask of the layer inside it';
+      this.departure = 'passes on the mask of the layer inside it';
       return withMask(unfold(y), unfold(made));
     });
   }
