@@ -121,10 +121,22 @@ function numberingOf(
   made: Map<string, { layer: Layer; calls: unknown[] }>,
   dialect: Dialect,
 ): (layer: Layer, isOutput: boolean) => number {
-  if (dialect === 'keras3') {
-    return (layer, isOutput) => Number(isOutput && layer instanceof Functional);
-  }
   const all = [[...made.values()].map(({ calls }) => calls), readReferences(config.output_layers)];
+  if (dialect === 'keras3') {
+    const own = (layer: Layer, isOutput: boolean) =>
+      Number(isOutput && layer instanceof Functional);
+    // For Keras to load it, a file must also count the calls that other models make of a shared layer.
+    const shared = (config.layers as StoredLayer[]).filter((each) => each.shared_object_id);
+    const firsts = new Map(shared.map(({ name }) => [made.get(name!)?.layer, Infinity]));
+    all.forEach((nest, index) => {
+      for (const { layer: name, call } of instancesIn(Reference, nest)) {
+        const layer = made.get(name)?.layer;
+        if (!layer || !firsts.has(layer)) continue;
+        firsts.set(layer, Math.min(firsts.get(layer)!, call - own(layer, index === 1)));
+      }
+    });
+    return (layer, isOutput) => own(layer, isOutput) + (firsts.get(layer) ?? 0);
+  }
   const fromZero = new Set<Layer | undefined>();
   for (const { layer, call } of instancesIn(Reference, all)) {
     if (call === 0) fromZero.add(made.get(layer)?.layer);

@@ -26,7 +26,7 @@ import { maskOf, type Mask } from '../../engine/masks.js';
 import type { Dims, Nested } from '../../engine/nested.js';
 import { requireRank } from '../checks.js';
 import { asDType } from '../precision.js';
-import { notInKeras3, without } from '../stored-settings.js';
+import { without } from '../stored-settings.js';
 import { checkStates, initialStatesOf, stepperOf, type RNNCell } from './cell.js';
 import { scan, type ScanOptions } from './scan.js';
 import { sizeAlong } from '../shapes.js';

@@ -9,7 +9,6 @@ import { Layer, type Call, type LayerOptions } from '../../engine/layer.js';
 import { maskOf, withMask, type Mask } from '../../engine/masks.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from '../../engine/nested.js';
 import { requireRank } from '../checks.js';
-import { notInKeras3 } from '../stored-settings.js';
 import { reshapeTo, sizesOf } from '../shapes.js';
 
 export interface TimeDistributedConfig {
