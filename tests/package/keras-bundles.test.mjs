@@ -68,7 +68,10 @@ describe.each([
     const load = (files) => page.evaluate((all) => globalThis.load(all), Object.entries(files));
     const fileNamed = (name) => ({ [name]: readFileSync(join(consumer, name), 'latin1') });
     await page.goto(server.url);
-    await page.addScriptTag({ url: '/main.js', type: bundler === 'webpack' ? undefined : 'module' });
+    await page.addScriptTag({
+      url: '/main.js',
+      type: bundler === 'webpack' ? undefined : 'module',
+    });
 
     await load(fileNamed('frozen.pb'));
     expect(await fetched()).toEqual([]);

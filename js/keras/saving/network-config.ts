@@ -47,7 +47,10 @@ function argumentsOfLayer({ layer, inputs, options }: LayerCall): StoredCall {
   const given = layer.orderInputs(inputs as KerasTensor);
   // A cast would drop the mask that a tensor has.
   if (given.every(({ dtype }, i) => dtype === flatInputs[i].dtype)) kwargs.mask ??= [null];
-  return [[mapInstances(KerasTensor, declared, (_, i) => given[i])], { ...kwargs, training: false }];
+  return [
+    [mapInstances(KerasTensor, declared, (_, i) => given[i])],
+    { ...kwargs, training: false },
+  ];
 }
 
 function functionalConfig(network: Network): StoredConfig {

@@ -79,17 +79,20 @@ describe('the destination', () => {
     expect(readdirSync(folder, { recursive: true })).toEqual(['a.keras']);
   });
 
-  test.each(['hiccup', 'death'] as const)('is the old or the new file after a %s', async (fault) => {
-    const [older, newer, path] = [small(), small(), join(scratchFolder(), 'a.keras')];
-    for (let count = 0, metFault = true; metFault; count++) {
-      await older.save(path);
-      const ended = await saveWithFault(fault, count, () => newer.save(path));
-      const allowed = ended.isSaved ? [newer] : [older, newer];
-      expect(allowed.map(valuesOf)).toContainEqual(valuesOf(await loadKeras(path)));
-      metFault = ended.metFault;
-      expect(metFault || count > 2).toBe(true);
-    }
-  });
+  test.each(['hiccup', 'death'] as const)(
+    'is the old or the new file after a %s',
+    async (fault) => {
+      const [older, newer, path] = [small(), small(), join(scratchFolder(), 'a.keras')];
+      for (let count = 0, metFault = true; metFault; count++) {
+        await older.save(path);
+        const ended = await saveWithFault(fault, count, () => newer.save(path));
+        const allowed = ended.isSaved ? [newer] : [older, newer];
+        expect(allowed.map(valuesOf)).toContainEqual(valuesOf(await loadKeras(path)));
+        metFault = ended.metFault;
+        expect(metFault || count > 2).toBe(true);
+      }
+    },
+  );
 
   test('gets the values at the call, and those of the last call win', async () => {
     const [model, folder] = [small(), scratchFolder()];

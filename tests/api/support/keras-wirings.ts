@@ -51,7 +51,10 @@ export const WIRINGS: Record<string, () => tl.keras.KerasModel> = {
 
   'objects of inputs and outputs, and an input that is not used'() {
     const [b, a] = [vector('b'), vector('a')];
-    const inner = model({ inputs: { b, a }, outputs: { y: dense().apply(a), x: dense().apply(b) } });
+    const inner = model({
+      inputs: { b, a },
+      outputs: { y: dense().apply(a), x: dense().apply(b) },
+    });
     const [first, second, third] = ['first', 'second', 'third'].map(vector);
     const { x, y } = inner.apply<Record<string, tl.keras.KerasTensor>>([second, first]);
     return model({ inputs: { third, first, second }, outputs: { z: dense().apply(x), y } });

@@ -27,7 +27,9 @@ test('a SavedModel loads, and is saved again', async () => {
 test('a Keras file loads, and is saved again', async () => {
   const model = await tl.loadModel('strokes.keras');
   const copy = await tl.loadModel(await model.save({ format: 'keras' }));
-  expect(copy.weights.map((each) => each.array())).toEqual(model.weights.map((each) => each.array()));
+  expect(copy.weights.map((each) => each.array())).toEqual(
+    model.weights.map((each) => each.array()),
+  );
   expect(copy.weights).toHaveLength(9);
 });
 

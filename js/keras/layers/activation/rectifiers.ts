@@ -96,7 +96,11 @@ export class ThresholdedReLU extends Layer<{ theta: number }> {
   override serialize(): Serialized {
     const stored = super.serialize();
     const { theta: threshold, ...rest } = stored.config;
-    return { ...stored, class_name: 'ReLU', config: { ...rest, max_value: null, negative_slope: 0, threshold } };
+    return {
+      ...stored,
+      class_name: 'ReLU',
+      config: { ...rest, max_value: null, negative_slope: 0, threshold },
+    };
   }
 }
 
