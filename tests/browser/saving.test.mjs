@@ -1,4 +1,4 @@
-// Checkpoints and SavedModels in the origin-private file system.
+// Checkpoints and models in the origin-private file system.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 
 import { chromiumPath, launchChromium } from './support/chromium.mjs';
@@ -36,6 +36,18 @@ async function runModel(name) {
     (model) => model.run().output_0.array(),
     ({ code }) => code,
   );
+}
+
+/** Runs in the page. Saves by the file's handle or its folder's, and gives the weight there. */
+async function saveKeras({ weight, through }) {
+  const { keras, loadModel } = globalThis.tl;
+  const folder = await navigator.storage.getDirectory();
+  const file = await folder.getFileHandle('model.keras', { create: true });
+  const model = keras.sequential([keras.input({ shape: [1] }), keras.layers.dense(1)]);
+  model.setWeights([[[weight ?? 0]], [0]]);
+  if (through === 'file') await model.save(file);
+  if (through === 'folder') await model.save(folder, { format: 'keras' });
+  return (await loadModel(await file.getFile())).weights[0].array()[0][0];
 }
 
 describe.runIf(chromiumPath)('the origin-private file system', () => {
@@ -117,6 +129,13 @@ describe.runIf(chromiumPath)('the origin-private file system', () => {
     expect(await page.evaluate(runModel, name)).toEqual(count < 3 ? [1, 1] : [2, 2]);
     await page.evaluate(saveModel, { name, version: 3 });
     expect(await page.evaluate(runModel, name)).toEqual([3, 3]);
+  });
+
+  test.each(['file', 'folder'])("keeps a whole .keras file, by a %s's handle", async (through) => {
+    expect(await page.evaluate(saveKeras, { weight: 1, through })).toBe(1);
+    await closeDuring(0, saveKeras, { weight: 2, through });
+    expect(await page.evaluate(saveKeras, {})).toBe(1);
+    expect(await page.evaluate(saveKeras, { weight: 3, through })).toBe(3);
   });
 
   test('holds a SavedModel', async () => {
