@@ -12,7 +12,7 @@ import { toTensor, type Operand } from '../../values/operand.js';
 import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
-import { notInKeras3 } from '../layers/stored-settings.js';
+import { notInKeras3 } from '../layers/not-in-keras3.js';
 import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
 import { withStoredParts } from '../parts/stored-parts.js';
 import { sharedEntry } from '../saving/sharing.js';

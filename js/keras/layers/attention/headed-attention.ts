@@ -17,7 +17,8 @@ import type { RegularizerOption } from '../../parts/regularizers.js';
 import { knownSize, requireCounts, requireRank } from '../checks.js';
 import { EinsumDense } from '../core/einsum-dense.js';
 import { KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
-import { notInKeras3, without } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
+import { without } from '../stored-settings.js';
 import { equationsFor, letters, weigh, type Hiding } from './attend.js';
 import { allOf, asMask, distances } from './masks.js';
 

@@ -5,7 +5,7 @@ import { reduceSum } from '../../../ops/reductions.js';
 import { reshape } from '../../../ops/shape.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { StoredConfig } from '../../engine/config.js';
-import { notInKeras3 } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
 import type { CellValues, GatedCell, CellSettings } from './gated-cell.js';
 import { GRU, GRUCell, type GRUConfig } from './gru.js';
 import { LSTM, LSTMCell, type LSTMConfig } from './lstm.js';

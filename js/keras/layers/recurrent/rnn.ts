@@ -1,7 +1,7 @@
 import type { Dialect, StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import { COMMON_OPTIONS } from '../../engine/layer.js';
-import { notInKeras3 } from '../stored-settings.js';
+import { notInKeras3 } from '../not-in-keras3.js';
 import { checkCell, type RNNCell } from './cell.js';
 import { GatedCell } from './gated-cell.js';
 import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
