@@ -1,16 +1,12 @@
 // Shapes of which only some sizes are known while the graph is built.
 
-import { reshape, shape } from '../../ops/shape.js';
+import { reshape } from '../../ops/shape.js';
 import type { Tensor } from '../../values/tensor.js';
 import { knownRank } from './checks.js';
+import { sizeAlong, type Size } from './size-along.js';
 
-/** A number, or an `int32` scalar for a size that varies. */
-export type Size = number | Tensor;
-
-export function sizesOf(x: Tensor): Size[] {
-  knownRank(x.shape);
-  return x.shape!.map((size, axis) => size ?? shape(x).slice(`${axis}`));
-}
+export const sizesOf = (x: Tensor): Size[] =>
+  indicesTo(knownRank(x.shape)).map((axis) => sizeAlong(x, axis));
 
 /** `sizes` must have room for just the elements of `x`, so one that varies need not be computed. */
 export function reshapeTo(x: Tensor, sizes: readonly Size[]): Tensor {

@@ -21,8 +21,9 @@ export class Softmax extends Layer<{ axis: number | readonly number[] }> {
     const isKept = mask.dtype === 'bool' ? mask : greater(widened(mask), 0.5);
     const least = x.dtype === 'float16' ? -3e4 : -1e9;
     const result = this.#probabilities(where(isKept, x, least));
-    // It makes a difference where everything is hidden.
-    return this.dialect === 'keras3' ? where(isKept, result, 0) : result;
+    if (this.dialect === 'keras3') return where(isKept, result, 0);
+    this.departure = 'gives no zeros where a mask hides everything';
+    return result;
   }
 
   #probabilities(x: Tensor): Tensor {

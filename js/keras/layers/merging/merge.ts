@@ -47,10 +47,10 @@ export abstract class Merge<Config extends object = object> extends Layer<Config
    * @internal
    */
   protected combineMasks(masks: Masks): Tensor | undefined {
+    if (new Set(masks).size === 1) return masks[0];
     const given = masks.filter((mask) => mask !== undefined);
-    if (given.length === 0) return undefined;
     if (this.dialect !== 'keras3') {
-      if (new Set(masks).size > 1) this.departure = 'keeps only the steps that all masks keep';
+      this.departure = 'keeps only the steps that all masks keep';
       return given.reduce((a, b) => logicalAnd(a, b));
     }
     return given.length < masks.length ? undefined : given.reduce((a, b) => logicalOr(a, b));

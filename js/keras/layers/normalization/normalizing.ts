@@ -12,10 +12,10 @@ import type { Operand } from '../../../values/operand.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
 import { Layer } from '../../engine/layer.js';
-import { knownRank } from '../checks.js';
+import { knownRank, knownSize } from '../checks.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { indicesTo } from '../shapes.js';
+import { countOf, indicesTo } from '../shapes.js';
 
 export interface ScaleAndCenter extends WeightSettings<'gamma'>, WeightSettings<'beta'> {
   /** Added to the variance. */
@@ -47,23 +47,18 @@ export function maskedMoments(x: Tensor, isKept: Tensor, axis: number[]): Moment
   return { mean, variance: div(total(square(where(isKept, sub(x, mean), 0))), count) };
 }
 
-/** The shape in which a weight for some axes of `x` broadcasts over it. */
-export function shapeAlong(x: Tensor, axes: number[], weight: Variable): number[] {
-  const sorted = axes.toSorted((a, b) => a - b);
-  const sizes = weight.rank === x.rank ? sorted.map((axis) => weight.shape![axis]) : weight.shape!;
-  return indicesTo(knownRank(x.shape))
-    .slice(sorted[0])
-    .map((axis) => {
-      const size = sizes[sorted.indexOf(axis)] ?? 1;
-      if (!sorted.includes(axis) || (x.shape![axis] ?? size) === size) return size;
-      throw invalidArgument(`It was built for inputs whose axis ${axis} has the size ${size}`);
-    });
-}
-
-/** A weight in the dtype of `x`, and in that shape. */
+/** A weight for some axes of `x`, in its dtype and in a shape that broadcasts over it. */
 export function alignedWith(x: Tensor, axes: number[], weight: Variable): Tensor {
-  const [value, shape] = [asDType(weight.read(), x.dtype), shapeAlong(x, axes, weight)];
-  return shape.length === weight.rank ? value : reshape(value, shape);
+  const sizeAt = (axis: number) =>
+    axes.length > 1 ? knownSize(x.shape, axis) : (x.shape![axis] ?? weight.size!);
+  const shape = indicesTo(knownRank(x.shape))
+    .slice(Math.min(...axes))
+    .map((axis) => (axes.includes(axis) ? sizeAt(axis) : 1));
+  if (countOf(shape) !== weight.size) {
+    throw invalidArgument(`It was built for inputs with ${weight.size} features`);
+  }
+  const value = asDType(weight.read(), x.dtype);
+  return String(shape) === String(weight.shape) ? value : reshape(value, shape);
 }
 
 export abstract class Normalizing<Config extends ScaleAndCenter> extends Layer<Config> {

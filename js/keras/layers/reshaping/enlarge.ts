@@ -9,7 +9,8 @@ import { expandDims, reshape, squeeze } from '../../../ops/shape.js';
 import { runOp } from '../../../values/dispatch.js';
 import type { Tensor } from '../../../values/tensor.js';
 import { asDType } from '../precision.js';
-import { indicesTo, reshapeTo, sizesOf, type Size } from '../shapes.js';
+import { indicesTo, reshapeTo, sizesOf } from '../shapes.js';
+import type { Size } from '../size-along.js';
 
 const times = (size: Size, factor: number) =>
   typeof size === 'number' ? size * factor : mul(size, factor);
