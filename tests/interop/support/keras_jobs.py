@@ -1,13 +1,9 @@
 """Reads a JSON list of jobs for Keras 3, and writes their answers."""
 
 import json
-import os
 import sys
 import traceback
 import warnings
-
-# With oneDNN, some einsums are wrong on some processors.
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import keras
 import tensorflow as tf
