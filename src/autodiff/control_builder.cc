@@ -38,6 +38,24 @@ std::string BranchOpName(CallKind kind, bool is_stateful) {
   return StrCat(is_stateful ? "" : "Stateless", kind == CallKind::kIf ? "If" : "Case");
 }
 
+Values AddOrExtend(GraphEmitter& outer, std::string_view op, const Values& inputs,
+                   const Attrs& attrs, Operation* extended) {
+  const OpEntry& entry = OpRegistry::Global().Get(op);
+  if (extended == nullptr) return outer.Emit(entry, inputs, attrs);
+  DTypes types;
+  std::vector<Output> added;
+  for (const Value& input : inputs) {
+    if (types.size() >= extended->inputs().size()) added.push_back(outer.Capture(input));
+    types.push_back(input.dtype());
+  }
+  // Old files call a library function by using its name as an op.
+  const OpEntry& own = extended->entry().is_implemented() ? extended->entry() : entry;
+  outer.graph()->ExtendNode(*extended, BoundOp::Bind(own, attrs, types), added);
+  Values outputs;
+  for (int i = 0; i < extended->num_outputs(); ++i) outputs.emplace_back(extended->output(i));
+  return outputs;
+}
+
 }  // namespace
 
 BranchBuilder::BranchBuilder(Graph& outer, CallKind kind, int num_branches)
@@ -45,7 +63,15 @@ BranchBuilder::BranchBuilder(Graph& outer, CallKind kind, int num_branches)
   for (int i = 0; i < num_branches; ++i) branches_.emplace_back(outer);
 }
 
-Values BranchBuilder::Finish(const Value& selector, const std::vector<Values>& results) {
+BranchBuilder::Argument& BranchBuilder::AddArgument(const TensorInfo& like, Value input) {
+  Argument& argument = arguments_.emplace_back();
+  for (FunctionBuilder& each : branches_) argument.by_branch.emplace_back(each.AddArgument(like));
+  argument.input = std::move(input);
+  return argument;
+}
+
+Values BranchBuilder::Finish(const Value& selector, const std::vector<Values>& results,
+                             Operation* extended) {
   std::vector<std::vector<Output>> outputs(branches_.size());
   std::vector<Output> captures;
   bool is_stateful = false;
@@ -64,11 +90,15 @@ Values BranchBuilder::Finish(const Value& selector, const std::vector<Values>& r
   std::vector<FunctionAttr> functions;
   functions.reserve(branches_.size());
   for (int i = 0; i < num_branches(); ++i) {
-    functions.push_back(branch(i).Finish("branch", {}, captures, outputs[i]));
+    std::vector<Output> arguments;
+    for (const Argument& argument : arguments_) arguments.push_back(argument.by_branch[i].output());
+    functions.push_back(branch(i).Finish("branch", arguments, captures, outputs[i]));
   }
 
   Attrs attrs{{"Tout", types}};
-  Values inputs(captures.begin(), captures.end());
+  Values inputs;
+  for (const Argument& argument : arguments_) inputs.push_back(argument.input);
+  inputs.insert(inputs.end(), captures.begin(), captures.end());
   if (kind_ == CallKind::kCall) {
     attrs.Set("f", functions[0]);
   } else {
@@ -81,9 +111,9 @@ Values BranchBuilder::Finish(const Value& selector, const std::vector<Values>& r
       attrs.Set("else_branch", functions[1]);
     }
   }
-  const EmitterScope emitting(outer_);
-  Values values = EmitAll(BranchOpName(kind_, is_stateful), inputs, attrs);
-  for (size_t i = 0; i < values.size(); ++i) {
+  const size_t first_new = extended != nullptr ? extended->num_outputs() : 0;
+  Values values = AddOrExtend(outer_, BranchOpName(kind_, is_stateful), inputs, attrs, extended);
+  for (size_t i = first_new; i < values.size(); ++i) {
     outer_.graph()->RefineShape(values[i].output(), common[i].shape);
     outer_.graph()->SetHandleInfo(values[i].output(), common[i].handle);
   }
@@ -98,7 +128,7 @@ LoopBuilder::LoopVariable& LoopBuilder::AddVariable(const TensorInfo& like, Valu
   return variable;
 }
 
-void LoopBuilder::Finish(const Value& predicate) {
+void LoopBuilder::Finish(const Value& predicate, Operation* extended) {
   const Output goes_on = OwnedBy(condition_, predicate);
   std::vector<Output> condition_arguments;
   std::vector<Output> body_arguments;
@@ -132,8 +162,8 @@ void LoopBuilder::Finish(const Value& predicate) {
       {"body", body_.Finish("body", body_arguments, captures, results)},
       {"output_shapes", shapes}};
   const bool is_stateful = condition_.is_stateful() || body_.is_stateful();
-  const EmitterScope emitting(outer_);
-  const Values outputs = EmitAll(is_stateful ? "While" : "StatelessWhile", inputs, attrs);
+  const Values outputs =
+      AddOrExtend(outer_, is_stateful ? "While" : "StatelessWhile", inputs, attrs, extended);
   for (size_t i = 0; i < variables_.size(); ++i) variables_[i].final = outputs[i];
 }
 

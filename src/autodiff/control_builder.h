@@ -11,18 +11,30 @@ namespace tensorloom {
 // A call is a conditional with one branch.
 class BranchBuilder {
  public:
+  struct Argument {
+    Values by_branch;
+    // For the caller to set.
+    Value input;
+  };
+
   BranchBuilder(Graph& outer, CallKind kind, int num_branches);
 
   FunctionBuilder& branch(int index) { return branches_[index]; }
   int num_branches() const { return static_cast<int>(branches_.size()); }
 
-  // Adds the node, given each branch's results. A call has no selector.
-  Values Finish(const Value& selector, const std::vector<Values>& results);
+  // An input that comes before those that the branches capture. The reference stays valid.
+  Argument& AddArgument(const TensorInfo& like, Value input = {});
+
+  // Adds the node, given each branch's results. A call has no selector. If a node is `extended`,
+  // it takes the new one's place: its inputs and outputs must be the first of these.
+  Values Finish(const Value& selector, const std::vector<Values>& results,
+                Operation* extended = nullptr);
 
  private:
   GraphEmitter outer_;
   CallKind kind_;
   std::deque<FunctionBuilder> branches_;
+  std::deque<Argument> arguments_;
 };
 
 class LoopBuilder {
@@ -47,8 +59,8 @@ class LoopBuilder {
   LoopVariable& AddVariable(const TensorInfo& like, Value initial = {});
   std::deque<LoopVariable>& variables() { return variables_; }
 
-  // Adds the node, given the condition's result.
-  void Finish(const Value& predicate);
+  // Adds the node, given the condition's result. `extended` is as for a BranchBuilder.
+  void Finish(const Value& predicate, Operation* extended = nullptr);
 
  private:
   GraphEmitter outer_;

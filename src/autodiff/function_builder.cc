@@ -75,13 +75,6 @@ Output FunctionBuilder::Capture(const Value& value) {
   return stand_ins_[value.identity()] = stand_in;
 }
 
-Output FunctionBuilder::CapturedAs(Output argument) const {
-  for (const Output outer_value : captured_) {
-    if (arguments_.at(&outer_value.info()) == argument) return outer_value;
-  }
-  return {};
-}
-
 FunctionAttr FunctionBuilder::Finish(std::string name, std::vector<Output> arguments,
                                      std::span<const Output> captures,
                                      std::vector<Output> results) {

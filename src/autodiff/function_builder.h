@@ -31,8 +31,6 @@ class FunctionBuilder {
   Output Capture(const Value& value);
   // The values of the outer graph that the body uses.
   const std::vector<Output>& captured() const { return captured_; }
-  // The one that this argument stands for, or null.
-  Output CapturedAs(Output argument) const;
 
   // Adds the function to the library. It takes `arguments`, and then `captures`: values of the
   // outer graph, among which are all those that it uses.

@@ -26,6 +26,8 @@ struct ReplayOptions {
   void (*run)(const Invocation&) = RunKernel;
   // Whether only the results' shapes are wanted. Loops inside then make no trials of their own.
   bool is_trial = false;
+  // Whether the new nodes are to run in place of the old, and so have their names and their state.
+  bool replaces_nodes = false;
   // Looked at before each call and each node.
   std::optional<std::chrono::steady_clock::time_point> deadline = std::nullopt;
   // Of calls.

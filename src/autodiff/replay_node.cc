@@ -1,5 +1,7 @@
 #include "autodiff/replay_node.h"
 
+#include <cctype>
+
 #include "autodiff/custom_gradient.h"
 #include "autodiff/replay_backward.h"
 #include "autodiff/replayed_loop.h"
@@ -21,6 +23,14 @@ Attrs PortableAttrs(const Operation& node) {
       attrs.Set(name, value);
   }
   return attrs;
+}
+
+// A file may hold names that a new node cannot have.
+bool IsPlainName(std::string_view name) {
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  return !name.empty() && is_alphanumeric(name[0]) && !name.ends_with('/') &&
+         std::ranges::all_of(name,
+                             [&](char c) { return is_alphanumeric(c) || c == '_' || c == '/'; });
 }
 
 // As opposed to one that is new in every run.
@@ -86,9 +96,16 @@ class NodeReplayer {
   Values AddNode(Operation& node, const Values& inputs) const {
     TL_REQUIRE(node.type() != "Placeholder", "You must feed a value for placeholder tensor '",
                node.name(), "'");
-    Values outputs = GraphEmitter(*target_).Emit(node.entry(), inputs, PortableAttrs(node));
+    std::vector<Output> sources;
+    sources.reserve(inputs.size());
+    for (const Value& input : inputs) sources.push_back(GraphEmitter(*target_).Capture(input));
+    const bool keeps_name = options_.replaces_nodes && IsPlainName(node.name());
+    Operation& copy = *target_->AddOperation(node.entry(), sources, PortableAttrs(node),
+                                             keeps_name ? node.name() : "");
+    if (options_.replaces_nodes) target_->SetOrigin(copy, node);
+    Values outputs;
     for (int i = 0; i < node.num_outputs(); ++i) {
-      target_->RefineShape(outputs[i].output(), node.output(i).shape());
+      target_->RefineShape(outputs.emplace_back(copy.output(i)).output(), node.output(i).shape());
     }
     return outputs;
   }
@@ -156,7 +173,7 @@ class NodeReplayer {
       }
       return values;
     }
-    ReplayedLoop replayed(node, values, frame_.Deeper());
+    ReplayedLoop replayed(*target_, node, values, frame_.Deeper());
     replayed.loop.Finish(replayed.predicate);
     for (size_t i = 0; i < values.size(); ++i) {
       if (replayed.variables[i] != nullptr) values[i] = replayed.variables[i]->final;

@@ -60,18 +60,26 @@ void Tighten(Invariants& invariants, const Function& body, const Values& inputs,
 
 }  // namespace
 
-ReplayedLoop::ReplayedLoop(Operation& node, const Values& inputs, const ReplayOptions& options)
-    : loop(*CurrentGraph()), variables(inputs.size()) {
+ReplayedLoop::ReplayedLoop(Graph& graph, Operation& node, const Values& inputs,
+                           const ReplayOptions& options, bool keeps_layout)
+    : loop(graph), variables(inputs.size()) {
+  GraphEmitter outer(graph);
+  const EmitterScope outside(outer);
   const std::vector<const Function*> callees = CalleesOf(node);
   const Function& body = *callees[1];
   Values in_condition = inputs;
   Values in_body = inputs;
   Invariants invariants = DeclaredInvariants(node, body, inputs);
   if (!options.is_trial) Tighten(invariants, body, inputs, options);
-  for (const auto& [i, like] : invariants) {
-    variables[i] = &loop.AddVariable(like, inputs[i]);
-    in_condition[i] = variables[i]->in_condition;
-    in_body[i] = variables[i]->in_body;
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    const auto like = invariants.find(i);
+    const bool changes = like != invariants.end();
+    if (!changes && !keeps_layout) continue;
+    LoopBuilder::LoopVariable& variable =
+        loop.AddVariable(changes ? like->second : inputs[i].output().info(), inputs[i]);
+    in_condition[i] = variable.in_condition;
+    in_body[i] = variable.next = variable.in_body;
+    if (changes) variables[i] = &variable;
   }
   {
     const EmitterScope emitting(loop.condition().emitter());

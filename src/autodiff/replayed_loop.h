@@ -8,7 +8,10 @@ namespace tensorloom {
 
 // A While node, replayed into a loop that is left for the caller to add to and finish.
 struct ReplayedLoop {
-  ReplayedLoop(Operation& node, const Values& inputs, const ReplayOptions& options);
+  // What never changes is captured where it is used, unless the loop `keeps_layout`. Then it has a
+  // variable for each input, in order.
+  ReplayedLoop(Graph& graph, Operation& node, const Values& inputs, const ReplayOptions& options,
+               bool keeps_layout = false);
 
   LoopBuilder loop;
   Value predicate;

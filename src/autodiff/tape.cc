@@ -1,5 +1,7 @@
 #include "autodiff/tape.h"
 
+#include "graph/function_call.h"
+
 namespace tensorloom {
 namespace {
 
@@ -50,14 +52,25 @@ void Tape::Record(const Ref<BoundOp>& bound, std::span<const Value> inputs, cons
       !Watches(inputs)) {
     return;
   }
-  records_.push_back({bound, {inputs.begin(), inputs.end()}, outputs});
-  for (const Value& output : outputs) {
+  if (graph_ && CallKindOf(*outputs[0].output().op) != CallKind::kNone) {
+    calls_.push_back(records_.size());
+  }
+  FollowOutputs(records_.emplace_back(bound, Values(inputs.begin(), inputs.end()), outputs));
+}
+
+void Tape::FollowOutputs(const OpRecord& record) {
+  for (const Value& output : record.outputs) {
     if (IsFollowed(output)) followed_.insert(output.identity());
   }
 }
 
 void Tape::RecordNewNodes() {
   if (!graph_ || !is_recording_) return;
+  for (const size_t index : calls_) {
+    Operation& node = *records_[index].outputs[0].output().op;
+    if (node.bound().get() != records_[index].bound.get())
+      FollowOutputs(records_[index] = RecordOf(node));
+  }
   for (; next_node_ < graph_->num_operations(); ++next_node_) {
     const OpRecord node = RecordOf(*graph_->operation(next_node_));
     Record(node.bound, node.inputs, node.outputs);
@@ -80,6 +93,7 @@ Gradients Tape::Differentiate(const GradientRequest& request) {
   // A persistent tape's are copied, because one that is still recording grows meanwhile.
   const std::vector<OpRecord> records = is_persistent_ ? records_ : std::exchange(records_, {});
   if (!is_persistent_) {
+    calls_.clear();
     Stop();
     is_spent_ = true;
     followed_.clear();

@@ -34,6 +34,7 @@ class Tape {
  private:
   bool Watches(std::span<const Value> values) const;
   void Record(const Ref<BoundOp>& bound, std::span<const Value> inputs, const Values& outputs);
+  void FollowOutputs(const OpRecord& record);
   void RecordNewNodes();
 
   bool is_persistent_;
@@ -42,6 +43,8 @@ class Tape {
   std::shared_ptr<Graph> graph_;
   int next_node_ = 0;
   std::vector<OpRecord> records_;
+  // The records of nodes that call functions, to which a gradient may add outputs.
+  std::vector<size_t> calls_;
   // With the records, these keep alive every value whose identity is in `followed_`.
   Values watched_;
   std::unordered_set<const void*> followed_;

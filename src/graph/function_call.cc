@@ -24,6 +24,16 @@ bool HasTypes(const std::vector<Output>& outputs, std::span<const DType> types) 
                     [](Output output, DType type) { return output.dtype() == type; });
 }
 
+// An input that is still left when its node's turn comes is a back edge, or else was added later.
+void Take(Operation& node, std::vector<bool>& is_left, std::vector<Operation*>& nodes) {
+  is_left[node.id()] = false;
+  for (const Output input : node.inputs()) {
+    if (!is_left[input.op->id()] || input.op->type().ends_with("NextIteration")) continue;
+    Take(*input.op, is_left, nodes);
+  }
+  nodes.push_back(&node);
+}
+
 }  // namespace
 
 CallKind CallKindOf(const Operation& node) {
@@ -68,14 +78,14 @@ bool IsTrue(const Tensor& predicate) {
   return *Cast(predicate, DType::kBool).data<bool>();
 }
 
-const Operation* FindUnrepeatable(Operation& root) {
+const Operation* FindNode(Operation& root, bool (*matches)(const OpEntry&)) {
   std::unordered_set<const void*> seen;
   std::vector<Operation*> pending = {&root};
   while (!pending.empty()) {
     Operation& node = *pending.back();
     pending.pop_back();
     if (CallKindOf(node) == CallKind::kNone) {
-      if (!IsRepeatable(node.entry().effects)) return &node;
+      if (matches(node.entry())) return &node;
       continue;
     }
     for (const Function* callee : CalleesOf(node)) {
@@ -85,6 +95,18 @@ const Operation* FindUnrepeatable(Operation& root) {
     }
   }
   return nullptr;
+}
+
+const Operation* FindUnrepeatable(Operation& root) {
+  return FindNode(root, [](const OpEntry& op) { return !IsRepeatable(op.effects); });
+}
+
+std::vector<Operation*> InRunOrder(Graph& graph, std::vector<bool> is_chosen) {
+  std::vector<Operation*> nodes;
+  for (int id = 0; id < graph.num_operations(); ++id) {
+    if (is_chosen[id]) Take(*graph.operation(id), is_chosen, nodes);
+  }
+  return nodes;
 }
 
 std::vector<Operation*> NodesToRun(const Function& function, bool follows_control) {
@@ -112,11 +134,7 @@ std::vector<Operation*> NodesToRun(const Function& function, bool follows_contro
       }
     }
   }
-  std::vector<Operation*> nodes;
-  for (int id = 0; id < graph.num_operations(); ++id) {
-    if (is_needed[id]) nodes.push_back(graph.operation(id));
-  }
-  return nodes;
+  return InRunOrder(graph, std::move(is_needed));
 }
 
 }  // namespace tensorloom

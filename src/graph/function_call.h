@@ -19,10 +19,15 @@ bool IsLoopInvariant(const Function& body, int index);
 // TensorFlow's rule: a scalar is true if it is not zero or empty, anything else if it has elements.
 bool IsTrue(const Tensor& predicate);
 
-// The node itself, or one in its functions, whose effects keep it from being run again. Or null.
+// The node itself, or one in its functions, whose op matches. Or null.
+const Operation* FindNode(Operation& root, bool (*matches)(const OpEntry&));
+// One whose effects keep it from being run again.
 const Operation* FindUnrepeatable(Operation& root);
 
-// The nodes that the results and control results depend on, in the graph's order. The search stops
+// The nodes chosen by id, in the graph's order, but with a call's added inputs before the call.
+std::vector<Operation*> InRunOrder(Graph& graph, std::vector<bool> is_chosen);
+
+// The nodes that the results and control results depend on, in run order. The search stops
 // at the arguments. Without `follows_control`, only data inputs count.
 std::vector<Operation*> NodesToRun(const Function& function, bool follows_control = true);
 

@@ -172,15 +172,44 @@ void Graph::ConnectBackEdge(Operation* merge, int input_index, Output source) {
   source.op->consumers_.push_back(merge);
 }
 
+void Graph::ExtendNode(Operation& node, Ref<BoundOp> bound, std::span<const Output> added_inputs) {
+  RequireOwned(&node);
+  NodeSpec spec;
+  spec.name = node.name_;
+  spec.bound = std::move(bound);
+  spec.inputs = node.inputs_;
+  for (const Output input : added_inputs) {
+    RequireOwned(input.op);
+    spec.inputs.push_back(input);
+  }
+  std::vector<TensorInfo> outputs = InferNode(spec);
+  for (auto i = static_cast<size_t>(node.num_outputs()); i < outputs.size(); ++i) {
+    node.added_outputs_.push_back(std::make_unique<TensorInfo>(std::move(outputs[i])));
+  }
+  for (const Output input : added_inputs) {
+    std::vector<Operation*>& consumers = input.op->consumers_;
+    if (std::ranges::find(consumers, &node) == consumers.end()) consumers.push_back(&node);
+  }
+  node.bound_ = std::move(spec.bound);
+  node.inputs_ = std::move(spec.inputs);
+  // They may list the types of the outputs.
+  node.other_fields_.clear();
+}
+
+void Graph::SetOrigin(Operation& copy, const Operation& original) {
+  RequireOwned(&copy);
+  copy.origin_ = &original.origin();
+}
+
 void Graph::RefineShape(Output output, const Shape& shape) {
   RequireOwned(output.op);
-  Shape& known = output.op->outputs_[output.index].shape;
+  Shape& known = output.op->InfoOf(output.index).shape;
   known = MergeShapes(known, shape, StrCat("Tensor '", output.name(), "' and the shape given"));
 }
 
 void Graph::SetHandleInfo(Output output, HandleInfo handle) {
   RequireOwned(output.op);
-  output.op->outputs_[output.index].handle = std::move(handle);
+  output.op->InfoOf(output.index).handle = std::move(handle);
 }
 
 Operation* Graph::FindOperation(std::string_view name) const {

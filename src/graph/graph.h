@@ -66,6 +66,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   Operation* AddNode(NodeSpec spec);
   void ConnectBackEdge(Operation* merge, int input_index, Output source);
+  // Gives a node more outputs. `bound` must give the present ones as they were, with the same
+  // effects, so that plans already made stay right. The added inputs must not depend on the node.
+  void ExtendNode(Operation& node, Ref<BoundOp> bound, std::span<const Output> added_inputs);
+  // Has a copy of a node share the state of the original, which must last as long.
+  void SetOrigin(Operation& copy, const Operation& original);
   // Adds to what is known of a tensor. Throws if the two disagree.
   void RefineShape(Output output, const Shape& shape);
   void SetHandleInfo(Output output, HandleInfo handle);

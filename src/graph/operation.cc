@@ -4,7 +4,7 @@
 
 namespace tensorloom {
 
-const TensorInfo& Output::info() const { return op->outputs_[index]; }
+const TensorInfo& Output::info() const { return op->InfoOf(index); }
 
 std::string Output::name() const { return StrCat(op->name(), ":", index); }
 
@@ -15,6 +15,11 @@ std::vector<Operation*> Output::consumers() const {
     if (std::find(inputs.begin(), inputs.end(), *this) != inputs.end()) found.push_back(consumer);
   }
   return found;
+}
+
+TensorInfo& Operation::InfoOf(int index) {
+  const auto at = static_cast<size_t>(index);
+  return at < outputs_.size() ? outputs_[at] : *added_outputs_[at - outputs_.size()];
 }
 
 Output Operation::output(int index) {

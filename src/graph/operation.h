@@ -1,6 +1,7 @@
 // A node of a graph, and a reference to one of its outputs.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ struct Output {
 class Operation {
  public:
   Graph& graph() const { return *graph_; }
-  // Its position in the graph. Inputs come earlier, except along a loop's back edge.
+  // Its position in the graph. Inputs come earlier, except along a loop's back edge and for those
+  // that `Graph::ExtendNode` has added.
   int id() const { return id_; }
   const std::string& name() const { return name_; }
   std::string_view type() const { return bound_->op().name(); }
@@ -43,15 +45,19 @@ class Operation {
 
   const std::vector<Output>& inputs() const { return inputs_; }
   const std::vector<Operation*>& control_inputs() const { return control_inputs_; }
-  int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  int num_outputs() const { return static_cast<int>(outputs_.size() + added_outputs_.size()); }
   // Throws if there is no such output.
   Output output(int index);
   // The encoded NodeDef fields that we do not use, kept to be written back.
   const std::string& other_fields() const { return other_fields_; }
+  // The node whose state it has in a session, such as its place in a random sequence.
+  const Operation& origin() const { return origin_ != nullptr ? *origin_ : *this; }
 
  private:
   friend class Graph;
   friend struct Output;
+
+  TensorInfo& InfoOf(int index);
 
   Graph* graph_ = nullptr;
   int id_ = 0;
@@ -61,6 +67,9 @@ class Operation {
   std::vector<Output> inputs_;
   std::vector<Operation*> control_inputs_;
   std::vector<TensorInfo> outputs_;
+  // Apart, because a tensor is known by the address of its info.
+  std::vector<std::unique_ptr<TensorInfo>> added_outputs_;
+  const Operation* origin_ = nullptr;
   std::vector<Operation*> consumers_;
   std::string other_fields_;
 };

@@ -13,10 +13,12 @@ namespace tensorloom {
 namespace {
 
 void RequireTypes(std::span<const Tensor> values, const DTypes& expected, std::string_view what) {
+  const auto type_of = [](const Tensor& value) { return value ? value.dtype() : DType::kInvalid; };
+  if (std::ranges::equal(values, expected, {}, type_of)) return;
   DTypes types;
-  for (const Tensor& value : values) types.push_back(value ? value.dtype() : DType::kInvalid);
-  TL_REQUIRE(types == expected, "Expected ", what, " (", StrJoin(expected, ", "), "), but got (",
-             StrJoin(types, ", "), ")");
+  for (const Tensor& value : values) types.push_back(type_of(value));
+  Fail(Code::kInvalidArgument, "Expected ", what, " (", StrJoin(expected, ", "), "), but got (",
+       StrJoin(types, ", "), ")");
 }
 
 void RunSwitch(const Step& step, std::span<Tensor> inputs, std::span<Tensor> outputs) {
@@ -248,11 +250,17 @@ void Execution::ContinueControl(Frame& frame, const Step& step) {
   FinishStep(frame, step, true);
 }
 
+const Plan& Execution::PlanOf(const Step& step, const FunctionAttr& callee) {
+  const Plan*& plan = callees_[{&step, &callee}];
+  if (plan == nullptr) plan = &planner_->PlanFunction(*step.bound, callee, plan_->policy);
+  return *plan;
+}
+
 bool Execution::CallNext(ControlContext& control, const Step& step) {
   try {
     step.bound->op().control(control);
     if (const FunctionAttr* callee = std::exchange(control.callee, nullptr)) {
-      Enter(planner_->PlanFunction(*step.bound, *callee, plan_->policy), std::move(control.values));
+      Enter(PlanOf(step, *callee), std::move(control.values));
       return true;
     }
     RequireTypes(control.values, step.bound->output_types(), "results");

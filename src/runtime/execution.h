@@ -2,6 +2,7 @@
 // it can stop after any step and carry on later.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -61,6 +62,7 @@ class Execution {
   // Returns whether the store had the outputs. If not, the preparation's plan has been entered.
   bool FetchPrepared(Frame& frame, const Step& step);
   void ContinueControl(Frame& frame, const Step& step);
+  const Plan& PlanOf(const Step& step, const FunctionAttr& callee);
   // Returns whether the op has called another function.
   bool CallNext(ControlContext& control, const Step& step);
   // Stores `outputs_`, and moves on.
@@ -69,6 +71,8 @@ class Execution {
   std::shared_ptr<Planner> planner_;
   std::shared_ptr<const Plan> plan_;
   std::vector<Frame> frames_;
+  // A loop would otherwise look its functions up by name in each iteration.
+  std::map<std::pair<const Step*, const FunctionAttr*>, const Plan*> callees_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   std::vector<Tensor> results_;

@@ -158,8 +158,9 @@ class GraphLowering {
                            {{"f", function}, {"Tout", bound->output_types()}},
                            bound->input_types());
     }
-    if (!node.entry().signature().is_stateful) return bound;
-    Ref<BoundOp>& own = shared_.stateful_ops[&node];
+    // A call has no state of its own, and may have been extended since an earlier plan.
+    if (!node.entry().signature().is_stateful || node.entry().control != nullptr) return bound;
+    Ref<BoundOp>& own = shared_.stateful_ops[&node.origin()];
     if (!own) own = bound->Clone();
     return own;
   }

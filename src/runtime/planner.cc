@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "runtime/passes/narrow_calls.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
 
@@ -57,7 +58,7 @@ void FoldAndFuse(Plan& plan, const Facts& facts) {
 
 Plan Planner::LowerAndTidy(Graph& graph, const RunSpec& spec) {
   Plan plan = Lower(graph, spec, stateful_ops_);
-  RemoveUnused(plan);
+  RemoveUnused(plan, graph_->library().get());
   if (optimize_) Tidy(plan);
   return plan;
 }
@@ -102,14 +103,12 @@ Plan Planner::PlanSpecialized(Plan draft, PlanPolicy policy, std::span<const Ten
 const Plan& Planner::PlanFunction(const BoundOp& caller, const FunctionAttr& function,
                                   PlanPolicy policy) {
   const Function& callee = graph_->library()->Instantiate(function);
-  const bool is_condition =
-      policy && caller.attrs().Has("cond") && &function == &caller.attrs().GetFunction("cond");
-  const std::tuple key(&callee, policy, is_condition);
+  const bool is_condition = IsCondition(caller, function);
+  const std::tuple key(&callee, policy, is_condition, KeptOutputsOf(caller));
   if (const auto found = function_plans_.find(key); found != function_plans_.end()) {
     return found->second;
   }
-  Plan plan =
-      LowerAndTidy(*callee.body, {callee.arguments, callee.results, callee.control_results});
+  Plan plan = LowerAndTidy(*callee.body, PartToRun(caller, callee, is_condition));
   plan.policy = policy;
   Finish(plan, {}, is_condition, &caller);
   return function_plans_.emplace(key, std::move(plan)).first->second;

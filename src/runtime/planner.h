@@ -7,6 +7,7 @@
 #include "framework/environment.h"
 #include "graph/function_library.h"
 #include "runtime/lowering.h"
+#include "runtime/passes/narrow_calls.h"
 
 namespace tensorloom {
 
@@ -41,8 +42,8 @@ class Planner {
   bool optimize_;
   Environment environment_;
   StatefulOps stateful_ops_;
-  // Also by whether the function is a loop's condition.
-  std::map<std::tuple<const Function*, PlanPolicy, bool>, Plan> function_plans_;
+  // Also by whether the function is a loop's condition, and by which results are wanted.
+  std::map<std::tuple<const Function*, PlanPolicy, bool, KeptOutputs>, Plan> function_plans_;
 };
 
 }  // namespace tensorloom

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/limits.h"
+#include "graph/function_call.h"
 
 namespace tensorloom {
 namespace {
@@ -27,11 +28,9 @@ class Pruner {
     return sources;
   }
 
-  // In the graph's order.
   std::vector<Operation*> Needed(Graph& graph) const {
     std::vector<bool> is_needed(graph.num_operations());
     std::vector<Operation*> pending;
-    std::vector<Operation*> needed;
     for (Operation* target : spec_.targets) {
       if (!IsReplaced(target)) pending.push_back(target);
     }
@@ -45,10 +44,7 @@ class Pruner {
       is_needed[operation->id()] = true;
       for (Operation* source : Sources(*operation)) pending.push_back(source);
     }
-    for (int id = 0; id < graph.num_operations(); ++id) {
-      if (is_needed[id]) needed.push_back(graph.operation(id));
-    }
-    return needed;
+    return InRunOrder(graph, std::move(is_needed));
   }
 
  private:

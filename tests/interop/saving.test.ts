@@ -167,6 +167,36 @@ describe('traced functions', () => {
     return askBothLoaders(folder, 'serving_default', { ids: tl.constant([4, 0, 2]) });
   });
 
+  testWithTensorFlow('a step with dropout and an update in a loop', async (folder) => {
+    const dtype = 'float64';
+    const [table, w] = [tl.variable(wave([5, 3], 0, dtype)), tl.variable(wave([3, 3], 1, dtype))];
+    const [count, scale] = [tl.variable(0, { dtype }), tl.variable(1)];
+    const sgd = new tl.optimizers.SGD({ learningRate: 0.1 });
+    const step = (ids: tl.Tensor) => {
+      const body = (i: tl.Tensor, h: tl.Tensor, noise: tl.Tensor) => {
+        count.assignAdd(1);
+        const x = tl.add(tl.matmul(h, tl.tanh(w)), tl.gather(table, tl.gather(ids, i)));
+        const next = tl.cond(
+          tl.equal(i, 1),
+          () => tl.mul(x, count),
+          () => tl.sin(x),
+        );
+        return [tl.add(i, 1), next, tl.dropout(noise, 0.5)];
+      };
+      const start = () => [0, tl.ones([1, 3], { dtype }), tl.mul(tl.ones([100]), scale)] as const;
+      const [, h, noise] = tl.whileLoop((i) => tl.less(i, tl.size(ids)), body, start());
+      const slopes = tl.gradients(h, [table, w]);
+      const [ofScale] = tl.gradients(noise, [scale]);
+      // It is 0 only if the gradient has seen the same draws.
+      const mismatch = tl.sub(ofScale as tl.Tensor, tl.reduceSum(noise));
+      const [ofSlope] = tl.gradients(slopes[1] as tl.Tensor, [w]);
+      sgd.applyGradients([table, w].map((each, index) => [slopes[index], each] as const));
+      return [h, mismatch, ofSlope, table.read(), w.read(), count.read()];
+    };
+    await tl.saveModel(folder, tl.trace(step, IDS));
+    return askBothLoaders(folder, 'serving_default', { ids: tl.constant([4, 0, 2]) });
+  });
+
   testWithTensorFlow("a loaded model's table", async (folder) => {
     const base = await tl.loadModel(savedFixture('tensorflow/words'));
     const inputSignature = [{ name: 'words', dtype: 'string', shape: [null] }] as const;

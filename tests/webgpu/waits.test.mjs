@@ -73,6 +73,22 @@ describe.skipIf(!hasGpu)('lists hold tensors on the GPU', () => {
     expect((await runOnGpu(build, ...operands())).waits).toBe(0);
   });
 
+  test('nor does that of a conditional in a loop', async () => {
+    const build = (x, weights) => {
+      const body = (i, y) => [
+        tl.add(i, 1),
+        tl.cond(
+          tl.less(i, 2),
+          () => tl.sin(tl.mul(y, tl.tanh(weights))),
+          () => tl.tanh(y),
+        ),
+      ];
+      const [, y] = tl.whileLoop((i) => tl.less(i, 4), body, [0, x]);
+      return [y, ...tl.gradients(y, [x, weights])];
+    };
+    expect((await runOnGpu(build, ...operands())).waits).toBe(0);
+  });
+
   test.each([
     ['float32', 0],
     ['float64', 1],

@@ -1,26 +1,15 @@
-// The gradient of While is two loops. The first repeats the node's, and pushes on tensor lists what
-// the gradient of each iteration needs. The second pops those values, from the last iteration back.
+// The gradient of While is another loop, which goes from the node's last iteration back.
 #include <unordered_set>
 
+#include "ops/control/backward_emitter.h"
 #include "ops/control/function_gradients.h"
+#include "ops/control/kept_values.h"
 
 namespace tensorloom {
 namespace {
 
 using LoopVariable = LoopBuilder::LoopVariable;
 using Identities = std::unordered_set<const void*>;
-
-TensorInfo InfoOf(DType dtype, Shape shape, HandleInfo held = {}) {
-  TensorInfo info;
-  info.dtype = dtype;
-  info.shape = std::move(shape);
-  info.handle = std::move(held);
-  return info;
-}
-
-Value EmptyList(DType dtype) {
-  return Emit("EmptyTensorList", {IntScalar(-1), IntScalar(-1)}, {{"element_dtype", dtype}});
-}
 
 // The elements that a loop has left in a list, joined along their first axis.
 Value Joined(const LoopVariable& list) {
@@ -47,16 +36,18 @@ class LoopGradient {
  public:
   explicit LoopGradient(GradientContext& c)
       : c_(c),
-        forward_(RepeatableNode(c), c.inputs(), {.has_effects = false}),
-        backward_(*CurrentGraph()) {
-    backward_.body().resolve = [this](Output value) { return FromForwardBody(value); };
-  }
+        node_(*c.output(0).output().op),
+        forward_(node_.graph(), node_, {node_.inputs().begin(), node_.inputs().end()},
+                 {.replaces_nodes = true}, /*keeps_layout=*/true),
+        backward_(*CurrentGraph()),
+        emitter_(forward_.loop.body().graph(), backward_.body().graph(), *CurrentGraph()),
+        kept_(forward_, backward_) {}
 
   void Run() {
     ChooseSources();
     if (!inputs_.empty()) {
       DifferentiateBody();
-      RunBothLoops();
+      kept_.FinishBothLoops(node_);
     }
     for (int i = 0; i < c_.num_inputs(); ++i) {
       if (!c_.needs(i)) continue;
@@ -73,12 +64,11 @@ class LoopGradient {
     Identities after_needed;
     Identities before_upstream;
     for (int i = 0; i < c_.num_inputs(); ++i) {
-      const LoopVariable* variable = forward_.variables[i];
-      if (variable == nullptr && !c_.needs(i)) continue;
-      in_body[i] =
-          variable != nullptr ? variable->in_body : forward_.loop.body().Capture(c_.input(i));
+      in_body[i] = forward_.loop.variables()[i].in_body;
       if (c_.needs(i)) after_needed.insert(in_body[i].identity());
-      if (variable != nullptr && c_.raw_upstream(i)) before_upstream.insert(in_body[i].identity());
+      if (forward_.variables[i] != nullptr && c_.raw_upstream(i)) {
+        before_upstream.insert(in_body[i].identity());
+      }
     }
     records_ = RecordsOf(forward_.loop.body());
     for (size_t count = 0; count != after_needed.size() + before_upstream.size();) {
@@ -95,9 +85,8 @@ class LoopGradient {
       }
     }
     for (int i = 0; i < c_.num_inputs(); ++i) {
-      // Erased, so that a value that is passed twice is one source.
-      if (in_body[i] && before_upstream.contains(in_body[i].identity()) &&
-          after_needed.erase(in_body[i].identity()) != 0) {
+      if (before_upstream.contains(in_body[i].identity()) &&
+          after_needed.contains(in_body[i].identity())) {
         inputs_.push_back(i);
         request_.sources.push_back(in_body[i]);
       }
@@ -115,7 +104,7 @@ class LoopGradient {
     }
     Gradients gradients;
     {
-      const EmitterScope emitting(backward_.body().emitter());
+      const EmitterScope emitting(emitter_);
       gradients = Backpropagate(records_, request_);
     }
     for (size_t s = 0; s < inputs_.size(); ++s) {
@@ -128,7 +117,7 @@ class LoopGradient {
   }
 
   void PassBack(const Gradient& gradient, const Value& source, LoopVariable& total) {
-    const EmitterScope emitting(backward_.body().emitter());
+    const EmitterScope emitting(emitter_);
     if (gradient.is_sparse()) {
       total.next = Densify(gradient.sparse(), c_.op_name());
     } else {
@@ -140,10 +129,11 @@ class LoopGradient {
   void Accumulate(const Gradient& gradient, int input) {
     if (gradient.is_sparse()) return CollectRows(gradient.sparse(), input);
     const Value zeros = ZerosLike(c_.input(input));
-    const HandleInfo held = IsHandle(zeros.dtype()) ? HandleInfoOf(zeros) : HandleInfo();
-    LoopVariable& total = backward_.AddVariable(InfoOf(zeros.dtype(), zeros.shape(), held), zeros);
-    const EmitterScope emitting(backward_.body().emitter());
-    total.next = Emit("AddN", {total.in_body, gradient.dense()});
+    LoopVariable& total = backward_.AddVariable(zeros.output().info(), zeros);
+    const EmitterScope emitting(emitter_);
+    // A product can take AddV2 into its own step.
+    total.next =
+        Emit(IsHandle(zeros.dtype()) ? "AddN" : "AddV2", {total.in_body, gradient.dense()});
     totals_[input] = {&total};
   }
 
@@ -154,70 +144,15 @@ class LoopGradient {
       Shape shape = none.shape();
       if (shape.has_rank()) shape = shape.Slice(1).WithNewDim(0, kUnknownDim);
       totals_[input].push_back(
-          &backward_.AddVariable(InfoOf(DType::kVariant, {}, {none.dtype(), shape}),
+          &backward_.AddVariable(ListInfo(none.dtype(), shape),
                                  Emit("TensorListPushBack", {EmptyList(none.dtype()), none})));
     }
-    const EmitterScope emitting(backward_.body().emitter());
+    const EmitterScope emitting(emitter_);
     const Values parts = RowsOf(slices);
     for (size_t i = 0; i < parts.size(); ++i) {
       LoopVariable& list = *totals_[input][i];
       list.next = Emit("TensorListPushBack", {list.in_body, parts[i]});
     }
-  }
-
-  // What stands in the backward body for a value of the same iteration of the forward one.
-  Output FromForwardBody(Output value) {
-    FunctionBuilder& forward_body = forward_.loop.body();
-    FunctionBuilder& backward_body = backward_.body();
-    if (&value.op->graph() != &forward_body.graph()) return {};
-    if (const Output outside = forward_body.CapturedAs(value))
-      return backward_body.Capture(outside);
-    if (value.op->type() == "Const") {
-      return backward_body.graph().AddConstant(value.op->attrs().GetTensor("value"));
-    }
-    const TensorInfo list = InfoOf(DType::kVariant, {}, {value.dtype(), value.shape()});
-    const Attrs element{{"element_dtype", value.dtype()}};
-    const Value unknown = IntScalar(-1);
-    Saved& saved =
-        saved_.emplace_back(&forward_.loop.AddVariable(list), &backward_.AddVariable(list));
-    {
-      const EmitterScope emitting(outer_);
-      saved.pushed->initial = EmptyList(value.dtype());
-    }
-    {
-      const EmitterScope emitting(forward_body.emitter());
-      saved.pushed->next = Emit("TensorListPushBack", {saved.pushed->in_body, value});
-    }
-    const EmitterScope emitting(backward_body.emitter());
-    const Values popped = EmitAll("TensorListPopBack", {saved.popped->in_body, unknown}, element);
-    saved.popped->next = popped[0];
-    backward_body.graph().RefineShape(popped[1].output(), value.shape());
-    backward_body.graph().SetHandleInfo(popped[1].output(), value.info().handle);
-    return popped[1].output();
-  }
-
-  void RunBothLoops() {
-    // Capturing a result can still save a value, so it comes before the forward loop is closed.
-    for (const std::vector<LoopVariable*>& parts : totals_) {
-      for (LoopVariable* total : parts)
-        total->next = backward_.body().emitter().Capture(total->next);
-    }
-    const TensorInfo counter = InfoOf(DType::kInt32, {});
-    LoopVariable& done = forward_.loop.AddVariable(counter, IntScalar(0));
-    {
-      const EmitterScope emitting(forward_.loop.body().emitter());
-      done.next = done.in_body + 1;
-    }
-    forward_.loop.Finish(forward_.predicate);
-
-    for (const Saved& saved : saved_) saved.popped->initial = saved.pushed->final;
-    LoopVariable& left = backward_.AddVariable(counter, done.final);
-    {
-      const EmitterScope emitting(backward_.body().emitter());
-      left.next = left.in_body - 1;
-    }
-    const EmitterScope emitting(backward_.condition().emitter());
-    backward_.Finish(Emit("Greater", {left.in_condition, IntScalar(0)}));
   }
 
   Gradient TotalFor(int input) const {
@@ -226,22 +161,18 @@ class LoopGradient {
     return IndexedSlices(Joined(*parts[0]), Joined(*parts[1]), DenseShapeOf(c_.input(input)));
   }
 
-  struct Saved {
-    LoopVariable* pushed;
-    LoopVariable* popped;
-  };
-
   GradientContext& c_;
-  GraphEmitter outer_{*CurrentGraph()};
+  Operation& node_;
   ReplayedLoop forward_;
   LoopBuilder backward_;
+  BackwardEmitter emitter_;
+  KeptValues kept_;
   std::vector<OpRecord> records_;
   // The node's input for each of the request's sources.
   std::vector<int> inputs_;
   GradientRequest request_;
   // By input.
   std::vector<std::vector<LoopVariable*>> totals_{static_cast<size_t>(c_.num_inputs())};
-  std::vector<Saved> saved_;
 };
 
 }  // namespace

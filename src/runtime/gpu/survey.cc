@@ -92,8 +92,8 @@ class Surveyor {
   void AddCallee(const Subject& caller, const Step& step, const FunctionAttr& function) {
     const Function& callee = planner_.graph().library()->Instantiate(function);
     StatefulOps unused;
-    const Plan draft =
-        Lower(*callee.body, {callee.arguments, callee.results, callee.control_results}, unused);
+    const Plan draft = Lower(
+        *callee.body, PartToRun(*step.bound, callee, IsCondition(*step.bound, function)), unused);
     // A conditional's first input is its own. A call that does not fit fails when it is made.
     std::vector<TensorInfo> arguments;
     for (size_t i = step.inputs.size() - draft.arguments.size(); i < step.inputs.size(); ++i) {

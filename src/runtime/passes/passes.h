@@ -16,8 +16,9 @@ struct PlanRole {
   bool results_are_read;
 };
 
-// Drops the steps and constants that nothing needs.
-void RemoveUnused(Plan& plan);
+// Drops the steps and constants that nothing needs. Given the library, which it must be only once
+// for a plan, it also drops such outputs of the steps that call functions.
+void RemoveUnused(Plan& plan, FunctionLibrary* library = nullptr);
 
 // Skips identities, computes the small values that follow from constants, and merges equal steps. A
 // stateful step is never folded or merged.

@@ -3,24 +3,11 @@
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
-import { invalid, refusal } from '../support/errors.js';
-import { expectNear, MODES } from '../support/training.js';
+import { derivative, repeat, type Fn } from '../support/control-flow.js';
+import { invalid } from '../support/errors.js';
+import { MODES } from '../support/training.js';
 
 beforeAll(() => tl.init());
-
-type Fn = (x: tl.Tensor) => tl.Tensor;
-
-const derivative =
-  (fn: Fn): Fn =>
-  (x) =>
-    tl.valueAndGrads(() => fn(x), [x]).grads[0] as tl.Tensor;
-
-const repeat = (times: tl.Operand, step: Fn, first: tl.Tensor) =>
-  tl.whileLoop(
-    (i) => tl.less(i, times),
-    (i, y) => [tl.add(i, 1), step(y)],
-    [0, first],
-  )[1];
 
 describe.each(MODES)('%s', (_, prepare) => {
   test('only one branch runs', () => {
@@ -131,24 +118,6 @@ test('a traced loop and its gradient survive a GraphDef', () => {
   using graph = tl.Graph.fromGraphDef(slope.graphFor(tl.tensor(0)).toGraphDef());
   using session = new tl.Session(graph);
   expect(session.run('slope', { args_0: 2 }).array()).toBe(32);
-});
-
-describe('a gradient through a loop with effects', () => {
-  test('sees its random values eagerly, and is refused under trace', () => {
-    const noisy: Fn = (y) => tl.mul(y, tl.random.uniform([4]));
-    const run = (x: tl.Tensor) => tl.valueAndGrads(() => repeat(3, noisy, x), [x]);
-    const { value, grads } = run(tl.ones([4]));
-    expectNear(grads[0] as tl.Tensor, value.array() as number[]);
-    expect(() => tl.trace(run)(tl.ones([4]))).toThrow(refusal('UNIMPLEMENTED', 'RandomUniform'));
-  });
-
-  test('sees what a variable held eagerly, and is refused under trace', () => {
-    using factor = tl.variable(1, { trainable: false });
-    const step: Fn = (y) => (factor.assignAdd(1), tl.mul(y, factor));
-    const slope = derivative((x) => repeat(3, step, x));
-    expect([slope(tl.tensor(1)).array(), factor.array()]).toEqual([2 * 3 * 4, 4]);
-    expect(() => tl.trace(slope)(tl.tensor(1))).toThrow(refusal('UNIMPLEMENTED', 'AssignAdd'));
-  });
 });
 
 test.each([
