@@ -1,9 +1,14 @@
 // Shapes of which only some sizes are known while the graph is built.
 
-import { reshape } from '../../ops/shape.js';
+import { reshape, shape } from '../../ops/shape.js';
 import type { Tensor } from '../../values/tensor.js';
 import { knownRank } from './checks.js';
-import { sizeAlong, type Size } from './size-along.js';
+
+/** A number, or an `int32` scalar for a size that varies. */
+export type Size = number | Tensor;
+
+export const sizeAlong = (x: Tensor, axis: number): Size =>
+  x.shape?.at(axis) ?? shape(x).slice(`${axis}`);
 
 export const sizesOf = (x: Tensor): Size[] =>
   indicesTo(knownRank(x.shape)).map((axis) => sizeAlong(x, axis));
@@ -19,6 +24,3 @@ export const countOf = (sizes: readonly number[]) => sizes.reduce((count, size) 
 
 /** 0, 1, ... `count - 1`. */
 export const indicesTo = (count: number) => Array.from({ length: count }, (_, index) => index);
-
-export const sizeAlong = (x: Tensor, axis: number): Size =>
-  x.shape?.at(axis) ?? shape(x).slice(`${axis}`);
