@@ -6,6 +6,7 @@ const RANGES = {
   'a finite number': () => true,
   'a positive number': (value: number) => value > 0,
   'at least 0': (value: number) => value >= 0,
+  'at most 0': (value: number) => value <= 0,
   'in [0, 1]': (value: number) => value >= 0 && value <= 1,
   'in [0, 1)': (value: number) => value >= 0 && value < 1,
 };

@@ -18,9 +18,10 @@ import type { Variable } from '../variables/variable.js';
 
 /** How an optimizer changes a variable. */
 export interface Rule {
-  denseOp: string;
+  /** Without ops, the formula does all the work. */
+  denseOp?: string;
   /** One that starts with `_` is not TensorFlow's, and so cannot be in a graph. */
-  sparseOp: string;
+  sparseOp?: string;
   attrs?: OpAttrs;
   /** How many of the ops' scalar inputs come before the gradient. By default, all. */
   numLeadingScalars?: number;
@@ -54,7 +55,7 @@ function scratchSize(rule: Rule, update: Update): number {
   const isWhole =
     gradient instanceof IndexedSlices
       ? !isLazy && (decay || !rule.ignoresZeros)
-      : decay || isHalf(variable.dtype);
+      : decay || isHalf(variable.dtype) || !rule.denseOp;
   return isWhole ? variable.size! : 0;
 }
 
@@ -87,12 +88,12 @@ function applyFormula(step: Step, { formula }: Rule, update: Update, gradient: D
   const { variable, slots, scalars, decay } = update;
   const indices = indicesOf(gradient);
   const previous = () => slots.map((slot) => read(step, slot, indices));
-  const outcome = tidy(() => formula(valuesOf(gradient), previous(), scalars));
+  const decayed = () => {
+    const value = widen(read(step, variable, indices));
+    return decay && isHalf(variable.dtype) ? sub(value, mul(value, decay)) : value;
+  };
+  const outcome = tidy(() => formula(valuesOf(gradient), previous(), scalars, decayed));
   if (isHalf(variable.dtype)) {
-    const decayed = () => {
-      const value = widen(read(step, variable, indices));
-      return decay ? sub(value, mul(value, decay)) : value;
-    };
     const rounded = tidy(() => cast(sub(tidy(decayed), outcome.descent), variable.dtype));
     replace(step, variable, indices, rounded);
   } else {
@@ -110,7 +111,7 @@ function applyOwnOp(step: Step, rule: Rule, update: Update, gradient: DenseOrSpa
   if (isSparse) inputs.push(gradient.values, gradient.indices);
   else inputs.push(gradient);
   for (let i = numLeadingScalars; i < scalars.length; i++) inputs.push(scalars[i]);
-  step.write(isSparse ? rule.sparseOp : rule.denseOp, inputs, rule.attrs);
+  step.write(isSparse ? rule.sparseOp! : rule.denseOp!, inputs, rule.attrs);
 }
 
 function toDense(step: Step, { values, indices }: IndexedSlices, { shape }: Variable): Tensor {
@@ -126,6 +127,7 @@ function applyUpdate(step: Step, rule: Rule, update: Update): void {
     : update.gradient;
   const lacksOp =
     isNarrow ||
+    !rule.sparseOp ||
     (gradient instanceof IndexedSlices && !executingEagerly() && rule.sparseOp.startsWith('_'));
   (lacksOp ? applyFormula : applyOwnOp)(step, rule, update, gradient);
 }

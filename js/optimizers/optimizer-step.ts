@@ -11,7 +11,7 @@ import { signatureOf } from '../registry/op-signature.js';
 import { isTensorLike, summarizeOperand, toTensor } from '../values/operand.js';
 import type { Operation } from '../values/operation.js';
 import { gather } from '../ops/gather.js';
-import { add } from '../ops/math-arithmetic.js';
+import { add, pow } from '../ops/math-arithmetic.js';
 import { cast } from '../ops/math-functions.js';
 import { controlDependencies } from '../values/scopes.js';
 import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
@@ -123,6 +123,17 @@ export class Step {
   /** This step's number, from 1. */
   count(dtype: DType): Tensor {
     return this.shared('count', dtype, () => add(cast(this.#iterations, dtype), 1));
+  }
+
+  /** What Adam and its kin take: this step's powers of the betas, the rate, and the settings. */
+  momentScalars(
+    settings: readonly [beta1: number, beta2: number, epsilon: number],
+    dtype: DType,
+  ): Tensor[] {
+    const powers = settings
+      .slice(0, 2)
+      .map((beta) => this.shared(`power of ${beta}`, dtype, () => pow(beta, this.count(dtype))));
+    return [...powers, this.learningRate(dtype), ...settings.map((x) => this.constant(x, dtype))];
   }
 
   /** Calls `fn`, whose ops run after every check and every write so far. */

@@ -90,7 +90,11 @@ export abstract class Optimizer {
   readonly initialSlots: readonly [string, number][];
   /** @internal */
   readonly slots = new Map<Variable, Variable[]>();
-  readonly #options: OptimizerOptions;
+  /**
+   * As they were given, with the weight decay filled in.
+   * @internal
+   */
+  readonly options: Readonly<OptimizerOptions>;
   readonly #rule: Rule;
   readonly #rate: Variable | Schedule;
   readonly #slotPrefixes = new Set<string>();
@@ -114,7 +118,7 @@ export abstract class Optimizer {
     for (const key of clips) requireSettings('a positive number', { [key]: options[key] });
 
     this.name = name;
-    this.#options = { ...options, weightDecay };
+    this.options = { ...options, weightDecay };
     this.#rule = rule;
     this.initialSlots = Object.entries(initialSlots);
     this.iterations = newVariable(0n, { name: `${name}/iteration`, trainable: false });
@@ -230,6 +234,12 @@ export abstract class Optimizer {
   protected abstract scalars(step: Step, dtype: DType): Tensor[];
 
   /**
+   * Writes the state that belongs to no one variable, after the others.
+   * @internal
+   */
+  protected finishStep?(step: Step): void;
+
+  /**
    * Undoes `build` for a variable whose slots nothing has used yet.
    * @internal
    */
@@ -277,6 +287,7 @@ export abstract class Optimizer {
       for (const needed of loss ? [loss, ...gradients] : gradients) step.require(needed);
       const updates = pairs.map(([, variable], i) => this.#updateOf(step, variable, gradients[i]));
       applyRule(step, this.#rule, updates);
+      this.finishStep?.(step);
       step.write('AssignAddVariableOp', [this.iterations, 1n]);
       return step;
     };
@@ -293,7 +304,7 @@ export abstract class Optimizer {
   }
 
   #clip(gradients: DenseOrSparse[]): DenseOrSparse[] {
-    const { clipNorm, clipValue, globalClipNorm } = this.#options;
+    const { clipNorm, clipValue, globalClipNorm } = this.options;
     if (globalClipNorm)
       return clipByGlobalNorm(gradients, globalClipNorm).clipped as DenseOrSparse[];
     if (clipNorm) return gradients.map((gradient) => clipByNorm(gradient, clipNorm));
@@ -309,7 +320,7 @@ export abstract class Optimizer {
   }
 
   #updateOf(step: Step, variable: Variable, gradient: DenseOrSparse): Update {
-    const { weightDecay, lazy } = this.#options;
+    const { weightDecay, lazy } = this.options;
     const dtype = workingDType(variable.dtype);
     const slots = this.slots.get(variable) ?? [];
     // Throws now if one of them has been disposed.

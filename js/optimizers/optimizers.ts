@@ -1,7 +1,6 @@
 // `tl.optimizers`: the update rules, with the formulas and defaults of Keras 3.
 
 import type { DType } from '../base/dtype.js';
-import { pow } from '../ops/math-arithmetic.js';
 import type { Tensor } from '../values/tensor.js';
 import type { Rule } from './apply-rule.js';
 import type { Step } from './optimizer-step.js';
@@ -10,6 +9,7 @@ import { requireSettings } from '../base/settings.js';
 import * as formulas from './update-formulas.js';
 
 export { Optimizer, type GradientAndVariable, type OptimizerOptions } from './optimizer.js';
+export * from './formula-optimizers.js';
 /** Learning rates that change with the step. */
 export * as schedules from './schedules.js';
 
@@ -127,6 +127,8 @@ export class RMSProp extends Optimizer {
   }
 }
 
+export { RMSProp as RMSprop };
+
 /** The options of `Adam` and `AdamW`. The learning rate is 0.001 by default. */
 export interface AdamOptions extends OptimizerOptions {
   /** How much of the average gradient each step keeps. By default, 0.9. */
@@ -159,11 +161,7 @@ export class Adam extends Optimizer {
 
   /** @internal */
   protected scalars(step: Step, dtype: DType): Tensor[] {
-    const powers = this.#settings
-      .slice(0, 2)
-      .map((beta) => step.shared(`power of ${beta}`, dtype, () => pow(beta, step.count(dtype))));
-    const settings = this.#settings.map((each) => step.constant(each, dtype));
-    return [...powers, step.learningRate(dtype), ...settings];
+    return step.momentScalars(this.#settings, dtype);
   }
 }
 

@@ -6,7 +6,7 @@ import { tidy } from '../values/lifetime.js';
 import { checkOptions } from '../base/options.js';
 import { gather } from '../ops/gather.js';
 import { add, div, maximum, minimum, mul, pow, sub } from '../ops/math-arithmetic.js';
-import { cast, ceil, floor } from '../ops/math-functions.js';
+import { cast, ceil, floor, log } from '../ops/math-functions.js';
 import { greater, less, where } from '../ops/math-logic.js';
 import { reduceSum } from '../ops/reductions.js';
 import type { Tensor } from '../values/tensor.js';
@@ -46,9 +46,27 @@ export interface CosineDecayOptions {
   warmupSteps?: number;
 }
 
-function schedule(rateAt: (step: Tensor) => Tensor): BuiltInSchedule {
-  return (step) => tidy(() => rateAt(cast(step, 'float32')));
+/** The options of `cosineDecayRestarts`. */
+export interface CosineDecayRestartsOptions {
+  /** How many times longer each period is than the one before. By default, 2. */
+  tMul?: number;
+  /** How many times higher each period starts than the one before. By default, 1. */
+  mMul?: number;
+  /** The lowest rate, as a fraction of the first. By default, 0. */
+  alpha?: number;
 }
+
+/**
+ * The class and settings by which a Keras file knows a schedule.
+ * @internal
+ */
+export type ScheduleRecipe = [className: string, settings: object];
+
+function schedule(recipe: ScheduleRecipe, rateAt: (step: Tensor) => Tensor): BuiltInSchedule {
+  return Object.assign((step: Operand) => tidy(() => rateAt(cast(step, 'float32'))), { recipe });
+}
+
+const halfWave = (done: Tensor) => mul(add(runOp('Cos', [mul(done, Math.PI)]), 1), 0.5);
 
 function checkDecay(initialRate: number, decaySteps: number, others: Record<string, number>): void {
   requireSettings('a finite number', { initialRate, ...others });
@@ -68,7 +86,10 @@ export function exponentialDecay(
 ): BuiltInSchedule {
   const { staircase } = checkOptions('exponentialDecay', options, 'staircase');
   checkDecay(initialRate, decaySteps, { decayRate });
-  return schedule((step) => mul(pow(decayRate, periods(step, decaySteps, staircase)), initialRate));
+  const settings = { initialLearningRate: initialRate, decaySteps, decayRate, staircase };
+  return schedule(['ExponentialDecay', settings], (step) =>
+    mul(pow(decayRate, periods(step, decaySteps, staircase)), initialRate),
+  );
 }
 
 /** `initialRate / (1 + decayRate * step / decaySteps)`. */
@@ -80,7 +101,8 @@ export function inverseTimeDecay(
 ): BuiltInSchedule {
   const { staircase } = checkOptions('inverseTimeDecay', options, 'staircase');
   checkDecay(initialRate, decaySteps, { decayRate });
-  return schedule((step) =>
+  const settings = { initialLearningRate: initialRate, decaySteps, decayRate, staircase };
+  return schedule(['InverseTimeDecay', settings], (step) =>
     div(initialRate, add(mul(periods(step, decaySteps, staircase), decayRate), 1)),
   );
 }
@@ -94,7 +116,8 @@ export function polynomialDecay(
   checkOptions('polynomialDecay', options, 'endLearningRate', 'power', 'cycle');
   const { endLearningRate = 0.0001, power = 1, cycle } = options;
   checkDecay(initialRate, decaySteps, { endLearningRate, power });
-  return schedule((step) => {
+  const settings = { initialLearningRate: initialRate, decaySteps, ...options };
+  return schedule(['PolynomialDecay', settings], (step) => {
     const elapsed = div(step, decaySteps);
     const done = cycle ? div(elapsed, maximum(ceil(elapsed), 1)) : minimum(elapsed, 1);
     return add(mul(pow(sub(1, done), power), initialRate - endLearningRate), endLearningRate);
@@ -112,13 +135,36 @@ export function cosineDecay(
   const warmupSteps = options.warmupTarget === undefined ? 0 : (options.warmupSteps ?? 0);
   checkDecay(initialRate, decaySteps, { alpha, warmupTarget });
   requireSettings('at least 0', { warmupSteps });
-  return schedule((step) => {
+  const settings = { initialLearningRate: initialRate, decaySteps, ...options };
+  return schedule(['CosineDecay', settings], (step) => {
     const done = minimum(div(sub(step, warmupSteps), decaySteps), 1);
-    const wave = mul(add(runOp('Cos', [mul(done, Math.PI)]), 1), 0.5);
-    const falling = mul(add(mul(wave, 1 - alpha), alpha), warmupTarget);
+    const falling = mul(add(mul(halfWave(done), 1 - alpha), alpha), warmupTarget);
     if (warmupSteps === 0) return falling;
     const rising = add(mul(div(step, warmupSteps), warmupTarget - initialRate), initialRate);
     return where(less(step, warmupSteps), rising, falling);
+  });
+}
+
+/** Falls along half a cosine wave, and then starts again from the top. */
+export function cosineDecayRestarts(
+  initialRate: number,
+  firstDecaySteps: number,
+  options: CosineDecayRestartsOptions = {},
+): BuiltInSchedule {
+  checkOptions('cosineDecayRestarts', options, 'tMul', 'mMul', 'alpha');
+  const { tMul = 2, mMul = 1, alpha = 0 } = options;
+  checkDecay(initialRate, firstDecaySteps, { mMul, alpha });
+  requireSettings('a positive number', { tMul });
+  const settings = { initialLearningRate: initialRate, firstDecaySteps, ...options };
+  return schedule(['CosineDecayRestarts', settings], (step) => {
+    const elapsed = div(step, firstDecaySteps);
+    const period = floor(
+      tMul === 1 ? elapsed : div(log(add(mul(elapsed, tMul - 1), 1)), Math.log(tMul)),
+    );
+    const length = pow(tMul, period);
+    const start = tMul === 1 ? period : div(sub(length, 1), tMul - 1);
+    const wave = mul(halfWave(div(sub(elapsed, start), length)), pow(mMul, period));
+    return mul(add(mul(wave, 1 - alpha), alpha), initialRate);
   });
 }
 
@@ -138,5 +184,8 @@ export function piecewiseConstantDecay(
     throw invalidArgument(`boundaries must be in order, but are [${boundaries.join(', ')}]`);
   }
   const [limits, rates] = [Float32Array.from(boundaries), Float32Array.from(values)];
-  return schedule((step) => gather(rates, reduceSum(cast(greater(step, limits), 'int32'))));
+  const settings = { boundaries: [...boundaries], values: [...values] };
+  return schedule(['PiecewiseConstantDecay', settings], (step) =>
+    gather(rates, reduceSum(cast(greater(step, limits), 'int32'))),
+  );
 }
