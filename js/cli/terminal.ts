@@ -1,17 +1,7 @@
 // All that the command line prints goes through here, because a model's names are anyone's text.
 
+import { printable } from '../base/printable.js';
 import type { Shape } from '../values/tensor.js';
-
-// Control characters, and those that reorder or break a line.
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-
-/** `text` as one line that a terminal can only show. The escapes are also valid in JSON. */
-export function printable(text: string): string {
-  return text.replace(
-    UNSAFE,
-    (unsafe) => `\\u${unsafe.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
 
 export function print(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
   stream.write(lines.map((line) => `${printable(line)}\n`).join(''));

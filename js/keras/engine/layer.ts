@@ -13,7 +13,8 @@ import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
 import { notInKeras3 } from '../layers/not-in-keras3.js';
-import { activityPenalty, type RegularizerOption } from '../parts/regularizers.js';
+import { isName } from '../parts/makers.js';
+import { activityPenalty, getRegularizer, type RegularizerOption } from '../parts/regularizers.js';
 import { withStoredParts } from '../parts/stored-parts.js';
 import { sharedEntry } from '../saving/sharing.js';
 import {
@@ -206,7 +207,8 @@ export abstract class Layer<Config extends object = object> extends Weighted {
     // A class of one's own decides what its settings mean.
     const isKnown = (this.constructor as LayerClass).defaults !== undefined;
     const config = isKnown ? withStoredParts(this) : this.config;
-    const penalty = this.#activityRegularizer && { activityRegularizer: this.#activityRegularizer };
+    const given = this.#activityRegularizer;
+    const penalty = given && { activityRegularizer: isName(given) ? getRegularizer(given) : given };
     const all = mapKeys({ name, trainable, dtype: policy.name, ...penalty, ...config }, snakeCase);
     return serializeValue(all, `A setting of the layer '${name}'`) as StoredConfig;
   }

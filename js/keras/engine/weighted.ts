@@ -14,9 +14,9 @@ import { isTensorLike, toTensor, type Operand } from '../../values/operand.js';
 import { isTypedArray } from '../../base/typed-arrays.js';
 import { formatShape, type Tensor } from '../../values/tensor.js';
 import { slotVariable, type Variable } from '../../variables/variable.js';
-import type { ConstraintOption } from '../parts/constraints.js';
+import { getConstraint, type ConstraintOption } from '../parts/constraints.js';
 import { getInitializer, type InitializerOption } from '../parts/initializers.js';
-import type { RegularizerOption } from '../parts/regularizers.js';
+import { getRegularizer, type RegularizerOption } from '../parts/regularizers.js';
 import type { Layer } from './layer.js';
 import type { Dims } from './nested.js';
 import { isFloat, type Policy } from './policy.js';
@@ -153,6 +153,9 @@ export abstract class Weighted {
     const { initializer = isFloat(dtype) ? 'glorot_uniform' : 'zeros' } = options;
     const dims = checkShape(shape, `The shape of the weight '${name}'`);
     currentScope().beforeLoading?.(dims);
+    // A file may name ones that we lack, which matters only in training.
+    if (regularizer && !currentScope().isLoading) getRegularizer(regularizer);
+    if (constraint && !currentScope().isLoading) getConstraint(constraint);
     const initial = () =>
       currentScope().isLoading
         ? fill(dims, 0, { dtype })

@@ -2,7 +2,9 @@
 
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
+import type { StoredArray } from '../engine/config.js';
 import type { KerasModel } from '../model/keras-model.js';
+import { restoreTraining } from '../training/stored-state.js';
 import { membersBeside, membersOfZip, openWeights, textOf } from './archive-members.js';
 import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
 import { assemble, reading } from './assemble.js';
@@ -38,5 +40,14 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
       if (bytes) assets.set(group.path + ASSET, bytes);
     }
     reading(file, () => fillFromGroups(groups, root, assets));
+    const { compile_config: settings } = config;
+    if (!settings || Object.keys(settings).length === 0) return;
+    const byIndex = root.find('optimizer')?.find('vars')?.arrays ?? new Map<string, StoredArray>();
+    restoreTraining(assembly.model, {
+      config: settings,
+      optimizerArrays: [...byIndex].sort(([a], [b]) => +a - +b).map(([, array]) => array),
+      dialect,
+      customObjects: context.customObjects,
+    });
   });
 }

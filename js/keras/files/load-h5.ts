@@ -4,6 +4,7 @@ import { invalidArgument, OpError } from '../../base/errors.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import type { KerasModel } from '../model/keras-model.js';
+import { restoreTraining } from '../training/stored-state.js';
 import { assemble, assignStored, reading, refuseLeftovers, type Assembly } from './assemble.js';
 import { Catalog } from './catalog.js';
 import { takeExtras } from './h5-extras.js';
@@ -110,6 +111,11 @@ function configTextOf(root: Hdf5Group): string {
   );
 }
 
+/** Nothing is read until they are needed. */
+function* arraysLater(group: Hdf5Group) {
+  for (const [, array] of arraysIn(group)) yield array;
+}
+
 export async function load(file: MainFile, context: LoadContext): Promise<KerasModel> {
   const catalog = new Catalog(context.customObjects);
   const root = reading(file, () => Hdf5Group.open(file.bytes));
@@ -123,6 +129,17 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
   });
   const arrays = [...layers.values()].flat().map(([, array]) => array);
   return assemble(file, { config, dialect, catalog, arrays }, context, (assembly) =>
-    reading(file, () => fill(assembly, layers, root)),
+    reading(file, () => {
+      fill(assembly, layers, root);
+      const settings = root.text('training_config');
+      if (!settings) return;
+      const state = root.group('optimizer_weights');
+      restoreTraining(assembly.model, {
+        config: settings,
+        optimizerArrays: state ? arraysLater(state) : [],
+        dialect,
+        customObjects: context.customObjects,
+      });
+    }),
   );
 }

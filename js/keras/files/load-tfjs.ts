@@ -6,11 +6,14 @@ import { nameMaker } from '../../base/unique-names.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import { checkManifest, readWeights, type WeightSpec } from '../../model/load/tfjs-weights.js';
+import { tensor } from '../../ops/creation.js';
 import { cast } from '../../ops/math-functions.js';
 import { reshape } from '../../ops/shape.js';
 import { dispose, tidy } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
+import type { StoredArray } from '../engine/config.js';
 import type { KerasModel } from '../model/keras-model.js';
+import { restoreTraining } from '../training/stored-state.js';
 import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
 import { assemble, assignStored, reading, type Assembly } from './assemble.js';
 import { Catalog } from './catalog.js';
@@ -68,9 +71,15 @@ function readJson(text: string, catalog: Catalog) {
   return { json, topology, config, manifest: checkManifest(weightsManifest) };
 }
 
+/** A copy that needs no disposing. */
+function detached(value: Tensor, shape: number[]): StoredArray {
+  const elements = value.data();
+  return { shape, read: (dtype) => tensor(elements, { dtype, shape }) };
+}
+
 export async function load(file: MainFile, context: LoadContext): Promise<KerasModel> {
   const catalog = new Catalog(context.customObjects);
-  const { topology, config, manifest } = reading(file, () => readJson(file.text, catalog));
+  const { json, topology, config, manifest } = reading(file, () => readJson(file.text, catalog));
   // TensorFlow.js's own rules hold for a model from Keras 2 too, since that is what runs it.
   const dialect = dialectOf(topology.keras_version, '') === 'keras3' ? 'keras3' : 'tfjs';
 
@@ -89,9 +98,20 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
   try {
     await readWeights(manifest, file.folder, context.transfer, values);
     const arrays = stored.map(([, array]) => array);
-    return await assemble(file, { config, dialect, catalog, arrays }, context, (assembly) =>
-      reading(file, () => fill(assembly, stored, 'model_config' in topology)),
-    );
+    return await assemble(file, { config, dialect, catalog, arrays }, context, (assembly) => {
+      reading(file, () => fill(assembly, stored, 'model_config' in topology));
+      const settings = json.trainingConfig ?? topology.training_config;
+      if (!settings) return;
+      const state = specs
+        .filter(({ group }) => group === 'optimizer')
+        .map(({ name, shape }) => detached(values.get(name)!, shape));
+      restoreTraining(assembly.model, {
+        config: settings,
+        optimizerArrays: state,
+        dialect,
+        customObjects: context.customObjects,
+      });
+    });
   } finally {
     dispose(values);
   }

@@ -5,23 +5,16 @@ import { cast } from '../../ops/math-functions.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
-import type { StoredConfig } from '../engine/config.js';
 import type { Layer } from '../engine/layer.js';
 import { Functional, Sequential, type Network } from '../engine/network.js';
 import { pathsOf } from '../files/weight-paths.js';
 import * as layers from '../layers/index.js';
 import type { LayeredModel } from '../model/layered-model.js';
+import type { TrainingState } from '../training/stored-state.js';
 import { pythonJson } from './python-json.js';
 import { withSharing } from './sharing.js';
 import type { ArchiveParts } from './write-archive.js';
 import type { Hdf5Array } from './write-hdf5.js';
-
-/** What a compiled model adds to its file. */
-export interface TrainingState {
-  readonly compileConfig: StoredConfig;
-  /** In Keras's order. */
-  readonly optimizerValues: readonly Tensor[];
-}
 
 /** Keras casts a value to its weight's dtype, so those that HDF5 lacks are stored as wider ones. */
 const STORED_AS = { float16: 'float32', bfloat16: 'float32', bool: 'uint8' } as const;

@@ -1,0 +1,216 @@
+// What a file holds of a compiled model: the arguments of `compile`, and the optimizer's variables.
+
+import { invalidArgument, OpError } from '../../base/errors.js';
+import type { Tensor } from '../../values/tensor.js';
+import type { Variable } from '../../variables/variable.js';
+import {
+  camelCase,
+  isSerialized,
+  mapKeys,
+  type Dialect,
+  type Serialized,
+  type StoredArray,
+  type StoredConfig,
+} from '../engine/config.js';
+import { mapItems, parseJson, withPlainTuples } from '../files/stored-json.js';
+import type { KerasModel } from '../model/keras-model.js';
+import { storedAs } from '../parts/makers.js';
+import { Compiled, type CompileOptions } from './compiled.js';
+import { eagerly } from './examples.js';
+import type { LossScaleSettings } from './loss-scale.js';
+import { lossOf, type Loss, type LossFunction } from './losses/loss.js';
+import type { Metric } from './metrics/metric.js';
+import { getLoss, getMetric } from './objectives.js';
+import type { Recipe } from './step.js';
+import { asFloat, bareClassName, reviveOptimizer, storeOptimizer } from './stored-optimizer.js';
+import { readSlots, writeSlots } from './stored-slots.js';
+
+/** What a compiled model adds to its file. */
+export interface TrainingState {
+  readonly compileConfig: StoredConfig;
+  /** In Keras 3's order. */
+  readonly optimizerValues: readonly Tensor[];
+}
+
+const warn = (message: string) => console.warn(`Tensorloom: ${message}`);
+
+function storeLoss(loss: Loss | undefined): unknown {
+  if (!loss || loss.serialize) return loss?.serialize!() ?? null;
+  throw invalidArgument(`The loss '${loss.name}' is a JavaScript function`);
+}
+
+function storeMetric({ name, serialize }: Metric): unknown[] {
+  const stored = serialize?.();
+  if (!stored) warn(`the metric '${name}' is left out of the file, since Keras does not have it`);
+  if (!isSerialized(stored)) return stored ? [stored] : [];
+  const config = { ...stored.config };
+  for (const key of ['beta', 'threshold']) if (key in config) config[key] = asFloat(config[key]);
+  return [{ ...stored, config }];
+}
+
+function compileConfigOf({ optimizer, objectives, lossScale }: Recipe): StoredConfig {
+  const eachOutput = (items: unknown[]) => (items.length === 1 ? items[0] : items);
+  const metricsOf = (key: 'metrics' | 'weightedMetrics') => {
+    const lists = objectives.map((each) => each[key].flatMap(storeMetric));
+    return lists.flat().length > 0 ? eachOutput(lists) : null;
+  };
+  const innerOptimizer = storeOptimizer(optimizer);
+  const scaled =
+    lossScale &&
+    storedAs('optimizers', 'LossScaleOptimizer', { innerOptimizer, ...lossScale.settings });
+  const isWeighted = objectives.some(({ lossWeight }) => lossWeight !== 1);
+  return {
+    optimizer: scaled ?? innerOptimizer,
+    loss: objectives.some(({ loss }) => loss)
+      ? eachOutput(objectives.map(({ loss }) => storeLoss(loss)))
+      : null,
+    loss_weights: isWeighted
+      ? eachOutput(objectives.map(({ lossWeight }) => asFloat(lossWeight)))
+      : null,
+    metrics: metricsOf('metrics'),
+    weighted_metrics: metricsOf('weightedMetrics'),
+    run_eagerly: false,
+    steps_per_execution: 1,
+    jit_compile: 'auto',
+  };
+}
+
+/** Nothing if the model is not compiled, or Keras could not open the file then. Call it eagerly, inside a `tidy`. */
+export function trainingStateOf(model: KerasModel): TrainingState | undefined {
+  const recipe = model.trainer.compiled?.stepper.recipe;
+  if (!recipe) return undefined;
+  let compileConfig: StoredConfig;
+  try {
+    compileConfig = compileConfigOf(recipe);
+  } catch (error) {
+    if (!(error instanceof OpError)) throw error;
+    warn(`the model is saved without its optimizer and losses. ${error.message}`);
+    return undefined;
+  }
+  return {
+    compileConfig,
+    optimizerValues: readSlots(recipe.optimizer, model.trainableWeights, recipe.lossScale),
+  };
+}
+
+/** What a file has for training. None of it is read unless the model is trained. */
+export interface StoredTraining {
+  /** Its `compile_config` or `training_config`, or the JSON of one. */
+  config: unknown;
+  optimizerArrays: Iterable<StoredArray>;
+  dialect: Dialect;
+  /** A loss or a metric that Keras lacks is a function in it. */
+  customObjects?: Readonly<Record<string, unknown>>;
+}
+
+/** A copy of the arrays and objects around losses or metrics, with each of those replaced. */
+function mapParts(stored: unknown, replace: (item: string | Serialized) => unknown): unknown {
+  if (isSerialized(stored) || typeof stored === 'string') return replace(stored);
+  return mapItems(stored, (item) => mapParts(item, replace));
+}
+
+/** What a stored function or wrapper comes to: a name, a function from `customObjects`, or a class. */
+function unwrap(
+  item: string | Serialized,
+  customObjects: StoredTraining['customObjects'] = {},
+): unknown {
+  if (isSerialized(item) && item.class_name === 'function')
+    return unwrap(String(item.config), customObjects);
+  if (
+    isSerialized(item) &&
+    /^(MeanMetric|LossFunction)Wrapper$/.test(item.class_name) &&
+    item.config?.fn
+  ) {
+    return unwrap(item.config.fn as string | Serialized, customObjects);
+  }
+  const name = isSerialized(item) ? item.class_name : item;
+  const found = [name, name.replace(/^.*>/, '')].find((key) => Object.hasOwn(customObjects, key));
+  return found === undefined ? item : customObjects[found];
+}
+
+function optionsIn(
+  config: StoredConfig,
+  { dialect, customObjects }: StoredTraining,
+  numOutputs: number,
+): CompileOptions {
+  const nameOf = (item: string | Serialized) =>
+    isSerialized(item) ? (item.config?.name as string | undefined) : item;
+  const loss = (item: string | Serialized) => {
+    const own = unwrap(item, customObjects);
+    if (typeof own === 'function' && !('formula' in own))
+      return lossOf(own as LossFunction, { name: nameOf(item) });
+    if (!isSerialized(own)) return getLoss(own);
+    // Keras 2's word for the default, and its word for none.
+    const { reduction = 'auto' } = own.config ?? {};
+    const known = reduction === 'auto' ? undefined : (reduction ?? 'none');
+    return getLoss({ ...own, config: { ...own.config, reduction: known } });
+  };
+  const metrics = (stored: unknown) => {
+    const all = mapParts(stored, (item) => getMetric(unwrap(item, customObjects), nameOf(item)));
+    // Only Keras 3 takes a flat list to have an item for each output.
+    const isShared = dialect !== 'keras3' && Array.isArray(all) && !all.some(Array.isArray);
+    return isShared ? Array(numOutputs).fill(all) : all;
+  };
+  return {
+    loss: mapParts(config.loss, loss),
+    lossWeights: config.loss_weights,
+    metrics: metrics(config.metrics),
+    weightedMetrics: metrics(config.weighted_metrics),
+  } as CompileOptions;
+}
+
+function revive(
+  { network }: KerasModel,
+  weights: readonly Variable[],
+  stored: StoredTraining,
+): Compiled {
+  const config = Object(
+    withPlainTuples(typeof stored.config === 'string' ? parseJson(stored.config) : stored.config),
+  ) as StoredConfig;
+  const options = optionsIn(config, stored, network.knownWiring?.flatOutputs.length ?? 1);
+  const given = config.optimizer ?? config.optimizer_config;
+  let own = isSerialized(given) ? given : { class_name: String(given), config: {} };
+  let scaling: LossScaleSettings | undefined;
+  if (bareClassName(own).startsWith('LossScaleOptimizer')) {
+    const { innerOptimizer, initialScale, dynamicGrowthSteps } = mapKeys(
+      Object(own.config),
+      camelCase,
+    );
+    if (!isSerialized(innerOptimizer))
+      throw invalidArgument('The LossScaleOptimizer holds no optimizer');
+    scaling = {
+      initialScale: initialScale ?? undefined,
+      dynamicGrowthSteps: dynamicGrowthSteps ?? undefined,
+    } as LossScaleSettings;
+    own = innerOptimizer;
+  }
+  const optimizer = reviveOptimizer(own);
+  let compiled: Compiled | undefined;
+  try {
+    compiled = Object.assign(new Compiled(network, { ...options, optimizer }, scaling), {
+      ownsOptimizer: true,
+    });
+    const hasRate = stored.dialect === 'keras3';
+    const isBySlot = !hasRate && !('jit_compile' in Object(own.config));
+    const layout = { hasRate, isBySlot, sumsGradients: own.class_name === 'Momentum' };
+    const { lossScale } = network.knownWiring ? compiled.stepper.recipe : {};
+    if (
+      !eagerly(() => writeSlots(optimizer, weights, [...stored.optimizerArrays], layout, lossScale))
+    ) {
+      warn(
+        "the optimizer's state in the file does not fit the trainable weights, so it starts afresh",
+      );
+    }
+    return compiled;
+  } catch (error) {
+    (compiled ?? optimizer).dispose();
+    throw error;
+  }
+}
+
+/** Has a loaded model compile itself as its file says, once that is needed. */
+export function restoreTraining(model: KerasModel, stored: StoredTraining): void {
+  // The slots are for those that are trainable now.
+  const { trainableWeights } = model;
+  model.trainer.compileLater(() => revive(model, trainableWeights, stored));
+}
