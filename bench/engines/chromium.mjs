@@ -17,6 +17,7 @@ const PACKAGES = [
   '@tensorflow/tfjs-backend-wasm',
   '@tensorflow/tfjs-converter',
   '@tensorflow/tfjs-core',
+  '@tensorflow/tfjs-layers',
   'flatbuffers',
   'seedrandom',
 ];

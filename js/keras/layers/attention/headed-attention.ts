@@ -17,7 +17,6 @@ import type { RegularizerOption } from '../../parts/regularizers.js';
 import { knownSize, requireCounts, requireRank } from '../checks.js';
 import { EinsumDense } from '../core/einsum-dense.js';
 import { KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
-import { notInKeras3 } from '../not-in-keras3.js';
 import { without } from '../stored-settings.js';
 import { equationsFor, letters, weigh, type Hiding } from './attend.js';
 import { allOf, asMask, distances } from './masks.js';
@@ -65,7 +64,6 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
   readonly #dense: Partial<Record<Part, EinsumDense>> = {};
   readonly #activityRegularizer: RegularizerOption | undefined;
   #heads!: Heads;
-  #departure: string | undefined;
 
   constructor(options: LayerOptions & Partial<Config>) {
     super(options);
@@ -87,8 +85,8 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
    * The mask of the queries that counts.
    * @internal
    */
-  protected queryMaskOf(query: Tensor, { queryMask }: Call): unknown {
-    return queryMask ?? maskOf(query);
+  protected queryMaskOf(_query: Tensor, { queryMask, mask }: Call): unknown {
+    return queryMask ?? mask;
   }
 
   override build(query: Dims, shapes: Record<string, unknown>): void {
@@ -135,11 +133,6 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
     const gated = useGate ? mul(mixed, this.#project('gate', query)) : mixed;
     const output = this.#project('output', gated);
     return call.returnAttentionScores ? [output, weights] : output;
-  }
-
-  override getConfig(): StoredConfig {
-    if (this.#departure) throw notInKeras3(this, this.#departure);
-    return super.getConfig();
   }
 
   /** @internal */
@@ -194,7 +187,7 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
   #hidingFor(query: Tensor, call: Call): Hiding {
     const clears = this.config.dropout > 0 || !!call.returnAttentionScores || query.rank !== 3;
     if (this.dialect === 'keras3') return clears ? 'clear' : 'replace';
-    if (clears && maskOf(query)) this.#departure = 'gives a masked query the mean of the values';
+    if (clears && maskOf(query)) this.departure = 'gives a masked query the mean of the values';
     return 'lower';
   }
 

@@ -3,28 +3,30 @@
 
 import { identity } from '../../../ops/shape.js';
 import type { Tensor } from '../../../values/tensor.js';
-import type { Serialized } from '../../engine/config.js';
+import type { Serialized, StoredConfig } from '../../engine/config.js';
 import { KerasTensor, type LayerCall } from '../../engine/keras-tensor.js';
-import { Layer } from '../../engine/layer.js';
+import type { Layer } from '../../engine/layer.js';
+import { newName } from '../../engine/names.js';
 import { mapInstances } from '../../engine/nested.js';
+import { Rescaling } from '../preprocessing/numeric/rescaling.js';
 
-class MaskedCopy extends Layer {
-  static override readonly className = 'MaskedCopy';
-  static override readonly defaults = {};
-  override supportsMasking = true;
-
-  call(x: Tensor): Tensor {
+/** In a file it is a rescaling by 1, since Keras's Identity gives back the very same tensor. */
+class MaskedCopy extends Rescaling {
+  override call(x: Tensor): Tensor {
     return identity(x);
   }
 
+  /** So that a model does not list it. */
   override get isOperation(): boolean {
     return true;
   }
 
-  /** Keras's Identity would give back the very same tensor. */
   override serialize(): Serialized {
-    const config = { ...this.getConfig(), scale: 1 };
-    return { ...super.serialize(), class_name: 'Rescaling', config };
+    return { ...super.serialize(), module: this.module, registered_name: null };
+  }
+
+  override storedCall(inputs: unknown): [unknown[], StoredConfig] {
+    return [[inputs], { training: false }];
   }
 }
 
@@ -41,12 +43,13 @@ function mayHaveMask({ source }: KerasTensor): boolean {
 }
 
 /** `inputs`, with a copy for each stand-in that may have a mask. */
-export function withMaskedCopies<T>(inputs: T, attention: Layer): T {
+export function withMaskedCopies<T>(inputs: T, { policy }: Layer): T {
   const copies = new Map<KerasTensor, unknown>();
   const copyOf = (x: KerasTensor) => {
     if (x.source.layer instanceof MaskedCopy || !mayHaveMask(x)) return x;
-    if (!copies.has(x)) copies.set(x, new MaskedCopy({ dtype: attention.policy.name }).invoke(x));
-    return copies.get(x);
+    if (copies.has(x)) return copies.get(x);
+    const copy = new MaskedCopy({ name: newName('masked_copy'), scale: 1, dtype: policy.name });
+    return copies.set(x, copy.invoke(x)).get(x);
   };
   return mapInstances(KerasTensor, inputs, copyOf) as T;
 }

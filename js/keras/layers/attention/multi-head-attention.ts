@@ -28,7 +28,7 @@ export interface MultiHeadAttentionConfig extends HeadedSettings {
 
 /**
  * A transformer's attention: `apply(query, value, key?, options?)`. The options are `attentionMask`,
- * `valueMask`, `keyMask`, `useCausalMask` and `returnAttentionScores`.
+ * `queryMask`, `valueMask`, `keyMask`, `useCausalMask` and `returnAttentionScores`.
  */
 export class MultiHeadAttention extends HeadedAttention<MultiHeadAttentionConfig> {
   static override readonly className = 'MultiHeadAttention';
@@ -80,11 +80,13 @@ export class MultiHeadAttention extends HeadedAttention<MultiHeadAttentionConfig
   }
 
   /**
-   * Keras goes by the mask that came with the query, whatever a call names.
+   * Keras 3 goes by the mask that came with the query, whatever a call names.
    * @internal
    */
-  protected override queryMaskOf(query: Tensor): unknown {
-    return maskOf(query);
+  protected override queryMaskOf(query: Tensor, call: Call): unknown {
+    const mask = this.#dropsMasks ? maskOf(query) : super.queryMaskOf(query, call);
+    if (mask !== maskOf(query)) this.departure = 'is given a mask for its query';
+    return mask;
   }
 
   /** Keras 3's layer does, and its files have been trained that way. */

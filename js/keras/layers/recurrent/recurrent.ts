@@ -90,10 +90,7 @@ export abstract class Recurrent<
    * @internal
    */
   zeroesMasked = this.config.zeroOutputForMask;
-  /**
-   * What it has done that Keras 3's layer would not.
-   * @internal
-   */
+  /** @internal */
   override departure = this.config.timeMajor ? 'has time as its first axis' : undefined;
   /**
    * With the batch and time, if the cell takes only one.
