@@ -10,7 +10,7 @@ import { runOp } from '../../../values/dispatch.js';
 import type { Tensor } from '../../../values/tensor.js';
 import { asDType } from '../precision.js';
 import { indicesTo, reshapeTo, sizesOf } from '../shapes.js';
-import type { Size } from '../size-along.js';
+import type { Size } from '../shapes.js';
 
 const times = (size: Size, factor: number) =>
   typeof size === 'number' ? size * factor : mul(size, factor);
