@@ -1,7 +1,7 @@
 // The explorer's worker: it holds the model, lays it out and runs it.
 
 import { expose } from 'comlink';
-import { unzipSync } from 'fflate';
+import { unzipSync, type UnzipFileInfo } from 'fflate';
 import * as tl from 'tensorloom';
 
 import { inTurn } from '../shared/in-turn.js';
@@ -45,11 +45,18 @@ export interface RunReport extends Timing {
 
 let shown: { model: tl.Model; outline: Outline; tree: ScopeTree; signature: string };
 
+const MAX_UNZIPPED_BYTES = 2 ** 30;
+
 async function contentsOf({ from }: Source): Promise<tl.FileSource> {
   if (!(from instanceof Map)) return from ?? twoTowers();
   const [file, ...others] = from.values();
   if (others.length > 0 || !file.name.endsWith('.zip')) return from;
-  const files = Object.entries(unzipSync(new Uint8Array(await file.arrayBuffer())));
+  let total = 0;
+  const filter = ({ originalSize }: UnzipFileInfo) => {
+    if ((total += originalSize) <= MAX_UNZIPPED_BYTES) return true;
+    throw new Error('That zip unpacks to more than 1 GiB. Unpack it, and drop the folder.');
+  };
+  const files = Object.entries(unzipSync(new Uint8Array(await file.arrayBuffer()), { filter }));
   return new Map(files.filter(([name]) => !name.endsWith('/')));
 }
 

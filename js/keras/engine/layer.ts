@@ -5,10 +5,9 @@ import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { asNodeName } from '../../base/unique-names.js';
 import { cast } from '../../ops/math-functions.js';
-import { isPlainObject, leavesOf, mapLeaves } from '../../trace/nest.js';
-import { Convertible } from '../../values/convertible.js';
+import { isPlainObject, leavesOf } from '../../trace/nest.js';
 import { tidy } from '../../values/lifetime.js';
-import { toTensor, type Operand } from '../../values/operand.js';
+import type { Operand } from '../../values/operand.js';
 import { nameScope } from '../../values/scopes.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
@@ -17,6 +16,7 @@ import { isName } from '../parts/makers.js';
 import { activityPenalty, getRegularizer, type RegularizerOption } from '../parts/regularizers.js';
 import { withStoredParts } from '../parts/stored-parts.js';
 import { sharedEntry } from '../saving/sharing.js';
+import { apartFrom, arrangeFor, asTensors } from './arguments.js';
 import {
   instanceName,
   mapKeys,
@@ -76,7 +76,7 @@ const shapesOf = (nest: unknown) => mapInstances(Tensor, nest, ({ shape }) => sh
 
 /**
  * A step of a model, with its weights. A class of your own defines `call`, and `build` if it has
- * weights.
+ * weights. Layers and models that it keeps in its fields by then are part of it.
  *
  * @example
  * class Scale extends tl.keras.Layer {
@@ -167,7 +167,7 @@ export abstract class Layer<Config extends object = object> extends Weighted {
     const known = ['training', 'mask', ...this.parameters.slice(1)];
     if ((this.constructor as LayerClass).defaults) checkOptions(this.className, named, ...known);
     if (instancesIn(KerasTensor, [inputs, named]).length > 0) return this.invoke(inputs, named);
-    const call = () => this.invoke(this.#asTensors(inputs), named);
+    const call = () => apartFrom(inputs, this.invoke(asTensors(inputs), named));
     // The penalties must outlive the call.
     if (currentScope().losses) return call();
     const withMasks = (outputs: unknown) => [outputs, masksOf(outputs)];
@@ -340,7 +340,7 @@ export abstract class Layer<Config extends object = object> extends Weighted {
    * @internal
    */
   invoke(given: unknown, options: CallOptions = {}): unknown {
-    const inputs = this.#arrange(given);
+    const inputs = arrangeFor(this, given);
     if (instancesIn(KerasTensor, [inputs, options]).length > 0) {
       this.calls.push(recordCall(this, inputs, options));
       return this.calls.at(-1)!.outputs;
@@ -360,7 +360,9 @@ export abstract class Layer<Config extends object = object> extends Weighted {
    */
   ensureBuilt(inputShape: Nested<Dims>, shapes: Record<string, unknown> = {}): void {
     if (this.#isBuilt) return;
-    this.build(inputShape, shapes);
+    // One of Keras's own may have a layer in its settings that it only copies.
+    const settings = (this.constructor as LayerClass).defaults ? {} : this.config;
+    this.whileBuilding(() => this.build(inputShape, shapes), settings);
     this.#isBuilt = true;
   }
 
@@ -387,23 +389,6 @@ export abstract class Layer<Config extends object = object> extends Weighted {
       for (const result of results) this.addLoss(activityPenalty(regularizer, result));
     }
     return outputs;
-  }
-
-  #arrange(inputs: unknown): unknown {
-    const { takes } = this;
-    if (takes === 'any' || Array.isArray(inputs) === (takes === 'list')) return inputs;
-    if (!Array.isArray(inputs)) return [inputs];
-    if (inputs.length === 1) return inputs[0];
-    throw invalidArgument(
-      `The layer '${this.name}' takes one input, but is given ${inputs.length}`,
-    );
-  }
-
-  /** Plain values make one tensor. */
-  #asTensors(inputs: unknown): unknown {
-    const isTensor = (leaf: unknown) => leaf instanceof Tensor || leaf instanceof Convertible;
-    const convert = (value: unknown) => toTensor(value as Operand, undefined, 'An input');
-    return leavesOf(inputs).some(isTensor) ? mapLeaves(inputs, convert) : convert(inputs);
   }
 
   #firstCall(what: string): LayerCall {

@@ -2,7 +2,7 @@
 
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { cast } from '../../ops/math-functions.js';
-import { expandDims, squeeze } from '../../ops/shape.js';
+import { expandDims, identity, squeeze } from '../../ops/shape.js';
 import { isPlainObject, leavesOf } from '../../trace/nest.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import { networkConfig } from '../saving/network-config.js';
@@ -74,7 +74,10 @@ export abstract class Network extends Layer {
 
   call(inputs: Nested<Tensor>, { mask }: Call): Nested<Tensor> {
     const masks = leavesOf(mask) as (Tensor | undefined)[];
-    const masked = mapInstances(Tensor, inputs, (x, index) => withMask(x, masks[index]));
+    // A mask that is given for one call must not stay with the caller's tensor.
+    const masked = mapInstances(Tensor, inputs, (x, i) =>
+      masks[i] && masks[i] !== maskOf(x) ? withMask(identity(x), masks[i]) : x,
+    );
     const { wiring } = this;
     return wiring.repeat(this.orderInputs(masked).map((x, i) => conform(x, wiring.flatInputs[i])));
   }
@@ -106,6 +109,8 @@ export class Functional extends Network {
       );
     }
     let wiring = new Wiring(inputs, outputs);
+    const twice = wiring.flatInputs.find((each, i, all) => all.indexOf(each) !== i);
+    if (twice) throw invalidArgument(`A model's inputs have '${twice.name}' twice`);
     // A model that starts in the middle of another gets inputs of its own.
     const isInput = ({ source }: KerasTensor) => source.layer instanceof InputLayer;
     if (!wiring.flatInputs.every(isInput)) {

@@ -1,7 +1,7 @@
 // What a layer owns: its weights and the layers inside it. Models share layers, so owners are counted.
 
 import type { DType } from '../../base/dtype.js';
-import { invalidArgument } from '../../base/errors.js';
+import { describeValue, invalidArgument } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { checkShape } from '../../base/shape.js';
 import { asNodeName } from '../../base/unique-names.js';
@@ -14,9 +14,11 @@ import { isTensorLike, toTensor, type Operand } from '../../values/operand.js';
 import { isTypedArray } from '../../base/typed-arrays.js';
 import { formatShape, type Tensor } from '../../values/tensor.js';
 import { slotVariable, type Variable } from '../../variables/variable.js';
+import type { LayeredModel } from '../model/layered-model.js';
 import { getConstraint, type ConstraintOption } from '../parts/constraints.js';
 import { getInitializer, type InitializerOption } from '../parts/initializers.js';
 import { getRegularizer, type RegularizerOption } from '../parts/regularizers.js';
+import { snakeCase } from './config.js';
 import type { Layer } from './layer.js';
 import type { Dims } from './nested.js';
 import { isFloat, type Policy } from './policy.js';
@@ -43,6 +45,14 @@ export interface Weight {
   readonly isLearned: boolean;
   readonly regularizer?: RegularizerOption;
   readonly constraint?: ConstraintOption;
+}
+
+/** A model stands for its network. `undefined` if any of them is something else. */
+function layersIn(value: unknown): Layer | Layer[] | undefined {
+  const asLayer = (item: unknown) =>
+    [item, (item as LayeredModel | undefined)?.network].find((each) => each instanceof Weighted) as Layer | undefined;
+  if (!Array.isArray(value)) return asLayer(value);
+  return value.every(asLayer) ? (value.map(asLayer) as Layer[]) : undefined;
 }
 
 let numChanges = 0;
@@ -169,10 +179,35 @@ export abstract class Weighted {
    * Makes a layer part of this one, and returns it. `attribute` is the name under which the class
    * in Python has it.
    */
-  addLayer<T extends Layer | readonly Layer[]>(attribute: string, layers: T): T {
-    this.adopt(attribute, layers);
-    if (!this.#trainable) for (const layer of [layers].flat()) layer.trainable = false;
+  addLayer<T extends Layer | LayeredModel | readonly (Layer | LayeredModel)[]>(attribute: string, layers: T): T {
+    const inner = layersIn(layers);
+    if (!inner) {
+      throw invalidArgument(`addLayer() needs a layer, a model or an array of them, but is given ${describeValue(layers)}`);
+    }
+    this.adopt(attribute, inner);
+    if (!this.#trainable) for (const layer of [inner].flat()) layer.trainable = false;
     return layers;
+  }
+
+  /**
+   * Calls `build`, and then adds the layers that it has in its fields or `settings`, as Keras does.
+   * If that fails, the weights that it made are gone, so that it can be tried again.
+   * @internal
+   */
+  protected whileBuilding(build: () => void, settings: object): void {
+    const [numWeights, numStates] = [this.#weights.length, this.#states.length];
+    try {
+      build();
+    } catch (error) {
+      for (const { variable } of this.#weights.splice(numWeights)) variable.dispose();
+      for (const state of this.#states.splice(numStates)) state.dispose();
+      throw error;
+    }
+    for (const [key, value] of [...Object.entries(this), ...Object.entries(settings)]) {
+      const layers = [layersIn(value) ?? []].flat();
+      const isNew = layers.length > 0 && layers.some((layer) => !this.family.includes(layer));
+      if (isNew && !this.sublayers.has(snakeCase(key))) this.addLayer(snakeCase(key), value);
+    }
   }
 
   /**

@@ -49,7 +49,9 @@ export function readCall(
 ): [unknown, CallOptions] {
   const isModern = isPlainObject(node) && Array.isArray(node.args);
   const stored = isModern ? node : { args: [node], kwargs: legacyOptions(node) };
-  const [first, ...rest] = readReferences(stored.args) as unknown[];
+  const args = readReferences(stored.args) as unknown[];
+  // What the caller supplies does not name its arguments, and gets those by position as one array.
+  const [first, ...rest] = layer.storedAs && args.length > layer.parameters.length ? [args] : args;
   const named = mapKeys(readReferences(stored.kwargs ?? {}) as object, camelCase);
   const { [layer.parameters[0]]: byName, ...options } = layer.nameArguments(rest, named);
   // In Keras 3, the mode of the whole model overrides that of a call.

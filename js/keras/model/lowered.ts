@@ -1,5 +1,7 @@
 // The graph that a model's layers come to at inference, which is planned and run like a file's.
 
+import type { DType } from '../../base/dtype.js';
+import { OpError } from '../../base/errors.js';
 import { asNodeName, nameMaker } from '../../base/unique-names.js';
 import { LoadedModel, ModelSource } from '../../model/loaded-model.js';
 import { saveModel } from '../../model/export/save-model.js';
@@ -47,7 +49,9 @@ function infer(network: Network, inputs: Tensor[]): Tensor[] {
   );
 }
 
-function inputSpecs({ wiring }: Network) {
+type InputSpec = { name: string; dtype: DType; shape: Dims };
+
+function declaredInputs({ wiring }: Network): InputSpec[] {
   const keys = keysOf(wiring.inputs);
   return wiring.flatInputs.map(({ dtype, shape }, i) => ({
     name: keys[i],
@@ -56,9 +60,19 @@ function inputSpecs({ wiring }: Network) {
   }));
 }
 
-function buildInto(graph: Graph, network: Network): Signature {
+/**
+ * Keras takes a batch of any size, whatever the input declares, and a model that was built by its
+ * first batch declares that one's. Only states fix the size.
+ */
+function withAnyBatch(network: Network): InputSpec[] | undefined {
+  const specs = declaredInputs(network);
+  const isFixed = specs.some(({ shape }) => typeof shape[0] === 'number');
+  if (!isFixed || network.family.some(({ config }) => 'stateful' in config && config.stateful)) return undefined;
+  return specs.map((spec) => ({ ...spec, shape: spec.shape.map((size, axis) => (axis ? size : null)) }));
+}
+
+function buildInto(graph: Graph, network: Network, specs: InputSpec[]): Signature {
   core().keepProgramOrder(graph.native);
-  const specs = inputSpecs(network);
   const inputs = specs.map(({ name, dtype, shape }) =>
     placeholder(dtype, { shape, name: asNodeName(name) }),
   );
@@ -74,13 +88,25 @@ function buildInto(graph: Graph, network: Network): Signature {
 
 class LoweredModel extends LoadedModel {
   readonly #network: Network;
+  readonly #specs: InputSpec[];
 
-  constructor(network: Network, options: SessionOptions) {
+  static of(network: Network, options: SessionOptions): LoweredModel {
+    const relaxed = withAnyBatch(network);
+    try {
+      if (relaxed) return new LoweredModel(network, relaxed, options);
+    } catch (error) {
+      // Some layer needs to know the size.
+      if (!(error instanceof OpError)) throw error;
+    }
+    return new LoweredModel(network, declaredInputs(network), options);
+  }
+
+  constructor(network: Network, specs: InputSpec[], options: SessionOptions) {
     const graph = new Graph();
     let signature: Signature;
     try {
       // With assumptions of its own, so that a trace around it takes on none.
-      const build = () => traceInto(graph, () => tidy(() => buildInto(graph, network)));
+      const build = () => traceInto(graph, () => tidy(() => buildInto(graph, network, specs)));
       signature = new Assumptions(graph).gather(build);
     } catch (error) {
       graph.dispose();
@@ -89,13 +115,14 @@ class LoweredModel extends LoadedModel {
     super({ graph, toMessage: () => decodeMessage('GraphDef', graph.toGraphDef()) }, options);
     this.signatures = { [DEFAULT_SIGNATURE]: signature };
     this.#network = network;
+    this.#specs = specs;
   }
 
   override async save(destination: FileDestination | undefined): Promise<Files | undefined> {
     const network = this.#network;
     const keys = keysOf(network.wiring.outputs);
     using serve = trace((...inputs: Tensor[]) => byKey(keys, infer(network, inputs)), {
-      inputSignature: inputSpecs(network),
+      inputSignature: this.#specs,
     });
     return (await saveModel(destination!, serve)) as Files | undefined;
   }
@@ -119,7 +146,7 @@ export class Lowering extends ModelSource {
       if (this.network.family.some(({ revision }) => revision > this.#checkedAt)) this.dispose();
       this.#checkedAt = countChanges();
     }
-    return (this.#lowered ??= new LoweredModel(this.network, this.options));
+    return (this.#lowered ??= LoweredModel.of(this.network, this.options));
   }
 
   dispose(): void {

@@ -26,17 +26,9 @@ function replaced(files: Files, name: string, from: string, to: string) {
 }
 
 describe('a file of another kind is named, with the next step', () => {
-  const layers = { format: 'layers-model', modelTopology: { class_name: 'Sequential' } };
   test.each([
-    ['model.h5', latin1('\x89HDF\r\n\x1a\n\0\0'), /Keras \.h5.*\.export\(/],
-    [
-      'model.keras',
-      latin1(`PK\x03\x04${'\0'.repeat(26)}metadata.json`),
-      /Keras \.keras.*\.export\(/,
-    ],
     ['model.tflite', latin1('\x1c\0\0\0TFL3\x14\0'), /TFLite.*SavedModel/],
     ['model.onnx', latin1('\x08\x08\x12\x07pytorch\x3a\x02\x12\0'), /ONNX.*onnx2tf/],
-    ['model.json', bytesOf(JSON.stringify(layers)), /layers model.*tfjs_graph_model/],
     ['model.pb', POINTER, /Git LFS pointer.*git lfs pull/],
     ['model.pb', PAGE, /HTML page.*raw file/],
     ['model.tar.gz', latin1('\x1f\x8b\x08\0'), /archive\. Unpack/],

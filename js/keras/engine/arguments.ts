@@ -1,0 +1,37 @@
+// What a caller gives a layer, as the layer's `call` needs it.
+
+import { invalidArgument } from '../../base/errors.js';
+import { identity } from '../../ops/shape.js';
+import { isPlainObject, leavesOf } from '../../trace/nest.js';
+import { Convertible } from '../../values/convertible.js';
+import { toTensor, type Operand } from '../../values/operand.js';
+import { Tensor } from '../../values/tensor.js';
+import type { Layer } from './layer.js';
+import { maskOf, withMask } from './masks.js';
+import { mapInstances } from './nested.js';
+
+const isTensor = (leaf: unknown) => leaf instanceof Tensor || leaf instanceof Convertible;
+
+/** An array of plain values makes one tensor. */
+export function asTensors(inputs: unknown): unknown {
+  if (isPlainObject(inputs)) {
+    return Object.fromEntries(Object.entries(inputs).map(([key, each]) => [key, asTensors(each)]));
+  }
+  if (Array.isArray(inputs) && leavesOf(inputs).some(isTensor)) return inputs.map(asTensors);
+  return toTensor(inputs as Operand, undefined, 'An input');
+}
+
+/** As one tensor or as a list, whichever the layer takes. */
+export function arrangeFor({ takes, name }: Layer, inputs: unknown): unknown {
+  if (takes === 'any' || Array.isArray(inputs) === (takes === 'list')) return inputs;
+  if (!Array.isArray(inputs)) return [inputs];
+  if (inputs.length === 1) return inputs[0];
+  throw invalidArgument(`The layer '${name}' takes one input, but is given ${inputs.length}`);
+}
+
+/** A layer may return its input, and the caller must be free to dispose of either. */
+export function apartFrom(inputs: unknown, outputs: unknown): unknown {
+  const given = leavesOf(inputs);
+  const apart = (x: Tensor) => (given.includes(x) ? withMask(identity(x), maskOf(x)) : x);
+  return mapInstances(Tensor, outputs, apart);
+}
