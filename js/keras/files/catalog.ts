@@ -80,7 +80,7 @@ function namesOfLayer(stored: Serialized): string[] {
   if (stored.class_name !== 'Lambda') return namesOf(stored);
   const { name, function: code, function_type: kind } = stored.config;
   const isNamed = isSerialized(code) ? code.class_name === 'function' : kind === 'function';
-  return [String(name), ...(isNamed ? namesOf(code) : []), 'Lambda'];
+  return [String(name), ...(isNamed ? namesOf(code) : [])];
 }
 
 /** The name of an activation, whether it is written as text or as an object. */
@@ -139,7 +139,7 @@ export class Catalog {
     const isBuiltIn = !custom && builtInClass(stored);
     if (!custom && !isBuiltIn) {
       const [name, functionName] = namesOfLayer(stored);
-      const calls = functionName === 'Lambda' ? '' : ` that calls '${functionName}'`;
+      const calls = functionName ? ` that calls '${functionName}'` : '';
       yield [name, stored.class_name === 'Lambda' ? `a Lambda layer${calls}` : 'a layer'];
     }
     for (const [key, setting] of Object.entries(stored.config ?? {})) {

@@ -19,8 +19,10 @@ export class FunctionLayer extends Layer {
     super(options);
   }
 
-  call(inputs: Nested<Tensor>, call: Call): Nested<Tensor> {
-    return this.compute(inputs, { ...this.settings, ...call });
+  call(inputs: Nested<Tensor>, { training, mask, ...options }: Call): Nested<Tensor> {
+    // Hidden from op functions such as `tl.square`, which refuse options that they lack.
+    const hidden = { training: { value: training }, mask: { value: mask } };
+    return this.compute(inputs, Object.defineProperties({ ...this.settings, ...options }, hidden));
   }
 
   /** The file's own, since the function is still Python's there. */

@@ -134,9 +134,8 @@ export class Reviver {
 }
 
 function wrap(compute: CustomFunction, stored: StoredLayer): Layer {
-  const settings = camelCased(stored.config);
-  const { name = stored.name, trainable, dtype, arguments: ofLambda } = settings;
+  const { name = stored.name, trainable, dtype, batchInputShape: _, ...own } = camelCased(stored.config);
   const options = { name, trainable: trainable !== false, dtype: dtype ?? undefined };
-  const given = stored.class_name === 'Lambda' ? { name, ...camelCased(ofLambda) } : settings;
-  return new FunctionLayer(options as LayerOptions, compute, given, stored);
+  const settings = stored.class_name === 'Lambda' ? camelCased(own.arguments) : own;
+  return new FunctionLayer(options as LayerOptions, compute, settings, stored);
 }

@@ -27,7 +27,7 @@ class MyBlock extends tl.keras.Layer<{ innerUnits: number }> {
 const CUSTOM = {
   halve: (x: tl.Tensor) => tl.div(x, 2),
   Block: MyBlock,
-  flip: (x: tl.Tensor) => tl.negative(x),
+  flip: tl.negative,
   moved: (x: tl.Tensor, { byHowMuch }: { byHowMuch: number }) => tl.add(x, byHowMuch),
   Power: (x: tl.Tensor, { exponent }: { exponent: number }) => tl.pow(x, exponent),
 };
@@ -51,7 +51,7 @@ describe.each(['keras3', 'keras3_h5', 'keras2', 'keras2_h5'])('%s', (writer) => 
   });
 
   test('does not drop the weights of a layer that a function stands for', async () => {
-    await expect(load({ ...CUSTOM, Block: CUSTOM.flip })).rejects.toEqual(invalid(/no layer takes.*customObjects/));
+    await expect(load({ ...CUSTOM, Block: CUSTOM.halve })).rejects.toEqual(invalid(/no layer takes.*customObjects/));
   });
 });
 
