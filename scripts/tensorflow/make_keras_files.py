@@ -7,7 +7,6 @@ import pathlib
 import tempfile
 
 import keras
-import numpy as np
 import tensorflow as tf
 import tf_keras
 
@@ -89,7 +88,7 @@ def record(make, writer):
     with tempfile.TemporaryDirectory() as path:
         write(model, pathlib.Path(path))
         files = {each.name: each.read_bytes() for each in pathlib.Path(path).glob("*.*")}
-    outputs = [tf.cast(each, np.float32) for each in tf.nest.flatten(model(tf.constant(x)))]
+    outputs = tf.nest.flatten(model(tf.constant(x)))
     return {
         "name": f"{make.__name__} ({writer})",
         "files": {name: files[name].decode("latin1") for name in sorted(files)},

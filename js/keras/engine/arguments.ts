@@ -9,16 +9,21 @@ import { Tensor } from '../../values/tensor.js';
 import type { Layer } from './layer.js';
 import { maskOf, withMask } from './masks.js';
 import { mapInstances } from './nested.js';
+import { isFloat } from './policy.js';
 
 const isTensor = (leaf: unknown) => leaf instanceof Tensor || leaf instanceof Convertible;
 
-/** An array of plain values makes one tensor. */
-export function asTensors(inputs: unknown): unknown {
+/** An array of plain values makes one tensor. Whole numbers are floats to a layer of floats. */
+export function asTensors(layer: Layer, inputs: unknown): unknown {
+  const convert = (each: unknown) => asTensors(layer, each);
   if (isPlainObject(inputs)) {
-    return Object.fromEntries(Object.entries(inputs).map(([key, each]) => [key, asTensors(each)]));
+    return Object.fromEntries(Object.entries(inputs).map(([key, each]) => [key, convert(each)]));
   }
-  if (Array.isArray(inputs) && leavesOf(inputs).some(isTensor)) return inputs.map(asTensors);
-  return toTensor(inputs as Operand, undefined, 'An input');
+  const leaves = leavesOf(inputs);
+  if (Array.isArray(inputs) && leaves.some(isTensor)) return inputs.map(convert);
+  const { castsInputs, computeDType } = layer;
+  const areFloats = castsInputs && isFloat(computeDType) && typeof leaves[0] === 'number';
+  return toTensor(inputs as Operand, areFloats ? computeDType : undefined, 'An input');
 }
 
 /** As one tensor or as a list, whichever the layer takes. */

@@ -167,7 +167,7 @@ export abstract class Layer<Config extends object = object> extends Weighted {
     const known = ['training', 'mask', ...this.parameters.slice(1)];
     if ((this.constructor as LayerClass).defaults) checkOptions(this.className, named, ...known);
     if (instancesIn(KerasTensor, [inputs, named]).length > 0) return this.invoke(inputs, named);
-    const call = () => apartFrom(inputs, this.invoke(asTensors(inputs), named));
+    const call = () => apartFrom(inputs, this.invoke(asTensors(this, inputs), named));
     // The penalties must outlive the call.
     if (currentScope().losses) return call();
     const withMasks = (outputs: unknown) => [outputs, masksOf(outputs)];

@@ -162,8 +162,11 @@ export class Sequential extends Network {
   startLike(examples: readonly (Tensor | KerasTensor)[], nest: unknown): void {
     const like = (_: unknown, index: number) => {
       const { dtype, shape } = examples[index];
-      const isData = examples[index] instanceof Tensor;
-      return input({ dtype, batchShape: isData ? [null, ...shape!.slice(1)] : shape! });
+      if (examples[index] instanceof KerasTensor) return input({ dtype, batchShape: shape! });
+      // That the first data were whole numbers must not round the later ones.
+      const first = this.family.find((layer) => !(layer instanceof Network));
+      const isWidened = dtype.includes('int') && first?.castsInputs;
+      return input({ dtype: isWidened ? first.policy.variableDType : dtype, shape: shape!.slice(1) });
     };
     this.startAt(mapInstances(Object, nest, like));
   }

@@ -203,11 +203,23 @@ export abstract class Weighted {
       for (const state of this.#states.splice(numStates)) state.dispose();
       throw error;
     }
-    for (const [key, value] of [...Object.entries(this), ...Object.entries(settings)]) {
-      const layers = [layersIn(value) ?? []].flat();
-      const isNew = layers.length > 0 && layers.some((layer) => !this.family.includes(layer));
-      if (isNew && !this.sublayers.has(snakeCase(key))) this.addLayer(snakeCase(key), value);
+    this.#addLayersIn([...Object.entries(this), ...Object.entries(settings)]);
+  }
+
+  #addLayersIn(fields: readonly [string, unknown][]): void {
+    const held = fields.map(([, value]) => [layersIn(value) ?? []].flat());
+    const numBefore = this.sublayers.size;
+    for (const [index, [key, value]] of fields.entries()) {
+      const isNew = held[index].some((layer) => !this.family.includes(layer));
+      if (isNew && !this.sublayers.has(snakeCase(key))) this.addLayer(snakeCase(key), value as Layer);
     }
+    if (this.sublayers.size === numBefore) return;
+    // An `.h5` file goes by the order of the attributes, however each was added.
+    const placeOf = (layers: Layer | readonly Layer[]) =>
+      [...held, [layers].flat()].findIndex((each) => each.includes([layers].flat()[0]));
+    const entries = [...this.sublayers].sort(([, a], [, b]) => placeOf(a) - placeOf(b));
+    this.sublayers.clear();
+    for (const [attribute, layers] of entries) this.sublayers.set(attribute, layers);
   }
 
   /**

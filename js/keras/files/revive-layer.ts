@@ -24,7 +24,7 @@ import {
 } from './catalog.js';
 import { FunctionLayer, type CustomFunction } from './function-layer.js';
 import { reviveFunctional, reviveSequential } from './revive-network.js';
-import { unsupportedSetting, withPlainTuples, type StoredLayer } from './stored-json.js';
+import { asText, unsupportedSetting, withPlainTuples, type StoredLayer } from './stored-json.js';
 
 const camelCased = (config: unknown) => mapKeys(withPlainTuples(config ?? {}) as object, camelCase);
 
@@ -61,13 +61,19 @@ export class Reviver {
     for (const [, layer] of this.#made.splice(0)) layer.release();
   }
 
-  /** Keras 3 loses the id of the first use, if that is inside a nested model. */
-  #madeBefore({ shared_object_id: id, class_name, config }: StoredLayer): Layer | undefined {
+  /**
+   * Keras loses the id of the first use, if that is inside a nested model. A `.keras` file, whose
+   * entries have modules, still holds the weights only once.
+   */
+  #madeBefore(stored: StoredLayer): Layer | undefined {
+    const { shared_object_id: id, class_name, config } = stored;
     if (id === undefined) return undefined;
+    const isCopy = (other: StoredLayer) =>
+      'module' in stored && asText(other.config) === asText(config);
     const isSame = (other: StoredLayer) =>
       other.class_name === class_name &&
       other.config.name === config.name &&
-      (other.shared_object_id ?? (this.dialect === 'keras3' && id)) === id;
+      (other.shared_object_id === undefined ? isCopy(other) : other.shared_object_id === id);
     return this.#made.findLast(([other]) => isSame(other))?.[1];
   }
 

@@ -70,7 +70,14 @@ export function itemsOf(value: unknown): unknown[] | undefined {
 export const withPlainTuples = (value: unknown): unknown =>
   mapItems(itemsOf(value) ?? value, withPlainTuples);
 
+/** Equal settings give equal text. */
+export const asText = (value: unknown): string | undefined =>
+  JSON.stringify(value, (key, item) => {
+    if (key === 'shared_object_id') return undefined;
+    return typeof item === 'bigint' ? `${item}` : item;
+  });
+
 export function unsupportedSetting(where: string, key: string, value: unknown): OpError {
-  const text = JSON.stringify(value)?.slice(0, 200);
+  const text = asText(value)?.slice(0, 200);
   return invalidArgument(`${where} has ${key} = ${text}, which is not supported`);
 }

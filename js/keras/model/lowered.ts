@@ -3,7 +3,7 @@
 import type { DType } from '../../base/dtype.js';
 import { OpError } from '../../base/errors.js';
 import { asNodeName, nameMaker } from '../../base/unique-names.js';
-import { LoadedModel, ModelSource } from '../../model/loaded-model.js';
+import { LoadedModel, ModelSource, type VariableNode } from '../../model/loaded-model.js';
 import { saveModel } from '../../model/export/save-model.js';
 import { DEFAULT_SIGNATURE, describeTensor, type Signature } from '../../model/signature.js';
 import { placeholder } from '../../ops/creation.js';
@@ -11,13 +11,14 @@ import { identity } from '../../ops/shape.js';
 import { decodeMessage } from '../../proto/codec.js';
 import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
-import type { SessionOptions } from '../../run/session.js';
+import { Session, type SessionOptions } from '../../run/session.js';
 import { isPlainObject } from '../../trace/nest.js';
 import { trace } from '../../trace/trace.js';
 import { Assumptions } from '../../values/assumptions.js';
 import { Graph } from '../../values/graph.js';
 import { tidy } from '../../values/lifetime.js';
 import { traceInto } from '../../values/mode.js';
+import type { Operation } from '../../values/operation.js';
 import { controlDependencies } from '../../values/scopes.js';
 import { Tensor } from '../../values/tensor.js';
 import { core } from '../../wasm/module.js';
@@ -116,6 +117,13 @@ class LoweredModel extends LoadedModel {
     this.signatures = { [DEFAULT_SIGNATURE]: signature };
     this.#network = network;
     this.#specs = specs;
+  }
+
+  /** The graph has captured the layers' variables, and only a run gives those. */
+  override variableOf(node: Operation): VariableNode {
+    using session = new Session(this.graph);
+    const handle = session.run(node.outputs[0]);
+    return { node, handle, sharedName: node.name, isInitialized: true };
   }
 
   override async save(destination: FileDestination | undefined): Promise<Files | undefined> {

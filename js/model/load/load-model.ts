@@ -51,6 +51,8 @@ async function mainFilesOf(folder: Folder): Promise<string[]> {
     ({ length }) => length > 0,
   );
   if (candidates?.length === 1) return candidates;
+  // Its loader will say what is missing.
+  if (String(candidates) === `${KERAS_CONFIG},metadata.json`) return [KERAS_CONFIG];
   const held =
     names.length > 0
       ? `, only ${names.slice(0, 10).join(', ')}${names.length > 10 ? ' and more' : ''}`

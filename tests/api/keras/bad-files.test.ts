@@ -80,7 +80,7 @@ describe('the cause is named', () => {
       invalid("no layer takes: 'layers/dense_3/vars/1'"),
     );
     await rejection(withConfig(({ layers }) => (layers[4].config.units = 5))).toEqual(
-      invalid("'dense_3/kernel' has the shape [3,5], but the file has [3,2]"),
+      invalid("'dense_3/kernel' has the shape (3, 5), but the file has (3, 2)"),
     );
     const json = withJson(kerasFiles(TFJS), 'model.json', ({ modelTopology }) =>
       modelTopology.model_config.config.layers.pop(),
@@ -121,7 +121,7 @@ describe('nothing large is allocated for', () => {
 
   test('a layer larger than the file', async () => {
     const files = withConfig(({ layers }) => (layers[1].config.units = 2e8));
-    await rejection(files).toEqual(invalid('[3,200000000] is more than the file has values for'));
+    await rejection(files).toEqual(invalid('(3, 200000000) is more than the file has values for'));
     expect(tl.memory().peakBytes).toBeLessThan(2 ** 26);
   });
 });

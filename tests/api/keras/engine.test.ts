@@ -14,7 +14,7 @@ class Times extends tl.keras.Layer<{ factor: number }> {
   weight!: tl.Variable;
 
   override build() {
-    this.weight = this.addWeight('factor', [], { initializer: () => tl.tensor(this.config.factor) });
+    this.weight = this.addWeight('factor', [], { initializer: () => tl.tensor(this.config.factor, { dtype: 'float32' }) });
   }
 
   call(x: tl.Tensor) {
@@ -24,7 +24,7 @@ class Times extends tl.keras.Layer<{ factor: number }> {
 
 const times = (factor: number, name?: string) => new Times({ factor, name });
 const scalars = () => input({ shape: [1] });
-const answer = (model: tl.Model, x = 1) => Object.values(model.run([[x]])).map((y) => y.item());
+const answer = (model: tl.Model, x = 1) => Object.values(model.run([[x]])).map(Number);
 const namesOf = (items: readonly { name: string }[]) => items.map(({ name }) => name);
 
 describe('wiring', () => {
@@ -42,7 +42,7 @@ describe('wiring', () => {
     using model = functional({ inputs, outputs });
     const given = { a: [[1]], b: [[10]] };
     for (const { y, z } of [model.run(given), model.apply<Record<string, tl.Tensor>>(given)]) {
-      expect([y.item(), z.item()]).toEqual([30, 2]);
+      expect([y, z].map(Number)).toEqual([30, 2]);
     }
     expect(() => model.apply({ a: [[1]], c: [[1]] })).toThrow(invalid('takes the inputs { a, b }'));
   });
@@ -67,13 +67,14 @@ describe('wiring', () => {
     expect(() => model.run([[1]])).toThrow(refusal('FAILED_PRECONDITION', 'no input yet'));
     expect(model.apply([[1, 2, 3]]).shape).toEqual([1, 4]);
     expect([model.input.shape, model.countParams()]).toEqual([[null, 3], 16]);
+    expect(model.input.dtype).toBe('float32');
   });
 
   test('a declared batch size binds only a stateful model', () => {
     using free = sequential([input({ shape: [1], batchSize: 8 }), times(2)]);
     expect(answer(free)).toEqual([2]);
     using bound = sequential([input({ batchShape: [8, 1, 1] }), layers.gru(1, { stateful: true })]);
-    expect(() => bound.run([[[1]]])).toThrow(invalid('[8,1,1]'));
+    expect(() => bound.run([[[1]]])).toThrow(invalid('(8, 1, 1)'));
   });
 
   test('a model may be thousands of layers deep', () => {
@@ -122,7 +123,7 @@ describe('weights', () => {
 
   test('setWeights changes all or none', () => {
     using model = sequential([scalars(), times(2), times(3)]);
-    expect(() => model.setWeights([5, [1, 2]])).toThrow(invalid('but is given [2]'));
+    expect(() => model.setWeights([5, [1, 2]])).toThrow(invalid('but is given (2,)'));
     expect(answer(model)).toEqual([6]);
   });
 
@@ -135,7 +136,7 @@ describe('weights', () => {
     }
     const layer = new Picky({ factor: 2 });
     expect(() => layer.apply([1])).toThrow('Not a matrix');
-    expect([layer.apply([[1]]).item(), layer.weights.length]).toEqual([2, 1]);
+    expect([Number(layer.apply([[1]])), layer.weights.length]).toEqual([2, 1]);
   });
 
   test("the layers in a layer's fields are part of it", () => {
@@ -157,20 +158,20 @@ describe('weights', () => {
 describe('on tensors', () => {
   test('a call leaves only its result, which is never its input', () => {
     using model = sequential([scalars(), times(2), times(3)]);
-    using x = tl.tensor([[1]]);
+    using x = tl.ones([1, 1]);
     const { numTensors } = tl.memory();
     model.apply(x).dispose();
     new (class extends tl.keras.Layer {
  call = (given: tl.Tensor) => given; })({ name: 'same' }).apply(x).dispose();
-    expect(x.item()).toBe(1);
+    expect(Number(x)).toBe(1);
     expect(tl.memory().numTensors).toBeLessThanOrEqual(numTensors);
   });
 
   test('a mask that is given holds for that call alone', () => {
     using model = sequential([input({ shape: [2, 1] }), layers.globalAveragePooling1d()]);
     const x = tl.tensor([[[2], [4]]]);
-    expect(model.apply(x, { mask: tl.tensor([[true, false]]) }).item()).toBe(2);
-    expect(model.apply(x).item()).toBe(3);
+    expect(Number(model.apply(x, { mask: tl.tensor([[true, false]]) }))).toBe(2);
+    expect(Number(model.apply(x))).toBe(3);
   });
 });
 
@@ -184,25 +185,25 @@ describe.each<[string, (model: tl.keras.KerasModel, x: tl.Operand) => tl.Tensor]
     using model = make();
     using tape = new tl.GradientTape();
     const y = tape.record(() => call(model, [[5]]));
-    expect(tape.gradient(y, model.weights).map((each) => (each as tl.Tensor).item())).toEqual([15, 10]);
+    expect(tape.gradient(y, model.weights).map(Number)).toEqual([15, 10]);
   });
 
   test('under trace sees later weights', () => {
     using model = make();
     using traced = tl.trace((x: tl.Tensor) => call(model, x));
-    expect(traced(tl.tensor([[1]])).item()).toBe(6);
+    expect(Number(traced(tl.ones([1, 1])))).toBe(6);
     model.setWeights([4, 5]);
-    expect(traced(tl.tensor([[1]])).item()).toBe(20);
+    expect(Number(traced(tl.ones([1, 1])))).toBe(20);
   });
 
   test('in a traced step trains only what is not frozen', () => {
     using model = make();
     const optimizer = new tl.optimizers.SGD({ learningRate: 1 });
-    using step = tl.trace(() => void optimizer.minimize(() => tl.reduceSum(call(model, [[1]]))));
+    using step = tl.trace(() => void optimizer.minimize(() => tl.reduceSum(call(model, [[1]])), model.trainableWeights));
     step();
     model.layers[0].trainable = false;
     step();
-    expect(model.getWeights().map((each) => each.item())).toEqual([-1, 2]);
+    expect(model.getWeights().map(Number)).toEqual([-1, 2]);
   });
 });
 

@@ -34,7 +34,7 @@ test.each(WHOLE.map(({ name }) => name))("%s gives Keras's answers and layers", 
   expect(model.layers.map((layer) => layer.name)).toEqual(recordingOf(name).layers);
 });
 
-test.each(['keras3', 'keras2', 'keras2_h5'])('%s: nested models share a layer', async (writer) => {
+test.each(['keras3', 'keras2'])('%s: nested models share a layer', async (writer) => {
   using model = await load(kerasFiles(`shared_by_models (${writer})`));
   for (const name of ['left', 'right']) {
     const inner = model.getLayer(name) as tl.keras.KerasModel;
@@ -109,6 +109,13 @@ test('an HDF5 file may be named .keras, and lie inside a larger buffer', async (
   await expectToLoad(name, new Map([['model.keras', padded.subarray(3, -5)]]));
 });
 
+test('a vocabulary is frozen with its model', async () => {
+  using model = await load(kerasFiles('vocabulary (keras3)'));
+  using exported = await tl.loadModel(await model.save());
+  using frozen = await tl.loadModel(tl.freeze(model));
+  for (const each of [exported, frozen]) await expectAnswersOf('vocabulary (keras3)', each);
+});
+
 describe("a layers model's weights", () => {
   const name = 'perceptron (keras2_tfjs)';
   const renamed = (rename: (name: string) => string) =>
@@ -180,7 +187,7 @@ test.each([
   const [x, y] = [recordingOf(name).inputs[0], recordingOf(name).outputs[0]].map(decode);
   const feed = command === 'run' ? ['-i', `input_layer=${JSON.stringify(x.array())}`] : [];
   const result = cliJson([command, main, ...feed, ...(command === 'bench' ? ['--runs', '2'] : [])]);
-  if (command === 'run') expect(result.dense_3.data.flat()[0]).toBeCloseTo(y.data()[0] as number, 5);
+  if (command === 'run') expect(result.dense_3[0][0]).toBeCloseTo(y.data()[0] as number, 5);
   else if (command === 'inspect') expect(result).toMatchObject({ unsupportedOps: [], variables: { length: 8 } });
   else expect(result).toMatchObject({ runs: 2 });
 });

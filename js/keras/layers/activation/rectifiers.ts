@@ -32,7 +32,8 @@ export class ReLU extends Layer<Rectifier> {
 
   override build(): void {
     const { maxValue, negativeSlope, threshold } = this.config;
-    requireSettings('at least 0', { maxValue: maxValue ?? 0, negativeSlope, threshold });
+    const finiteMax = maxValue === Infinity ? null : maxValue;
+    requireSettings('at least 0', { maxValue: finiteMax ?? 0, negativeSlope, threshold });
   }
 
   call(x: Tensor): Tensor {
