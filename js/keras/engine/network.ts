@@ -166,7 +166,10 @@ export class Sequential extends Network {
       // That the first data were whole numbers must not round the later ones.
       const first = this.family.find((layer) => !(layer instanceof Network));
       const isWidened = dtype.includes('int') && first?.castsInputs;
-      return input({ dtype: isWidened ? first.policy.variableDType : dtype, shape: shape!.slice(1) });
+      return input({
+        dtype: isWidened ? first.policy.variableDType : dtype,
+        shape: shape!.slice(1),
+      });
     };
     this.startAt(mapInstances(Object, nest, like));
   }

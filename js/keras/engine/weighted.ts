@@ -50,7 +50,8 @@ export interface Weight {
 /** A model stands for its network. `undefined` if any of them is something else. */
 function layersIn(value: unknown): Layer | Layer[] | undefined {
   const asLayer = (item: unknown) =>
-    [item, (item as LayeredModel | undefined)?.network].find((each) => each instanceof Weighted) as Layer | undefined;
+    [item, (item as LayeredModel | undefined)?.network].find((each) => each instanceof Weighted) as
+      Layer | undefined;
   if (!Array.isArray(value)) return asLayer(value);
   return value.every(asLayer) ? (value.map(asLayer) as Layer[]) : undefined;
 }
@@ -179,10 +180,15 @@ export abstract class Weighted {
    * Makes a layer part of this one, and returns it. `attribute` is the name under which the class
    * in Python has it.
    */
-  addLayer<T extends Layer | LayeredModel | readonly (Layer | LayeredModel)[]>(attribute: string, layers: T): T {
+  addLayer<T extends Layer | LayeredModel | readonly (Layer | LayeredModel)[]>(
+    attribute: string,
+    layers: T,
+  ): T {
     const inner = layersIn(layers);
     if (!inner) {
-      throw invalidArgument(`addLayer() needs a layer, a model or an array of them, but is given ${describeValue(layers)}`);
+      throw invalidArgument(
+        `addLayer() needs a layer, a model or an array of them, but is given ${describeValue(layers)}`,
+      );
     }
     this.adopt(attribute, inner);
     if (!this.#trainable) for (const layer of [inner].flat()) layer.trainable = false;
@@ -211,7 +217,8 @@ export abstract class Weighted {
     const numBefore = this.sublayers.size;
     for (const [index, [key, value]] of fields.entries()) {
       const isNew = held[index].some((layer) => !this.family.includes(layer));
-      if (isNew && !this.sublayers.has(snakeCase(key))) this.addLayer(snakeCase(key), value as Layer);
+      if (isNew && !this.sublayers.has(snakeCase(key)))
+        this.addLayer(snakeCase(key), value as Layer);
     }
     if (this.sublayers.size === numBefore) return;
     // An `.h5` file goes by the order of the attributes, however each was added.

@@ -78,7 +78,9 @@ function revive({ config, arrays }: StoredModel, reviver: Reviver): Network {
   let numLeft = arrays.reduce((sum, { shape }) => sum + 2 * countElements(shape), SPARE_ELEMENTS);
   const beforeLoading = (shape: readonly number[]) => {
     if ((numLeft -= countElements(shape)) >= 0) return;
-    throw invalidArgument(`A weight of shape ${formatShape([...shape])} is more than the file has values for`);
+    throw invalidArgument(
+      `A weight of shape ${formatShape([...shape])} is more than the file has values for`,
+    );
   };
   return withScope({ isLoading: true, beforeLoading }, () => {
     const network = reviver.layer(config) as Network;

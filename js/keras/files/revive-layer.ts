@@ -140,7 +140,13 @@ export class Reviver {
 }
 
 function wrap(compute: CustomFunction, stored: StoredLayer): Layer {
-  const { name = stored.name, trainable, dtype, batchInputShape: _, ...own } = camelCased(stored.config);
+  const {
+    name = stored.name,
+    trainable,
+    dtype,
+    batchInputShape: _,
+    ...own
+  } = camelCased(stored.config);
   const options = { name, trainable: trainable !== false, dtype: dtype ?? undefined };
   const settings = stored.class_name === 'Lambda' ? camelCased(own.arguments) : own;
   return new FunctionLayer(options as LayerOptions, compute, settings, stored);

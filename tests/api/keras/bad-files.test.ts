@@ -10,7 +10,9 @@ import { bytesOf, serveFiles } from '../support/model-server.js';
 
 beforeAll(() => tl.init());
 
-const [KERAS, H5, TFJS] = ['keras3', 'keras2_h5', 'keras2_tfjs'].map((each) => `perceptron (${each})`);
+const [KERAS, H5, TFJS] = ['keras3', 'keras2_h5', 'keras2_tfjs'].map(
+  (each) => `perceptron (${each})`,
+);
 const rejection = (source: tl.FileSource) => expect(tl.loadModel(source)).rejects;
 const without = (files: Map<string, Uint8Array>, name: string) =>
   new Map([...files].filter(([key]) => key !== name));
@@ -30,7 +32,9 @@ describe('the cause is named', () => {
   test('a configuration with no weights', async () => {
     const files = without(membersOf(KERAS), 'model.weights.h5');
     for (const source of [files.get('config.json')!, files, zipSync(Object.fromEntries(files))]) {
-      await rejection(source).toEqual(refusal('NOT_FOUND', 'no weights: model.weights.h5 is missing'));
+      await rejection(source).toEqual(
+        refusal('NOT_FOUND', 'no weights: model.weights.h5 is missing'),
+      );
     }
     const json = withJson(kerasFiles(TFJS), 'model.json', (model) => delete model.weightsManifest);
     await rejection(json).toEqual(refusal('NOT_FOUND', 'no weightsManifest'));
@@ -47,8 +51,12 @@ describe('the cause is named', () => {
     const name = 'model_00001.weights.h5';
     const files = without(kerasFiles('perceptron (sharded)'), name);
     await rejection(files).toEqual(refusal('NOT_FOUND', `The shard '${name}'`));
-    await rejection(`${(await serveFiles(files)).url}/config.json`).toEqual(refusal('NOT_FOUND', name));
-    await rejection(without(kerasFiles(TFJS), 'weights.bin')).toEqual(refusal('NOT_FOUND', 'weights.bin'));
+    await rejection(`${(await serveFiles(files)).url}/config.json`).toEqual(
+      refusal('NOT_FOUND', name),
+    );
+    await rejection(without(kerasFiles(TFJS), 'weights.bin')).toEqual(
+      refusal('NOT_FOUND', 'weights.bin'),
+    );
   });
 
   test('a shard outside the folder', () => {
@@ -60,10 +68,16 @@ describe('the cause is named', () => {
   test.each([KERAS, H5])('%s, wherever it is cut off', async (name) => {
     const [[key, bytes]] = kerasFiles(name);
     for (let missing = 1; missing < bytes.length; missing += 1 + (missing >> 2)) {
-      await rejection(new Map([[key, bytes.subarray(0, -missing)]])).toEqual(refusal('DATA_LOSS', 'cut off'));
+      await rejection(new Map([[key, bytes.subarray(0, -missing)]])).toEqual(
+        refusal('DATA_LOSS', 'cut off'),
+      );
     }
-    await rejection(new Map([[key, bytes.subarray(0, 20)]])).toEqual(refusal('DATA_LOSS', 'cut off'));
-    await rejection(new Map([[key, bytes.subarray(1)]])).toEqual(invalid('named like a Keras file'));
+    await rejection(new Map([[key, bytes.subarray(0, 20)]])).toEqual(
+      refusal('DATA_LOSS', 'cut off'),
+    );
+    await rejection(new Map([[key, bytes.subarray(1)]])).toEqual(
+      invalid('named like a Keras file'),
+    );
   });
 
   test('a changed byte in an archive', () => {
@@ -108,16 +122,21 @@ describe('nothing large is allocated for', () => {
     zipSync({ ...Object.fromEntries(membersOf(KERAS)), 'model.weights.h5': bytes }, { level: 1 });
 
   test('an archive that declares too much', async () => {
-    const archive = withLargeMember(Uint8Array.from({ length: 400_000 }, (_, i) => Math.sin(i) * 1e6));
+    const archive = withLargeMember(
+      Uint8Array.from({ length: 400_000 }, (_, i) => Math.sin(i) * 1e6),
+    );
     directoryEntry(archive).writeUInt32LE(300 * 2 ** 20, 24);
     await rejection(archive).toEqual(refusal('RESOURCE_EXHAUSTED', 'above the limit of 268435456'));
   });
 
-  test.each([10, 100_000])('an archive that holds more than the %i bytes it declares', async (size) => {
-    const archive = withLargeMember(new Uint8Array(2 ** 22));
-    directoryEntry(archive).writeUInt32LE(size, 24);
-    await rejection(archive).toEqual(refusal('DATA_LOSS', "'model.weights.h5' is damaged"));
-  });
+  test.each([10, 100_000])(
+    'an archive that holds more than the %i bytes it declares',
+    async (size) => {
+      const archive = withLargeMember(new Uint8Array(2 ** 22));
+      directoryEntry(archive).writeUInt32LE(size, 24);
+      await rejection(archive).toEqual(refusal('DATA_LOSS', "'model.weights.h5' is damaged"));
+    },
+  );
 
   test('a layer larger than the file', async () => {
     const files = withConfig(({ layers }) => (layers[1].config.units = 2e8));
@@ -159,20 +178,24 @@ describe('a mutant loads or is refused, and leaves nothing behind', () => {
     expect(numRefused).toBeGreaterThan(0);
   }
 
-  test.each([KERAS, H5, 'perceptron (latest_hdf5)', 'perceptron (old_h5py)', 'convolutional (compressed)'])(
-    'in the bytes of %s',
-    (name) =>
-      tryEach(() => {
-        const [[key, bytes]] = kerasFiles(name);
-        for (let left = 1 + below(4); left > 0;) {
-          // Most of HDF5 is zeros that nothing reads.
-          const at = below(bytes.length - 4);
-          if (bytes[at] === 0) continue;
-          bytes[at + below(4)] = pick([0, 1, 0x7f, 0xff, below(256)]);
-          left--;
-        }
-        return new Map([[key, bytes]]);
-      }),
+  test.each([
+    KERAS,
+    H5,
+    'perceptron (latest_hdf5)',
+    'perceptron (old_h5py)',
+    'convolutional (compressed)',
+  ])('in the bytes of %s', (name) =>
+    tryEach(() => {
+      const [[key, bytes]] = kerasFiles(name);
+      for (let left = 1 + below(4); left > 0;) {
+        // Most of HDF5 is zeros that nothing reads.
+        const at = below(bytes.length - 4);
+        if (bytes[at] === 0) continue;
+        bytes[at + below(4)] = pick([0, 1, 0x7f, 0xff, below(256)]);
+        left--;
+      }
+      return new Map([[key, bytes]]);
+    }),
   );
 
   const ODD_VALUES = [null, true, -1, 0, 1.5, 1e9, '', 'x', '__proto__', [], [[]], [1e9, 1e9], {}];

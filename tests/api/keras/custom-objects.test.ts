@@ -4,7 +4,13 @@ import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { invalid, refusal } from '../support/errors.js';
-import { expectAnswersOf, expectToLoad, kerasFiles, membersOf, withJson } from '../support/keras-files.js';
+import {
+  expectAnswersOf,
+  expectToLoad,
+  kerasFiles,
+  membersOf,
+  withJson,
+} from '../support/keras-files.js';
 
 beforeAll(() => tl.init());
 
@@ -34,24 +40,34 @@ const CUSTOM = {
 
 describe.each(['keras3', 'keras3_h5', 'keras2', 'keras2_h5'])('%s', (writer) => {
   const name = `custom_code (${writer})`;
-  const load = (customObjects?: Record<string, unknown>) => tl.loadModel(kerasFiles(name), { customObjects });
+  const load = (customObjects?: Record<string, unknown>) =>
+    tl.loadModel(kerasFiles(name), { customObjects });
 
   test('is refused with every name at once', async () => {
-    const list = /'halve' \(an activation\)\n.*'Mine>Block'.*\n.*'flip' \(a Lambda.*\n.*'moved'.*\n.*'Power'.*\n.*customObjects/;
+    const list =
+      /'halve' \(an activation\)\n.*'Mine>Block'.*\n.*'flip' \(a Lambda.*\n.*'moved'.*\n.*'Power'.*\n.*customObjects/;
     await expect(load()).rejects.toEqual(refusal('UNIMPLEMENTED', list));
-    await expect(load({ ...CUSTOM, flip: undefined })).rejects.toEqual(invalid("customObjects['flip'] must be"));
+    await expect(load({ ...CUSTOM, flip: undefined })).rejects.toEqual(
+      invalid("customObjects['flip'] must be"),
+    );
     const { Power: _, ...others } = CUSTOM;
-    await expect(load(others)).rejects.toEqual(refusal('UNIMPLEMENTED', /run:\n {2}'Power' \(a layer\)\nSupply/));
+    await expect(load(others)).rejects.toEqual(
+      refusal('UNIMPLEMENTED', /run:\n {2}'Power' \(a layer\)\nSupply/),
+    );
   });
 
   test('runs with what is supplied', async () => {
     await expectToLoad(name, kerasFiles(name), { customObjects: CUSTOM });
     const { Block, ...others } = CUSTOM;
-    await expectToLoad(name, kerasFiles(name), { customObjects: { ...others, 'Mine>Block': Block } });
+    await expectToLoad(name, kerasFiles(name), {
+      customObjects: { ...others, 'Mine>Block': Block },
+    });
   });
 
   test('does not drop the weights of a layer that a function stands for', async () => {
-    await expect(load({ ...CUSTOM, Block: CUSTOM.halve })).rejects.toEqual(invalid(/no layer takes.*customObjects/));
+    await expect(load({ ...CUSTOM, Block: CUSTOM.halve })).rejects.toEqual(
+      invalid(/no layer takes.*customObjects/),
+    );
   });
 });
 
@@ -88,7 +104,8 @@ test('an op that we lack is listed, and may be supplied', async () => {
 });
 
 test('customObjects must be an object of functions and layer classes', async () => {
-  const load = (customObjects: unknown) => tl.loadModel(kerasFiles(NAME), { customObjects } as object);
+  const load = (customObjects: unknown) =>
+    tl.loadModel(kerasFiles(NAME), { customObjects } as object);
   await expect(load([MyBlock])).rejects.toEqual(invalid('must be a plain object'));
   await expect(load({ ...CUSTOM, Block: class {} })).rejects.toEqual(invalid('another class'));
   await expect(load({ ...CUSTOM, halve: MyBlock })).rejects.toEqual(invalid('must be a function'));

@@ -14,7 +14,9 @@ class Times extends tl.keras.Layer<{ factor: number }> {
   weight!: tl.Variable;
 
   override build() {
-    this.weight = this.addWeight('factor', [], { initializer: () => tl.tensor(this.config.factor, { dtype: 'float32' }) });
+    this.weight = this.addWeight('factor', [], {
+      initializer: () => tl.tensor(this.config.factor, { dtype: 'float32' }),
+    });
   }
 
   call(x: tl.Tensor) {
@@ -49,7 +51,10 @@ describe('wiring', () => {
 
   test('a model may start and end inside another', () => {
     using whole = sequential([scalars(), times(2, 'a'), times(3, 'b'), times(5, 'c'), times(7)]);
-    using part = functional({ inputs: whole.getLayer('a').output, outputs: whole.getLayer('c').output });
+    using part = functional({
+      inputs: whole.getLayer('a').output,
+      outputs: whole.getLayer('c').output,
+    });
     expect([answer(part), answer(whole)]).toEqual([[15], [210]]);
     expect(namesOf(part.layers).slice(1)).toEqual(['b', 'c']);
   });
@@ -88,8 +93,12 @@ describe('wiring', () => {
   test('mistakes are named', () => {
     const [x, other] = [scalars(), input({ shape: [1], name: 'other' })];
     const outputs = times(1, 'twin').apply(x);
-    expect(() => functional({ inputs: x, outputs: times(1).apply(other) })).toThrow(invalid("need 'other'"));
-    expect(() => functional({ inputs: [other, other], outputs: other })).toThrow(invalid("'other' twice"));
+    expect(() => functional({ inputs: x, outputs: times(1).apply(other) })).toThrow(
+      invalid("need 'other'"),
+    );
+    expect(() => functional({ inputs: [other, other], outputs: other })).toThrow(
+      invalid("'other' twice"),
+    );
     expect(() => functional({ inputs: x, outputs: times(1, 'twin').apply(outputs) })).toThrow(
       invalid("two layers named 'twin'"),
     );
@@ -162,7 +171,10 @@ describe('on tensors', () => {
     const { numTensors } = tl.memory();
     model.apply(x).dispose();
     new (class extends tl.keras.Layer {
- call = (given: tl.Tensor) => given; })({ name: 'same' }).apply(x).dispose();
+      call = (given: tl.Tensor) => given;
+    })({ name: 'same' })
+      .apply(x)
+      .dispose();
     expect(Number(x)).toBe(1);
     expect(tl.memory().numTensors).toBeLessThanOrEqual(numTensors);
   });
@@ -199,7 +211,9 @@ describe.each<[string, (model: tl.keras.KerasModel, x: tl.Operand) => tl.Tensor]
   test('in a traced step trains only what is not frozen', () => {
     using model = make();
     const optimizer = new tl.optimizers.SGD({ learningRate: 1 });
-    using step = tl.trace(() => void optimizer.minimize(() => tl.reduceSum(call(model, [[1]])), model.trainableWeights));
+    using step = tl.trace(
+      () => void optimizer.minimize(() => tl.reduceSum(call(model, [[1]])), model.trainableWeights),
+    );
     step();
     model.layers[0].trainable = false;
     step();
@@ -211,9 +225,8 @@ test('a model can be frozen, exported and checkpointed', async () => {
   using model = sequential([input({ shape: [1], name: 'x' }), times(2), times(3)]);
   using frozen = await tl.loadModel(tl.freeze(model));
   using exported = await tl.loadModel(await model.save());
-  const checkpoint = new tl.Checkpoint({ model });
-  const files = await checkpoint.save();
+  const files = await tl.saveCheckpoint({ model });
   model.setWeights([0, 0]);
-  await checkpoint.restore(files);
+  await tl.restoreCheckpoint(files, { model });
   expect([frozen, exported, model].map((each) => answer(each))).toEqual([[6], [6], [6]]);
 });

@@ -133,7 +133,9 @@ describe("a layers model's weights", () => {
 
   test('are not guessed among several that fit', async () => {
     const files = renamed((each) => each.replace('dense', 'old'));
-    await expect(load(files)).rejects.toEqual(invalid(/no weight for 'dense\/kernel'.*'old\/kernel'/));
+    await expect(load(files)).rejects.toEqual(
+      invalid(/no weight for 'dense\/kernel'.*'old\/kernel'/),
+    );
   });
 
   test('may be quantized, and followed by those of an optimizer', async () => {
@@ -147,7 +149,10 @@ describe("a layers model's weights", () => {
       modelTopology: { class_name: 'Sequential', config: [{ class_name: 'Dense', config: layer }] },
       weightsManifest: [{ paths: ['w'], weights }],
     };
-    const files = { 'model.json': bytesOf(JSON.stringify(json)), w: Uint8Array.of(0, 8, 1, 0, 0, 0) };
+    const files = {
+      'model.json': bytesOf(JSON.stringify(json)),
+      w: Uint8Array.of(0, 8, 1, 0, 0, 0),
+    };
     using model = await load(new Map(Object.entries(files)));
     expect(model.run([[1, 10]]).d.array()).toEqual([[29]]);
   });
@@ -165,7 +170,10 @@ test('a load reports each file, and stops on a signal with nothing left over', a
   const { numBytes } = tl.memory();
   for (const last of members.keys()) {
     const stop = new AbortController();
-    const options = { signal: stop.signal, onProgress: ({ file }: tl.LoadProgress) => file === last && stop.abort() };
+    const options = {
+      signal: stop.signal,
+      onProgress: ({ file }: tl.LoadProgress) => file === last && stop.abort(),
+    };
     await expect(tl.loadModel(members, options)).rejects.toEqual(refusal('CANCELLED'));
   }
   expect(tl.memory().numBytes).toBeLessThanOrEqual(numBytes);
@@ -188,6 +196,7 @@ test.each([
   const feed = command === 'run' ? ['-i', `input_layer=${JSON.stringify(x.array())}`] : [];
   const result = cliJson([command, main, ...feed, ...(command === 'bench' ? ['--runs', '2'] : [])]);
   if (command === 'run') expect(result.dense_3[0][0]).toBeCloseTo(y.data()[0] as number, 5);
-  else if (command === 'inspect') expect(result).toMatchObject({ unsupportedOps: [], variables: { length: 8 } });
+  else if (command === 'inspect')
+    expect(result).toMatchObject({ unsupportedOps: [], variables: { length: 8 } });
   else expect(result).toMatchObject({ runs: 2 });
 });

@@ -37,7 +37,11 @@ export const membersOf = (name: string) =>
 
 /** `files`, after `change` has edited the JSON in one of them. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
-export function withJson(files: Map<string, Uint8Array>, name: string, change: (json: any) => unknown) {
+export function withJson(
+  files: Map<string, Uint8Array>,
+  name: string,
+  change: (json: any) => unknown,
+) {
   const json = JSON.parse(strFromU8(files.get(name)!));
   change(json);
   return new Map(files).set(name, strToU8(JSON.stringify(json)));
@@ -47,7 +51,11 @@ export const expectAnswersOf = (name: string, model: tl.Model) =>
   expectKerasAnswers(model, recordingOf(name) as Recording & KerasCase);
 
 /** What `source` holds must answer as that recording does. */
-export async function expectToLoad(name: string, source: tl.FileSource, options?: tl.LoadModelOptions) {
+export async function expectToLoad(
+  name: string,
+  source: tl.FileSource,
+  options?: tl.LoadModelOptions,
+) {
   using model = await tl.loadModel(source, options);
   await expectAnswersOf(name, model);
 }
