@@ -107,7 +107,7 @@ export class Normalization extends PreprocessingLayer<NormalizationConfig> {
    * @internal
    */
   override get keepsBuildShape(): boolean {
-    return true;
+    return this.dialect === 'keras3';
   }
 
   /** @internal */
