@@ -33,6 +33,15 @@ export function requireCounts(settings: Record<string, unknown>): void {
   }
 }
 
+export function requireAtLeast(least: number, settings: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(settings)) {
+    if (isAtLeast(value, least)) continue;
+    throw invalidArgument(
+      `${name} must be an integer of at least ${least}, but is ${describeValue(value)}`,
+    );
+  }
+}
+
 /** One size for every axis, or one for each. */
 export type Sizes = number | readonly number[];
 

@@ -32,7 +32,6 @@ def numbers(keras):
         adapted(layers.Normalization(axis=(1, 2), invert=True), real(9, 2, 3)),
         layers.Normalization(axis=None, mean=1.0, variance=4.0),
         layers.Normalization(axis=1, mean=[1, 2], variance=[0.25, 9]),
-        layers.Discretization([-0.5, 0.0, 0.5]),
     ])
 
 
@@ -43,8 +42,8 @@ def normalization_adapted_to_another_shape(keras):
 
 @case("keras2_h5")
 def nested_discretization(keras):
-    bins = adapted(keras.layers.Discretization(num_bins=4, output_mode="count"), real(300, 3))
-    inner = keras.Sequential([keras.Input((3,)), bins, keras.layers.Dense(2)])
+    bins = adapted(keras.layers.Discretization(num_bins=4), real(300, 3))
+    inner = keras.Sequential([keras.Input((3,)), bins, keras.layers.Embedding(4, 2)])
     return keras.Sequential([keras.Input((3,)), inner]), [real(4, 3)]
 
 

@@ -33,7 +33,8 @@ def case(*writers):
 def randomize(model):
     """Zeros and ones would hide a weight in the wrong place. Few digits keep the files small."""
     for weight in model.weights:
-        if "float" in str(weight.dtype):
+        # Keras 2 lists vocabularies and summaries among the weights too.
+        if "float" in str(getattr(weight, "dtype", "")) and None not in tuple(weight.shape):
             low = 4 if "variance" in weight.name else -8
             weight.assign(np.random.randint(low, 9, tuple(weight.shape)) / 10)
 

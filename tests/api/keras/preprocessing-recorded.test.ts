@@ -23,7 +23,8 @@ const text = gunzipSync(fixtureBytes('keras-preprocessing.json.gz')).toString();
 const { inputs, cases } = JSON.parse(text) as { inputs: Record<string, Recorded>; cases: Case[] };
 
 const camelCase = (key: string) => key.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
-const titleOf = (each: Case) => `${each.className} ${JSON.stringify(each.options)} of ${each.inputs}`;
+const titleOf = (each: Case) =>
+  `${each.className} ${JSON.stringify(each.options)} of ${each.inputs}`;
 
 // These take images of any size.
 const isResizable = ({ className }: Case) => /^(Resizing|CenterCrop|Random|Equal)/.test(className);

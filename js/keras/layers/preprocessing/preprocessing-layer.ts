@@ -11,14 +11,6 @@ export abstract class PreprocessingLayer<Config extends object> extends Layer<Co
   }
 
   /** @internal */
-  protected refuseSaving(reason: string): never {
-    throw new OpError(
-      'UNIMPLEMENTED',
-      `The layer '${this.name}' (${this.className}) cannot be written for Keras 3, ${reason}`,
-    );
-  }
-
-  /** @internal */
   protected refuseAdapting(reason: string): never {
     throw new OpError(
       'FAILED_PRECONDITION',

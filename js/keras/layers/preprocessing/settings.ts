@@ -22,15 +22,6 @@ export function requireChoice(name: string, value: unknown, choices: readonly un
   throw invalidArgument(`${name} must be one of ${listed}, but is ${describeValue(value)}`);
 }
 
-export function requireCounts(settings: Record<string, unknown>, least = 1): void {
-  for (const [name, value] of Object.entries(settings)) {
-    if (Number.isSafeInteger(value) && Number(value) >= least) continue;
-    throw invalidArgument(
-      `${name} must be a whole number of at least ${least}, but is ${describeValue(value)}`,
-    );
-  }
-}
-
 /** The sizes of nested arrays, going by their first items. */
 export const shapeOfNumbers = (value: Numbers): number[] =>
   Array.isArray(value) ? [value.length, ...shapeOfNumbers(value[0])] : [];

@@ -1,7 +1,6 @@
 // What preprocessing layers ask of their tensors.
 
 import type { DType } from '../../../base/dtype.js';
-import { invalidArgument } from '../../../base/errors.js';
 import { constant } from '../../../ops/creation.js';
 import { cast } from '../../../ops/math-functions.js';
 import { rawOps } from '../../../ops/raw-ops.js';
@@ -11,12 +10,13 @@ import type { Operation } from '../../../values/operation.js';
 import { controlDependencies } from '../../../values/scopes.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Dims } from '../../engine/nested.js';
+import { knownRank } from '../checks.js';
 
 export const asDType = (x: Tensor, dtype: DType) => (x.dtype === dtype ? x : cast(x, dtype));
 
 export function dimsOf(x: Tensor): Dims {
-  if (x.shape) return [...x.shape];
-  throw invalidArgument('The rank of its input must be known');
+  knownRank(x.shape);
+  return [...x.shape!];
 }
 
 /** As an int32 scalar, which is a constant where the size is known. */

@@ -8,8 +8,9 @@ import { reduceMax } from '../../../../ops/reductions.js';
 import { hammingWindow, hannWindow, stft } from '../../../../ops/signal.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
+import { requireCounts } from '../../checks.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice, requireCounts } from '../settings.js';
+import { requireChoice } from '../settings.js';
 import { asDType, dimsOf, withDims } from '../tensors.js';
 
 export interface MelSpectrogramConfig {

@@ -11,9 +11,9 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { Variable } from '../../../../variables/variable.js';
 import { factory } from '../../../engine/factory.js';
 import type { Dims } from '../../../engine/nested.js';
-import { knownSize, requireRank } from '../../checks.js';
+import { knownSize, requireAtLeast, requireRank } from '../../checks.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice, requireCounts } from '../settings.js';
+import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { fourierKernel, type WindowConfig } from './fourier-kernel.js';
 
@@ -57,9 +57,9 @@ export class STFTSpectrogram extends PreprocessingLayer<STFTSpectrogramConfig> {
     requireChoice('scaling', scaling, ['density', 'spectrum', null]);
     requireChoice('padding', padding, ['valid', 'same']);
     requireChoice('dataFormat', dataFormat, ['channels_last', 'channels_first']);
-    requireCounts({ frameLength }, 2);
+    requireAtLeast(2, { frameLength });
     const fftLength = this.config.fftLength ?? 2 ** Math.ceil(Math.log2(frameLength));
-    requireCounts({ fftLength }, frameLength);
+    requireAtLeast(frameLength, { fftLength });
     const shape = [frameLength, 1, Math.floor(fftLength / 2) + 1];
     for (const [part, wave] of Object.entries({ real: Math.cos, imag: Math.sin })) {
       if ((mode === 'real' || mode === 'imag') && mode !== part) continue;

@@ -4,10 +4,10 @@ import { equal, where } from '../../../../ops/math-logic.js';
 import { uniform } from '../../../../ops/random.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
+import { requireAtLeast } from '../../checks.js';
 import { AutoContrast } from '../image/auto-contrast.js';
 import type { ImageConfig, ImageLayer } from '../image/image-layer.js';
 import { BYTE_RANGE, type ValueRangeConfig } from '../image/pixels.js';
-import { requireCounts } from '../settings.js';
 import { asDType } from '../tensors.js';
 import {
   Augmentation,
@@ -92,7 +92,7 @@ export class RandAugment extends Augmentation<RandAugmentConfig> {
   /** @internal */
   transform(images: Tensor): Tensor {
     const { numOps, seed } = this.config;
-    requireCounts({ numOps }, 0);
+    requireAtLeast(0, { numOps });
     const next = partOptions(this);
     const rounds = Array.from({ length: numOps }, () => this.#parts(next));
     const options = {

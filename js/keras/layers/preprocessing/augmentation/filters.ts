@@ -11,8 +11,8 @@ import { reduceSum } from '../../../../ops/reductions.js';
 import { expandDims } from '../../../../ops/shape.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
+import { requireCounts } from '../../checks.js';
 import { blend, clipTo, rangeOf } from '../image/pixels.js';
-import { requireCounts } from '../settings.js';
 import { asDType, sizeOf } from '../tensors.js';
 import {
   Augmentation,

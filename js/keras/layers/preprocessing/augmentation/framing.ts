@@ -13,6 +13,7 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import { currentScope } from '../../../engine/scopes.js';
+import { notInKeras3 } from '../../not-in-keras3.js';
 import {
   cropOrEnlarge,
   cropToProportions,
@@ -86,7 +87,7 @@ export class RandomCrop extends Augmentation<RandomCropConfig> {
   }
 
   override getConfig(): StoredConfig {
-    if (this.dialect !== 'keras3') this.refuseSaving('whose own does not resize at inference');
+    if (this.dialect !== 'keras3') throw notInKeras3(this, 'resizes at inference, as in Keras 2');
     return super.getConfig();
   }
 
@@ -125,7 +126,7 @@ export abstract class Stretch extends Augmentation<StretchConfig> {
   }
 
   override getConfig(): StoredConfig {
-    return this.refuseSaving('which does not have it');
+    throw notInKeras3(this, 'resizes a batch at random');
   }
 }
 

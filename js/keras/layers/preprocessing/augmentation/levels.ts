@@ -12,9 +12,9 @@ import { reshape, shape } from '../../../../ops/shape.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
+import { requireCounts } from '../../checks.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from '../image/image-layer.js';
 import { asBytes, BYTE_RANGE, clipTo, rangeOf, type ValueRangeConfig } from '../image/pixels.js';
-import { requireCounts } from '../settings.js';
 import { asDType, dimsOf, sizeOf, withDims } from '../tensors.js';
 import {
   Augmentation,

@@ -6,7 +6,7 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { Call } from '../../../engine/layer.js';
-import { requireCounts } from '../settings.js';
+import { requireCounts } from '../../checks.js';
 import { asDType, provided } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 

@@ -3,7 +3,7 @@ import { reshape, shape } from '../../../../ops/shape.js';
 import { applyOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
-import { requireCounts } from '../settings.js';
+import { requireCounts } from '../../checks.js';
 import { asDType, dimsOf, withDims } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 

@@ -2,7 +2,7 @@ import { add } from '../../../../ops/math-arithmetic.js';
 import { equal, where } from '../../../../ops/math-logic.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
-import { requireCounts } from '../settings.js';
+import { requireCounts } from '../../checks.js';
 import { encode, EncodingLayer, type EncodingConfig } from './encoding-layer.js';
 import { hashToBuckets, type Salt } from './hash.js';
 

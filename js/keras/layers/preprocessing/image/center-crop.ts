@@ -7,6 +7,7 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import { knownSize } from '../../checks.js';
+import { notInKeras3 } from '../../not-in-keras3.js';
 import { dimsOf, sizeOf } from '../tensors.js';
 import { cropOrEnlarge, likeBatch, targetOf, type ImageSize } from './geometry.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
@@ -39,7 +40,8 @@ export class CenterCrop extends ImageLayer<CenterCropConfig> {
   }
 
   override getConfig(): StoredConfig {
-    if (this.dialect === 'tfjs') this.refuseSaving('which keeps other pixels than TensorFlow.js');
+    if (this.dialect === 'tfjs')
+      throw notInKeras3(this, 'keeps the pixels that TensorFlow.js does');
     return super.getConfig();
   }
 }

@@ -10,7 +10,8 @@ import { reduceAll } from '../../../../ops/reductions.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Operand } from '../../../../values/operand.js';
 import type { Tensor } from '../../../../values/tensor.js';
-import { requireChoice, requireCounts } from '../settings.js';
+import { requireCounts } from '../../checks.js';
+import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
 export interface ImageSize {

@@ -3,6 +3,7 @@ import { resize } from '../../../../ops/image.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
+import { notInKeras3 } from '../../not-in-keras3.js';
 import { requireChoice } from '../settings.js';
 import {
   cropToProportions,
@@ -71,9 +72,10 @@ export class Resizing extends ImageLayer<ResizingConfig> {
 
   override getConfig(): StoredConfig {
     const { interpolation } = this.config;
-    if (this.dialect === 'tfjs') this.refuseSaving('which samples other points than TensorFlow.js');
+    if (this.dialect === 'tfjs')
+      throw notInKeras3(this, 'samples the points that TensorFlow.js does');
     if (/gaussian|mitchell/.test(interpolation))
-      this.refuseSaving(`which lacks '${interpolation}'`);
+      throw notInKeras3(this, `interpolates by '${interpolation}'`);
     return super.getConfig();
   }
 }

@@ -10,9 +10,9 @@ import type { Dialect, StoredConfig, StoredExtras } from '../../../engine/config
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import type { Dims } from '../../../engine/nested.js';
+import { requireAtLeast } from '../../checks.js';
 import { adaptTo, type AdaptData, type Adapted } from '../adapt.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireCounts } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { VOCABULARY_DEFAULTS, type GetVocabularyOptions } from './index-lookup.js';
 import { StringLookup } from './string-lookup.js';
@@ -78,7 +78,7 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
       );
     }
     if (outputSequenceLength !== null) {
-      requireCounts({ outputSequenceLength }, 0);
+      requireAtLeast(0, { outputSequenceLength });
       if (lookup.mode !== 'int')
         throw invalidArgument("outputSequenceLength needs the outputMode 'int'");
     }

@@ -11,7 +11,8 @@ import * as strings from '../../../../ops/strings.js';
 import type { RaggedRows } from '../../../../ops/strings.js';
 import { applyOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
-import { requireChoice, requireCounts } from '../settings.js';
+import { requireCounts } from '../../checks.js';
+import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
 export interface TokenizerConfig {

@@ -8,9 +8,10 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { StoredConfig, StoredExtras } from '../../../engine/config.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import { currentScope } from '../../../engine/scopes.js';
+import { requireAtLeast } from '../../checks.js';
+import { notInKeras3 } from '../../not-in-keras3.js';
 import { eagerly } from '../adapt.js';
 import { EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
-import { requireCounts } from '../settings.js';
 import type { TokenCounts } from './token-counts.js';
 import {
   elementOf,
@@ -81,8 +82,8 @@ export abstract class VocabularyLayer<
   ) {
     super(options);
     const { maxTokens, numOovIndices, invert, vocabulary, idfWeights } = this.config;
-    requireCounts({ numOovIndices }, 0);
-    if (maxTokens !== null) requireCounts({ maxTokens }, 2);
+    requireAtLeast(0, { numOovIndices });
+    if (maxTokens !== null) requireAtLeast(2, { maxTokens });
     else if (this.#isPadded) throw invalidArgument('padToMaxTokens needs maxTokens');
     if (invert && this.mode !== 'int') throw invalidArgument("invert needs the outputMode 'int'");
     const [maskToken, oovToken] = this.#tokensOf([this.config.maskToken, this.config.oovToken]);
@@ -120,7 +121,7 @@ export abstract class VocabularyLayer<
   override getConfig(): StoredConfig {
     const inline = this.#isInline ? this.#plainVocabulary : undefined;
     if (inline && !this.#isText)
-      this.refuseSaving('since its tokens have both line ends and invalid UTF-8');
+      throw notInKeras3(this, 'has both line ends and invalid UTF-8 among its tokens');
     return {
       ...super.getConfig(),
       pad_to_max_tokens: this.#isPadded,

@@ -7,9 +7,9 @@ import type { Dialect, StoredConfig, StoredExtras } from '../../../engine/config
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import { isFloat } from '../../../engine/policy.js';
+import { requireCounts } from '../../checks.js';
 import { adaptTo, eagerly, type AdaptData, type Adapted } from '../adapt.js';
 import { encode, EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
-import { requireCounts } from '../settings.js';
 import { asDType, provided } from '../tensors.js';
 import { addSamples, boundariesOf, EMPTY_SUMMARY } from './quantile-summary.js';
 
