@@ -107,10 +107,7 @@ describe('TensorFlow gives our answers, call after call, for the SavedModel of',
         layers.bidirectional(layers.gru(2, { returnSequences: true })),
         layers.lstm(2),
       ]),
-      tl.tensor([
-        [1, 4, 0],
-        [2, 3, 3],
-      ]),
+      tl.tensor(Int32Array.of(1, 4, 0, 2, 3, 3), { shape: [2, 3] }),
     ],
     'a stateful layer': () => [
       sequential([input({ batchShape: [2, 4, 3] }), layers.lstm(2, { stateful: true })]),
