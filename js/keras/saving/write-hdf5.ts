@@ -57,6 +57,7 @@ function addDataset(library: Library, file: bigint, path: string, array: Hdf5Arr
   const layout = {
     type: (dtype.startsWith('float') ? H5T_FLOAT : H5T_INTEGER).value,
     size: Number(/\d+/.exec(dtype)) / 8,
+    total_size: array.shape.reduce((a, b) => a * b, 1),
     signed: dtype.startsWith('int'),
     littleEndian: true,
     vlen: false,
