@@ -313,11 +313,19 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   }
 
   /**
-   * Whether it stands for one of Keras's ops, which a model does not list among its layers.
+   * Whether it stands for one of Keras's ops.
    * @internal
    */
   get isOperation(): boolean {
     return false;
+  }
+
+  /**
+   * Whether a model lists it. Keras 2 lists its ops, and Keras 3 does not.
+   * @internal
+   */
+  get countsAsLayer(): boolean {
+    return !this.isOperation;
   }
 
   /**

@@ -3,6 +3,7 @@
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import type { StoredArray } from '../engine/config.js';
+import { parseKeepingFloats } from '../layers/operations/whole-floats.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { restoreTraining } from '../training/stored-state.js';
 import { membersBeside, membersOfZip, openWeights, textOf } from './archive-members.js';
@@ -18,7 +19,7 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
   const members = file.isText
     ? membersBeside(file, context.transfer)
     : reading(file, () => membersOfZip(file.bytes));
-  const config = reading(file, () => requireModel(parseJson(members.config)));
+  const config = reading(file, () => requireModel(parseKeepingFloats(members.config, parseJson)));
   const catalog = new Catalog(context.customObjects);
   reading(file, () => catalog.requireAll(config));
 

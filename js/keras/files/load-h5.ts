@@ -3,6 +3,7 @@
 import { invalidArgument, OpError } from '../../base/errors.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
+import { parseKeepingFloats } from '../layers/operations/whole-floats.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { restoreTraining } from '../training/stored-state.js';
 import { assemble, assignStored, reading, refuseLeftovers, type Assembly } from './assemble.js';
@@ -121,7 +122,7 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
   const root = reading(file, () => Hdf5Group.open(file.bytes));
   const { config, dialect, layers } = reading(file, () => {
     const text = configTextOf(root);
-    const given = requireModel(parseJson(text));
+    const given = requireModel(parseKeepingFloats(text, parseJson));
     const config = isKeras1(root) ? upgradeKeras1(given) : given;
     catalog.requireAll(config);
     const dialect = dialectOf(root.text('keras_version'), text);

@@ -12,6 +12,7 @@ import { reshape } from '../../ops/shape.js';
 import { dispose, tidy } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
 import type { StoredArray } from '../engine/config.js';
+import { parseKeepingFloats } from '../layers/operations/whole-floats.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { restoreTraining } from '../training/stored-state.js';
 import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
@@ -55,7 +56,7 @@ function fill(assembly: Assembly, stored: readonly NamedArray[], isConverted: bo
 }
 
 function readJson(text: string, catalog: Catalog) {
-  const json = parseJson(text) as LayersJson;
+  const json = parseKeepingFloats(text, parseJson) as LayersJson;
   const { modelTopology: topology, weightsManifest } = json;
   if (!topology) {
     throw invalidArgument('It lists only weights, and not the model: it has no modelTopology');

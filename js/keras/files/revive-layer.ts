@@ -83,7 +83,7 @@ export class Reviver {
     let custom = this.catalog.customLayer(stored);
     if (!custom && isOperation(stored)) {
       const unknown = unknownOperation(stored);
-      if (unknown === undefined) return reviveOperation(stored, this.dialect);
+      if (unknown === undefined) return reviveOperation(stored);
       custom = this.catalog.customOperation(unknown);
     }
     if (!custom) return this.#construct(builtInClass(stored)!, stored);

@@ -61,7 +61,7 @@ export abstract class LayeredModel extends Model {
   /** In Keras's order. Those of a functional model start with its inputs'. */
   get layers(): (Layer | this)[] {
     return this.network.children
-      .filter(({ isOperation }) => !isOperation)
+      .filter(({ countsAsLayer }) => countsAsLayer)
       .map((layer) => (layer instanceof Network ? this.#modelFor(layer) : layer));
   }
 

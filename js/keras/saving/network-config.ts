@@ -8,6 +8,7 @@ import { KerasTensor, type LayerCall } from '../engine/keras-tensor.js';
 import type { Layer } from '../engine/layer.js';
 import { instancesIn, mapInstances } from '../engine/nested.js';
 import type { Network } from '../engine/network.js';
+import { withKerasOps } from '../layers/operations/translation.js';
 import { numberCalls, withSharing } from './sharing.js';
 
 type StoredCall = [args: unknown[], kwargs: StoredConfig];
@@ -54,7 +55,9 @@ function argumentsOfLayer({ layer, inputs, options }: LayerCall): StoredCall {
 }
 
 function functionalConfig(network: Network): StoredConfig {
-  const { name, trainable, children, wiring } = network;
+  const { name, trainable } = network;
+  const wiring = withKerasOps(network.wiring);
+  const children = wiring.layers;
   // Keras makes all the layers, with the models among them, before it makes this model's calls.
   const entries = children.map((layer) => layer.serialize());
   const callsOf = new Map(children.map((layer) => [layer, [] as LayerCall[]]));
@@ -120,3 +123,7 @@ export const networkConfig = (network: Network): StoredConfig =>
   withSharing(network, () =>
     (isFunctional(network) ? functionalConfig : sequentialConfig)(network),
   );
+
+/** The layers of each functional model in Keras 3's order, which translating ops may change. */
+export const savedOrder = ({ family }: Network): Map<Layer, Layer[]> =>
+  new Map(family.filter(isFunctional).map((each) => [each, withKerasOps(each.wiring).layers]));

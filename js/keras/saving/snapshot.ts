@@ -11,6 +11,7 @@ import { pathsOf } from '../files/weight-paths.js';
 import * as layers from '../layers/index.js';
 import type { LayeredModel } from '../model/layered-model.js';
 import type { TrainingState } from '../training/stored-state.js';
+import { savedOrder } from './network-config.js';
 import { pythonJson } from './python-json.js';
 import { withSharing } from './sharing.js';
 import type { ArchiveParts } from './write-archive.js';
@@ -61,7 +62,7 @@ export async function snapshotOf(
   const take = () => {
     const training = readTraining();
     const config = configOf(network, training);
-    for (const [layer, path] of pathsOf(network)) {
+    for (const [layer, path] of pathsOf(network, savedOrder(network))) {
       read(
         path,
         layer.archivedWeights.map((variable) => variable.read()),

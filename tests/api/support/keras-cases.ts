@@ -18,8 +18,9 @@ export interface KerasCase {
   outputs: Recorded[];
 }
 
+/** But for those whose models Keras 3 cannot hold, which have tests of their own. */
 export const FAMILIES = readdirSync(new URL('../../fixtures/keras', import.meta.url))
-  .filter((name) => name.endsWith('.jsonl.gz'))
+  .filter((name) => name.endsWith('.jsonl.gz') && !name.startsWith('unsavable'))
   .map((name) => name.replace('.jsonl.gz', ''));
 
 export function casesOf(family: string): KerasCase[] {

@@ -3,23 +3,17 @@
 import { describeValue, invalidArgument } from '../../../base/errors.js';
 import { transpose } from '../../../ops/layout.js';
 import { mul } from '../../../ops/math-arithmetic.js';
-import { reshape, shape } from '../../../ops/shape.js';
+import { reshape } from '../../../ops/shape.js';
 import type { Tensor } from '../../../values/tensor.js';
+import { knownRank } from '../checks.js';
+import { indicesTo, sizeAlong, type Size } from '../shapes.js';
 
 /** `null` is all of them. */
 export type Axes = number | number[] | null;
 
-/** A tensor only if it is not known until the model runs. */
-export type Size = number | Tensor;
-
 export const listOf = <T>(value: T | T[]): T[] => (Array.isArray(value) ? value : [value]);
 
-export const upTo = (count: number) => Array.from({ length: count }, (_, index) => index);
-
-export function rankOf({ shape }: Pick<Tensor, 'shape'>): number {
-  if (shape) return shape.length;
-  throw invalidArgument('The rank of its input must be known');
-}
+export const rankOf = ({ shape }: Tensor) => knownRank(shape);
 
 /** Counted from the front. */
 export function axisIn(rank: number, axis: number): number {
@@ -28,17 +22,15 @@ export function axisIn(rank: number, axis: number): number {
 }
 
 export const axesOf = (x: Tensor, axes: Axes) =>
-  axes === null ? upTo(rankOf(x)) : listOf(axes).map((axis) => axisIn(rankOf(x), axis));
+  axes === null ? indicesTo(rankOf(x)) : listOf(axes).map((axis) => axisIn(rankOf(x), axis));
 
 export const otherAxes = (x: Tensor, axes: number[]) =>
-  upTo(rankOf(x)).filter((axis) => !axes.includes(axis));
+  indicesTo(rankOf(x)).filter((axis) => !axes.includes(axis));
 
-export function sizeOf(x: Tensor, axis: number): Size {
-  const index = axisIn(rankOf(x), axis);
-  return x.shape![index] ?? shape(x).slice(`${index}`);
-}
+export const sizeOf = (x: Tensor, axis: number) => sizeAlong(x, axisIn(rankOf(x), axis));
 
-export const sizesOf = (x: Tensor, axes = upTo(rankOf(x))) => axes.map((axis) => sizeOf(x, axis));
+export const sizesOf = (x: Tensor, axes = indicesTo(rankOf(x))) =>
+  axes.map((axis) => sizeOf(x, axis));
 
 export const productOf = (sizes: Size[]) =>
   sizes.reduce((a, b) => (typeof a === 'number' && typeof b === 'number' ? a * b : mul(a, b)), 1);
@@ -61,7 +53,7 @@ export function moveAxes(x: Tensor, source: Axes, destination: Axes): Tensor {
   }
   const rest = otherAxes(x, from);
   const sourceOf = (axis: number) => from[to.indexOf(axis)] ?? rest.shift();
-  return permute(x, upTo(rankOf(x)).map(sourceOf));
+  return permute(x, indicesTo(rankOf(x)).map(sourceOf));
 }
 
 /** The slice that takes `entry` along one axis. */

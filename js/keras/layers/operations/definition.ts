@@ -2,23 +2,26 @@
 
 import { describeValue, invalidArgument, OpError } from '../../../base/errors.js';
 import type { Tensor } from '../../../values/tensor.js';
+import { KerasTensor } from '../../engine/keras-tensor.js';
 import type { Nested } from '../../engine/nested.js';
-import { asTensor, type Value } from './values.js';
+import { asTensor, plainNumbers, type Value } from './values.js';
 
 /** By name, in camel case. */
 export type Arguments = Record<string, unknown>;
 
-export interface Input {
-  readonly name: string;
-  readonly kind: 'tensor' | 'asGiven' | 'optional' | 'rest';
-}
-
-const KINDS: Record<string, Input['kind']> = {
+/** By the mark on an input's name. */
+const KINDS = {
   '': 'tensor',
   '!': 'asGiven',
   '?': 'optional',
   '...': 'rest',
-};
+  '**': 'keywords',
+} as const;
+
+export interface Input {
+  readonly name: string;
+  readonly kind: (typeof KINDS)[keyof typeof KINDS];
+}
 
 export interface Definition<Result = Nested<Tensor>> {
   /** The arguments of Keras's `call`. */
@@ -30,8 +33,8 @@ export interface Definition<Result = Nested<Tensor>> {
 
 /**
  * `compute` takes the inputs and then the settings, in order. Among the names in `inputs`, `x`
- * arrives as a tensor, `x!` as it was given, and `x?` as it was given or as `null`. `...x` is
- * Python's `*x`, and arrives as an array.
+ * arrives as a tensor, `x!` as it was given, and `x?` as it was given or as `null`. `...x` is an
+ * array of all the arguments, and `**x` an object of those that have no other place.
  */
 export function op<Result extends Nested<Tensor>>(
   inputs: string,
@@ -40,7 +43,7 @@ export function op<Result extends Nested<Tensor>>(
 ): Definition<Result> {
   const parse = (text: string): Input => ({
     name: text.replace(/\W/g, ''),
-    kind: KINDS[text.replace(/\w/g, '')],
+    kind: KINDS[text.replace(/\w/g, '') as keyof typeof KINDS],
   });
   return { inputs: inputs.split(' ').map(parse), settings, compute };
 }
@@ -64,42 +67,41 @@ export function refuseSettings(settings: Arguments): void {
   for (const [key, value] of Object.entries(settings)) if (value) throw unsupported(key, value);
 }
 
+const isOff = (value: unknown) => value === undefined || value === null || value === false;
+
 /** `given` in the order of `compute`, with the defaults filled in. */
-export function bind(definition: Definition, given: Arguments): unknown[] {
+function bind(definition: Definition, given: Arguments): unknown[] {
   const { inputs, settings } = definition;
   const names = namesOf(definition);
-  for (const [key, value] of Object.entries(given)) {
-    // Later versions add arguments, which are off by default.
-    if (!names.includes(key) && value !== false && value !== null && value !== undefined) {
-      throw invalidArgument(`It has no argument '${key}'; it takes ${names.join(', ')}`);
-    }
+  // Later versions add arguments, which are off by default.
+  const others = Object.entries(given).filter(
+    ([key, each]) => !names.includes(key) && !isOff(each),
+  );
+  if (others.length > 0 && inputs.at(-1)!.kind !== 'keywords') {
+    throw invalidArgument(`It has no argument '${others[0][0]}'; it takes ${names.join(', ')}`);
   }
   const required = (name: string) => {
     if (given[name] !== undefined && given[name] !== null) return given[name];
     throw invalidArgument(`It needs the argument '${name}'`);
   };
+  const input = ({ name, kind }: Input) => {
+    if (kind === 'keywords') return Object.fromEntries(others);
+    if (kind === 'optional') return given[name] ?? null;
+    const value = required(name);
+    return kind !== 'tensor' || value instanceof KerasTensor ? value : asTensor(value as Value);
+  };
   const setting = ([name, fallback]: [string, unknown]) => {
-    if (fallback === undefined) return required(name);
-    const value = given[name] === undefined ? fallback : given[name];
+    if (fallback === undefined) return plainNumbers(required(name));
+    const value = given[name] === undefined ? fallback : plainNumbers(given[name]);
     if (typeof fallback !== 'boolean') return value;
-    if (value === null || value === 0 || value === 1 || typeof value === 'boolean') return !!value;
+    if (isOff(value) || value === true || value === 0 || value === 1) return Boolean(value);
     throw invalidArgument(`${name} must be true or false, but is ${describeValue(value)}`);
   };
-  return [
-    ...inputs.map(({ name, kind }) =>
-      kind === 'optional' ? (given[name] ?? null) : required(name),
-    ),
-    ...Object.entries(settings).map(setting),
-  ];
+  return [...inputs.map(input), ...Object.entries(settings).map(setting)];
 }
 
-export function evaluate<Result extends Nested<Tensor>>(
-  definition: Definition<Result>,
-  given: Arguments,
-): Result {
-  const args = bind(definition, given).map((value, index) =>
-    definition.inputs[index]?.kind === 'tensor' ? asTensor(value as Value) : value,
-  );
+export function evaluate(definition: Definition, given: Arguments): Nested<Tensor> {
+  const args = bind(definition, given);
   try {
     return definition.compute(...(args as never[]));
   } catch (cause) {

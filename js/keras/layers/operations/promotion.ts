@@ -3,7 +3,8 @@
 import type { DType } from '../../../base/dtype.js';
 import { invalidArgument } from '../../../base/errors.js';
 import { Tensor } from '../../../values/tensor.js';
-import { asTensor, castTo, WholeFloat, type Value } from './values.js';
+import { asDType } from '../precision.js';
+import { asTensor, WholeFloat, type Value } from './values.js';
 
 /** `int` and `float` are Python's numbers, which take on the width of the other operand. */
 export type Kind = DType | 'int' | 'float';
@@ -50,20 +51,20 @@ export function promote(values: readonly Value[], ...atLeast: Kind[]): Tensor[] 
 }
 
 /** Integers and booleans become `float32`. */
-export const floating = (x: Tensor) => castTo(x, resultType(x.dtype, 'float'));
+export const floating = (x: Tensor) => asDType(x, resultType(x.dtype, 'float'));
 
 export const isExact = ({ dtype }: Tensor) => /int|bool/.test(dtype);
 
 /** Booleans become `int32`. */
-export const numeric = (x: Tensor) => (x.dtype === 'bool' ? castTo(x, 'int32') : x);
+export const numeric = (x: Tensor) => (x.dtype === 'bool' ? asDType(x, 'int32') : x);
 
 /** In a dtype that has room for a sum. */
 export function summable(x: Tensor): Tensor {
-  if (/^(bool|int8|int16)$/.test(x.dtype)) return castTo(x, 'int32');
-  return /^uint(8|16)$/.test(x.dtype) ? castTo(x, 'uint32') : x;
+  if (/^(bool|int8|int16)$/.test(x.dtype)) return asDType(x, 'int32');
+  return /^uint(8|16)$/.test(x.dtype) ? asDType(x, 'uint32') : x;
 }
 
 /** Computes in at least `float32`, and gives floats their own dtype back. */
 export function inFullPrecision(x: Tensor, compute: (wide: Tensor) => Tensor): Tensor {
-  return castTo(compute(castTo(x, resultType(x.dtype, 'float32'))), resultType(x.dtype, 'float'));
+  return asDType(compute(asDType(x, resultType(x.dtype, 'float32'))), resultType(x.dtype, 'float'));
 }

@@ -4,11 +4,12 @@ import { isDType, type DType } from '../../../base/dtype.js';
 import { describeValue, invalidArgument } from '../../../base/errors.js';
 import type { PlainValue } from '../../../base/plain-value.js';
 import { constant, convertToTensor } from '../../../ops/creation.js';
-import { cast } from '../../../ops/math-functions.js';
 import { isPlainObject } from '../../../trace/nest.js';
 import { summarizeOperand, type Operand } from '../../../values/operand.js';
 import type { Tensor } from '../../../values/tensor.js';
 import { isSerialized, type Serialized } from '../../engine/config.js';
+import { instancesIn, mapInstances } from '../../engine/nested.js';
+import { asDType } from '../precision.js';
 
 /** A Python float such as `2.0`. With integers it gives floats, which the number 2 would not. */
 export class WholeFloat {
@@ -16,6 +17,9 @@ export class WholeFloat {
 }
 
 export type Value = Operand | WholeFloat;
+
+export const plainNumbers = (nest: unknown): unknown =>
+  mapInstances(WholeFloat, nest, ({ value }) => value);
 
 export const ELLIPSIS: Serialized = { class_name: '__ellipsis__', config: {} };
 
@@ -26,25 +30,26 @@ const PYTHON_TYPES: Record<string, DType> = {
   half: 'float16',
 };
 
-export function asDType(name: unknown): DType {
+export function dtypeNamed(name: unknown): DType {
   const dtype = isDType(name) ? name : PYTHON_TYPES[String(name)];
   if (isDType(dtype)) return dtype;
   throw invalidArgument(`Unknown dtype ${describeValue(name)}`);
 }
 
-export const castTo = (x: Tensor, dtype: DType) => (x.dtype === dtype ? x : cast(x, dtype));
-
 /** Without `dtype`, whole numbers give `int32` and others `float32`. */
 export function asTensor(value: Value, dtype?: DType | null): Tensor {
-  if (value instanceof WholeFloat) return asTensor(value.value, dtype ?? 'float32');
-  const wanted = dtype ? asDType(dtype) : undefined;
+  if (instancesIn(WholeFloat, value).length > 0) {
+    const own = summarizeOperand(value).tensorDType;
+    return asTensor(plainNumbers(value) as Operand, dtype ?? own ?? 'float32');
+  }
+  const wanted = dtype ? dtypeNamed(dtype) : undefined;
   const { tensorDType, numbers } = summarizeOperand(value);
   // By way of the default dtype, they would lose digits.
   if (!tensorDType && numbers !== 'none' && wanted && /float|complex/.test(wanted)) {
     return constant(value as PlainValue, { dtype: wanted });
   }
-  const tensor = convertToTensor(value);
-  return wanted ? castTo(tensor, wanted) : tensor;
+  const tensor = convertToTensor(value as Operand);
+  return wanted ? asDType(tensor, wanted) : tensor;
 }
 
 /** A constant as Keras 3 stores it. */
@@ -65,14 +70,12 @@ export function decode(stored: unknown): unknown {
   switch (stored.class_name) {
     case '__tensor__':
     case '__numpy__':
-      return constant(contents.value as PlainValue, { dtype: asDType(contents.dtype) });
+      return constant(contents.value as PlainValue, { dtype: dtypeNamed(contents.dtype) });
     case '__tuple__':
     case 'TensorShape':
       return decode(contents.value ?? contents.items);
     case '__bytes__':
       return contents.value;
-    case '__float__':
-      return new WholeFloat(contents.value as number);
     case '__slice__':
       return decode(contents);
     case '__ellipsis__':

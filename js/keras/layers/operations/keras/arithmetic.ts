@@ -23,9 +23,10 @@ import { abs, exp, log1p, negative, sign, sqrt, square } from '../../../../ops/m
 import { equal, greater, isNan, where } from '../../../../ops/math-logic.js';
 import { atan2 } from '../../../../ops/math-trigonometry.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { op } from '../definition.js';
 import { isExact, numeric, promote, type Kind } from '../promotion.js';
-import { asTensor, castTo, type Value } from '../values.js';
+import { asTensor, type Value } from '../values.js';
 
 type Binary = (x: Tensor, y: Tensor) => Tensor;
 
@@ -53,12 +54,12 @@ const logOfSum = (base: number) =>
 
 function power(x: Tensor, y: Tensor): Tensor {
   if (!x.dtype.startsWith('uint')) return pow(x, y);
-  return castTo(pow(castTo(x, 'int32'), castTo(y, 'int32')), x.dtype);
+  return asDType(pow(asDType(x, 'int32'), asDType(y, 'int32')), x.dtype);
 }
 
 /** As floats, of 64 bits for `int64`. */
 export const wideFloats = (x: Tensor) =>
-  isExact(x) ? castTo(x, x.dtype === 'int64' ? 'float64' : 'float32') : x;
+  isExact(x) ? asDType(x, x.dtype === 'int64' ? 'float64' : 'float32') : x;
 
 function hypot(x: Tensor, y: Tensor): Tensor {
   const [a, b] = [abs(wideFloats(x)), abs(wideFloats(y))];
@@ -68,7 +69,7 @@ function hypot(x: Tensor, y: Tensor): Tensor {
 
 function heaviside(x: Tensor, atZero: Tensor): Tensor {
   const [steps, middle] = [wideFloats(x), wideFloats(atZero)];
-  return where(equal(steps, 0), middle, castTo(greater(steps, 0), steps.dtype));
+  return where(equal(steps, 0), middle, asDType(greater(steps, 0), steps.dtype));
 }
 
 function truncatedMod(x: Tensor, y: Tensor): Tensor {

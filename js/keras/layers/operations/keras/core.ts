@@ -15,13 +15,14 @@ import {
 import { runOp } from '../../../../values/dispatch.js';
 import type { Operand } from '../../../../values/operand.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { choose, op, refuseSettings } from '../definition.js';
 import { isExact } from '../promotion.js';
-import { asDType, asTensor, castTo, type Value } from '../values.js';
+import { dtypeNamed, asTensor, type Value } from '../values.js';
 import { LARGEST_FLOATS } from './functions.js';
 
 /** The least value, and the largest float or the first integer that is too large. */
-function limitsOf(dtype: DType): [number, number] {
+export function limitsOf(dtype: DType): [number, number] {
   const largest = LARGEST_FLOATS[dtype];
   if (largest) return [-largest, largest];
   const bits = Number(/\d+/.exec(dtype) ?? 1);
@@ -30,15 +31,15 @@ function limitsOf(dtype: DType): [number, number] {
 
 const FRACTION_BITS: Partial<Record<DType, number>> = { bfloat16: 8, float16: 11, float32: 24 };
 
-function saturate(x: Tensor, name: string): Tensor {
-  const dtype = asDType(name);
+export function saturate(x: Tensor, name: string): Tensor {
+  const dtype = dtypeNamed(name);
   const [[ownLow, ownHigh], [low, high]] = [limitsOf(x.dtype), limitsOf(dtype)];
   // The largest value below the limit that the input's dtype holds.
   const step = Math.max(1, high * 2 ** -(FRACTION_BITS[x.dtype] ?? 53));
   const top = LARGEST_FLOATS[dtype] ?? high - step;
   const raised = low > ownLow ? maximum(x, low) : x;
   const needsCap = high < ownHigh || (!isExact(x) && !LARGEST_FLOATS[dtype]);
-  return castTo(needsCap ? minimum(raised, Math.min(top, ownHigh)) : raised, dtype);
+  return asDType(needsCap ? minimum(raised, Math.min(top, ownHigh)) : raised, dtype);
 }
 
 function scatterUpdate(x: Tensor, indices: Tensor, updates: Value, reduction: string | null) {
@@ -65,7 +66,7 @@ export const CORE = {
   Slice: op(
     'inputs startIndices',
     { shape: undefined },
-    (x: Tensor, start: Tensor, sizes: Operand) => slice(x, castTo(start, 'int32'), sizes),
+    (x: Tensor, start: Tensor, sizes: Operand) => slice(x, asDType(start, 'int32'), sizes),
   ),
   SliceUpdate: op('inputs startIndices updates!', {}, (x: Tensor, start: Tensor, updates: Value) =>
     runOp('XlaDynamicUpdateSlice', [x, asTensor(updates, x.dtype), start]),

@@ -37,9 +37,9 @@ import {
 import { identity } from '../../../../ops/shape.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { op } from '../definition.js';
 import { floating, isExact, numeric } from '../promotion.js';
-import { castTo } from '../values.js';
 import { wideFloats } from './arithmetic.js';
 
 type Unary = (x: Tensor) => Tensor;
@@ -60,7 +60,7 @@ const magnitude: Unary = (x) => (/uint|bool/.test(x.dtype) ? x : abs(x));
 function roundTo(x: Tensor, decimals: number): Tensor {
   if (decimals >= 0 && isExact(x)) return x;
   if (decimals === 0) return round(x);
-  return castTo(div(round(mul(floating(x), 10 ** decimals)), 10 ** decimals), x.dtype);
+  return asDType(div(round(mul(floating(x), 10 ** decimals)), 10 ** decimals), x.dtype);
 }
 
 export function withoutNan(x: Tensor, nan: number): Tensor {
@@ -79,7 +79,7 @@ export const FUNCTIONS = {
   Absolute: unary(magnitude),
   Fabs: ofFloats(abs),
   Negative: unary(negative),
-  Sign: unary((x) => castTo(sign(x.dtype.startsWith('u') ? castTo(x, 'int64') : x), x.dtype)),
+  Sign: unary((x) => asDType(sign(x.dtype.startsWith('u') ? asDType(x, 'int64') : x), x.dtype)),
   Reciprocal: unary(reciprocal),
   Square: unary((x) => square(numeric(x))),
   Sqrt: ofFloats(sqrt),

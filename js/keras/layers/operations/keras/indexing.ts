@@ -1,6 +1,7 @@
 // Picking elements by their positions.
 
 import { describeValue, invalidArgument } from '../../../../base/errors.js';
+import type { SliceSpec } from '../../../../base/slice-spec.js';
 import { gather } from '../../../../ops/gather.js';
 import { broadcastTo } from '../../../../ops/layout.js';
 import { add, maximum } from '../../../../ops/math-arithmetic.js';
@@ -8,15 +9,18 @@ import { less, where } from '../../../../ops/math-logic.js';
 import { stridedSlice } from '../../../../ops/strided-slice.js';
 import { isPlainObject } from '../../../../trace/nest.js';
 import { Tensor } from '../../../../values/tensor.js';
-import { along, listOf, moveAxes, rankOf, sizeOf, sizesOf, type Size } from '../axes.js';
+import { isSerialized } from '../../../engine/config.js';
+import { type Size } from '../../shapes.js';
+import { asDType } from '../../precision.js';
+import { along, listOf, moveAxes, rankOf, sizeOf, sizesOf } from '../axes.js';
 import { op } from '../definition.js';
-import { asTensor, castTo, ELLIPSIS } from '../values.js';
+import { asTensor, ELLIPSIS } from '../values.js';
 
 // Each entry takes a bit of the masks.
 const MAX_ENTRIES = 31;
 
 function asBound(value: unknown): Size {
-  if (value instanceof Tensor && value.dtype.includes('int')) return castTo(value, 'int32');
+  if (value instanceof Tensor && value.dtype.includes('int')) return asDType(value, 'int32');
   // Python's `sys.maxsize` is a common end.
   if (Number.isInteger(value)) return Math.min(Math.max(value as number, -(2 ** 31)), 2 ** 31 - 1);
   throw invalidArgument(`An index must be an integer or a slice, but is ${describeValue(value)}`);
@@ -30,7 +34,7 @@ export function getItem(x: Tensor, key: unknown): Tensor {
   const bounds = entries.map((entry, position): Size[] => {
     const mark = (mask: keyof typeof masks) => ((masks[mask] |= 1 << position), 0);
     if (entry === null) return [mark('newAxisMask'), 0, 1];
-    if (entry === ELLIPSIS) return [mark('ellipsisMask'), 0, 1];
+    if (isSerialized(entry)) return [mark('ellipsisMask'), 0, 1];
     if (isPlainObject(entry)) {
       const { start, stop, step } = entry;
       return [start ?? mark('beginMask'), stop ?? mark('endMask'), step ?? 1].map(asBound);
@@ -44,9 +48,24 @@ export function getItem(x: Tensor, key: unknown): Tensor {
   return stridedSlice(x, begin, end, strides, masks);
 }
 
+/** The key for `getItem` that does what a strided slice does. */
+export function keyOf({ begin, end, strides, ...masks }: SliceSpec): unknown[] {
+  return begin.map((start, position) => {
+    const has = (mask: keyof typeof masks) => (masks[mask] >> position) & 1;
+    if (has('ellipsisMask')) return ELLIPSIS;
+    if (has('newAxisMask')) return null;
+    if (has('shrinkAxisMask')) return start;
+    return {
+      start: has('beginMask') ? null : start,
+      stop: has('endMask') ? null : end[position],
+      step: strides[position],
+    };
+  });
+}
+
 /** Negative indices count from the end. */
 function fromFront(given: Tensor, x: Tensor, axis: number): Tensor {
-  const indices = given.dtype === 'int64' ? given : castTo(given, 'int32');
+  const indices = given.dtype === 'int64' ? given : asDType(given, 'int32');
   return where(less(indices, 0), add(indices, asTensor(sizeOf(x, axis), indices.dtype)), indices);
 }
 

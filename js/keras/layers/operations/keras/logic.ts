@@ -24,14 +24,15 @@ import {
 import { reduceAll, reduceAny } from '../../../../ops/reductions.js';
 import { bitcast, expandDims } from '../../../../ops/shape.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { flat, rankOf } from '../axes.js';
 import { op } from '../definition.js';
 import { floating, isExact, promote } from '../promotion.js';
-import { asTensor, castTo, type Value } from '../values.js';
+import { asTensor, type Value } from '../values.js';
 import { binary } from './arithmetic.js';
 import { unary } from './functions.js';
 
-export const truth = (x: Tensor) => castTo(x, 'bool');
+export const truth = (x: Tensor) => asDType(x, 'bool');
 
 const logical = (compute: (x: Tensor, y: Tensor) => Tensor) =>
   op('x1 x2', {}, (x: Tensor, y: Tensor) => compute(truth(x), truth(y)));
@@ -59,7 +60,7 @@ function isIn(a: Tensor, b: Tensor, _assumeUnique: boolean, invert: boolean): Te
 }
 
 const nonzero = (x: Tensor) =>
-  unstack(castTo(where(truth(x)), 'int32'), { axis: 1, num: rankOf(x) });
+  unstack(asDType(where(truth(x)), 'int32'), { axis: 1, num: rankOf(x) });
 
 function select(conditions: Value[], choices: Value[], otherwise: Value | null): Tensor {
   if (conditions.length !== choices.length) {
@@ -86,7 +87,7 @@ export const LOGIC = {
   Isposinf: test((x) => equal(x, Infinity)),
   Isneginf: test((x) => equal(x, -Infinity)),
   Isreal: test((x) => equal(x.dtype.startsWith('complex') ? imag(x) : zerosLike(x), 0)),
-  Signbit: unary((x) => less(bitcast(castTo(x, 'float32'), 'int32'), 0)),
+  Signbit: unary((x) => less(bitcast(asDType(x, 'float32'), 'int32'), 0)),
   Isclose: op('x1 x2 rtol? atol?', { equalNan: false }, isClose),
   AllClose: op('x1 x2', { rtol: 1e-5, atol: 1e-8, equalNan: false }, allClose),
   IsIn: op('x1 x2', { assumeUnique: false, invert: false }, isIn),

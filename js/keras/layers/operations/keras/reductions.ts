@@ -20,10 +20,11 @@ import {
 } from '../../../../ops/reductions.js';
 import { expandDims, reshape } from '../../../../ops/shape.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { along, axesOf, moveAxes, rankOf, sliceAlong, type Axes } from '../axes.js';
 import { op, unsupported } from '../definition.js';
 import { floating, inFullPrecision, isExact, numeric, promote, summable } from '../promotion.js';
-import { asTensor, castTo, type Value } from '../values.js';
+import { asTensor, type Value } from '../values.js';
 import { finite, withoutNan } from './functions.js';
 import { truth } from './logic.js';
 
@@ -49,7 +50,7 @@ const extreme = (reduce: Reduce, pick: typeof maximum) =>
     (x: Tensor, axis: Axes, keepDims: boolean, initial: Value | null) => {
       const result = reduce(x, { axis, keepDims });
       if (initial === null) return result;
-      return castTo(pick(numeric(result), asTensor(initial, numeric(result).dtype)), x.dtype);
+      return asDType(pick(numeric(result), asTensor(initial, numeric(result).dtype)), x.dtype);
     },
   );
 
@@ -72,7 +73,7 @@ const skippingNan = (reduce: Reduce, neutral: number, empty: number) =>
 const meanOfNumbers = (values: Tensor, x: Tensor, over: Over) =>
   div(
     reduceSum(where(isNan(x), 0, values), over),
-    reduceSum(castTo(logicalNot(isNan(x)), x.dtype), over),
+    reduceSum(asDType(logicalNot(isNan(x)), x.dtype), over),
   );
 
 function varianceOfNumbers(x: Tensor, over: Over): Tensor {

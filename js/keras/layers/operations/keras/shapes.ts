@@ -6,10 +6,12 @@ import { onesLike, range, zerosLike } from '../../../../ops/fill.js';
 import { gather } from '../../../../ops/gather.js';
 import { concat, split, stack } from '../../../../ops/join-split.js';
 import { broadcastTo, pad, reverse, roll, tile, transpose } from '../../../../ops/layout.js';
+import { searchSorted } from '../../../../ops/math-counts.js';
 import { expandDims, reshape, shape, size, squeeze } from '../../../../ops/shape.js';
 import type { Operand } from '../../../../values/operand.js';
-import type { Tensor } from '../../../../values/tensor.js';
+import { Tensor } from '../../../../values/tensor.js';
 import { knownSize } from '../../checks.js';
+import { indicesTo, type Size } from '../../shapes.js';
 import {
   along,
   axesOf,
@@ -22,18 +24,16 @@ import {
   rankOf,
   sizesOf,
   sliceAlong,
-  upTo,
   type Axes,
-  type Size,
 } from '../axes.js';
 import { choose, op, unsupported } from '../definition.js';
 import { promote } from '../promotion.js';
-import { asDType, asTensor, type Value } from '../values.js';
+import { dtypeNamed, asTensor, type Value } from '../values.js';
 import { unary } from './functions.js';
 
 const joined = (xs: Value[]) => promote(xs.map((x) => asTensor(x)));
 
-function expand(x: Tensor, axes: number | number[]): Tensor {
+export function expand(x: Tensor, axes: number | number[]): Tensor {
   if (!Array.isArray(axes)) return expandDims(x, axes);
   const positions = axes.map((axis) => axisIn(rankOf(x) + axes.length, axis));
   return positions.sort((a, b) => a - b).reduce((y, axis) => expandDims(y, axis), x);
@@ -52,9 +52,10 @@ function splitAt(x: Tensor, where: number | number[], axis: number): Tensor[] {
 }
 
 function splitUnevenly(x: Tensor, count: number, axis: number): Tensor[] {
-  if (!(Number.isInteger(count) && count > 0)) throw unsupported('indices_or_sections', count);
   const total = knownSize(x.shape, axis);
-  const sizes = upTo(count).map((index) => Math.ceil((total - index) / count));
+  if (!(Number.isInteger(count) && count > 0 && count <= total))
+    throw unsupported('indices_or_sections', count);
+  const sizes = indicesTo(count).map((index) => Math.ceil((total - index) / count));
   return split(x, sizes, { axis });
 }
 
@@ -63,29 +64,34 @@ const SECTIONS = { indicesOrSections: undefined };
 const splitAlong = (axisFor: (x: Tensor) => number) =>
   op('x', SECTIONS, (x: Tensor, where: number | number[]) => splitAt(x, where, axisFor(x)));
 
-const withRank = (x: Tensor, rank: number) => expand(x, upTo(Math.max(0, rank - rankOf(x))));
+export const withRank = (x: Tensor, rank: number) =>
+  expand(x, indicesTo(Math.max(0, rank - rankOf(x))));
 
 function tileBy(x: Tensor, repeats: Size | Size[]): Tensor {
+  if (repeats instanceof Tensor && repeats.shape?.length === 1) return tile(x, repeats);
   const counts = listOf(repeats);
   const ones = Array(Math.max(0, rankOf(x) - counts.length)).fill(1);
   return tile(withRank(x, counts.length), [...ones, ...counts]);
 }
 
-function repeat(given: Tensor, repeats: Size | number[], givenAxis: number | null): Tensor {
+export function repeat(given: Tensor, repeats: Size | number[], givenAxis: number | null): Tensor {
   const [x, axis] = along(given, givenAxis);
   const counts = listOf<Size>(repeats);
   if (counts.length !== 1) {
-    if (counts.length !== knownSize(x.shape, axis)) throw unsupported('repeats', repeats);
-    return gather(
-      x,
-      counts.flatMap((count, index) => Array(count).fill(index)),
-      { axis },
-    );
+    const areCounts = counts.every((count) => Number.isInteger(count) && Number(count) >= 0);
+    if (!areCounts || counts.length !== knownSize(x.shape, axis))
+      throw unsupported('repeats', repeats);
+    let total = 0;
+    const ends = (counts as number[]).map((count) => (total += count));
+    const sources = searchSorted(asTensor(ends, 'int32'), range(total, { dtype: 'int32' }), {
+      side: 'right',
+    });
+    return gather(x, sources, { axis });
   }
   const count =
     typeof counts[0] === 'number' ? counts[0] : reshape(asTensor(counts[0], 'int32'), []);
   const sizes = sizesOf(x);
-  const multiples = upTo(sizes.length + 1).map((index) => (index === axis + 1 ? count : 1));
+  const multiples = indicesTo(sizes.length + 1).map((index) => (index === axis + 1 ? count : 1));
   const repeated = tile(expandDims(x, axis + 1), multiples);
   return reshape(repeated, sizes.with(axis, productOf([sizes[axis], count])));
 }
@@ -97,12 +103,13 @@ function rotate(x: Tensor, turns: number, axes: number[]): Tensor {
   return quarters % 2 ? swapAxes(flipped, first, second) : flipped;
 }
 
-function padWith(x: Tensor, value: Value | null, given: number | Operand[], mode: string): Tensor {
+function padWith(x: Tensor, value: Value | null, given: Operand | Operand[], mode: string): Tensor {
   const modes = { constant: 'CONSTANT', reflect: 'REFLECT', symmetric: 'SYMMETRIC' } as const;
   // One width, or one pair, serves every axis.
   const rows = listOf<Operand>(given);
   const pairs = Array.isArray(rows[0]) ? rows : [[rows[0], rows[1] ?? rows[0]]];
-  return pad(x, pairs.length === 1 ? Array(rankOf(x)).fill(pairs[0]) : pairs, {
+  const widths = pairs.length === 1 ? Array(rankOf(x)).fill(pairs[0]) : pairs;
+  return pad(x, given instanceof Tensor ? given : widths, {
     mode: choose('mode', mode, modes),
     constantValues: value === null ? undefined : asTensor(value, x.dtype),
   });
@@ -113,11 +120,16 @@ function meshgrid(vectors: Value[], indexing: string): Tensor[] {
   const axisOf = (index: number) => (isSwapped && index < 2 ? 1 - index : index);
   const xs = vectors.map((each) => flat(asTensor(each)));
   const sizes = xs.map((_, axis) => sizesOf(xs[axisOf(axis)])[0]);
-  const others = (index: number) => upTo(xs.length).filter((axis) => axis !== axisOf(index));
+  const others = (index: number) => indicesTo(xs.length).filter((axis) => axis !== axisOf(index));
   return xs.map((x, index) => broadcastTo(expand(x, others(index)), sizes));
 }
 
-function arange(start: Value, stop: Value | null, step: Value | null, dtype: DType | null): Tensor {
+export function arange(
+  start: Value,
+  stop: Value | null,
+  step: Value | null,
+  dtype: DType | null,
+): Tensor {
   const given = stop === null ? [0, start, step ?? 1] : [start, stop, step ?? 1];
   const [from, to, delta] = dtype ? given.map((each) => asTensor(each, dtype)) : promote(given);
   return range(from, to, { delta });
@@ -125,11 +137,12 @@ function arange(start: Value, stop: Value | null, step: Value | null, dtype: DTy
 
 const like = (make: typeof zerosLike) =>
   op('x', { dtype: null }, (x: Tensor, dtype: DType | null) =>
-    make(x, { dtype: asDType(dtype ?? x.dtype) }),
+    make(x, { dtype: dtypeNamed(dtype ?? x.dtype) }),
   );
 
 function knownShape(sizes: Operand): Operand {
-  if (!Array.isArray(sizes) || !sizes.includes(null)) return listOf(sizes);
+  if (typeof sizes === 'number') return [sizes];
+  if (!Array.isArray(sizes) || !sizes.includes(null)) return sizes;
   throw invalidArgument('A size of the new shape is None');
 }
 
