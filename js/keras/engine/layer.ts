@@ -253,6 +253,14 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   }
 
   /**
+   * What it needs, where floats will not do and a file does not say.
+   * @internal
+   */
+  get inputDType(): DType | undefined {
+    return undefined;
+  }
+
+  /**
    * Whether it is built for the shape that a file records, and not for that of its first input.
    * @internal
    */

@@ -40,7 +40,7 @@ export function startAsBuilt(network: Sequential, stored: StoredLayer): void {
   const shape = shapes.map(withPlainTuples).find(isShape);
   const [first] = network.children;
   if (!shape || !first) return;
-  const dtype = first.className === 'TextVectorization' ? 'string' : first.policy.variableDType;
+  const dtype = first.inputDType ?? first.policy.variableDType;
   network.startAt(input({ shape: shape.slice(1), dtype }));
 }
 

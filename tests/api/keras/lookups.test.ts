@@ -111,6 +111,7 @@ test.each([
   [{ vocabulary: ['a'], outputMode: 'tf_idf' }, 'idfWeights must be 1 numbers'],
   [{ vocabulary: 'package.json' }, 'A vocabulary must be an array'],
   [{ vocabulary: [1] }, 'A token must be a string'],
+  [{ numOovIndices: 2 ** 40 }, 'numOovIndices must be at most'],
   [{ outputMode: 'hot' }, 'outputMode must be one of'],
 ])('StringLookup refuses %j', (options, message) => {
   expect(() => layers.stringLookup(options as never)).toThrow(invalid(message));
@@ -176,6 +177,15 @@ describe('a .keras file', () => {
     await expect(loadKeras(edited(file, { [ASSET]: '[UNK]\ny' }))).rejects.toThrow(
       refusal('DATA_LOSS', '2 lines for 3 tokens'),
     );
+  });
+
+  test('may have the tokens in its settings as bytes', async () => {
+    const file = await fileOf(layers.stringLookup({ vocabulary: ['a', 'é'] }));
+    const stored = '{"class_name": "__bytes__", "config": {"value": "ü"}}';
+    using model = await loadKeras(
+      edited(file, { 'config.json': configIn(file).replace('"é"', stored) }),
+    );
+    expect(answer(model, ['ü', 'é'])).toEqual([2n, 0n]);
   });
 
   test('never has another file read', async () => {

@@ -6,12 +6,12 @@ import { isSerialized, type StoredConfig } from '../../engine/config.js';
 /** A number, or nested arrays of them. */
 export type Numbers = number | readonly Numbers[];
 
-/** A file may hold a setting's arrays and tensors as objects, at any depth. */
+/** A file may hold a setting's arrays, tensors and bytes as objects, at any depth. */
 export function withPlainArrays(settings: StoredConfig): StoredConfig {
   const plain = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(plain);
-    const isArray = isSerialized(value) && /^__(numpy|tensor|tuple)__$/.test(value.class_name);
-    return isArray ? plain(value.config.value) : value;
+    const isWrapped = isSerialized(value) && /^__(numpy|tensor|bytes)__$/.test(value.class_name);
+    return isWrapped ? plain(value.config.value) : value;
   };
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, plain(value)]));
 }
@@ -20,6 +20,14 @@ export function requireChoice(name: string, value: unknown, choices: readonly un
   if (choices.includes(value)) return;
   const listed = choices.map(describeValue).join(', ');
   throw invalidArgument(`${name} must be one of ${listed}, but is ${describeValue(value)}`);
+}
+
+// Far beyond any model's, and small enough to make a list of.
+const MAX_LISTED = 2 ** 24;
+
+export function requireListable(name: string, count: number): void {
+  if (count > MAX_LISTED)
+    throw invalidArgument(`${name} must be at most ${MAX_LISTED}, but is ${count}`);
 }
 
 /** The sizes of nested arrays, going by their first items. */

@@ -84,6 +84,11 @@ export abstract class IndexLookup<Item, Config extends LookupConfig<Item>> exten
     return this.mode === 'tf_idf' ? 'float32' : 'int64';
   }
 
+  /** @internal */
+  override get inputDType(): DType {
+    return this.config.invert ? 'int64' : this.tokenDType;
+  }
+
   call(x: Tensor): Tensor {
     const { mode, outputDType: dtype } = this;
     const found = this.find(x);
@@ -125,7 +130,7 @@ export abstract class IndexLookup<Item, Config extends LookupConfig<Item>> exten
   find(x: Tensor): Tensor {
     this.assumeUnchanged();
     const { invert, numOovIndices } = this.config;
-    const dtype = invert ? 'int64' : this.tokenDType;
+    const dtype = this.inputDType;
     if ((x.dtype === 'string') !== (dtype === 'string')) {
       throw invalidArgument(`It needs ${dtype === 'string' ? 'strings' : 'integers'}`);
     }

@@ -87,6 +87,11 @@ export class TextVectorization extends PreprocessingLayer<TextVectorizationConfi
     this.#lookup = this.addLayer('_lookup_layer', lookup);
   }
 
+  /** @internal */
+  override get inputDType(): 'string' {
+    return 'string';
+  }
+
   override build(shape: Dims): void {
     this.#lookup.dialect = this.dialect;
     this.#lookup.ensureBuilt(shape);

@@ -12,7 +12,7 @@ import type { RaggedRows } from '../../../../ops/strings.js';
 import { applyOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { requireCounts } from '../../checks.js';
-import { requireChoice } from '../settings.js';
+import { requireChoice, requireListable } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
 export interface TokenizerConfig {
@@ -40,6 +40,7 @@ export function checkTokenizer({ standardize, split, ngrams }: TokenizerConfig):
   if (typeof standardize !== 'function') requireChoice('standardize', standardize, ways);
   if (typeof split !== 'function') requireChoice('split', split, ['whitespace', 'character', null]);
   for (const width of [ngrams ?? []].flat()) requireCounts({ ngrams: width });
+  if (typeof ngrams === 'number') requireListable('ngrams', ngrams);
 }
 
 function standardized(text: Tensor, { standardize: way }: TokenizerConfig): Tensor {

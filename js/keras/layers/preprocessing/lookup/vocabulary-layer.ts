@@ -12,6 +12,7 @@ import { requireAtLeast } from '../../checks.js';
 import { notInKeras3 } from '../../not-in-keras3.js';
 import { eagerly } from '../adapt.js';
 import { EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
+import { requireListable } from '../settings.js';
 import type { TokenCounts } from './token-counts.js';
 import {
   elementOf,
@@ -83,6 +84,7 @@ export abstract class VocabularyLayer<
     super(options);
     const { maxTokens, numOovIndices, invert, vocabulary, idfWeights } = this.config;
     requireAtLeast(0, { numOovIndices });
+    requireListable('numOovIndices', numOovIndices);
     if (maxTokens !== null) requireAtLeast(2, { maxTokens });
     else if (this.#isPadded) throw invalidArgument('padToMaxTokens needs maxTokens');
     if (invert && this.mode !== 'int') throw invalidArgument("invert needs the outputMode 'int'");

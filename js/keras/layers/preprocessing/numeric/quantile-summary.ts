@@ -10,8 +10,14 @@ export const EMPTY_SUMMARY: Summary = { values: [], weights: [] };
 
 /** The piecewise linear function through the points (xs, ys), which is level beyond them. */
 function interpolate(x: number, xs: readonly number[], ys: readonly number[]): number {
-  const next = xs.findIndex((each) => each > x);
-  if (next <= 0) return ys.at(next)!;
+  if (x < xs[0]) return ys[0];
+  if (x >= xs.at(-1)!) return ys.at(-1)!;
+  let next = xs.length - 1;
+  for (let below = 0; below + 1 < next;) {
+    const middle = (below + next) >>> 1;
+    if (xs[middle] > x) next = middle;
+    else below = middle;
+  }
   const slope = (ys[next] - ys[next - 1]) / (xs[next] - xs[next - 1]);
   return slope * (x - xs[next - 1]) + ys[next - 1];
 }
