@@ -3,13 +3,13 @@
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { cast } from '../../ops/math-functions.js';
 import { expandDims, identity, squeeze } from '../../ops/shape.js';
-import { isPlainObject, leavesOf } from '../../trace/nest.js';
+import { areSameItems, isPlainObject, leavesOf } from '../../trace/nest.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
 import { networkConfig } from '../saving/network-config.js';
 import type { StoredConfig } from './config.js';
 import { input, InputLayer } from './input.js';
-import { KerasTensor } from './keras-tensor.js';
-import { Layer, type Call, type LayerOptions } from './layer.js';
+import { KerasTensor, LayerCall } from './keras-tensor.js';
+import { Layer, type Call, type CallOptions, type LayerOptions } from './layer.js';
 import { maskOf, withMask } from './masks.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
 import { Wiring } from './wiring.js';
@@ -70,6 +70,22 @@ export abstract class Network extends Layer {
     throw invalidArgument(
       `The model '${this.name}' takes the inputs { ${names.join(', ')} }, but is given ${given}`,
     );
+  }
+
+  /** Given what it was wired for, it gives what it gave then. That saves tracing it for each model around it. */
+  override invoke(inputs: unknown, options: CallOptions = {}): unknown {
+    const given = leavesOf(inputs);
+    const { flatInputs = [], outputs } = this.knownWiring ?? {};
+    const isAsWired = (each: unknown, i: number) =>
+      each instanceof KerasTensor && each.shape && areSameItems(each.shape, flatInputs[i].shape!);
+    const isPlain = !isPlainObject(inputs) && Object.keys(options).length === 0;
+    if (!isPlain || !outputs || given.length !== flatInputs.length || !given.every(isAsWired)) {
+      return super.invoke(inputs, options);
+    }
+    const call = new LayerCall(this, inputs, options);
+    const standIn = ({ dtype, shape }: KerasTensor, i: number) => new KerasTensor(dtype, shape, call, i);
+    this.calls.push(call);
+    return (call.outputs = mapInstances(KerasTensor, outputs, standIn));
   }
 
   call(inputs: Nested<Tensor>, { mask }: Call): Nested<Tensor> {

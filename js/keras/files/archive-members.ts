@@ -2,7 +2,7 @@
 
 import { hasCode, invalidArgument, OpError } from '../../base/errors.js';
 import { confinedName } from '../../files/folder.js';
-import { inFile, isMissing, type Transfer } from '../../files/transfer.js';
+import { inFile, type Transfer } from '../../files/transfer.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import { listed } from './assemble.js';
 import { Hdf5Group } from './hdf5.js';
@@ -46,11 +46,18 @@ export function membersOfZip(archive: Uint8Array): Members {
 export function membersBeside({ folder, bytes }: MainFile, transfer: Transfer): Members {
   const read = (name: string) =>
     transfer.read(folder, name).catch((error: unknown) => {
-      if (isMissing(error, folder)) return undefined;
+      if (hasCode(error, 'NOT_FOUND')) return undefined;
       throw error;
     });
   return { config: textOf(bytes), areCopies: false, read };
 }
+
+/** For a file that it lacks, a server may also refuse, or answer without CORS headers. */
+export const readOptional = (members: Members, name: string) =>
+  members.read(name).catch((error: unknown) => {
+    if (hasCode(error, 'PERMISSION_DENIED', 'UNAVAILABLE')) return undefined;
+    throw error;
+  });
 
 function shardsIn(list: Uint8Array): string[] {
   const names = Object.values(Object(parseJson(textOf(list))).weight_map ?? [null]).flat();
@@ -68,10 +75,7 @@ export async function openWeights(members: Members, file: MainFile): Promise<Hdf
 
   const whole = await members.read(WEIGHTS);
   if (whole) return [open(WEIGHTS, whole)];
-  const list = await members.read(SHARD_LIST).catch((error: unknown) => {
-    // Without CORS headers, a browser gives this for a file that is not there.
-    if (!hasCode(error, 'UNAVAILABLE')) throw error;
-  });
+  const list = await readOptional(members, SHARD_LIST);
   if (!list) {
     throw lacking(
       `This is a Keras configuration with no weights: ${WEIGHTS} is missing. ` +

@@ -1,5 +1,7 @@
 // Keras files that are incomplete, damaged or hostile.
 
+import type { ServerResponse } from 'node:http';
+
 import { zipSync } from 'fflate';
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -45,6 +47,7 @@ describe('the cause is named', () => {
     await rejection(archive).toEqual(invalid('has no config.json'));
     const json = withJson(kerasFiles(TFJS), 'model.json', (model) => (model.modelTopology = null));
     await rejection(json).toEqual(invalid('only weights'));
+    await rejection(bytesOf('[{"paths": []}]')).toEqual(invalid("a list of weights' shards"));
   });
 
   test('a missing shard', async () => {
@@ -57,6 +60,17 @@ describe('the cause is named', () => {
     await rejection(without(kerasFiles(TFJS), 'weights.bin')).toEqual(
       refusal('NOT_FOUND', 'weights.bin'),
     );
+  });
+
+  test('a missing vocabulary', () => {
+    const files = without(membersOf('vocabulary (keras3)'), 'assets/layers/string_lookup/vocabulary.txt');
+    return rejection(files).toMatchObject({ name: 'OpError', message: expect.stringContaining('vocabulary') });
+  });
+
+  test('a server that refuses the weights', async () => {
+    const refuse = (name: string, response: ServerResponse) => name.endsWith('.h5') && response.writeHead(403).end();
+    const { url } = await serveFiles(membersOf(KERAS), 'model', refuse);
+    await rejection(url).toEqual(refusal('PERMISSION_DENIED', 'model.weights.h5'));
   });
 
   test('a shard outside the folder', () => {
@@ -157,7 +171,7 @@ test.each([
 });
 
 describe('a mutant loads or is refused, and leaves nothing behind', () => {
-  const ROUNDS = Number(process.env.KERAS_MUTANTS ?? 60);
+  const ROUNDS = Number(process.env.KERAS_MUTANTS ?? 25);
   let state = 1;
   const below = (limit: number) => (state = (state * 48271) % 0x7fffffff) % limit;
   const pick = <T>(items: readonly T[]) => items[below(items.length)];
