@@ -4,6 +4,7 @@ import { join } from 'node:path';
 
 import { describe, expect, test } from 'vitest';
 
+import { recordingOf } from '../api/support/keras-files.ts';
 import { chromiumPath } from './support/chromium.mjs';
 import { soon, useDemo } from './support/demo.mjs';
 import { projectRoot } from './support/server.mjs';
@@ -122,6 +123,31 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
     await page.keyboard.press('Enter');
     expect(await textOf(page, 'same:0')).toBe('[1234567890123456789]');
   });
+
+  test.each(['keras3', 'keras2_h5', 'keras2_tfjs'])(
+    'opens and runs a file of %s',
+    async (writer) => {
+      const name = `perceptron (${writer})`;
+      const files = Object.entries(recordingOf(name).files).map(([name, text]) => ({
+        name,
+        mimeType: 'application/octet-stream',
+        buffer: Buffer.from(text, 'latin1'),
+      }));
+      const [x, y] = ['inputs', 'outputs'].map((side) => {
+        const bytes = Buffer.from(recordingOf(name)[side][0].data, 'base64');
+        return [...new Float32Array(new Uint8Array(bytes).buffer)];
+      });
+      const page = await open('');
+      await page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(files);
+      await page.getByLabel(/^Fill of input_/).selectOption('JSON');
+      await page.getByLabel(/^Value of input_/).fill(JSON.stringify([x.slice(0, 3)]));
+      await page.keyboard.press('Enter');
+      expect(await numbersIn(page, 'dense_3')).toEqual(
+        y.slice(0, 2).map((each) => expect.closeTo(each, 4)),
+      );
+      expect(await boxes(page)).toContain('dense_2');
+    },
+  );
 
   test('opens a folder, looks into its functions, and changes signature', async () => {
     const page = await open('');

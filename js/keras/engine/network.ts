@@ -83,7 +83,8 @@ export abstract class Network extends Layer {
       return super.invoke(inputs, options);
     }
     const call = new LayerCall(this, inputs, options);
-    const standIn = ({ dtype, shape }: KerasTensor, i: number) => new KerasTensor(dtype, shape, call, i);
+    const standIn = ({ dtype, shape }: KerasTensor, i: number) =>
+      new KerasTensor(dtype, shape, call, i);
     this.calls.push(call);
     return (call.outputs = mapInstances(KerasTensor, outputs, standIn));
   }

@@ -6,7 +6,13 @@ import type { StoredArray } from '../engine/config.js';
 import { parseKeepingFloats } from '../layers/operations/whole-floats.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { restoreTraining } from '../training/stored-state.js';
-import { membersBeside, membersOfZip, openWeights, readOptional, textOf } from './archive-members.js';
+import {
+  membersBeside,
+  membersOfZip,
+  openWeights,
+  readOptional,
+  textOf,
+} from './archive-members.js';
 import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
 import { assemble, reading } from './assemble.js';
 import { Catalog } from './catalog.js';
@@ -37,7 +43,8 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
     const groups = groupsOf(assembly, root);
     const assets = new Map<string, Uint8Array>();
     for (const [layer, group] of groups) {
-      const bytes = group && layer.assets && (await readOptional(members, `assets/${group.path}${ASSET}`));
+      const bytes =
+        group && layer.assets && (await readOptional(members, `assets/${group.path}${ASSET}`));
       if (bytes) assets.set(group.path + ASSET, bytes);
     }
     reading(file, () => fillFromGroups(groups, root, assets));

@@ -62,9 +62,9 @@ export function reviveFunctional(stored: StoredLayer, reviver: Reviver): Network
   const made = new Map(
     entries.map((entry) => {
       const layer = reviver.layer(entry);
-      const calls = (entry.inbound_nodes ?? []).map((node) =>
-        readCall(node, layer, layer.isOperation, reviver.dialect),
-      );
+      // An input makes its own call.
+      const nodes = layer instanceof InputLayer ? [] : (entry.inbound_nodes ?? []);
+      const calls = nodes.map((node) => readCall(node, layer, layer.isOperation, reviver.dialect));
       // By call, once it has been made.
       const outputs: KerasTensor[][] = [];
       return [entry.name ?? layer.name, { layer, calls, outputs }];

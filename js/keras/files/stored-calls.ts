@@ -1,8 +1,10 @@
 // The calls of a functional model as files have them, in Keras 3's form and in the one before it.
 
+import { invalidArgument } from '../../base/errors.js';
 import { isPlainObject } from '../../trace/nest.js';
 import { camelCase, isSerialized, mapKeys, type Dialect } from '../engine/config.js';
 import type { CallOptions, Layer, LayerClass } from '../engine/layer.js';
+import { instancesIn } from '../engine/nested.js';
 import { itemsOf, mapItems, unsupportedSetting } from './stored-json.js';
 
 /** One of the outputs of one of a layer's calls. */
@@ -63,6 +65,9 @@ export function readCall(
     if (unknown) throw unsupportedSetting(`A call of '${layer.name}'`, unknown, options[unknown]);
   }
   const inputs = first ?? byName;
+  if (instancesIn(Reference, [inputs, options]).length === 0) {
+    throw invalidArgument(`A call of '${layer.name}' takes no other layer's output`);
+  }
   // The older form wraps a single input in a list.
   const isWrapped = !isModern && Array.isArray(inputs) && inputs.length === 1;
   return [isWrapped ? inputs[0] : inputs, options];

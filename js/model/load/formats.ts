@@ -139,7 +139,8 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: "a list of weights' shards, and not the model that they belong to",
-    recognises: ({ name, start }) => name.endsWith('.weights.json') || /^\s*\[\s*\{\s*"(paths|weights)"/.test(start),
+    recognises: ({ name, start }) =>
+      name.endsWith('.weights.json') || /^\s*\[\s*\{\s*"(paths|weights)"/.test(start),
     advice: "Load the model's folder, or its config.json or model.json",
   },
   {

@@ -63,12 +63,19 @@ describe('the cause is named', () => {
   });
 
   test('a missing vocabulary', () => {
-    const files = without(membersOf('vocabulary (keras3)'), 'assets/layers/string_lookup/vocabulary.txt');
-    return rejection(files).toMatchObject({ name: 'OpError', message: expect.stringContaining('vocabulary') });
+    const files = without(
+      membersOf('vocabulary (keras3)'),
+      'assets/layers/string_lookup/vocabulary.txt',
+    );
+    return rejection(files).toMatchObject({
+      name: 'OpError',
+      message: expect.stringContaining('vocabulary'),
+    });
   });
 
   test('a server that refuses the weights', async () => {
-    const refuse = (name: string, response: ServerResponse) => name.endsWith('.h5') && response.writeHead(403).end();
+    const refuse = (name: string, response: ServerResponse) =>
+      name.endsWith('.h5') && response.writeHead(403).end();
     const { url } = await serveFiles(membersOf(KERAS), 'model', refuse);
     await rejection(url).toEqual(refusal('PERMISSION_DENIED', 'model.weights.h5'));
   });

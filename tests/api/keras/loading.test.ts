@@ -128,6 +128,14 @@ describe("a layers model's weights", () => {
     ['with a number after each', (each) => `${each}_1`],
     ['with no scope', (each) => each.replace(/.*\//, '')],
     ['as groups of a .keras file', (each) => each.replace('kernel', '0').replace('bias', '1')],
+    [
+      'as groups that Keras 2.13 counted in twos',
+      (each) =>
+        each
+          .replace(/\d/, (count) => `${2 * +count}`)
+          .replace('kernel', '0')
+          .replace('bias', '1'),
+    ],
     ['under an old name of the only layer that fits', (each) => each.replace('dense_3', 'old')],
   ])('%s', (_, rename) => expectToLoad(name, renamed(rename)));
 
