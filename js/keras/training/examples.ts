@@ -94,11 +94,11 @@ function dtypeFor(value: unknown, wanted: DType): DType {
 }
 
 /** A new tensor. */
-function convert(given: unknown, wanted: DType, what: string, rank?: number): Tensor {
+function convert(given: unknown, wanted: DType, what: string): Tensor {
   if (given === undefined || given === null) throw invalidArgument(`${what} is missing`);
   const [only] = Array.isArray(given) && given.length === 1 ? given : [];
-  // A list of one input, unless it is one example that lacks the batch's axis.
-  const value = isTensorLike(only) && only.shape?.length !== (rank ?? 0) - 1 ? only : given;
+  // A list that holds the one input.
+  const value = isTensorLike(only) ? only : given;
   const tensor = identity(toTensor(value as Operand, dtypeFor(value, wanted), what));
   if (tensor.rank === 0)
     throw invalidArgument(`${what} must have an axis of examples, but is a scalar`);
@@ -111,7 +111,7 @@ const sizeOf = (dims: Readonly<Dims>) =>
 
 function toInput(given: unknown, { dtype, shape }: KerasTensor, what: string): Tensor {
   const declared = shape!.slice(1);
-  let x = convert(given, dtype, what, shape!.length);
+  let x = convert(given, dtype, what);
   const refuse = (found: string) =>
     invalidArgument(
       `${what} must have the shape ${formatShape([null, ...declared])}, but has ${found}`,
@@ -130,7 +130,7 @@ function toInput(given: unknown, { dtype, shape }: KerasTensor, what: string): T
 }
 
 function toTarget(given: unknown, { shape }: KerasTensor, count: number, what: string): Tensor {
-  const y = convert(given, 'float32', what, shape?.length);
+  const y = convert(given, 'float32', what);
   if (!isTypedArray(given) || given.length === count || !shape) return y;
   // Flat values for each element of an output, or for each of its rows.
   const dims = [shape.slice(1), shape.slice(1, -1)].find(
