@@ -20,7 +20,8 @@ type Logs = Record<string, number>;
 const NUM_STEPS = 20;
 const SIZE = 6;
 
-const classes = (count: number, ...shape: number[]) => tl.floor(tl.random.uniform([SIZE, ...shape], { maxval: count }));
+const classes = (count: number, ...shape: number[]) =>
+  tl.floor(tl.random.uniform([SIZE, ...shape], { maxval: count }));
 const reals = (...shape: number[]) => tl.random.normal([SIZE, ...shape]);
 const weights = (...shape: number[]) => tl.random.uniform([SIZE, ...shape], { maxval: 2 });
 const softmax = () => layers.dense(3, { activation: 'softmax' });
@@ -44,20 +45,25 @@ const MODELS: Record<string, [() => Model, () => Batch]> = {
     () =>
       sequential([
         input({ shape: [null], dtype: 'int32' }),
-        layers.embedding(9, 4, { maskZero: true }),
+        layers.embedding(31, 4, { maskZero: true }),
         layers.lstm(5, { returnSequences: true }),
         softmax(),
       ]),
     () => {
       const isReal = tl.less(tl.range(5, { dtype: 'float32' }), tl.add(classes(5, 1), 1));
-      return { x: tl.where(isReal, tl.add(classes(8, 5), 1), 0), y: classes(3, 5), sampleWeight: weights(5) };
+      // No id repeats. On TensorFlow, Keras 3's Adam squares the gradients of repeats before it sums
+      // them, unlike its own dense rule, which is ours.
+      const ids = tl.reshape(tl.random.shuffle(tl.range(1, 31)), [SIZE, 5]);
+      return { x: tl.where(isReal, ids, 0), y: classes(3, 5), sampleWeight: weights(5) };
     },
   ],
   attention: [
     () => {
       const x = input({ shape: [5, 4] });
       // The keys' bias has no gradient but rounding, which Adam would magnify.
-      const attended = layers.multiHeadAttention(2, 3, { useBias: false }).apply(x, x, { useCausalMask: true });
+      const attended = layers
+        .multiHeadAttention(2, 3, { useBias: false })
+        .apply(x, x, { useCausalMask: true });
       const normal = layers.layerNormalization().apply(layers.add().apply([x, attended]));
       const outputs = softmax().apply(layers.globalAveragePooling1d().apply(normal));
       return tl.keras.model({ inputs: x, outputs });
@@ -71,7 +77,12 @@ const COMPILED: Record<string, () => tl.keras.CompileOptions> = {
   'RMSprop and metrics': () => ({
     optimizer: new tl.optimizers.RMSProp({ momentum: 0.5, centered: true, clipValue: 1 }),
     loss: losses.binaryFocalCrossentropy({ gamma: 1 }),
-    metrics: ['binaryAccuracy', metrics.auc({ curve: 'PR' }), metrics.fBetaScore({ beta: 2 }), 'r2_score'],
+    metrics: [
+      'binaryAccuracy',
+      metrics.auc({ curve: 'PR' }),
+      metrics.fBetaScore({ beta: 2 }),
+      'r2_score',
+    ],
   }),
   'SGD on a schedule': () => ({
     optimizer: new tl.optimizers.SGD({ learningRate: schedules.cosineDecay(1, 9), momentum: 0 }),
@@ -79,7 +90,10 @@ const COMPILED: Record<string, () => tl.keras.CompileOptions> = {
     lossWeights: 2,
   }),
   Nadam: () => ({ optimizer: 'nadam', loss: 'bce' }),
-  Adagrad: () => ({ optimizer: new tl.optimizers.Adagrad({ learningRate: 1, epsilon: 0.1 }), loss: 'huber' }),
+  Adagrad: () => ({
+    optimizer: new tl.optimizers.Adagrad({ learningRate: 1, epsilon: 0.1 }),
+    loss: 'huber',
+  }),
   'mixed float16': () => ({ optimizer: 'adamw', loss: 'mae' }),
 };
 
@@ -87,7 +101,9 @@ async function train(model: Model, batches: Batch[]): Promise<Logs[]> {
   const all = [];
   for (const { x, y, sampleWeight } of batches) {
     const logs = Object.entries(await model.trainOnBatch(x, y, { sampleWeight }));
-    all.push(Object.fromEntries(logs.map(([key, value]) => [key, [value].flat().reduce((a, b) => a + b)])));
+    all.push(
+      Object.fromEntries(logs.map(([key, value]) => [key, [value].flat().reduce((a, b) => a + b)])),
+    );
   }
   return all;
 }
@@ -117,22 +133,40 @@ beforeAll(async () => {
   for (const [name, [make, draw]] of Object.entries(MODELS)) {
     using model = make();
     const optimizer = new tl.optimizers.Adam({ learningRate: 0.01 });
-    model.compile({ optimizer, loss: 'sparse_categorical_crossentropy', weightedMetrics: ['accuracy'] });
+    model.compile({
+      optimizer,
+      loss: 'sparse_categorical_crossentropy',
+      weightedMetrics: ['accuracy'],
+    });
     const batches = Array.from({ length: NUM_STEPS }, draw);
-    jobs.set(name, { name, weights: model.getWeights(), batches, path: join(folder, `their ${name}.keras`) });
+    jobs.set(name, {
+      name,
+      weights: model.getWeights(),
+      batches,
+      path: join(folder, `their ${name}.keras`),
+    });
     ours.set(name, await train(model, batches));
     await goOnFromOurFile(name, model, batches.slice(0, 4));
   }
   for (const [name, options] of Object.entries(COMPILED)) {
     const dtype = name === 'mixed float16' ? 'mixed_float16' : 'float32';
-    const hidden = layers.dense(4, { dtype, kernelConstraint: 'maxNorm', activityRegularizer: 'l1l2' });
-    using model = sequential([input({ shape: [3] }), hidden, layers.dense(2, { activation: 'sigmoid' })]);
+    const hidden = layers.dense(4, { dtype, kernelConstraint: 'maxNorm' });
+    const last = layers.dense(2, { activation: 'sigmoid', activityRegularizer: 'l1l2' });
+    using model = sequential([input({ shape: [3] }), hidden, last]);
     model.compile(options());
-    const batches = [0, 1, 2].map(() => ({ x: reals(3), y: classes(2, 2), sampleWeight: weights() }));
+    const batches = [0, 1, 2].map(() => ({
+      x: reals(3),
+      y: classes(2, 2),
+      sampleWeight: weights(),
+    }));
     await train(model, batches);
     await goOnFromOurFile(name, model, batches);
   }
-  const printed = runPython('tests/interop/support/train_keras.py', [], JSON.stringify([...jobs.values()]));
+  const printed = runPython(
+    'tests/interop/support/train_keras.py',
+    [],
+    JSON.stringify([...jobs.values()]),
+  );
   const answers: Logs[][] = JSON.parse(printed);
   theirs = new Map([...jobs.keys()].map((key, i) => [key, answers[i]]));
 }, 600_000);
@@ -147,7 +181,8 @@ describe.each(Object.keys(MODELS))('the %s model', (name) => {
     expectSameLogs(ours.get(name)!, theirs.get(name)!);
   });
 
-  test('goes on in Keras from our file', () => expectSameLogs(ours.get(resumed)!, theirs.get(resumed)!));
+  test('goes on in Keras from our file', () =>
+    expectSameLogs(ours.get(resumed)!, theirs.get(resumed)!));
 
   test("goes on here from Keras's file", async () => {
     using model = (await tl.loadModel(join(folder, `their ${name}.keras`))) as Model;

@@ -72,7 +72,8 @@ export async function snapshotOf(
       for (const [name, bytes] of Object.entries(layer.assets?.() ?? {}))
         assets.set(`assets/${path}${name}`, bytes);
     }
-    if (training) read('optimizer/', training.optimizerValues);
+    for (const [path, values] of Object.entries(training?.optimizerValues ?? {}))
+      read(path, values);
     return config;
   };
   const config = withDefaultGraph(null, () => tidy(take));

@@ -38,11 +38,7 @@ const offsetOf = (optimizer: Optimizer) =>
   classNameOf(optimizer) === 'Adagrad' ? (settingsOf(optimizer).epsilon ?? 1e-7) : 0;
 
 /** As Keras 3 has them. Call it eagerly, inside a `tidy`. */
-export function readSlots(
-  optimizer: Optimizer,
-  weights: readonly Variable[],
-  lossScale?: LossScale,
-): Tensor[] {
+export function readSlots(optimizer: Optimizer, weights: readonly Variable[]): Tensor[] {
   const offset = offsetOf(optimizer);
   const read = (place: Place) => {
     const first = () =>
@@ -51,17 +47,20 @@ export function readSlots(
     return offset ? sub(value, offset) : value;
   };
   const numCounters = typeof optimizer.options.learningRate === 'function' ? 1 : 2;
-  // Keras's wrapper has a count and a rate of its own, which it does not use.
-  const ofScale = lossScale
-    ? [zeros([], { dtype: 'int64' }), zeros([]), lossScale.numSteps.read(), lossScale.scale.read()]
-    : [];
   return [
-    ...ofScale,
     ...optimizer.variables.slice(0, numCounters).map((each) => each.read()),
     ...placesIn(groupsOf(optimizer), weights).map(read),
     ...(optimizer instanceof Nadam ? [optimizer.product.read()] : []),
   ];
 }
+
+/** Keras's wrapper has a step count and a rate of its own, which it does not use. */
+export const readScale = ({ numSteps, scale }: LossScale) => [
+  zeros([], { dtype: 'int64' }),
+  zeros([]),
+  numSteps.read(),
+  scale.read(),
+];
 
 /** How a writer orders the variables. */
 export interface Layout {

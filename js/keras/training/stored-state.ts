@@ -23,13 +23,13 @@ import type { Metric } from './metrics/metric.js';
 import { getLoss, getMetric } from './objectives.js';
 import type { Recipe } from './step.js';
 import { asFloat, bareClassName, reviveOptimizer, storeOptimizer } from './stored-optimizer.js';
-import { readSlots, writeSlots } from './stored-slots.js';
+import { readScale, readSlots, writeSlots } from './stored-slots.js';
 
 /** What a compiled model adds to its file. */
 export interface TrainingState {
   readonly compileConfig: StoredConfig;
-  /** In Keras 3's order. */
-  readonly optimizerValues: readonly Tensor[];
+  /** In Keras 3's order, by the path of their group. */
+  readonly optimizerValues: Readonly<Record<string, readonly Tensor[]>>;
 }
 
 const warn = (message: string) => console.warn(`Tensorloom: ${message}`);
@@ -87,10 +87,15 @@ export function trainingStateOf(model: KerasModel): TrainingState | undefined {
     warn(`the model is saved without its optimizer and losses. ${error.message}`);
     return undefined;
   }
-  return {
-    compileConfig,
-    optimizerValues: readSlots(recipe.optimizer, model.trainableWeights, recipe.lossScale),
+  const { optimizer, lossScale } = recipe;
+  const values = readSlots(optimizer, model.trainableWeights);
+  if (!lossScale) return { compileConfig, optimizerValues: { 'optimizer/': values } };
+  // Keras stores the wrapped optimizer's variables twice.
+  const wrapped = {
+    'optimizer/': [...readScale(lossScale), ...values],
+    'optimizer/inner_optimizer/': values,
   };
+  return { compileConfig, optimizerValues: wrapped };
 }
 
 /** What a file has for training. None of it is read unless the model is trained. */

@@ -48,7 +48,11 @@ describe('data', () => {
     tensors: () => [tl.tensor(X), tl.constant(Y)],
     'lists of one tensor': () => [[tl.tensor(X)], [tl.tensor(Y)]],
     'an iterable': () => [new Set([batch])],
-    'an async generator function': () => [async function* () { yield { xs: X, ys: Y }; }],
+    'an async generator function': () => [
+      async function* () {
+        yield { xs: X, ys: Y };
+      },
+    ],
   };
 
   test.each(Object.keys(FORMS))('%s', async (form) => {
@@ -61,15 +65,29 @@ describe('data', () => {
 
   test('several inputs and outputs, by position or by name', async () => {
     const [a, b] = ['a', 'b'].map((name) => input({ shape: [1], name }));
-    const outputs = [layers.add({ name: 'sum' }).apply([a, b]), layers.subtract({ name: 'gap' }).apply([a, b])];
+    const outputs = [
+      layers.add({ name: 'sum' }).apply([a, b]),
+      layers.subtract({ name: 'gap' }).apply([a, b]),
+    ];
     using model = tl.keras.model({ inputs: [a, b], outputs });
-    model.compile({ loss: { sum: 'mse', gap: 'meanAbsoluteError' }, lossWeights: [1, 10], metrics: ['mae'] });
+    model.compile({
+      loss: { sum: 'mse', gap: 'meanAbsoluteError' },
+      lossWeights: [1, 10],
+      metrics: ['mae'],
+    });
     const expected = { loss: 25 + 10, sum_loss: 25, gap_loss: 1, sum_mae: 5, gap_mae: 1 };
     expect({ ...(await model.evaluate([[3], [2]], [[0], [0]])) }).toEqual(expected);
-    expect([...(await model.evaluate({ b: [2], a: [3] }, { gap: [0], sum: [0] }))]).toEqual(Object.values(expected));
+    expect([...(await model.evaluate({ b: [2], a: [3] }, { gap: [0], sum: [0] }))]).toEqual(
+      Object.values(expected),
+    );
     expect(model.metricsNames).toEqual(Object.keys(expected));
-    expect(model.predict<tl.Tensor[]>({ a: [3], b: [2] }).map((each) => each.array())).toEqual([[[5]], [[1]]]);
-    await expect(model.evaluate({ a: [3], c: [2] }, [[0], [0]])).rejects.toEqual(invalid("x has 'c', but the model's inputs are { a, b }"));
+    expect(model.predict<tl.Tensor[]>({ a: [3], b: [2] }).map((each) => each.array())).toEqual([
+      [[5]],
+      [[1]],
+    ]);
+    await expect(model.evaluate({ a: [3], c: [2] }, [[0], [0]])).rejects.toEqual(
+      invalid("x has 'c', but the model's inputs are { a, b }"),
+    );
     model.compile({ loss: { gap: 'mae' } });
     expect((await model.evaluate([[3], [2]], [0])).loss).toBe(1);
   });
@@ -85,7 +103,9 @@ describe('data', () => {
       using model = line({ optimizer: new tl.optimizers.SGD({ learningRate: 0 }), loss: 'mae' });
       const seen: number[] = [];
       const onBatchEnd = (i: number, { loss }: tl.keras.Logs) =>
-        seen.push(Math.round(loss * (i + 1) - seen.slice(seen.length - i).reduce((a, b) => a + b, 0)));
+        seen.push(
+          Math.round(loss * (i + 1) - seen.slice(seen.length - i).reduce((a, b) => a + b, 0)),
+        );
       tl.random.setSeed(3);
       await model.fit(X, Y, { epochs: 4, batchSize: 1, verbose: 0, callbacks: { onBatchEnd } });
       return [0, 4, 8, 12].map((start) => seen.slice(start, start + 4));
@@ -103,7 +123,9 @@ describe('data', () => {
     await model.fit(halves(), { epochs: 2, stepsPerEpoch: 1, ...QUIET });
     expect(stepsOf(model)).toBe(2);
     const same = halves();
-    await expect(model.fit(() => same, { epochs: 2, ...QUIET })).rejects.toEqual(refusal('OUT_OF_RANGE', 'has run out'));
+    await expect(model.fit(() => same, { epochs: 2, ...QUIET })).rejects.toEqual(
+      refusal('OUT_OF_RANGE', 'has run out'),
+    );
   });
 
   test.each([
@@ -121,12 +143,15 @@ describe('data', () => {
     [[[1]], [0], { classWeight: { cat: 1 } }, "one is 'cat'"],
     [[[1]], [0], { epoch: 2 }, "no option 'epoch'"],
     [[[1]], [0], { callbacks: [{ onEpochEnded() {} }] }, "has 'onEpochEnded'"],
-  ] as [never, never, never, string][])('names what is wrong: %j %j %j', async (x, y, options, text) => {
-    using model = classifier();
-    const before = tl.memory().numTensors;
-    await expect(model.fit(x, y, options)).rejects.toEqual(invalid(text));
-    expect([stepsOf(model), tl.memory().numTensors <= before]).toEqual([0, true]);
-  });
+  ] as [never, never, never, string][])(
+    'names what is wrong: %j %j %j',
+    async (x, y, options, text) => {
+      using model = classifier();
+      const before = tl.memory().numTensors;
+      await expect(model.fit(x, y, options)).rejects.toEqual(invalid(text));
+      expect([stepsOf(model), tl.memory().numTensors <= before]).toEqual([0, true]);
+    },
+  );
 
   test('targets that would only broadcast are refused', async () => {
     using model = classifier('categorical_crossentropy');
@@ -178,8 +203,15 @@ describe('fit', () => {
     using model = line();
     const controller = new AbortController();
     const onTrainBegin = () => void setTimeout(() => controller.abort());
-    const first = model.fit(X, Y, { epochs: 1e9, signal: controller.signal, callbacks: { onTrainBegin }, ...QUIET });
-    await expect(model.fit(X, Y)).rejects.toEqual(refusal('FAILED_PRECONDITION', 'already being trained'));
+    const first = model.fit(X, Y, {
+      epochs: 1e9,
+      signal: controller.signal,
+      callbacks: { onTrainBegin },
+      ...QUIET,
+    });
+    await expect(model.fit(X, Y)).rejects.toEqual(
+      refusal('FAILED_PRECONDITION', 'already being trained'),
+    );
     await expect(first).rejects.toEqual(refusal('CANCELLED'));
     expectNumbers(slopeOf(model), 2 * (1 - 0.85 ** stepsOf(model)));
     await model.fit(X, Y, QUIET);
@@ -187,31 +219,53 @@ describe('fit', () => {
 
   test('an abort does not wait for a source that is stuck', async () => {
     using model = line();
-    const stuck = async function* () { yield await new Promise<tl.keras.Batch>(() => {}); };
-    await expect(model.fit(stuck, { signal: AbortSignal.timeout(1) })).rejects.toEqual(refusal('CANCELLED'));
+    const stuck = async function* () {
+      yield await new Promise<tl.keras.Batch>(() => {});
+    };
+    await expect(model.fit(stuck, { signal: AbortSignal.timeout(1) })).rejects.toEqual(
+      refusal('CANCELLED'),
+    );
   });
 
   test('calls callbacks in order, and waits for them', async () => {
     using model = line();
     const heard: string[] = [];
-    const hooks = ['Train', 'Epoch', 'Batch', 'Test'].flatMap((stage) => [`${stage}Begin`, `${stage}End`]);
+    const hooks = ['Train', 'Epoch', 'Batch', 'Test'].flatMap((stage) => [
+      `${stage}Begin`,
+      `${stage}End`,
+    ]);
     const listen = (hook: string) => async (first: unknown) => {
       await new Promise((resolve) => setTimeout(resolve));
       heard.push(typeof first === 'number' ? `${hook} ${first}` : hook);
     };
     const callback = Object.fromEntries(hooks.map((hook) => [`on${hook}`, listen(hook)]));
-    await model.fit(X, Y, { initialEpoch: 4, epochs: 5, validationData: halves, callbacks: [callback], ...QUIET });
-    expect(heard.join()).toBe('TrainBegin,EpochBegin 4,BatchBegin 0,BatchEnd 0,TestBegin,TestEnd,EpochEnd 4,TrainEnd');
+    await model.fit(X, Y, {
+      initialEpoch: 4,
+      epochs: 5,
+      validationData: halves,
+      callbacks: [callback],
+      ...QUIET,
+    });
+    expect(heard.join()).toBe(
+      'TrainBegin,EpochBegin 4,BatchBegin 0,BatchEnd 0,TestBegin,TestEnd,EpochEnd 4,TrainEnd',
+    );
   });
 
   test('stops early, with the best weights', async () => {
     using model = line();
     // The slope passes 1 in the fifth epoch, and is nearest to it after the fourth.
     const stop = callbacks.earlyStopping({ patience: 2, restoreBestWeights: true });
-    const { epoch } = await model.fit(X, Y, { epochs: 50, validationData: [X, X], callbacks: [stop], ...QUIET });
+    const { epoch } = await model.fit(X, Y, {
+      epochs: 50,
+      validationData: [X, X],
+      callbacks: [stop],
+      ...QUIET,
+    });
     expect([epoch.length, stop.bestEpoch]).toEqual([6, 3]);
     expectNumbers(slopeOf(model), 2 * (1 - 0.85 ** 4));
-    await expect(model.fit(X, Y, { callbacks: [new callbacks.EarlyStopping()], ...QUIET })).rejects.toEqual(refusal('NOT_FOUND', 'the logs have loss'));
+    await expect(
+      model.fit(X, Y, { callbacks: [new callbacks.EarlyStopping()], ...QUIET }),
+    ).rejects.toEqual(refusal('NOT_FOUND', 'the logs have loss'));
   });
 
   test('changes the learning rate, and stops on NaN', async () => {
@@ -219,9 +273,19 @@ describe('fit', () => {
     const ratesWith = async (callback: tl.keras.Callback) =>
       (await model.fit(X, Y, { epochs: 4, callbacks: [callback], ...QUIET })).history.learning_rate;
     const plateau = { monitor: 'loss', minDelta: 100, patience: 1, factor: 0.5, minLr: 0.004 };
-    expectNumbers(await ratesWith(callbacks.reduceLROnPlateau(plateau)), [0.01, 0.01, 0.005, 0.004]);
-    expectNumbers(await ratesWith(callbacks.learningRateScheduler((epoch) => epoch / 100)), [0, 0.01, 0.02, 0.03]);
-    const { epoch } = await model.fit([[NaN]], [0], { epochs: 9, callbacks: [callbacks.terminateOnNaN()], ...QUIET });
+    expectNumbers(
+      await ratesWith(callbacks.reduceLROnPlateau(plateau)),
+      [0.01, 0.01, 0.005, 0.004],
+    );
+    expectNumbers(
+      await ratesWith(callbacks.learningRateScheduler((epoch) => epoch / 100)),
+      [0, 0.01, 0.02, 0.03],
+    );
+    const { epoch } = await model.fit([[NaN]], [0], {
+      epochs: 9,
+      callbacks: [callbacks.terminateOnNaN()],
+      ...QUIET,
+    });
     expect(epoch).toEqual([0]);
   });
 
@@ -229,7 +293,9 @@ describe('fit', () => {
     using model = line({ metrics: ['mae'] });
     const log = vi.spyOn(console, 'log').mockImplementation(() => {});
     await model.fit(X, Y, { verbose: 2 });
-    expect(log.mock.calls).toEqual([[expect.stringMatching(/^Epoch 1\/1 - 1 step - .* - loss: 30.0000 - mae: 5.0000$/)]]);
+    expect(log.mock.calls).toEqual([
+      [expect.stringMatching(/^Epoch 1\/1 - 1 step - .* - loss: 30.0000 - mae: 5.0000$/)],
+    ]);
   });
 
   test.each([
@@ -239,7 +305,12 @@ describe('fit', () => {
   ] as const)('an embedding stays sparse under %s %j', async (name, options) => {
     const [rows, width] = [200_000, 8];
     const embedding = layers.embedding(rows, width, { embeddingsInitializer: 'ones' });
-    using model = sequential([input({ shape: [2], dtype: 'int32' }), embedding, layers.flatten(), layers.dense(1)]);
+    using model = sequential([
+      input({ shape: [2], dtype: 'int32' }),
+      embedding,
+      layers.flatten(),
+      layers.dense(1),
+    ]);
     using optimizer = new tl.optimizers[name](options);
     model.compile({ optimizer, loss: 'mse' });
     const train = () => model.trainOnBatch([[3, 7]], [9]);
@@ -261,7 +332,9 @@ describe('fit', () => {
     // The gradient is 10, which fits once the scale has been halved three times.
     await model.fit([[1]], [5], { epochs: 4, ...QUIET });
     expect(stepsOf(model)).toBe(1);
-    using loaded = (await tl.loadModel(await model.save({ format: 'keras' }))) as tl.keras.KerasModel;
+    using loaded = (await tl.loadModel(
+      await model.save({ format: 'keras' }),
+    )) as tl.keras.KerasModel;
     await loaded.trainOnBatch([[1]], [5]);
     expect(stepsOf(loaded)).toBe(2);
   });
@@ -270,9 +343,18 @@ describe('fit', () => {
     const use = async () => {
       using model = line({ optimizer: 'nadam', metrics: ['auc'] });
       const stop = callbacks.earlyStopping({ restoreBestWeights: true });
-      await model.fit(X, Y, { epochs: 2, batchSize: 2, validationSplit: 0.25, classWeight: { 2: 3 }, callbacks: [stop], verbose: 0 });
+      await model.fit(X, Y, {
+        epochs: 2,
+        batchSize: 2,
+        validationSplit: 0.25,
+        classWeight: { 2: 3 },
+        callbacks: [stop],
+        verbose: 0,
+      });
       const fail = { onEpochEnd: () => Promise.reject(new Error('enough')) };
-      await model.fit(halves, { validationData: [X, Y], callbacks: [stop, fail], ...QUIET }).catch(() => {});
+      await model
+        .fit(halves, { validationData: [X, Y], callbacks: [stop, fail], ...QUIET })
+        .catch(() => {});
       await model.evaluate(X, Y, { sampleWeight: Y });
       model.predict(X, { batchSize: 3 }).dispose();
       (await model.predictAsync(X)).dispose();
@@ -288,7 +370,9 @@ test('predict joins its batches, and casts its input', () => {
   using model = line();
   model.setWeights([[[2]]]);
   const x = tl.range(1000);
-  expect(model.predict(x).data()).toEqual(Float32Array.from(x.data() as Int32Array, (each) => 2 * each));
+  expect(model.predict(x).data()).toEqual(
+    Float32Array.from(x.data() as Int32Array, (each) => 2 * each),
+  );
   expect(model.predict([]).shape).toEqual([0, 1]);
   expect(() => model.predict([[1, 2]])).toThrow(invalid('x must have the shape (None, 1)'));
 });
@@ -296,8 +380,17 @@ test('predict joins its batches, and casts its input', () => {
 test('summary lists the layers and counts the weights', () => {
   const x = input({ shape: [100], name: 'pixels' });
   const hidden = layers.dense(20, { name: 'hidden', trainable: false }).apply(x);
-  using model = tl.keras.model({ inputs: x, outputs: layers.dense(1, { name: 'out' }).apply(hidden), name: 'net' });
-  expect(model.summary({ printFn() {} }).replace(/─+\n/g, '').split('\n')).toEqual([
+  using model = tl.keras.model({
+    inputs: x,
+    outputs: layers.dense(1, { name: 'out' }).apply(hidden),
+    name: 'net',
+  });
+  expect(
+    model
+      .summary({ printFn() {} })
+      .replace(/─+\n/g, '')
+      .split('\n'),
+  ).toEqual([
     'Model: "net"',
     'Layer (type)         Output shape  Params  Connected to',
     'pixels (InputLayer)  (None, 100)        0',

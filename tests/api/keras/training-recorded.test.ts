@@ -40,7 +40,10 @@ beforeAll(() => tl.init());
 const titled = (cases: Case[]) =>
   cases.map((each) => {
     const { name = '', settings, data = '', weighted } = each;
-    return [`${name} ${JSON.stringify(settings)} ${data}${weighted ? ', weighted' : ''}`, each] as const;
+    return [
+      `${name} ${JSON.stringify(settings)} ${data}${weighted ? ', weighted' : ''}`,
+      each,
+    ] as const;
   });
 
 function make<Made>(family: object, { name, settings }: Case, more = {}): Made {
@@ -105,7 +108,10 @@ describe('in a traced step, for any size of batch', () => {
 });
 
 test.each(titled(recorded.parts))('%s', (_, each) => {
-  const part = make<(x: tl.Tensor) => tl.Tensor>({ ...tl.keras.regularizers, ...tl.keras.constraints }, each);
+  const part = make<(x: tl.Tensor) => tl.Tensor>(
+    { ...tl.keras.regularizers, ...tl.keras.constraints },
+    each,
+  );
   expectNumbers(part(tl.tensor(recorded.data.reals[1])).array(), each.value);
 });
 
@@ -123,7 +129,10 @@ describe.each(['eagerly', 'traced'])('%s', (mode) => {
 
 test.each(titled(recorded.restarts))('cosine decay with restarts%s', (_, { settings, value }) => {
   const schedule = tl.optimizers.schedules.cosineDecayRestarts(1, 3.3, inCamelCase(settings));
-  expectNumbers([...Array(16).keys()].map((step) => schedule(step).array()), value);
+  expectNumbers(
+    [...Array(16).keys()].map((step) => schedule(step).array()),
+    value,
+  );
 });
 
 describe.each(recorded.runs.map((each) => [each.name, each] as const))('%s', (_, run) => {

@@ -27,7 +27,7 @@ def recurrent():
     return keras.Sequential(
         [
             keras.Input((None,), dtype="int32"),
-            layers.Embedding(9, 4, mask_zero=True),
+            layers.Embedding(31, 4, mask_zero=True),
             layers.LSTM(5, return_sequences=True),
             layers.Dense(3, activation="softmax"),
         ]
