@@ -321,6 +321,14 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   }
 
   /**
+   * Whether it takes the masks off its inputs, so that later calls find none.
+   * @internal
+   */
+  get dropsMasks(): boolean {
+    return false;
+  }
+
+  /**
    * Whether it stands for one of Keras's ops.
    * @internal
    */

@@ -41,16 +41,7 @@ export class Wiring {
 
   /** In Keras's order, on which the names of weights in a file depend: the furthest from an output first. */
   get layers(): Layer[] {
-    const depths = new Map<Layer | LayerCall, number>();
-    const deepen = (key: Layer | LayerCall, depth: number) =>
-      depths.set(key, Math.max(depth, depths.get(key) ?? 0)).get(key)!;
-    for (const call of [
-      ...this.calls.toReversed(),
-      ...this.flatInputs.map(({ source }) => source),
-    ]) {
-      const depth = deepen(call.layer, depths.get(call) ?? 0);
-      for (const { source } of call.sources) deepen(source, depth + 1);
-    }
+    const depths = this.#depths();
     const unused = this.flatInputs
       .map(({ source }) => source.layer)
       .filter((layer) => !this.#met.has(layer));
@@ -63,9 +54,30 @@ export class Wiring {
     const results = new Map<LayerCall, T[]>();
     const valueOf = (tensor: KerasTensor) =>
       given.get(tensor) ?? results.get(tensor.source)![tensor.index];
-    for (const call of this.calls) {
+    for (const call of this.#callsInTurn()) {
       results.set(call, leavesOf(call.repeat(valueOf)).filter(Boolean) as T[]);
     }
     return mapInstances(KerasTensor, this.outputs, valueOf);
+  }
+
+  /** How far each call and each layer is from an output, in the order in which Keras finds out. */
+  #depths(): Map<Layer | LayerCall, number> {
+    const depths = new Map<Layer | LayerCall, number>();
+    const deepen = (key: Layer | LayerCall, depth: number) =>
+      depths.set(key, Math.max(depth, depths.get(key) ?? 0)).get(key)!;
+    const inputCalls = this.flatInputs.map(({ source }) => source);
+    for (const call of [...this.calls.toReversed(), ...inputCalls]) {
+      const depth = deepen(call, deepen(call.layer, depths.get(call) ?? 0));
+      for (const { source } of call.sources) deepen(source, depth + 1);
+    }
+    return depths;
+  }
+
+  /** Keras makes the deepest calls first, which matters only if one changes what another is given. */
+  #callsInTurn(): LayerCall[] {
+    if (!this.calls.some(({ layer }) => layer.dropsMasks)) return this.calls;
+    const [depths, own] = [this.#depths(), new Set<unknown>(this.calls)];
+    const calls = [...depths.keys()].filter((key) => own.has(key)) as LayerCall[];
+    return calls.sort((a, b) => depths.get(b)! - depths.get(a)!);
   }
 }

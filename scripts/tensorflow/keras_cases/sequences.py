@@ -106,12 +106,11 @@ def attention(keras):
 def masked_attention(keras):
     L = keras.layers
     ids, x = embedded(keras)
-    y = L.Dense(3)(x)
     given = keras.Input((None, None), dtype="int32")
     outputs = flat(
         L.Attention()([x, x]),
         L.AdditiveAttention(use_scale=False)([x, x], use_causal_mask=True),
-        L.MultiHeadAttention(2, 2)(y, y, attention_mask=given),
+        L.MultiHeadAttention(2, 2)(x, x, attention_mask=given),
     )
     return keras.Model([ids, given], outputs), [PADDED, whole(2, 4, 5, 5)]
 
@@ -124,7 +123,7 @@ def newer_attention(keras):
     outputs = flat(
         L.GroupQueryAttention(2, 4, 2, use_gate=True)(y, x, use_causal_mask=True),
         L.GroupQueryAttention(2, 2, 1, sliding_window=2)(y, y, return_attention_scores=True),
-        L.MultiHeadAttention(2, 2, use_gate=True, sliding_window=3, dropout=0.1)(y, L.Dense(2)(x)),
+        L.MultiHeadAttention(2, 2, use_gate=True, sliding_window=3, dropout=0.1)(y, x),
     )
     return keras.Model([ids, y], outputs), [PADDED, real(4, 5, 3)]
 

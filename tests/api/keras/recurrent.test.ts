@@ -181,6 +181,24 @@ test('TimeDistributed takes a model, and sequences of any length', () => {
   expectNear(run(model, x), valuesOf(inner.apply(tl.reshape(x, [10, 2]))));
 });
 
+test('a convolutional LSTM takes images of any size', () => {
+  const layer = layers.convLstm2d(2, 2, { strides: 2 });
+  using model = sequential([input({ shape: [null, null, null, 2] }), layer]);
+  const x = wave([1, 2, 5, 6, 2], 0);
+  expect(run(model, x).shape).toEqual([1, 2, 3, 2]);
+  expectNear(run(model, x), valuesOf(layer.apply(x)));
+  expect(() => layer.apply(tl.ones([1, 2, 5, 6, 4]))).toThrow(invalid('was built for steps'));
+});
+
+test('a cell keeps its own dtype, and may have a layer with weights as its activation', () => {
+  const dtype = 'float64';
+  const cell = layers.simpleRNNCell(2, { dtype, activation: layers.pReLU({ dtype }) });
+  using model = withWaves(sequential([input({ shape: [3, 2] }), layers.rnn([cell])]));
+  const x = wave([2, 3, 2], 0);
+  expect([model.weights.length, model.output.dtype]).toEqual([4, 'float32']);
+  expectNear(run(model, x), valuesOf(model.apply(x)));
+});
+
 test('a model frees all that it made', () => {
   const x = wave([2, 3, 2], 0);
   const before = tl.memory().numTensors;
@@ -196,7 +214,7 @@ test('a model frees all that it made', () => {
 test.each([
   ['units must be a positive integer', () => layers.lstm(1.5)],
   ['dropout must be in [0, 1]', () => layers.gru(1, { dropout: 2 })],
-  ['needs a fixed batch', () => layers.gru(1, { stateful: true })],
+  ['with a batchSize', () => layers.gru(1, { stateful: true })],
   ['whose length is fixed', () => layers.gru(1, { unroll: true })],
   ['must be a layer with a stateSize', () => layers.rnn(layers.dense(1) as never)],
   ['must be a recurrent layer', () => layers.bidirectional(layers.dense(1) as never)],
@@ -213,4 +231,34 @@ test('states and masks must fit', () => {
   const apply = (options: object) => () => layers.lstm(2).apply(tl.ones([1, 3, 2]), { ...options });
   expect(apply({ initialState: tl.ones([1, 2]) })).toThrow(invalid('[batch,2], [batch,2]'));
   expect(apply({ mask: tl.tensor([[true]]) })).toThrow(invalid('a value for each step'));
+});
+
+test("TensorFlow.js's Bidirectional gives its state at a masked step, where Keras gives 0", async () => {
+  const stored = (class_name: string, config: object) => ({ class_name, config });
+  const sum = {
+    name: 'sum',
+    units: 1,
+    activation: 'linear',
+    use_bias: false,
+    return_sequences: true,
+  };
+  const modelTopology = stored('Sequential', {
+    layers: [
+      stored('Masking', { name: 'masking', batch_input_shape: [null, 3, 1] }),
+      stored('Bidirectional', { name: 'both', layer: stored('SimpleRNN', sum) }),
+    ],
+  });
+  const weights = ['forward', 'backward']
+    .flatMap((way) => [`both/${way}_sum/kernel`, `both/${way}_sum/recurrent_kernel`])
+    .map((name) => ({ name, shape: [1, 1], dtype: 'float32' }));
+  const json = JSON.stringify({ modelTopology, weightsManifest: [{ paths: ['w.bin'], weights }] });
+  using model = await loadKeras(
+    new Map([
+      ['model.json', new TextEncoder().encode(json)],
+      ['w.bin', new Uint8Array(Float32Array.of(1, 1, 1, 1).buffer)],
+    ]),
+  );
+  expect(valuesOf(run(model, tl.tensor([[[1], [0], [2]]])))).toEqual([1, 3, 1, 2, 3, 2]);
+  const saving = model.save({ format: 'keras' });
+  await expect(saving).rejects.toThrow(refusal('UNIMPLEMENTED', 'its state at a masked step'));
 });

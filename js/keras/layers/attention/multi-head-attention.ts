@@ -44,13 +44,13 @@ export class MultiHeadAttention extends HeadedAttention<MultiHeadAttentionConfig
 
   override call(query: Tensor, call: Call): Nested<Tensor> {
     const outputs = super.call(query, call);
-    if (this.#dropsMasks) instancesIn(Tensor, [query, call.value, call.key]).forEach(dropMask);
+    if (this.dropsMasks) instancesIn(Tensor, [query, call.value, call.key]).forEach(dropMask);
     return outputs;
   }
 
   /** @internal */
   override invoke(given: unknown, options: CallOptions = {}): unknown {
-    if (this.#dropsMasks) return super.invoke(given, options);
+    if (this.dropsMasks) return super.invoke(given, options);
     const [query, value, key] = withMaskedCopies([given, options.value, options.key], this);
     return super.invoke(query, { ...options, value, ...(key ? { key } : {}) });
   }
@@ -84,13 +84,16 @@ export class MultiHeadAttention extends HeadedAttention<MultiHeadAttentionConfig
    * @internal
    */
   protected override queryMaskOf(query: Tensor, call: Call): unknown {
-    const mask = this.#dropsMasks ? maskOf(query) : super.queryMaskOf(query, call);
+    const mask = this.dropsMasks ? maskOf(query) : super.queryMaskOf(query, call);
     if (mask !== maskOf(query)) this.departure = 'is given a mask for its query';
     return mask;
   }
 
-  /** Keras 3's layer does, and its files have been trained that way. */
-  get #dropsMasks(): boolean {
+  /**
+   * Keras 3's layer does, and its files have been trained that way.
+   * @internal
+   */
+  override get dropsMasks(): boolean {
     return this.#isFromFile && this.dialect === 'keras3';
   }
 }

@@ -13,7 +13,8 @@ import type { Mask } from '../../engine/masks.js';
 import type { Dims, Nested } from '../../engine/nested.js';
 import { asDType } from '../precision.js';
 import { without } from '../stored-settings.js';
-import { Recurrent, separateStates } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { separateStates } from './settings.js';
 import { groupStates } from './stacked-cells.js';
 
 const MERGES = {

@@ -4,8 +4,9 @@ import { describeValue, invalidArgument } from '../../../base/errors.js';
 import { fill } from '../../../ops/fill.js';
 import { Tensor } from '../../../values/tensor.js';
 import { Layer, type Call } from '../../engine/layer.js';
-import { instancesIn, type Nested } from '../../engine/nested.js';
-import { sizeAlong } from '../shapes.js';
+import { instancesIn, type Dims, type Nested } from '../../engine/nested.js';
+import { asDType } from '../precision.js';
+import { sizesOf, type Size } from '../shapes.js';
 
 /**
  * A layer that computes one step of a sequence. Its `call(x, { states, constants })` returns
@@ -13,7 +14,7 @@ import { sizeAlong } from '../shapes.js';
  */
 export interface RNNCell extends Layer {
   /** Without the batch: the size of its one state, or the size or shape of each. */
-  readonly stateSize: number | readonly (number | readonly number[])[];
+  readonly stateSize: number | readonly (number | Readonly<Dims>)[];
   /** Needed in a stack of cells, if the output is not like the first state. */
   readonly outputSize?: number | readonly number[];
   /** The states before the first step. By default, zeros. */
@@ -34,7 +35,8 @@ export interface Stepper {
 
 /** @internal */
 export interface StepOptions {
-  batchSize: number | Tensor;
+  /** That of one step's input, with the batch. */
+  stepShape: Size[];
   training: boolean;
   constants?: unknown;
 }
@@ -47,13 +49,21 @@ export abstract class Cell<Config extends object = object> extends Layer<Config>
   /** @internal */
   abstract begin(options: StepOptions): Stepper;
 
+  /**
+   * Those of its states, with the batch.
+   * @internal
+   */
+  stateShapesFor([batchSize]: Size[]): Size[][] {
+    return stateShapesOf(this).map((shape) => [batchSize, ...(shape as number[])]);
+  }
+
   /** @internal */
   override get parameters(): readonly string[] {
     return ['inputs', 'states', 'constants'];
   }
 
   call(x: Tensor, { states, training, constants }: Call): Nested<Tensor> {
-    const { project, step } = this.begin({ batchSize: sizeAlong(x, 0), training, constants });
+    const { project, step } = this.begin({ stepShape: sizesOf(x), training, constants });
     return step(project(x), checkStates(this, states, 'It is given'));
   }
 }
@@ -64,11 +74,10 @@ export function checkCell(cell: unknown): RNNCell {
   throw invalidArgument(`A cell must be a layer with a stateSize, but is ${given}`);
 }
 
-export function stateShapesOf({ stateSize, className }: RNNCell): number[][] {
+export function stateShapesOf({ stateSize, className }: RNNCell): Dims[] {
   const shapes = [stateSize].flat().map((size) => [size].flat());
-  if (shapes.length > 0 && shapes.flat().every((size) => Number.isInteger(size) && size > 0)) {
-    return shapes;
-  }
+  const isSize = (size: number | null) => size === null || (Number.isInteger(size) && size > 0);
+  if (shapes.length > 0 && shapes.flat().every(isSize)) return shapes;
   throw invalidArgument(
     `The stateSize of ${className} must be one or more positive integers, ` +
       `but is ${describeValue(stateSize)}`,
@@ -80,26 +89,33 @@ export function checkStates(cell: RNNCell, given: unknown, source: string): Tens
   const [states, shapes] = [instancesIn(Tensor, given), stateShapesOf(cell)];
   const fits = ({ shape }: Tensor, index: number) =>
     shape?.length === shapes[index].length + 1 &&
-    shapes[index].every((size, axis) => (shape[axis + 1] ?? size) === size);
+    shapes[index].every((size, axis) => size === null || (shape[axis + 1] ?? size) === size);
   if (states.length === shapes.length && states.every(fits)) return states;
-  const wanted = shapes.map((shape) => `[batch,${shape}]`).join(', ');
+  const wanted = shapes.map((shape) => `[batch,${shape.map((size) => size ?? '?')}]`).join(', ');
   const found = states.map(({ shape }) => `[${shape?.map((size) => size ?? '?') ?? '...'}]`);
   throw invalidArgument(
     `${source} states of the shapes ${found.join(', ') || '(none)'}, but the cell's are ${wanted}`,
   );
 }
 
-export function initialStatesOf(cell: RNNCell, batchSize: number | Tensor): Tensor[] {
+export function initialStatesOf(cell: RNNCell, stepShape: Size[]): Tensor[] {
+  const [batchSize] = stepShape;
   if (cell.getInitialState) {
     return checkStates(cell, cell.getInitialState(batchSize), 'getInitialState() gives');
   }
-  const dtype = cell.computeDType;
-  return stateShapesOf(cell).map((shape) => fill([batchSize, ...shape], 0, { dtype }));
+  const shapes =
+    cell instanceof Cell
+      ? cell.stateShapesFor(stepShape)
+      : stateShapesOf(cell).map((shape) => [batchSize, ...(shape as number[])]);
+  return shapes.map((shape) => fill(shape, 0, { dtype: cell.computeDType }));
 }
 
 export function stepperOf(cell: RNNCell, options: StepOptions): Stepper {
   // A class that extends one of ours with a `call` of its own must have that called.
-  if (cell instanceof Cell && cell.call === Cell.prototype.call) return cell.begin(options);
+  if (cell instanceof Cell && cell.call === Cell.prototype.call) {
+    const stepper = cell.begin(options);
+    return { ...stepper, project: (x) => stepper.project(asDType(x, cell.computeDType)) };
+  }
   const { training, constants } = options;
   return {
     project: (x) => [x],

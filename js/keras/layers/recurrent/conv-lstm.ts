@@ -1,16 +1,18 @@
 import { invalidArgument } from '../../../base/errors.js';
 import { split } from '../../../ops/join-split.js';
-import { add } from '../../../ops/math-arithmetic.js';
+import { add, floorDiv } from '../../../ops/math-arithmetic.js';
 import { expandDims, squeeze } from '../../../ops/shape.js';
 import { runOp } from '../../../values/dispatch.js';
 import type { Tensor } from '../../../values/tensor.js';
 import { factory } from '../../engine/factory.js';
 import type { Dims } from '../../engine/nested.js';
 import { choiceOf, knownSize, sizesFor, type Sizes } from '../checks.js';
+import type { Size } from '../shapes.js';
 import { CHANNELS_LAST, hasChannelsFirst, type SpatialConfig } from '../spatial.js';
 import type { RNNCell, Stepper, StepOptions } from './cell.js';
 import { MEMORY_SETTINGS, MemoryCell, type MemorySettings } from './lstm.js';
-import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
 interface ConvLSTMCellConfig extends MemorySettings, SpatialConfig {
   /** The number of channels of the output. */
@@ -41,9 +43,11 @@ interface Window {
 class ConvLSTMCell extends MemoryCell<ConvLSTMCellConfig> {
   static override readonly className = 'ConvLSTMCell';
   static override readonly defaults = CELL_DEFAULTS;
-  stateSize: number[][] = [];
+  stateSize: Dims[] = [];
   protected override readonly channelAxis = hasChannelsFirst(this.config) ? 1 : -1;
   #window!: Window;
+  // How much of each axis a window without padding cannot start in.
+  #margins!: number[];
 
   protected override get width(): number {
     return this.config.filters;
@@ -55,8 +59,7 @@ class ConvLSTMCell extends MemoryCell<ConvLSTMCellConfig> {
 
   override build(shape: Dims): void {
     const { config, channelAxis } = this;
-    const inputShape = shape.slice(1).map((_, axis) => knownSize(shape, axis + 1));
-    const space = inputShape.toSpliced(channelAxis === 1 ? 0 : -1, 1);
+    const space = this.#spaceOf(shape);
     const [kernelSize, strides, dilations] = (
       ['kernelSize', 'strides', 'dilationRate'] as const
     ).map((name) => sizesFor(name, config[name], space.length));
@@ -64,14 +67,18 @@ class ConvLSTMCell extends MemoryCell<ConvLSTMCellConfig> {
       throw invalidArgument('strides and dilationRate cannot both be above 1');
     }
     const padding = choiceOf('padding', config.padding, ['valid', 'same']);
-    const outputSpace = space.map((size, axis) => {
-      const margin = padding === 'same' ? 0 : (kernelSize[axis] - 1) * dilations[axis];
-      if (size > margin) return Math.ceil((size - margin) / strides[axis]);
-      throw invalidArgument(`Its kernel spans ${margin + 1}, but its input only ${size}`);
-    });
     this.#window = { strides, dilations, padding };
+    this.#margins = kernelSize.map((size, i) =>
+      padding === 'same' ? 0 : (size - 1) * dilations[i],
+    );
+    const outputSpace = space.map((size, axis) => size && (this.#outputSize(size, axis) as number));
     this.stateSize = Array(2).fill(this.#withChannels(outputSpace, config.filters));
-    this.addKernels(inputShape, kernelSize, knownSize(shape, channelAxis));
+    this.addKernels(kernelSize, knownSize(shape, channelAxis));
+  }
+
+  override stateShapesFor(stepShape: Size[]): Size[][] {
+    const space = this.#spaceOf(stepShape).map((size, axis) => this.#outputSize(size, axis));
+    return Array(2).fill([stepShape[0], ...this.#withChannels(space, this.width)]);
   }
 
   begin(options: StepOptions): Stepper {
@@ -91,7 +98,18 @@ class ConvLSTMCell extends MemoryCell<ConvLSTMCellConfig> {
     };
   }
 
-  #withChannels(space: number[], channels: number): number[] {
+  #outputSize(size: Size, axis: number): Size {
+    const [margin, stride] = [this.#margins[axis], this.#window.strides[axis]];
+    if (typeof size !== 'number') return floorDiv(add(size, stride - 1 - margin), stride);
+    if (size > margin) return Math.ceil((size - margin) / stride);
+    throw invalidArgument(`Its kernel spans ${margin + 1}, but its input only ${size}`);
+  }
+
+  #spaceOf<T>(stepShape: T[]): T[] {
+    return this.channelAxis === 1 ? stepShape.slice(2) : stepShape.slice(1, -1);
+  }
+
+  #withChannels<T>(space: T[], channels: T): T[] {
     return this.channelAxis === 1 ? [channels, ...space] : [...space, channels];
   }
 
@@ -125,6 +143,11 @@ abstract class ConvLSTM extends Recurrent<ConvLSTMConfig> {
   /** @internal */
   static override readonly upgrade = ConvLSTMCell.upgrade;
   readonly cell: RNNCell = this.addCell(ConvLSTMCell, 'conv_lstm_cell');
+
+  override build(shape: Dims): void {
+    super.build(shape);
+    if (shape.slice(2).includes(null)) this.departure = 'takes inputs of any size';
+  }
 }
 
 /** An LSTM over a sequence of rows, with convolutions in place of products. */

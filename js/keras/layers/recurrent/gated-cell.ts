@@ -23,8 +23,9 @@ import {
   type KernelAndBias,
   type WeightSettings,
 } from '../kernel-and-bias.js';
+import type { Size } from '../shapes.js';
 import { without } from '../stored-settings.js';
-import { Cell, stateShapesOf, type StepOptions } from './cell.js';
+import { Cell, type StepOptions } from './cell.js';
 
 /** The settings of every built-in cell. */
 export interface CellSettings extends KernelAndBias, WeightSettings<'recurrent'> {
@@ -73,7 +74,6 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
   protected abstract readonly numGates: number;
   /** @internal */
   protected readonly channelAxis: number = -1;
-  #inputShape: number[] = [];
 
   /**
    * The number of columns of a gate.
@@ -85,16 +85,15 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
 
   override build(shape: Dims): void {
     requireRank(shape, 2);
-    this.addKernels([knownSize(shape, -1)], [], knownSize(shape, -1));
+    this.addKernels([], knownSize(shape, -1));
   }
 
   /** @internal */
-  protected addKernels(inputShape: number[], window: number[], depth: number): void {
+  protected addKernels(window: number[], depth: number): void {
     const { width, config, holder } = this;
     requireCounts({ ['filters' in config ? 'filters' : 'units']: width });
     const { dropout, recurrentDropout } = config;
     requireSettings('in [0, 1]', { dropout, recurrentDropout });
-    this.#inputShape = inputShape;
     const columns = this.numGates * width;
     this.kernel = addWeightBySettings(holder, 'kernel', [...window, depth, columns]);
     const recurrentShape = [...window, width, columns];
@@ -152,8 +151,12 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
   protected prepare(options: StepOptions, ofInput: Product = matmul, ofState: Product = matmul) {
     const { kernel, recurrentKernel, bias } = this.readWeights();
     const { dropout, recurrentDropout } = this.config;
-    const inputMasks = this.#draw(dropout, this.#inputShape, options, 0);
-    const stateMasks = this.#draw(recurrentDropout, stateShapesOf(this)[0], options, 1);
+    // In a stack, only the first cell takes the layer's own input.
+    const depth = kernel.shape!.at(-2)!;
+    const inputShape = options.stepShape.slice(0, kernel.rank!).with(this.channelAxis, depth);
+    const [stateShape] = this.stateShapesFor(inputShape);
+    const inputMasks = this.#draw(dropout, inputShape, options, 0);
+    const stateMasks = this.#draw(recurrentDropout, stateShape, options, 1);
     return {
       fromInput: this.#gates(kernel, inputMasks, ofInput),
       fromState: this.#gates(recurrentKernel, stateMasks, ofState),
@@ -161,11 +164,11 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     };
   }
 
-  #draw(rate: number, shape: number[], options: StepOptions, offset: number): Tensor[] {
+  #draw(rate: number, shape: Size[], options: StepOptions, offset: number): Tensor[] {
     // Keras takes a rate of 1 for none.
     if (!options.training || rate === 0 || rate === 1) return [];
     const { seed } = this.config;
-    const dims = [this.numDropoutMasks, options.batchSize, ...shape];
+    const dims = [this.numDropoutMasks, ...shape];
     const ones = fill(dims, 1, { dtype: this.computeDType });
     const masks = dropout(ones, rate, { seed: seed === null ? undefined : seed + offset });
     return unstack(masks, { num: this.numDropoutMasks });

@@ -5,7 +5,8 @@ import { factory } from '../../engine/factory.js';
 import { getActivation, type ActivationOption } from '../../parts/activations.js';
 import type { Stepper, StepOptions } from './cell.js';
 import { CELL_SETTINGS, GatedCell, type CellSettings } from './gated-cell.js';
-import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
 export interface GRUCellConfig extends CellSettings {
   units: number;

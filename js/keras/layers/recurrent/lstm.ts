@@ -7,7 +7,8 @@ import { getActivation, type ActivationOption } from '../../parts/activations.js
 import { getInitializer, type InitializerOption } from '../../parts/initializers.js';
 import type { Stepper, StepOptions } from './cell.js';
 import { CELL_SETTINGS, GatedCell, type CellSettings } from './gated-cell.js';
-import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
 /** The settings of every kind of LSTM. */
 export interface MemorySettings extends CellSettings {

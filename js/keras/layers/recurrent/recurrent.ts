@@ -29,51 +29,9 @@ import { asDType } from '../precision.js';
 import { without } from '../stored-settings.js';
 import { checkStates, initialStatesOf, stepperOf, type RNNCell } from './cell.js';
 import { scan, type ScanOptions } from './scan.js';
-import { sizeAlong } from '../shapes.js';
+import { sizesOf, type Size } from '../shapes.js';
+import { separateStates, type RecurrentSettings } from './settings.js';
 import { groupStates } from './stacked-cells.js';
-
-/** The settings of every recurrent layer. */
-export interface RecurrentSettings {
-  /** Whether to give the output of every step, and not only the last. */
-  returnSequences: boolean;
-  /** Whether the last states follow the output, in an array. */
-  returnState: boolean;
-  /** Whether to start at the end. The outputs are then in reverse order too. */
-  goBackwards: boolean;
-  /** Whether each call starts from the last one's states. The batch size must be fixed. */
-  stateful: boolean;
-  /** Whether a graph gets nodes for each step, in place of a loop. The length must be fixed. */
-  unroll: boolean;
-  /** Whether a masked step gives zeros, and not the output before it. */
-  zeroOutputForMask: boolean;
-  /** Whether time comes before the batch. Keras 3 has no such setting. */
-  timeMajor: boolean;
-}
-
-export const RECURRENT_SETTINGS: RecurrentSettings = {
-  returnSequences: false,
-  returnState: false,
-  goBackwards: false,
-  stateful: false,
-  unroll: false,
-  zeroOutputForMask: false,
-  timeMajor: false,
-};
-
-/** Before Keras 3, the states and then the constants followed the sequence in one list. */
-export function separateStates(
-  given: unknown,
-  options: CallOptions,
-  numConstants: number,
-): [unknown, CallOptions] {
-  if (!Array.isArray(given) || given.length < 2) return [given, options];
-  const [x, ...states] = given;
-  const constants = states.splice(states.length - numConstants);
-  const named = { ...options };
-  if (states.length > 0) named.initialState = states;
-  if (constants.length > 0) named.constants = constants;
-  return [x, named];
-}
 
 const swapLeadingAxes = (x: Tensor) =>
   transpose(x, { perm: x.shape!.map((_, axis) => (axis < 2 ? 1 - axis : axis)) });
@@ -97,6 +55,7 @@ export abstract class Recurrent<
    * @internal
    */
   protected readonly inputRank: number | undefined = 3;
+  #itemShape: Dims = [];
 
   /** @internal */
   constructor(
@@ -136,14 +95,15 @@ export abstract class Recurrent<
   override build(shape: Dims): void {
     const { timeMajor, stateful } = this.config;
     requireRank(shape, this.inputRank ?? 3, this.inputRank ?? Infinity);
-    const batchSize = shape[timeMajor ? 1 : 0];
-    if (stateful && batchSize === null) {
-      throw invalidArgument('A stateful layer needs a fixed batch: give the input a batchSize');
+    const stepShape = shape.toSpliced(timeMajor ? 0 : 1, 1);
+    if (stateful && stepShape.includes(null)) {
+      throw invalidArgument('A stateful layer needs steps of a fixed shape, with a batchSize');
     }
-    this.cell.ensureBuilt([batchSize, ...shape.slice(2)]);
+    this.cell.ensureBuilt(stepShape);
+    this.#itemShape = shape.slice(2);
     if (!stateful) return;
     const addStates = () =>
-      initialStatesOf(this.cell, batchSize!).forEach((value) =>
+      initialStatesOf(this.cell, stepShape as number[]).forEach((value) =>
         this.addState('rnn_state', () => cast(value, this.policy.variableDType)),
       );
     withDefaultGraph(null, () => tidy(addStates));
@@ -157,10 +117,10 @@ export abstract class Recurrent<
     if (unroll && x.shape![0] === null && this.dialect !== 'tfjs') {
       throw invalidArgument('unroll needs an input whose length is fixed');
     }
-    const batchSize = sizeAlong(x, 1);
-    const stepper = stepperOf(this.cell, { batchSize, ...call });
+    const stepShape = sizesOf(x).slice(1);
+    const stepper = stepperOf(this.cell, { ...call, stepShape });
     const mask = this.#maskFor(given, call);
-    const [output, states] = scan(stepper, x, this.#initialStates(batchSize, call), {
+    const [output, states] = scan(stepper, x, this.#initialStates(stepShape, call), {
       mask: mask && inOrder(asDType(mask, 'bool')),
       skipped: mask ? this.#skipped(call, stepper.outputState) : 'zeros',
       returnSequences,
@@ -208,13 +168,17 @@ export abstract class Recurrent<
 
   #conform(x: Tensor): Tensor {
     requireRank(x.shape as Dims, this.inputRank ?? 3, this.inputRank ?? Infinity);
-    const floats = this.inputRank ? asDType(x, this.computeDType) : x;
-    if (!this.config.stateful) return floats;
+    const differs = (size: number | null, axis: number) =>
+      size !== null && (x.shape![axis + 2] ?? size) !== size;
+    if (this.inputRank && this.#itemShape.some(differs)) {
+      throw invalidArgument(`It was built for steps of the shape ${formatShape(this.#itemShape)}`);
+    }
+    if (!this.config.stateful) return x;
     const [axis, batchSize] = [this.config.timeMajor ? 1 : 0, this.states[0].shape![0]];
     if ((x.shape![axis] ?? batchSize) !== batchSize) {
       throw invalidArgument(`It is stateful, so each batch must have ${batchSize} sequences`);
     }
-    return ensureShape(floats, x.shape!.with(axis, batchSize));
+    return ensureShape(x, x.shape!.with(axis, batchSize));
   }
 
   #maskFor(x: Tensor, { mask: masks, initialState }: Call): Tensor | undefined {
@@ -243,12 +207,12 @@ export abstract class Recurrent<
     return 'state';
   }
 
-  #initialStates(batchSize: number | Tensor, { initialState }: Call): Tensor[] {
-    const { cell } = this;
-    const fit = (x: Tensor) => asDType(x, cell.computeDType);
-    const kept = this.states.map((state) => fit(state.read()));
-    if (!initialState) return kept.length > 0 ? kept : initialStatesOf(cell, batchSize);
-    const given = checkStates(cell, initialState, 'It is given').map(fit);
+  #initialStates(stepShape: Size[], { initialState }: Call): Tensor[] {
+    const defaults = initialStatesOf(this.cell, stepShape);
+    const fit = (x: Tensor, index: number) => asDType(x, defaults[index].dtype);
+    const kept = this.states.map((state) => state.read()).map(fit);
+    if (!initialState) return kept.length > 0 ? kept : defaults;
+    const given = checkStates(this.cell, initialState, 'It is given').map(fit);
     if (kept.length === 0 || this.dialect !== 'keras2') return given;
     this.departure = 'takes its initial state only after a reset';
     const hasStarted = reduceAny(stack(kept.map((state) => reduceAny(notEqual(state, 0)))));

@@ -4,7 +4,8 @@ import { COMMON_OPTIONS } from '../../engine/layer.js';
 import { notInKeras3 } from '../not-in-keras3.js';
 import { checkCell, type RNNCell } from './cell.js';
 import { GatedCell } from './gated-cell.js';
-import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 import { StackedRNNCells } from './stacked-cells.js';
 
 export interface RNNConfig extends RecurrentSettings {

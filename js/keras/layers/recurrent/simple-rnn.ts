@@ -2,7 +2,8 @@ import { add } from '../../../ops/math-arithmetic.js';
 import { factory } from '../../engine/factory.js';
 import type { Stepper, StepOptions } from './cell.js';
 import { CELL_SETTINGS, GatedCell, type CellSettings } from './gated-cell.js';
-import { Recurrent, RECURRENT_SETTINGS, type RecurrentSettings } from './recurrent.js';
+import { Recurrent } from './recurrent.js';
+import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
 export interface SimpleRNNCellConfig extends CellSettings {
   units: number;

@@ -34,13 +34,13 @@ export class StackedRNNCells extends Cell<StackedRNNCellsConfig> {
   }
 
   /** The shapes of all the cells' states, in one array. */
-  get stateSize(): number[][] {
+  get stateSize(): Dims[] {
     return this.#inStateOrder(this.cells).flatMap(stateShapesOf);
   }
 
   /** The states of all the cells before the first step. */
   getInitialState(batchSize: number | Tensor): Tensor[] {
-    return this.#inStateOrder(this.cells).flatMap((cell) => initialStatesOf(cell, batchSize));
+    return this.#inStateOrder(this.cells).flatMap((cell) => initialStatesOf(cell, [batchSize]));
   }
 
   override build(shape: Dims): void {
