@@ -15,6 +15,7 @@ import { positiveInteger } from './lib/options.mjs';
 import { describeMachine, formatScaling, formatTable } from './lib/report.mjs';
 import { isWanted } from './lib/suites.mjs';
 import { prepareModels } from './models/prepare.mjs';
+import keras from './suites/keras.mjs';
 import models from './suites/models.mjs';
 
 const ENGINES = { node: runInNode, chromium: runInChromium };
@@ -72,7 +73,9 @@ await main(async () => {
     rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
   };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
-  await prepareModels(models.filter(({ name }) => isWanted(job.filters, 'models', name)));
+  for (const [suite, workloads] of Object.entries({ keras, models })) {
+    await prepareModels(workloads.filter(({ name }) => isWanted(job.filters, suite, name)));
+  }
 
   const machine = describeMachine();
   console.log(`${machine}\nMilliseconds a call, median of ${job.rounds} interleaved rounds.`);

@@ -28,6 +28,16 @@ export async function readLayers(model) {
   });
 }
 
+/** What TF.js loads from a model.json with one file of weights. */
+async function readArtifacts(path, weightsPath) {
+  const { weightsManifest, ...json } = await readJson(path);
+  const weightSpecs = weightsManifest.flatMap((group) => group.weights);
+  return { ...json, weightSpecs, weightData: (await readBytes(weightsPath)).buffer };
+}
+
+export const readLayersModel = (folder) =>
+  readArtifacts(`${folder}/model.json`, `${folder}/weights.bin`);
+
 /**
  * The face mesh: its `path`, the `artifacts` that TF.js loads, a recorded `input`, the names of its
  * `outputs`, and their recorded `results`. Each array is a { values, shape }.
@@ -38,13 +48,8 @@ export async function readFacemesh() {
     return { values: new Float32Array(buffer), shape };
   };
   const path = 'tfjs_facemesh/facemesh.json';
-  const { weightsManifest, ...json } = await readJson(path);
   const { feeds, expected } = await readJson('tfjs_facemesh/case.json');
-  const artifacts = {
-    ...json,
-    weightSpecs: weightsManifest.flatMap((group) => group.weights),
-    weightData: (await readBytes('tfjs_facemesh/facemesh.bin')).buffer,
-  };
+  const artifacts = await readArtifacts(path, 'tfjs_facemesh/facemesh.bin');
   const outputs = ['Identity_2:0', 'Identity_1:0', 'Identity:0'];
   const results = outputs.map((name) => arrayOf(expected[name]));
   return { path, artifacts, input: arrayOf(feeds['input_1:0']), outputs, results };

@@ -1,5 +1,5 @@
 // Puts the models that workloads need into build/bench-models, once.
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -19,6 +19,9 @@ export async function prepareModels(workloads) {
   for (const { name, kerasModel, recordedModel } of workloads) {
     if (!kerasModel && !recordedModel) continue;
     const folder = fileURLToPath(urlOf(kerasModel ?? recordedModel));
+    const isOutdated =
+      kerasModel && isInstalled(folder) && !existsSync(join(folder, 'model.keras'));
+    if (isOutdated) rmSync(folder, { recursive: true });
     if (isInstalled(folder)) continue;
     if (kerasModel) {
       await installOnce(folder, () => exportFromKeras(kerasModel, folder));

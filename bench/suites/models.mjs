@@ -1,19 +1,9 @@
 // Whole models on one example. The input comes from JavaScript in every call, and the outputs are
 // read back into typed arrays. Tensorloom runs the files as they were published or exported.
-import { exists, readBytes, readFacemesh, readLayers, urlOf } from '../models/files.mjs';
+import { exists, readBytes, readFacemesh, readLayers } from '../models/files.mjs';
+import { tensorloomRunner } from '../models/runner.mjs';
 import { toOnnx } from '../models/to-onnx.mjs';
 import { toTfjs } from '../models/to-tfjs.mjs';
-
-/** Gives the values of the first of `outputs`, having read them all. */
-async function tensorloomRunner({ tl, keepResident }, path, { values, shape }, outputs) {
-  const model = keepResident(await tl.loadModel(urlOf(path)));
-  const [key] = Object.keys(model.signatures.serving_default.inputs);
-  return () =>
-    tl.tidy(() => {
-      const results = model.run({ [key]: tl.tensor(values, { shape }) }, { outputs });
-      return Object.values(results).map((result) => result.data())[0];
-    });
-}
 
 function setUpKerasModel(folder) {
   return async () => {

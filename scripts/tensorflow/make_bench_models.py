@@ -1,10 +1,11 @@
-"""Exports a Keras model with seeded random weights for bench/suites/models.mjs.
+"""Exports a Keras model with seeded random weights for the benchmarks.
 
 Usage: make_bench_models.py mobilenet_v2|encoder FOLDER
 
-Writes Keras's own SavedModel, a .tflite file, one input with Keras's output for it, and layers.json
-with weights.bin: the model with its batch normalization folded, from which the benchmark writes the
-ONNX and TensorFlow.js forms.
+Writes Keras's own SavedModel and .keras file, a .tflite file, one input with Keras's output for it,
+and layers.json with weights.bin: the model with its batch normalization folded, from which the
+benchmark writes the ONNX form and TensorFlow.js's graph model. MobileNetV2 is also written as
+TensorFlow.js's layers model.
 """
 
 import json
@@ -113,6 +114,42 @@ def to_tflite(model, shape):
         return tf.lite.TFLiteConverter.from_saved_model(folder).convert()
 
 
+def as_keras2_layer(layer):
+    """TensorFlow.js reads Keras 2's settings, and has no use for the initializers."""
+    if isinstance(layer, layers.InputLayer):
+        config, nodes = {"batch_input_shape": layer.batch_shape}, []
+    else:
+        config = {key: value for key, value in layer.get_config().items() if not isinstance(value, dict)}
+        nodes = [[[x._keras_history.operation.name, 0, 0, {}] for x in tf.nest.flatten(layer.input)]]
+    config.update(name=layer.name, dtype="float32")
+    return {"class_name": type(layer).__name__, "name": layer.name, "config": config, "inbound_nodes": nodes}
+
+
+def write_layers_model(model, folder):
+    """What TensorFlow.js's converter makes of a Keras model: the same layers, with nothing folded."""
+    specs, data = [], bytearray()
+    for layer in model.layers:
+        prefix = "depthwise_" if isinstance(layer, layers.DepthwiseConv2D) else ""
+        for weight in layer.weights:
+            name = prefix + weight.name if weight.name == "kernel" else weight.name
+            specs.append({"name": f"{layer.name}/{name}", "shape": list(weight.shape), "dtype": "float32"})
+            data += weight.numpy().astype("<f4").tobytes()
+    config = {
+        "name": model.name,
+        "layers": [as_keras2_layer(layer) for layer in model.layers],
+        "input_layers": [[model.layers[0].name, 0, 0]],
+        "output_layers": [[model.layers[-1].name, 0, 0]],
+    }
+    description = {
+        "format": "layers-model",
+        "modelTopology": {"class_name": "Model", "config": config},
+        "weightsManifest": [{"paths": ["weights.bin"], "weights": specs}],
+    }
+    folder.mkdir(exist_ok=True)
+    (folder / "model.json").write_text(json.dumps(description))
+    (folder / "weights.bin").write_bytes(data)
+
+
 def main(name, folder):
     keras.utils.set_random_seed(0)
     model = {"mobilenet_v2": mobilenet_v2, "encoder": encoder}[name]()
@@ -121,6 +158,9 @@ def main(name, folder):
 
     folder.mkdir(parents=True, exist_ok=True)
     model.export(str(folder / "saved_model"), verbose=False)
+    model.save(folder / "model.keras")
+    if name == "mobilenet_v2":
+        write_layers_model(model, folder / "layers_model")
     (folder / "model.tflite").write_bytes(to_tflite(model, x.shape))
     listed = LayerList(model)
     description = {"input": x, "output": model(x).numpy(), "steps": listed.steps}
