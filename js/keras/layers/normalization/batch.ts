@@ -2,10 +2,13 @@ import { checkOptions } from '../../../base/options.js';
 import { invalidArgument } from '../../../base/errors.js';
 import { requireSettings } from '../../../base/settings.js';
 import { relu } from '../../../ops/activations.js';
+import { ones, zeros } from '../../../ops/creation.js';
 import { add, div, maximum, mul, sub } from '../../../ops/math-arithmetic.js';
-import { negative, rsqrt, sqrt, square } from '../../../ops/math-functions.js';
+import { cast, negative, rsqrt, sqrt, square } from '../../../ops/math-functions.js';
 import { moments } from '../../../ops/normalization.js';
+import { reduceProd } from '../../../ops/reductions.js';
 import { expandDims } from '../../../ops/shape.js';
+import { applyOp } from '../../../values/dispatch.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
 import type { StoredConfig } from '../../engine/config.js';
@@ -14,9 +17,9 @@ import type { Call } from '../../engine/layer.js';
 import type { Dims } from '../../engine/nested.js';
 import { getInitializer, type InitializerOption } from '../../parts/initializers.js';
 import { axesIn, knownSize } from '../checks.js';
-import { asDType, widened } from '../precision.js';
-import { indicesTo } from '../shapes.js';
 import { notInKeras3 } from '../not-in-keras3.js';
+import { asDType, widened } from '../precision.js';
+import { indicesTo, sizesOf } from '../shapes.js';
 import { without } from '../stored-settings.js';
 import {
   alignedWith,
@@ -120,6 +123,20 @@ export class BatchNormalization extends Normalizing<BatchNormalizationConfig> {
     return add(mul(x, factor), this.beta ? sub(valueOf(this.beta), shift) : negative(shift));
   }
 
+  /** One op, which is quicker, and whose gradient is too. */
+  #imagesByBatch(x: Tensor, valueOf: (weight: Variable) => Tensor): Tensor {
+    const { momentum, epsilon } = this.config;
+    const features = [this.movingMean.size!];
+    const scale = this.gamma ? valueOf(this.gamma) : ones(features);
+    const offset = this.beta ? valueOf(this.beta) : zeros(features);
+    const attrs = { epsilon, is_training: true };
+    const [y, mean, unbiased] = applyOp('FusedBatchNormV3', [x, scale, offset, [], []], attrs);
+    const count = cast(reduceProd(sizesOf(x).slice(0, -1)), 'float32');
+    updateAverage(this.movingMean, mean, momentum);
+    updateAverage(this.movingVariance, mul(unbiased, div(sub(count, 1), count)), momentum);
+    return y;
+  }
+
   #byBatch(
     x: Tensor,
     axes: number[],
@@ -131,12 +148,15 @@ export class BatchNormalization extends Normalizing<BatchNormalizationConfig> {
     if (mask && mask.rank !== x.rank! - 1) {
       throw invalidArgument("Its mask must have all the input's axes but the last");
     }
+    const renorm = this.#renorm;
+    if (!mask && !renorm && x.dtype === 'float32' && x.rank === 4 && String(axes) === '3') {
+      return this.#imagesByBatch(x, valueOf);
+    }
     const batch = mask
       ? maskedMoments(x, expandDims(asDType(mask, 'bool'), -1), axis)
       : moments(x, { axis, keepDims: true });
     const { mean, variance } = batch;
     updateAverage(this.movingMean, mean, momentum);
-    const renorm = this.#renorm;
     if (!renorm) {
       updateAverage(this.movingVariance, variance, momentum);
       return this.normalize(x, batch, valueOf);
