@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import * as tl from 'tensorloom';
 import { describe, expect } from 'vitest';
 
-import { casesOf, FAMILIES, loadCase } from '../api/support/keras-cases.js';
+import { savableCasesOf, FAMILIES, loadCase } from '../api/support/keras-cases.js';
 import { loadKeras } from '../api/support/keras-saving.js';
 import { batchFor, feedsFor, WIRINGS } from '../api/support/keras-wirings.js';
 import { expectRecorded, type Recorded } from '../api/support/recorded.js';
@@ -40,7 +40,7 @@ async function askKeras(model: tl.keras.KerasModel, path: string) {
 }
 
 describe.each(FAMILIES)('Keras gives the recorded answers of %s', (family) => {
-  for (const recorded of casesOf(family)) {
+  for (const recorded of savableCasesOf(family)) {
     testWithPython(recorded.name, async (folder) => {
       using model = await loadCase(recorded);
       const path = join(folder, 'model.keras');

@@ -30,12 +30,39 @@ def case(*writers):
     return add
 
 
+def trains(make):
+    """Also records one call in training: its outputs, gradients, and the weights that it leaves."""
+    make.trains = True
+    return make
+
+
+def only_in_keras2(make):
+    """For a model that no file of Keras 3 can hold."""
+    make.only_in_keras2 = True
+    return make
+
+
+def record_training(model, given):
+    """The gradients are of the sum of the outputs' sines, by the inputs and the trainable weights."""
+    inputs = tf.nest.flatten(given)
+    with tf.GradientTape() as tape:
+        tape.watch(inputs)
+        outputs = tf.nest.flatten(model(given, training=True))
+        loss = tf.add_n([tf.reduce_sum(tf.sin(each)) for each in outputs])
+    gradients = tape.gradient(loss, inputs + model.trainable_weights)
+    return {
+        "outputs": [encode(each) for each in outputs],
+        "gradients": [encode(each) for each in gradients],
+        "weights": [encode(each) for each in model.weights],
+    }
+
+
 def randomize(model):
     """Zeros and ones would hide a weight in the wrong place. Few digits keep the files small."""
     for weight in model.weights:
         # Keras 2 lists vocabularies and summaries among the weights too.
         if "float" in str(getattr(weight, "dtype", "")) and None not in tuple(weight.shape):
-            low = 4 if "variance" in weight.name else -8
+            low = 4 if "variance" in weight.name or "stddev" in weight.name else -8
             weight.assign(np.random.randint(low, 9, tuple(weight.shape)) / 10)
 
 
@@ -59,4 +86,6 @@ def record(make, writer):
         "file": contents.decode("latin1"),
         "inputs": [encode(each) for each in inputs],
         "outputs": [encode(each) for each in tf.nest.flatten(model(given, training=False))],
+        **({"training": record_training(model, given)} if hasattr(make, "trains") else {}),
+        **({"isOnlyInKeras2": True} if hasattr(make, "only_in_keras2") else {}),
     }

@@ -9,7 +9,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 
 import { refusal } from '../support/errors.js';
 import { saveWithFault } from '../support/failing-disk.js';
-import { casesOf, expectKerasAnswers, FAMILIES, loadCase } from '../support/keras-cases.js';
+import { savableCasesOf, expectKerasAnswers, FAMILIES, loadCase } from '../support/keras-cases.js';
 import { configIn, loadKeras } from '../support/keras-saving.js';
 import { batchFor, feedsFor, Scale, WIRINGS } from '../support/keras-wirings.js';
 import { scratchFolder } from '../support/saving.js';
@@ -30,11 +30,14 @@ async function savedAndOpened(model: tl.keras.KerasModel, options?: tl.LoadModel
 beforeAll(() => tl.init());
 
 describe.each(FAMILIES)('%s', (family) => {
-  test.each(casesOf(family).map((each) => [each.name, each] as const))('%s', async (_, each) => {
-    using model = await loadCase(each);
-    using copy = await savedAndOpened(model);
-    await expectKerasAnswers(copy, each);
-  });
+  test.each(savableCasesOf(family).map((each) => [each.name, each] as const))(
+    '%s',
+    async (_, each) => {
+      using model = await loadCase(each);
+      using copy = await savedAndOpened(model);
+      await expectKerasAnswers(copy, each);
+    },
+  );
 });
 
 test.each(Object.entries(WIRINGS))('%s', async (_, make) => {

@@ -16,6 +16,9 @@ export interface KerasCase {
   file: string;
   inputs: Recorded[];
   outputs: Recorded[];
+  /** One call in training. The gradients are of the sum of the outputs' sines. */
+  training?: Record<'outputs' | 'gradients' | 'weights', Recorded[]>;
+  isOnlyInKeras2?: true;
 }
 
 /** But for those whose models Keras 3 cannot hold, which have tests of their own. */
@@ -30,6 +33,9 @@ export function casesOf(family: string): KerasCase[] {
     .split('\n')
     .map((line) => JSON.parse(line));
 }
+
+export const savableCasesOf = (family: string) =>
+  casesOf(family).filter(({ isOnlyInKeras2 }) => !isOnlyInKeras2);
 
 export const bytesOf = ({ file }: KerasCase) => new Uint8Array(Buffer.from(file, 'latin1'));
 
