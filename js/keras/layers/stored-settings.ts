@@ -1,9 +1,20 @@
 // Leaving out settings that files hold, or must not.
 
-import type { StoredConfig } from '../engine/config.js';
+import { OpError } from '../../base/errors.js';
+import { isSerialized, type StoredConfig } from '../engine/config.js';
 
 export const without = (settings: StoredConfig, ...keys: string[]): StoredConfig =>
   Object.fromEntries(Object.entries(settings).filter(([key]) => !keys.includes(key)));
 
 /** Keras saves a kernel with its low-rank update added in, which leaves an ordinary layer. */
-export const withoutLora = (settings: StoredConfig) => without(settings, 'loraRank', 'loraAlpha');
+export function withPlainKernel(settings: StoredConfig): StoredConfig {
+  const { name, dtype } = settings;
+  const policy = isSerialized(dtype) ? dtype.config : { name: dtype };
+  const mode = policy.mode ?? /^(.+)_from_/.exec(String(policy.name))?.[1];
+  if (!mode) return without(settings, 'loraRank', 'loraAlpha');
+  throw new OpError(
+    'UNIMPLEMENTED',
+    `The layer '${name}' is quantized to ${mode}, which is not supported. Save the model before ` +
+      'it is quantized',
+  );
+}

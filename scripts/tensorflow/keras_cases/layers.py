@@ -39,9 +39,9 @@ def activations(keras):
 @case("keras2_h5")
 def older_settings(keras):
     L = keras.layers
-    functions = ["hard_sigmoid", "swish", "gelu", L.LeakyReLU(0.1)]
+    functions = ["hard_sigmoid", "swish", "gelu", L.PReLU()]
     layers = [L.ThresholdedReLU(0.5), L.BatchNormalization(1), L.SpatialDropout2D(0.5)]
-    layers += [L.DepthwiseConv2D(2), L.SeparableConv2D(2, 2), L.Conv2DTranspose(1, 2), L.Conv1D(2, 2)]
+    layers += [L.DepthwiseConv2D(2), L.SeparableConv2D(2, 2), L.Conv2DTranspose(1, 2)]
     return side_by_side(keras, (3, 2, 2), layers + [L.Activation(each) for each in functions])
 
 
@@ -195,6 +195,7 @@ def older_masked_merges(keras):
 def dropped_from_keras3(keras):
     L = keras.layers
     layers = [L.BatchNormalization([1, 3]), L.UpSampling2D((1, 2), interpolation="gaussian")]
+    layers += [L.Conv1D(2, 2), L.LayerNormalization([2, 1])]
     for options in ({}, FIRST):
         layers.append(L.LocallyConnected2D(2, 2, **options))
         layers += [L.LocallyConnected2D(2, 2, 2, "same", implementation=i, **options) for i in (2, 3)]

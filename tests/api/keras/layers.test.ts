@@ -1,5 +1,6 @@
 // The common layers in training, their settings and their refusals.
 
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
@@ -106,6 +107,20 @@ test('a lambda takes an op, or a function of several inputs and options', async 
     [1.5],
   ]);
 });
+
+test.each(['int8_from_float32', { class_name: 'QuantizedDTypePolicy', config: { mode: 'int8' } }])(
+  'a quantized layer is refused by name: %j',
+  async (dtype) => {
+    using model = sequential([input({ shape: [2] }), layers.dense(2, { name: 'head' })]);
+    const files = unzipSync(await model.save({ format: 'keras' }));
+    const stored = JSON.parse(strFromU8(files['config.json']));
+    stored.config.layers[1].config.dtype = dtype;
+    const changed = zipSync({ ...files, 'config.json': strToU8(JSON.stringify(stored)) });
+    await expect(loadKeras(changed)).rejects.toThrow(
+      refusal('UNIMPLEMENTED', "'head' is quantized to int8"),
+    );
+  },
+);
 
 test('what only Keras 2 has is refused by name on saving', async () => {
   for (const recorded of casesOf('layers').filter(({ isOnlyInKeras2 }) => isOnlyInKeras2)) {

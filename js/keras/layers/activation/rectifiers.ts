@@ -120,9 +120,11 @@ export class PReLU extends Layer<PReLUConfig> {
   static override readonly defaults = { ...weightDefaults('alpha', 'zeros'), sharedAxes: null };
   override supportsMasking = true;
   alpha!: Variable;
+  #inputSizes: Dims = [];
 
   override build(shape: Dims): void {
     const rank = knownRank(shape);
+    this.#inputSizes = shape.slice(1);
     // Keras subtracts 1 before it indexes, so 0 is the last axis too.
     const shared = [this.config.sharedAxes ?? []]
       .flat()
@@ -135,6 +137,15 @@ export class PReLU extends Layer<PReLUConfig> {
 
   call(x: Tensor): Tensor {
     return runOp('Prelu', [x, this.valueOfWeight(this.alpha)]);
+  }
+
+  /**
+   * As another layer's activation, Keras would not build it before it reads the weights.
+   * @internal
+   */
+  override serialize(): Serialized {
+    const built = this.built && { build_config: { input_shape: [null, ...this.#inputSizes] } };
+    return Object.assign(super.serialize(), built);
   }
 }
 

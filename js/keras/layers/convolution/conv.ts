@@ -6,7 +6,7 @@ import type { StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
 import { requireCounts } from '../checks.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
-import { without, withoutLora } from '../stored-settings.js';
+import { without, withPlainKernel } from '../stored-settings.js';
 import { Convolution, WINDOW, type WindowConfig } from './convolution.js';
 
 /** The settings of a layer such as {@link Conv2D}. */
@@ -28,7 +28,7 @@ abstract class Conv extends Convolution<ConvConfig> {
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
-    return without(withoutLora(settings), 'rank');
+    return without(withPlainKernel(settings), 'rank');
   }
 
   /** @internal */

@@ -120,6 +120,7 @@ export abstract class Convolution<Config extends WindowConfig> extends Spatial<C
   #overBatches(x: Tensor, fn: (batch: Tensor) => Tensor): Tensor {
     const numLeading = x.rank! - this.rank - 1;
     if (numLeading === 1) return fn(x);
+    this.departure = 'has several batch axes';
     const sizes = sizesOf(x);
     const y = fn(reshape(x, [-1, ...sizes.slice(numLeading)]));
     return reshapeTo(y, [...sizes.slice(0, numLeading), ...sizesOf(y).slice(1)]);

@@ -10,7 +10,7 @@ import { getActivation, type ActivationOption } from '../../parts/activations.js
 import { knownSize, requireCounts, requireRank } from '../checks.js';
 import { addWeightBySettings, KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { withoutLora } from '../stored-settings.js';
+import { withPlainKernel } from '../stored-settings.js';
 
 /** The settings of a {@link Dense} layer. */
 export interface DenseConfig extends KernelAndBias {
@@ -33,7 +33,7 @@ export class Dense extends Layer<DenseConfig> {
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
-    return withoutLora(settings);
+    return withPlainKernel(settings);
   }
 
   override build(shape: Dims): void {

@@ -10,7 +10,7 @@ import { getActivation, type ActivationOption } from '../../parts/activations.js
 import { withFanAxes } from '../../parts/initializers.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { withoutLora } from '../stored-settings.js';
+import { withPlainKernel } from '../stored-settings.js';
 import { einsumShapes } from './einsum-shapes.js';
 
 /** The settings of an {@link EinsumDense} layer. */
@@ -41,7 +41,7 @@ export class EinsumDense extends Layer<EinsumDenseConfig> {
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
-    return withoutLora(settings);
+    return withPlainKernel(settings);
   }
 
   override build(shape: Dims): void {

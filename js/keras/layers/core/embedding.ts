@@ -13,7 +13,7 @@ import type { Mask } from '../../engine/masks.js';
 import { requireCounts } from '../checks.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { without, withoutLora } from '../stored-settings.js';
+import { without, withPlainKernel } from '../stored-settings.js';
 
 /** The settings of an {@link Embedding} layer. */
 export interface EmbeddingConfig extends WeightSettings<'embeddings'> {
@@ -38,7 +38,7 @@ export class Embedding<Config extends EmbeddingConfig = EmbeddingConfig> extends
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
-    return without(withoutLora(settings), 'inputLength', 'useOneHotMatmul');
+    return without(withPlainKernel(settings), 'inputLength', 'useOneHotMatmul');
   }
 
   /** @internal */

@@ -56,7 +56,11 @@ export class LayerNormalization extends Normalizing<LayerNormalizationConfig> {
   override build(shape: Dims): void {
     const { axis, rmsScaling } = this.config;
     const wanted = rmsScaling ? { scale: true, center: false } : this.config;
-    this.addScaleAndCenter(weightShape(shape, axis, this.dialect), wanted);
+    const sizes = weightShape(shape, axis, this.dialect);
+    if (String(sizes) !== String(weightShape(shape, axis, 'keras3'))) {
+      this.departure = 'has its axes out of order';
+    }
+    this.addScaleAndCenter(sizes, wanted);
   }
 
   call(input: Tensor): Tensor {
