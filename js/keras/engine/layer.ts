@@ -22,47 +22,25 @@ import {
   mapKeys,
   serializeValue,
   snakeCase,
-  type Dialect,
   type Serialized,
   type StoredConfig,
-  type StoredExtras,
 } from './config.js';
 import { KerasTensor, recordCall, type LayerCall } from './keras-tensor.js';
+import {
+  settingsOf,
+  type Call,
+  type CallArgument,
+  type CallOptions,
+  type LayerOptions,
+} from './layer-options.js';
 import { maskOf, masksOf, withMask, type Mask } from './masks.js';
 import { newName, reserveName } from './names.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
-import { isFloat, policyOf, type Policy, type PolicyName } from './policy.js';
+import { isFloat, policyOf, type Policy } from './policy.js';
 import { currentScope, withScope } from './scopes.js';
-import { Weighted } from './weighted.js';
+import { Traits } from './traits.js';
 
-/** The options that every layer takes. */
-export interface LayerOptions {
-  name?: string;
-  trainable?: boolean;
-  /** By default `'float32'`. A mixed policy computes in 16 bits and keeps float32 weights. */
-  dtype?: PolicyName;
-  /** A penalty on the layer's outputs. */
-  activityRegularizer?: RegularizerOption;
-  /** For the first layer of a sequential model, in place of an `input`. Without the batch. */
-  inputShape?: Readonly<Dims>;
-}
-
-/** The options of one call. A layer may take others, such as `initialState`. */
-export interface CallOptions {
-  /** By default that of the call around it, and otherwise `false`. */
-  training?: boolean;
-  /** By default, the one that came with the inputs. */
-  mask?: Mask | Nested<KerasTensor>;
-  [option: string]: unknown;
-}
-
-/** What `call` is given. */
-export interface Call extends CallOptions {
-  training: boolean;
-  mask?: Mask;
-}
-
-export const COMMON_OPTIONS = ['name', 'trainable', 'dtype', 'activityRegularizer', 'inputShape'];
+export type { Call, CallArgument, CallOptions, LayerOptions };
 
 export type LayerClass<L extends Layer = Layer> = Omit<typeof Layer, 'prototype'> &
   (new (options: never) => L);
@@ -84,19 +62,11 @@ const shapesOf = (nest: unknown) => mapInstances(Tensor, nest, ({ shape }) => sh
  *   call(x) { return tl.mul(x, this.factor); }
  * }
  */
-export abstract class Layer<Config extends object = object> extends Weighted {
+export abstract class Layer<Config extends object = object> extends Traits {
   /** The class's name in Keras. By default, its name in JavaScript. */
   static readonly className?: string;
   /** Every setting with its default, or `undefined` if it has none. Without this, any are taken. */
   static readonly defaults?: object;
-
-  /**
-   * Rewrites a file's settings, already in camel case, into those of `defaults`.
-   * @internal
-   */
-  static upgrade(settings: StoredConfig, _dialect: Dialect): StoredConfig {
-    return settings;
-  }
 
   readonly name: string;
   /** Its settings, with the defaults filled in. */
@@ -109,35 +79,14 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   readonly inputShape: Readonly<Dims> | undefined;
   /** @internal */
   readonly calls: LayerCall[] = [];
-  /** @internal */
-  dialect: Dialect = 'keras3';
-  /**
-   * What it has been seen to do that no layer of Keras 3 does, and so no `.keras` file can hold.
-   * @internal
-   */
-  departure: string | undefined;
-  /**
-   * How a file named a layer that `customObjects` supplied.
-   * @internal
-   */
-  storedAs: Omit<Serialized, 'config'> | undefined;
   readonly #activityRegularizer: RegularizerOption | undefined;
   #isBuilt = false;
 
   constructor(options: LayerOptions & Partial<Config> = {}) {
     super(options?.trainable ?? true);
     const { className = new.target.name, defaults } = new.target;
-    const keys = [...Object.keys(defaults ?? Object(options)), ...COMMON_OPTIONS];
-    checkOptions(className, options, ...(keys as never[]));
-    const { name, trainable: _, dtype, activityRegularizer, inputShape, ...given } = options;
-    if (name !== undefined && (typeof name !== 'string' || name === '')) {
-      throw invalidArgument(`A layer's name must be text, but is ${describeValue(name)}`);
-    }
-    const config: StoredConfig = { ...defaults };
-    for (const [key, value] of Object.entries(given)) if (value !== undefined) config[key] = value;
-    const missing = Object.keys(config).filter((key) => config[key] === undefined);
-    if (missing.length > 0) throw invalidArgument(`${className} needs ${missing.join(' and ')}`);
-    this.config = config as Config;
+    this.config = settingsOf(className, defaults, options) as Config;
+    const { name, dtype, activityRegularizer, inputShape } = options;
     this.name = name === undefined ? newName(instanceName(className)) : reserveName(name);
     this.policy = policyOf(dtype ?? 'float32');
     this.inputShape = inputShape;
@@ -226,48 +175,6 @@ export abstract class Layer<Config extends object = object> extends Weighted {
       : weight.read();
   }
 
-  /**
-   * Takes from a `.keras` file what it holds beside its weights, which have their values by then.
-   * @internal
-   */
-  loadStored?(stored: StoredExtras): void;
-
-  /**
-   * The files that a `.keras` file holds for it, by name.
-   * @internal
-   */
-  assets?(): Record<string, Uint8Array>;
-
-  /**
-   * What its group `vars` in a `.keras` file holds beside its weights, as new tensors, by name.
-   * @internal
-   */
-  storedArrays?(): Record<string, Tensor>;
-
-  /**
-   * What an `.h5` file calls the one array that is for `loadStored`.
-   * @internal
-   */
-  get roleInH5(): string | undefined {
-    return undefined;
-  }
-
-  /**
-   * What it needs, where floats will not do and a file does not say.
-   * @internal
-   */
-  get inputDType(): DType | undefined {
-    return undefined;
-  }
-
-  /**
-   * Whether it is built for the shape that a file records, and not for that of its first input.
-   * @internal
-   */
-  get keepsBuildShape(): boolean {
-    return false;
-  }
-
   /** @internal */
   serialize(): Serialized {
     return sharedEntry(this, () => ({
@@ -280,83 +187,11 @@ export abstract class Layer<Config extends object = object> extends Weighted {
   }
 
   /**
-   * Where Keras finds its class.
-   * @internal
-   */
-  get module(): string {
-    return 'keras.layers';
-  }
-
-  /**
-   * One of its calls as Keras 3 takes it: the arguments by position, and by name in camel case.
-   * @internal
-   */
-  storedCall(inputs: unknown, options: CallOptions): [args: unknown[], kwargs: StoredConfig] {
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
-    return [[inputs], Object.fromEntries(given)];
-  }
-
-  /**
-   * The arguments of Keras's `call` in their order, in camel case. The first is the inputs.
-   * @internal
-   */
-  get parameters(): readonly string[] {
-    return ['inputs'];
-  }
-
-  /**
    * Whether it takes one tensor, an array of them, or sees for itself.
    * @internal
    */
   get takes(): 'one' | 'list' | 'any' {
     return (this.constructor as LayerClass).defaults ? 'one' : 'any';
-  }
-
-  /**
-   * Whether floats are cast to `computeDType` on their way in.
-   * @internal
-   */
-  get castsInputs(): boolean {
-    return true;
-  }
-
-  /**
-   * Whether it takes the masks off its inputs, so that later calls find none.
-   * @internal
-   */
-  get dropsMasks(): boolean {
-    return false;
-  }
-
-  /**
-   * Whether it stands for one of Keras's ops.
-   * @internal
-   */
-  get isOperation(): boolean {
-    return false;
-  }
-
-  /**
-   * Whether a model lists it. Keras 2 lists its ops, and Keras 3 does not.
-   * @internal
-   */
-  get countsAsLayer(): boolean {
-    return !this.isOperation;
-  }
-
-  /**
-   * `options`, with the arguments that follow the inputs under their names.
-   * @internal
-   */
-  nameArguments(rest: readonly unknown[], options: CallOptions): CallOptions {
-    const { parameters } = this;
-    if (rest.length >= parameters.length) {
-      throw invalidArgument(
-        `The layer '${this.name}' takes (${parameters.join(', ')}), but is given ` +
-          `${rest.length + 1} arguments. Give several inputs as one array`,
-      );
-    }
-    return { ...Object.fromEntries(rest.map((each, i) => [parameters[i + 1], each])), ...options };
   }
 
   /**
@@ -423,6 +258,3 @@ export abstract class Layer<Config extends object = object> extends Weighted {
     );
   }
 }
-
-/** A further input of a call, or its options. */
-export type CallArgument = Nested<KerasTensor> | Operand | CallOptions;

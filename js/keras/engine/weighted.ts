@@ -1,60 +1,25 @@
 // What a layer owns: its weights and the layers inside it. Models share layers, so owners are counted.
 
-import type { DType } from '../../base/dtype.js';
 import { describeValue, invalidArgument } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { checkShape } from '../../base/shape.js';
 import { asNodeName } from '../../base/unique-names.js';
-import { tensor } from '../../ops/creation.js';
 import { fill } from '../../ops/fill.js';
-import { cast } from '../../ops/math-functions.js';
 import { currentAssumptions, selfReporting } from '../../values/assumptions.js';
 import { tidy } from '../../values/lifetime.js';
-import { isTensorLike, toTensor, type Operand } from '../../values/operand.js';
-import { isTypedArray } from '../../base/typed-arrays.js';
-import { formatShape, type Tensor } from '../../values/tensor.js';
+import type { Operand } from '../../values/operand.js';
+import type { Tensor } from '../../values/tensor.js';
 import { slotVariable, type Variable } from '../../variables/variable.js';
 import type { LayeredModel } from '../model/layered-model.js';
-import { getConstraint, type ConstraintOption } from '../parts/constraints.js';
-import { getInitializer, type InitializerOption } from '../parts/initializers.js';
-import { getRegularizer, type RegularizerOption } from '../parts/regularizers.js';
-import { snakeCase } from './config.js';
+import { getConstraint } from '../parts/constraints.js';
+import { getInitializer } from '../parts/initializers.js';
+import { getRegularizer } from '../parts/regularizers.js';
+import { addLayersIn, layersIn } from './inner-layers.js';
 import type { Layer } from './layer.js';
 import type { Dims } from './nested.js';
 import { isFloat, type Policy } from './policy.js';
 import { currentScope } from './scopes.js';
-
-/** The options of `addWeight`. */
-export interface WeightOptions {
-  /** By default `'glorot_uniform'`, or `'zeros'` for a weight that is not of floats. */
-  initializer?: InitializerOption;
-  regularizer?: RegularizerOption;
-  constraint?: ConstraintOption;
-  /** `false` for one that gradients never change, such as a running mean. */
-  trainable?: boolean;
-  /** By default, that of the layer's policy. */
-  dtype?: DType;
-}
-
-/** @internal */
-export interface Weight {
-  /** Within its layer, such as `kernel`. */
-  readonly name: string;
-  readonly variable: Variable;
-  /** Whether it is trained unless its layer is frozen. */
-  readonly isLearned: boolean;
-  readonly regularizer?: RegularizerOption;
-  readonly constraint?: ConstraintOption;
-}
-
-/** A model stands for its network. `undefined` if any of them is something else. */
-function layersIn(value: unknown): Layer | Layer[] | undefined {
-  const asLayer = (item: unknown) =>
-    [item, (item as LayeredModel | undefined)?.network].find((each) => each instanceof Weighted) as
-      Layer | undefined;
-  if (!Array.isArray(value)) return asLayer(value);
-  return value.every(asLayer) ? (value.map(asLayer) as Layer[]) : undefined;
-}
+import { valueFor, type Weight, type WeightOptions } from './weight.js';
 
 let numChanges = 0;
 
@@ -130,17 +95,7 @@ export abstract class Weighted {
     if (!Array.isArray(values) || values.length !== weights.length) {
       throw invalidArgument(`'${this.name}' needs an array of its ${weights.length} weights`);
     }
-    const convert = ({ name, dtype, shape }: Variable, index: number) => {
-      const given = values[index];
-      const value = isTypedArray(given)
-        ? tensor(given, { dtype, shape: shape as number[] })
-        : isTensorLike(given)
-          ? cast(given, dtype)
-          : toTensor(given, dtype, `The weight '${name}'`);
-      if (String(value.shape) === String(shape)) return value;
-      const shapes = `${formatShape(shape)}, but is given ${formatShape(value.shape)}`;
-      throw invalidArgument(`The weight '${name}' has the shape ${shapes}`);
-    };
+    const convert = (weight: Variable, index: number) => valueFor(weight, values[index]);
     tidy(() => weights.map(convert).forEach((value, index) => weights[index].assign(value)));
   }
 
@@ -209,24 +164,7 @@ export abstract class Weighted {
       for (const state of this.#states.splice(numStates)) state.dispose();
       throw error;
     }
-    this.#addLayersIn([...Object.entries(this), ...Object.entries(settings)]);
-  }
-
-  #addLayersIn(fields: readonly [string, unknown][]): void {
-    const held = fields.map(([, value]) => [layersIn(value) ?? []].flat());
-    const numBefore = this.sublayers.size;
-    for (const [index, [key, value]] of fields.entries()) {
-      const isNew = held[index].some((layer) => !this.family.includes(layer));
-      if (isNew && !this.sublayers.has(snakeCase(key)))
-        this.addLayer(snakeCase(key), value as Layer);
-    }
-    if (this.sublayers.size === numBefore) return;
-    // An `.h5` file goes by the order of the attributes, however each was added.
-    const placeOf = (layers: Layer | readonly Layer[]) =>
-      [...held, [layers].flat()].findIndex((each) => each.includes([layers].flat()[0]));
-    const entries = [...this.sublayers].sort(([, a], [, b]) => placeOf(a) - placeOf(b));
-    this.sublayers.clear();
-    for (const [attribute, layers] of entries) this.sublayers.set(attribute, layers);
+    addLayersIn(this, [...Object.entries(this), ...Object.entries(settings)]);
   }
 
   /**

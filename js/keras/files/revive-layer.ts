@@ -11,7 +11,8 @@ import {
   type StoredConfig,
 } from '../engine/config.js';
 import { InputLayer } from '../engine/input.js';
-import { COMMON_OPTIONS, type Layer, type LayerClass, type LayerOptions } from '../engine/layer.js';
+import { COMMON_OPTIONS } from '../engine/layer-options.js';
+import type { Layer, LayerClass, LayerOptions } from '../engine/layer.js';
 import { isOperation, reviveOperation, unknownOperation } from '../layers/operations/index.js';
 import {
   activationName,

@@ -2,7 +2,7 @@
 
 import type { StoredArray } from '../engine/config.js';
 import type { Layer } from '../engine/layer.js';
-import type { Weight } from '../engine/weighted.js';
+import type { Weight } from '../engine/weight.js';
 import type { Assembly } from './assemble.js';
 
 export type NamedArray = readonly [name: string, array: StoredArray];

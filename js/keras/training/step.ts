@@ -14,7 +14,7 @@ import { instancesIn, mapInstances } from '../engine/nested.js';
 import { KerasTensor } from '../engine/keras-tensor.js';
 import type { Network } from '../engine/network.js';
 import { withScope } from '../engine/scopes.js';
-import type { Weight } from '../engine/weighted.js';
+import type { Weight } from '../engine/weight.js';
 import { getConstraint } from '../parts/constraints.js';
 import { getRegularizer } from '../parts/regularizers.js';
 import { asFloats, outcomeOf, type Outcome } from './alignment.js';

@@ -1,6 +1,6 @@
 import type { Dialect, StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
-import { COMMON_OPTIONS } from '../../engine/layer.js';
+import { COMMON_OPTIONS } from '../../engine/layer-options.js';
 import { notInKeras3 } from '../not-in-keras3.js';
 import { checkCell, type RNNCell } from './cell.js';
 import { GatedCell } from './gated-cell.js';
