@@ -3,11 +3,13 @@
 import { OpError } from '../../base/errors.js';
 import { areSameItems, mapLeaves } from '../../trace/nest.js';
 import { Tensor } from '../../values/tensor.js';
+import type { Variable } from '../../variables/variable.js';
 import { mapKeys, serializeValue, snakeCase, type StoredConfig } from '../engine/config.js';
 import { KerasTensor, type LayerCall } from '../engine/keras-tensor.js';
 import type { Layer } from '../engine/layer.js';
 import { instancesIn, mapInstances } from '../engine/nested.js';
 import type { Network } from '../engine/network.js';
+import { pathsOf } from '../files/weight-paths.js';
 import { withKerasOps } from '../layers/operations/translation.js';
 import { numberCalls, withSharing } from './sharing.js';
 
@@ -127,3 +129,11 @@ export const networkConfig = (network: Network): StoredConfig =>
 /** The layers of each functional model in Keras 3's order, which translating ops may change. */
 export const savedOrder = ({ family }: Network): Map<Layer, Layer[]> =>
   new Map(family.filter(isFunctional).map((each) => [each, withKerasOps(each.wiring).layers]));
+
+/** In the order in which Keras 3 will give them to an optimizer. */
+export function savedTrainableWeights(network: Network): Variable[] {
+  const trainable = new Set(network.trainableWeights);
+  return [...pathsOf(network, savedOrder(network)).keys()]
+    .flatMap(({ ownWeights }) => ownWeights.map(({ variable }) => variable))
+    .filter((variable) => trainable.has(variable));
+}

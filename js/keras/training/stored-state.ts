@@ -15,6 +15,7 @@ import {
 import { mapItems, parseJson, withPlainTuples } from '../files/stored-json.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { storedAs } from '../parts/makers.js';
+import { savedTrainableWeights } from '../saving/network-config.js';
 import { Compiled, type CompileOptions } from './compiled.js';
 import { eagerly } from './examples.js';
 import type { LossScaleSettings } from './loss-scale.js';
@@ -88,7 +89,7 @@ export function trainingStateOf(model: KerasModel): TrainingState | undefined {
     return undefined;
   }
   const { optimizer, lossScale } = recipe;
-  const values = readSlots(optimizer, model.trainableWeights);
+  const values = readSlots(optimizer, savedTrainableWeights(model.network));
   if (!lossScale) return { compileConfig, optimizerValues: { 'optimizer/': values } };
   // Keras stores the wrapped optimizer's variables twice.
   const wrapped = {

@@ -50,6 +50,7 @@ def arrays(keras, x, y, v, n):
         tf.squeeze(tf.expand_dims(x, 1), 1),
         tf.transpose(x, [0, 2, 1]),
         tf.reverse(x, [1]),
+        keras.backend.batch_flatten(x),
         tf.roll(x, 1, 2),
         tf.concat([x, y], -1),
         tf.stack([x], 1),
@@ -92,6 +93,17 @@ def neural(keras, x, y, image):
         tf.image.pad_to_bounding_box(small, 1, 0, 3, 2),
         tf.image.extract_patches(image[..., :1], [1, 2, 2, 1], [1, 2, 2, 1], [1] * 4, "VALID"),
     ]
+
+
+@case("keras2", "keras2_h5")
+def between_layers(keras):
+    """The op drops a mask, and takes several of Keras 3's, which changes the order of the layers."""
+    ids = keras.Input((3,), dtype="int32")
+    rows = keras.layers.Embedding(3, 2, mask_zero=True)(ids)
+    first = tf.transpose(tf.transpose(keras.layers.Dense(2)(rows), [0, 1, 2]), [0, 1, 2])
+    second = tf.math.l2_normalize(keras.layers.Dense(3)(rows), -1)
+    means = [keras.layers.GlobalAveragePooling1D()(each) for each in (first, second)]
+    return keras.Model(ids, means), [np.int32([[1, 2, 0]])]
 
 
 @case("keras2_h5")

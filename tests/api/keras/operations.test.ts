@@ -183,6 +183,20 @@ describe("Keras 2's ops", () => {
     expect([copy.output.name, answerOf(copy, [[3, 0]])]).toEqual([model.output.name, [[4, 1]]]);
   });
 
+  test("are saved with the optimizer's state in the new order of the layers", async () => {
+    using model = await loadCase(casesOf('tf_functions').find(({ name }) => /between/.test(name))!);
+    const [ids, targets] = [[[1, 2, 0]], [tl.ones([1, 2]), tl.ones([1, 3])]];
+    const step = (each: tl.keras.KerasModel) => each.fit(ids, targets, { verbose: 0 });
+    const kernelOf = (each: tl.keras.KerasModel) => each.getLayer('dense').weights[0].array();
+    model.compile({ optimizer: 'adam', loss: 'mse' });
+    await step(model);
+    using copy = await loadKeras(await model.save(AS_KERAS));
+    const shapesOf = ({ weights }: tl.keras.KerasModel) => weights.map(({ shape }) => shape);
+    expect(shapesOf(copy)).not.toEqual(shapesOf(model));
+    for (const each of [model, copy]) await step(each);
+    expect(kernelOf(copy)).toEqual(kernelOf(model));
+  });
+
   test('may draw random numbers', async () => {
     const draw = tfFunction('random.uniform', { minval: 2, maxval: 3 }, 'tf.compat.v1.shape');
     using model = await loadWith('2.15.0', [tfFunction('compat.v1.shape'), draw]);

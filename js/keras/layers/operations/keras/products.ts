@@ -1,12 +1,16 @@
 // Products of vectors, matrices and tensors.
 
 import { describeValue, invalidArgument } from '../../../../base/errors.js';
+import { conv1d } from '../../../../ops/convolution.js';
 import { einsum } from '../../../../ops/einsum.js';
 import { stack } from '../../../../ops/join-split.js';
-import { mul, sub } from '../../../../ops/math-arithmetic.js';
+import { pad } from '../../../../ops/layout.js';
+import { clipByValue, div, mul, sub } from '../../../../ops/math-arithmetic.js';
 import { matmul } from '../../../../ops/matmul.js';
+import { reduceEuclideanNorm, reduceMean } from '../../../../ops/reductions.js';
 import { expandDims, reshape, squeeze } from '../../../../ops/shape.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { knownSize } from '../../checks.js';
 import { indicesTo } from '../../shapes.js';
 import { asDType } from '../../precision.js';
 import {
@@ -20,8 +24,8 @@ import {
   sizesOf,
   type Axes,
 } from '../axes.js';
-import { op, refuseSettings, type Arguments } from '../definition.js';
-import { promote } from '../promotion.js';
+import { choose, op, refuseSettings, type Arguments } from '../definition.js';
+import { floating, promote } from '../promotion.js';
 import { asTensor, type Value } from '../values.js';
 import { binary } from './arithmetic.js';
 import { expand, withRank } from './shapes.js';
@@ -108,7 +112,27 @@ function cross(
   return stack([part(1, 2), part(2, 0), part(0, 1)], { axis: axis ?? axisC });
 }
 
+function correlate(a: Tensor, b: Tensor, mode: string): Tensor {
+  const [x, y] = [a, b].map((each) => asDType(each, a.dtype === 'float64' ? a.dtype : 'float32'));
+  const [n, m] = [x, y].map(({ shape }) => knownSize(shape, 0));
+  const length = choose('mode', mode, { valid: n - m + 1, same: Math.max(n, m), full: n + m - 1 });
+  const skipped = Math.floor((n + m - 1 - length) / 2);
+  const padded = pad(x, [[m - 1 - skipped, length - n + skipped]]);
+  return flat(conv1d(reshape(padded, [1, -1, 1]), reshape(y, [m, 1, 1])));
+}
+
+function correlations(given: Tensor): Tensor {
+  const x = floating(given);
+  const centred = sub(x, reduceMean(x, { axis: -1, keepDims: true }));
+  const unit = div(centred, reduceEuclideanNorm(centred, { axis: -1, keepDims: true }));
+  return clipByValue(matmul(unit, unit, { transposeB: true }), -1, 1);
+}
+
 export const PRODUCTS = {
+  Correlate: op('x1 x2', { mode: 'valid' }, (x: Tensor, y: Tensor, mode: string) =>
+    correlate(...(promote([x, y]) as [Tensor, Tensor]), mode),
+  ),
+  Corrcoef: op('x', {}, correlations),
   Matmul: op('x1 x2', {}, (x: Tensor, y: Tensor) =>
     multiplied([x, y], matrixProduct, rankOf(x) > 1 && rankOf(y) > 1),
   ),

@@ -19,7 +19,6 @@ import {
   flat,
   listOf,
   moveAxes,
-  permute,
   productOf,
   rankOf,
   sizesOf,
@@ -159,7 +158,7 @@ export const SHAPES = {
     broadcastTo(x, knownShape(sizes)),
   ),
   Transpose: op('x', { axes: null }, (x: Tensor, axes: Axes) =>
-    axes === null ? transpose(x) : permute(x, axesOf(x, axes)),
+    transpose(x, { perm: axes === null ? undefined : axesOf(x, axes) }),
   ),
   Swapaxes: op('x', { axis1: undefined, axis2: undefined }, swapAxes),
   Moveaxis: op('x', { source: undefined, destination: undefined }, moveAxes),

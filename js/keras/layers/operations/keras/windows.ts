@@ -1,9 +1,10 @@
 // Convolutions and pooling as ops.
 
 import { conv2d, conv3d, depthwiseConv2d } from '../../../../ops/convolution.js';
-import { depthToSpace, spaceToDepth } from '../../../../ops/layout.js';
+import { extractPatches } from '../../../../ops/image.js';
+import { depthToSpace, pad, spaceToDepth } from '../../../../ops/layout.js';
 import { add, mul } from '../../../../ops/math-arithmetic.js';
-import { expandDims, squeeze } from '../../../../ops/shape.js';
+import { expandDims, reshape, squeeze } from '../../../../ops/shape.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Layer } from '../../../engine/layer.js';
@@ -24,8 +25,9 @@ import {
   MaxPooling2D,
   MaxPooling3D,
 } from '../../pooling/windowed.js';
+import { countOf } from '../../shapes.js';
 import { hasChannelsFirst, type SpatialConfig } from '../../spatial.js';
-import { moveAxes, rankOf, sizeOf } from '../axes.js';
+import { moveAxes, permute, productOf, rankOf, sizeOf, sizesOf } from '../axes.js';
 import { op, type Arguments } from '../definition.js';
 import { asTensor, type Value } from '../values.js';
 
@@ -101,6 +103,20 @@ function transposed(x: Tensor, kernel: Tensor, window: Window, extra: number[] |
   return runOp(type, [[sizeOf(x, 0), ...space, sizeOf(kernel, -2)], kernel, x], attrs);
 }
 
+/** A column for each window of images that have their channels first. */
+function unfold(x: Tensor, size: Sizes, dilation: Sizes, padding: Sizes, stride: Sizes): Tensor {
+  const [window, rates, strides] = Object.entries({ size, dilation, stride }).map(
+    ([name, each]) => sizesFor(name, each, 2) as [number, number],
+  );
+  const margins = sizesFor('padding', padding, 2, 0).map((margin) => [margin, margin]);
+  const padded = pad(moveAxes(x, 1, -1), [[0, 0], ...margins, [0, 0]]);
+  const patches = extractPatches(padded, window, { rates, strides });
+  const [batch, channels, taps] = [sizeOf(x, 0), sizeOf(x, 1), countOf(window)];
+  const count = productOf(sizesOf(patches, [1, 2]));
+  const columns = permute(reshape(patches, [batch, count, taps, channels]), [0, 3, 2, 1]);
+  return reshape(columns, [batch, productOf([channels, taps]), count]);
+}
+
 const CONV = { strides: 1, padding: 'valid', dataFormat: null, dilationRate: 1 };
 
 const blocks = (move: typeof depthToSpace) =>
@@ -157,6 +173,7 @@ export const WINDOWS = {
       );
     },
   ),
+  Unfold: op('x', { kernelSize: undefined, dilation: 1, padding: 0, stride: 1 }, unfold),
   DepthToSpace: blocks(depthToSpace),
   SpaceToDepth: blocks(spaceToDepth),
 };

@@ -10,7 +10,7 @@ import { leavesOf } from '../../../../trace/nest.js';
 import { Tensor } from '../../../../values/tensor.js';
 import { knownSize } from '../../checks.js';
 import { indicesTo } from '../../shapes.js';
-import { listOf, rankOf, type Axes } from '../axes.js';
+import { listOf, otherAxes, productOf, rankOf, sizesOf, type Axes } from '../axes.js';
 import { choose, op } from '../definition.js';
 import { keyOf } from '../keras/indexing.js';
 import { isExact } from '../promotion.js';
@@ -133,6 +133,9 @@ export const ARRAYS = {
   where: op('condition x? y?', {}, choice),
   'compat.v1.where': op('condition x? y?', {}, rowChoice),
   reshape: op('x', { shape: undefined }, (x: Tensor, sizes: unknown) => keras('Reshape', x, sizes)),
+  'keras.backend.batch_flatten': op('x', {}, (x: Tensor) =>
+    keras('Reshape', x, [-1, productOf(sizesOf(x, otherAxes(x, [0])))]),
+  ),
   broadcast_to: op('x', { shape: undefined }, (x: Tensor, sizes: unknown) =>
     keras('BroadcastTo', x, sizes),
   ),
