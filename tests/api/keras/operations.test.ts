@@ -77,6 +77,7 @@ describe('tl.keras.ops', () => {
     ]);
     expect(ops.add(x, 255).array()).toEqual([0, 1]);
     expect(ops.add(x, 0.5).array()).toEqual([1.5, 2.5]);
+    expect(ops.where([true, false], ops.cast(x, 'float16'), -1e9).array()).toEqual([1, -Infinity]);
   });
 
   test('has the ops that Keras 3 cannot run from a file', () => {

@@ -46,7 +46,9 @@ export function asTensor(value: Value, dtype?: DType | null): Tensor {
   const { tensorDType, numbers } = summarizeOperand(value);
   // By way of the default dtype, they would lose digits.
   if (!tensorDType && numbers !== 'none' && wanted && /float|complex/.test(wanted)) {
-    return constant(value as PlainValue, { dtype: wanted });
+    // As in Keras, a number that is too large for float16 becomes infinite, and is no error.
+    const exact = wanted === 'float16' ? 'float32' : wanted;
+    return asDType(constant(value as PlainValue, { dtype: exact }), wanted);
   }
   const tensor = convertToTensor(value as Operand);
   return wanted ? asDType(tensor, wanted) : tensor;

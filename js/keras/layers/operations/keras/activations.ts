@@ -37,6 +37,7 @@ import {
 import { indicesTo } from '../../shapes.js';
 import { axesOf, moveAxes, productOf, sizesOf, type Axes } from '../axes.js';
 import { op } from '../definition.js';
+import { asTensor } from '../values.js';
 import { unary } from './functions.js';
 
 /** Lets a function of the last axis work on any, or on several as if they were one. */
@@ -82,7 +83,8 @@ export const ACTIVATIONS = {
   Threshold: op(
     'x',
     { threshold: undefined, defaultValue: undefined },
-    (x: Tensor, threshold: number, value: number) => where(greater(x, threshold), x, value),
+    (x: Tensor, threshold: number, value: number) =>
+      where(greater(x, threshold), x, asTensor(value, x.dtype)),
   ),
   Softmax: alongAxes(softmax),
   LogSoftmax: alongAxes(logSoftmax),

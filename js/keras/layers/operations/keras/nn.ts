@@ -97,7 +97,10 @@ function rmsNorm(given: Tensor, scale: Value | null, axis: Axes, epsilon: number
 function normalize(x: Tensor, axis: Axes, order: number, given: number | null): Tensor {
   const epsilon = given ?? EPSILON;
   if (order !== 2) return div(x, maximum(norm(x, order, axis, true), epsilon));
-  return mul(x, minimum(rsqrt(reduceSum(square(x), { axis, keepDims: true })), 1 / epsilon));
+  return mul(
+    x,
+    minimum(rsqrt(reduceSum(square(x), { axis, keepDims: true })), asTensor(1 / epsilon, x.dtype)),
+  );
 }
 
 function meanAndVariance(x: Tensor, axis: Axes, keepDims: boolean): Tensor[] {
