@@ -3,7 +3,7 @@
 import { invalidArgument } from '../../base/errors.js';
 import { cast } from '../../ops/math-functions.js';
 import { mul } from '../../ops/math-arithmetic.js';
-import { expandDims, squeeze } from '../../ops/shape.js';
+import { expandDims, reshape, shape, squeeze } from '../../ops/shape.js';
 import { toTensor, type Operand } from '../../values/operand.js';
 import { formatShape, type Shape, type Tensor } from '../../values/tensor.js';
 import { maskOf } from '../engine/masks.js';
@@ -47,7 +47,10 @@ const agree = (a: Shape, b: Shape) =>
 /** Like `matchRanks`. Targets that would only broadcast train a wrong model in silence. */
 export function matchShapes(yTrue: Tensor, yPred: Tensor): [Tensor, Tensor] {
   const matched = matchRanks(yTrue, yPred);
-  if (agree(matched[0].shape, matched[1].shape)) return matched;
+  const [y, p] = matched;
+  // A size that varies can be compared only in a run, which this does.
+  if (agree(y.shape, p.shape))
+    return p.shape?.includes(null, 1) ? [reshape(y, shape(p)), p] : matched;
   const couldBeClasses = agree(yTrue.shape, yPred.shape!.slice(0, -1)) || yTrue.shape!.at(-1) === 1;
   throw invalidArgument(
     `The targets must have the predictions' shape, ${formatShape(yPred.shape)}, but have ` +

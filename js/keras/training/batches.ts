@@ -19,10 +19,14 @@ export type BatchSource =
   | (() =>
       Iterable<Batch> | AsyncIterable<Batch> | Promise<Iterable<Batch> | AsyncIterable<Batch>>);
 
-/** An array, typed or not, holds examples and not batches. */
-export const isBatchSource = (value: unknown): value is BatchSource =>
-  typeof value === 'function' ||
-  (isIterable(value) && !Array.isArray(value) && !ArrayBuffer.isView(value));
+/** A typed array holds examples, and so does any other but one of `{ x, y }`. */
+export function isBatchSource(value: unknown): value is BatchSource {
+  if (Array.isArray(value)) return value.length > 0 && value.every(isNamedBatch);
+  return typeof value === 'function' || (isIterable(value) && !ArrayBuffer.isView(value));
+}
+
+const isNamedBatch = (item: unknown) =>
+  isPlainObject(item) && (('x' in item && 'y' in item) || 'xs' in item);
 
 const isIterable = (value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> =>
   typeof value === 'object' &&

@@ -1,17 +1,16 @@
 // `tl.keras.callbacks`
 
-import { describeValue, invalidArgument, OpError, requireFunction } from '../../base/errors.js';
+import { describeValue, invalidArgument, requireFunction } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { requireSettings } from '../../base/settings.js';
 import { dispose, keep } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
-import type { KerasModel } from '../model/keras-model.js';
-import { requireChoice, requireCounts } from '../parts/makers.js';
+import { requireCounts } from '../parts/makers.js';
 import { eagerly } from './examples.js';
 import type { Callback } from './hooks.js';
-import type { Logs } from './tally.js';
+import { Monitor, MONITOR_KEYS, type MonitorOptions } from './monitor.js';
 
-export type { Callback } from './hooks.js';
+export { Callback } from './hooks.js';
 
 /** A function that makes a callback. `new` is optional. */
 export interface CallbackMaker<Args extends unknown[], Made = Callback> {
@@ -24,70 +23,6 @@ const newable = <Args extends unknown[], Made>(make: (...args: Args) => Made) =>
   function (...args: Args) {
     return make(...args);
   } as CallbackMaker<Args, Made>;
-
-/** What a callback watches. */
-export interface MonitorOptions {
-  /** A key of the logs. By default, `'val_loss'`. */
-  monitor?: string;
-  /** Whether less is better, or more. By default, the loss or metric says. */
-  mode?: 'auto' | 'min' | 'max';
-  /** The least change that counts as better. */
-  minDelta?: number;
-  /** Whether it prints what it does. */
-  verbose?: number | boolean;
-}
-
-const MONITOR_KEYS = ['monitor', 'mode', 'minDelta', 'verbose'] as const;
-
-class Monitor {
-  #best: number | undefined;
-  #latest = NaN;
-  #sign = 1;
-
-  constructor(private readonly options: MonitorOptions) {
-    requireChoice('mode', options.mode ?? 'auto', ['auto', 'min', 'max']);
-    requireSettings('a finite number', { minDelta: options.minDelta ?? 0 });
-  }
-
-  reset(): void {
-    this.#best = undefined;
-  }
-
-  /** Whether the epoch is the best so far, or `undefined` if it was not validated. */
-  isBest(logs: Logs, model: KerasModel): boolean | undefined {
-    const { monitor = 'val_loss', mode = 'auto' } = this.options;
-    const own = monitor.replace(/^val_/, '');
-    const value = logs[monitor];
-    if (value === undefined && own in logs && model.trainer.validates) return undefined;
-    if (typeof value !== 'number') {
-      const keys = Object.keys(logs)
-        .filter((key) => typeof logs[key] === 'number')
-        .join(', ');
-      throw new OpError(
-        'NOT_FOUND',
-        `A callback monitors ${describeValue(monitor)}, but the logs have ${keys}`,
-      );
-    }
-    const goal = mode === 'auto' ? model.trainer.goalOf(own) : mode;
-    if (!goal) throw invalidArgument(`To monitor '${monitor}', give a mode of 'min' or 'max'`);
-    this.#sign = goal === 'max' ? 1 : -1;
-    this.#latest = value;
-    if (!this.beats(this.#best)) return false;
-    this.#best = value;
-    return true;
-  }
-
-  /** Whether the latest value is better than `other`. */
-  beats(other: number | undefined): boolean {
-    const { minDelta = 0 } = this.options;
-    if (other === undefined) return !Number.isNaN(this.#latest);
-    return this.#sign * (this.#latest - other) > Math.abs(minDelta);
-  }
-
-  say(text: string): void {
-    if (this.options.verbose) console.log(text);
-  }
-}
 
 /** The options of `earlyStopping`. */
 export interface EarlyStoppingOptions extends MonitorOptions {

@@ -15,7 +15,9 @@ export interface Plan {
  * An object with any of these methods. One that returns a promise is waited for. To end `fit`, set
  * `model.stopTraining`. A batch's logs are those of its epoch so far.
  */
-export interface Callback {
+export class Callback {
+  /** For an instance of a class that extends this one, the model that is calling it. */
+  declare model?: KerasModel;
   onTrainBegin?(plan: Plan, model: KerasModel): unknown;
   onTrainEnd?(logs: Partial<Logs>, model: KerasModel): unknown;
   /** In place of `onTrainEnd`, if `fit` fails or is aborted. */
@@ -35,7 +37,7 @@ export interface Callback {
   onTestBatchEnd?(batch: number, logs: Logs, model: KerasModel): unknown;
 }
 
-export type Hook = keyof Callback;
+export type Hook = Exclude<keyof Callback, 'model'>;
 
 const STAGES = ['Train', 'Epoch', 'Batch', 'TrainBatch', 'Test', 'TestBatch'];
 const HOOKS = [
@@ -70,6 +72,7 @@ export class Hooks {
     private readonly model: KerasModel,
   ) {
     this.#callbacks = [given ?? []].flat().map(check);
+    for (const each of this.#callbacks) if (each instanceof Callback) each.model = model;
   }
 
   has(...hooks: Hook[]): boolean {

@@ -197,7 +197,8 @@ function revive(
       ownsOptimizer: true,
     });
     const hasRate = stored.dialect === 'keras3';
-    const isBySlot = !hasRate && !('jit_compile' in Object(own.config));
+    // Keras 2's newer optimizers have this setting, and only they are ever stored as a name.
+    const isBySlot = !hasRate && isSerialized(given) && !('jit_compile' in Object(own.config));
     const layout = { hasRate, isBySlot, sumsGradients: own.class_name === 'Momentum' };
     const { lossScale } = network.knownWiring ? compiled.stepper.recipe : {};
     if (

@@ -51,11 +51,11 @@ def two_heads(k):
     return model, [CLASSES, VALUES]
 
 
-def saturated(k):
+def saturated(k, optimizer):
     """Its probabilities round to 0 and 1, so only the logits give the loss."""
     steep = k.layers.Dense(1, "sigmoid", kernel_initializer=k.initializers.Constant(30))
     model = k.Sequential([k.Input((3,)), steep])
-    model.compile("sgd", "binary_crossentropy", metrics=["acc", k.metrics.AUC(name="auc")])
+    model.compile(optimizer, "binary_crossentropy", metrics=["acc", k.metrics.AUC(name="auc")])
     return model, CLASSES % 2
 
 
@@ -65,9 +65,10 @@ run(keras, "keras", classifier, "RMSprop", dict(momentum=0.5, centered=True), st
 run(keras, "keras", classifier, "Adagrad", dict(epsilon=0.1))
 run(keras, "keras", classifier, "Nadam")
 run(keras, "keras", two_heads, sample_weight=reals(12, low=0), batch_size=4)
-run(keras, "keras", saturated)
+run(keras, "keras", saturated, "sgd")
 run(keras, "h5", classifier, "Adamax")
 run(tf_keras, "keras", classifier, "Adam")
+run(tf_keras, "keras", saturated, "adam")
 run(tf_keras, "h5", classifier, "RMSprop")
 run(tf_keras, "h5", classifier, "SGD")
 run(tf_keras, "h5", classifier, "legacy.Adam", dict(decay=0.1))
