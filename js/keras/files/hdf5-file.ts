@@ -1,7 +1,5 @@
 // An HDF5 file's bytes and headers. jsfive believes what it reads, so this bounds what it may do.
 
-/// <reference path="./jsfive.d.ts" />
-
 import { File, type DataObjects, type ElementType } from 'jsfive';
 import { OpError } from '../../base/errors.js';
 import { requireModestGrowth } from './size-limit.js';

@@ -8,7 +8,6 @@ import {
   mapKeys,
   type Dialect,
   type Serialized,
-  type StoredConfig,
 } from '../engine/config.js';
 import { InputLayer } from '../engine/input.js';
 import { COMMON_OPTIONS } from '../engine/layer-options.js';

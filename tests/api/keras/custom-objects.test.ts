@@ -98,9 +98,11 @@ test('an op that we lack is listed, and may be supplied', async () => {
     Object.assign(add, { module: 'keras.src.ops.numpy', class_name: 'Plus' });
     add.inbound_nodes[0].args = add.inbound_nodes[0].args[0];
   });
-  await expect(tl.loadModel(files)).rejects.toEqual(refusal('UNIMPLEMENTED', "'Plus' (an op)"));
+  await expect(tl.loadModel(files)).rejects.toEqual(
+    refusal('UNIMPLEMENTED', "'keras.ops.Plus' (an op)"),
+  );
   const Plus = ([a, b]: tl.Tensor[]) => tl.add(a, b);
-  await expectToLoad('tangled (keras3)', files, { customObjects: { Plus } });
+  await expectToLoad('tangled (keras3)', files, { customObjects: { 'keras.ops.Plus': Plus } });
 });
 
 test('customObjects must be an object of functions and layer classes', async () => {

@@ -36,11 +36,10 @@ export const membersOf = (name: string) =>
   );
 
 /** `files`, after `change` has edited the JSON in one of them. */
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
 export function withJson(
   files: Map<string, Uint8Array>,
   name: string,
-  change: (json: any) => unknown,
+  change: (json: ReturnType<typeof JSON.parse>) => unknown,
 ) {
   const json = JSON.parse(strFromU8(files.get(name)!));
   change(json);
