@@ -18,22 +18,31 @@ export interface Plan {
 export class Callback {
   /** For an instance of a class that extends this one, the model that is calling it. */
   declare model?: KerasModel;
+  /** Before the first epoch. */
   onTrainBegin?(plan: Plan, model: KerasModel): unknown;
+  /** After the last epoch, with its logs. */
   onTrainEnd?(logs: Partial<Logs>, model: KerasModel): unknown;
   /** In place of `onTrainEnd`, if `fit` fails or is aborted. */
   onTrainError?(error: unknown, model: KerasModel): unknown;
+  /** Epochs count from 0. */
   onEpochBegin?(epoch: number, logs: Partial<Logs>, model: KerasModel): unknown;
   /** What it adds to `logs` goes into the history. */
   onEpochEnd?(epoch: number, logs: Logs, model: KerasModel): unknown;
+  /** Before each step of training. */
   onBatchBegin?(batch: number, logs: Partial<Logs>, model: KerasModel): unknown;
+  /** After each step of training. */
   onBatchEnd?(batch: number, logs: Logs, model: KerasModel): unknown;
   /** The same as `onBatchBegin`. */
   onTrainBatchBegin?(batch: number, logs: Partial<Logs>, model: KerasModel): unknown;
   /** The same as `onBatchEnd`. */
   onTrainBatchEnd?(batch: number, logs: Logs, model: KerasModel): unknown;
+  /** Before a validation, or `evaluate`. */
   onTestBegin?(logs: Partial<Logs>, model: KerasModel): unknown;
+  /** After a validation, or `evaluate`. */
   onTestEnd?(logs: Logs, model: KerasModel): unknown;
+  /** Before each batch of those. */
   onTestBatchBegin?(batch: number, logs: Partial<Logs>, model: KerasModel): unknown;
+  /** After each batch of those. */
   onTestBatchEnd?(batch: number, logs: Logs, model: KerasModel): unknown;
 }
 
