@@ -83,7 +83,10 @@ async function withWasm<T>(
 
 let locateFile: ((fileName: string) => string | URL) | undefined;
 
-/** Compiles a `.wasm` file that only some programs need. A `wasmUrl` function locates it too. */
+/**
+ * Compiles a `.wasm` file that only some programs need. A `wasmUrl` function locates it too.
+ * @internal
+ */
 export function compileExtra(fileName: string, usual: () => string): Promise<WebAssembly.Module> {
   const locate = () => locateFile?.(fileName) ?? usual();
   return withWasm(fileName, locate, async (module) => module);

@@ -1,4 +1,4 @@
-// Bundles js/ into dist/. Node gets one CommonJS bundle behind thin wrappers, so that `import`,
+// Bundles js/ into dist/. Node gets CommonJS behind thin wrappers, so that `import`,
 // `require` and every entry point share one copy of the state; browsers get ES modules.
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,9 +10,12 @@ import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
 import { splitH5wasm } from './h5wasm.mjs';
+import { offer, takingFrom, withoutOtherHalf } from './node-halves.mjs';
 import { markDeclarationsPure } from './pure-declarations.mjs';
 
 const NODE_BUNDLE = 'node-bundle.cjs';
+const NODE_KERAS = 'node-keras.cjs';
+const KERAS_ENTRY = 'keras/index.js';
 
 // esbuild calls a class that refers to itself `_Graph`. Its `keepNames` would undo that, but also
 // names every closure as it is made, which costs more than a small op.
@@ -109,33 +112,59 @@ function bundleLibrariesForNode(h5wasm) {
   });
 }
 
-// The bundle exports a function for each entry, which evaluates that entry on the first call.
-function bundleForNode() {
-  const loaders = [...modules, ...programs].map(
-    ({ name, source }) => `exports.${name} = () => require('./${source}');`,
-  );
-  const contents = [`require('./platform/node-globals.ts');`, ...loaders].join('\n');
-  return bundleFor('node', {
-    stdin: { contents, resolveDir: join(root, 'js') },
-    outfile: join(distDir, NODE_BUNDLE),
+/** Returns the modules that it takes from the other half. */
+async function bundleHalf(file, otherFile, lines) {
+  const wanted = new Set();
+  await bundleFor('node', {
+    stdin: { contents: lines.join('\n'), resolveDir: join(root, 'js') },
+    outfile: join(distDir, file),
     format: 'cjs',
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    plugins: [librariesApart],
+    plugins: [librariesApart, withoutKeras, withoutOtherHalf(wanted)],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {
       js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,
     },
+    finish: takingFrom(otherFile),
   });
+  return wanted;
 }
+
+// The bundle exports a function for each entry, which evaluates that entry on the first call.
+async function bundleForNode() {
+  const entries = [
+    `require('./platform/node-globals.ts');`,
+    ...[...modules, ...programs].map(
+      ({ name, source }) => `exports.${name} = () => require('./${source}');`,
+    ),
+  ];
+  // The first time only shows which of Keras's modules it needs.
+  const ofKeras = await bundleHalf(NODE_BUNDLE, NODE_KERAS, entries);
+  const ofCore = await bundleHalf(NODE_KERAS, NODE_BUNDLE, [offer(ofKeras.add(KERAS_ENTRY))]);
+  await bundleHalf(NODE_BUNDLE, NODE_KERAS, [...entries, offer(ofCore)]);
+}
+
+/** A statement that gives the entry a `keras`, whose members load their code when first read. */
+const addLazyKeras = (names) => `const keras = (module.exports.keras = {});
+for (const name of ${JSON.stringify(names)}) {
+  let value;
+  const get = () => (value ??= require('./${NODE_KERAS}').modules['${KERAS_ENTRY}']()[name]);
+  Object.defineProperty(keras, name, { get, enumerable: true, configurable: true });
+}
+`;
 
 function writeNodeWrappers(exportsOf) {
   const load = (name) => `require('./${NODE_BUNDLE}').${name}()`;
   for (const { name } of modules) {
+    const extra = name === 'index' ? addLazyKeras(exportsOf('keras')) : '';
     // Copied so that callers read plain properties, not the bundler's getters. Node would take a
     // spread for a re-export, and scan the whole bundle for names on `import`.
-    writeText(join(distDir, `${name}.cjs`), `module.exports = Object.assign({}, ${load(name)});\n`);
+    writeText(
+      join(distDir, `${name}.cjs`),
+      `module.exports = Object.assign({}, ${load(name)});\n${extra}`,
+    );
     const names = exportsOf(name);
     writeText(
       join(distDir, `${name}.mjs`),

@@ -60,18 +60,20 @@ describe.each(NODES)('%s', (node) => {
   });
 });
 
-test("Node reads the libraries for Keras's files only when they are needed", async () => {
+test("Node reads Keras's code, and the libraries for its files, only when they are needed", async () => {
   const script = `const tl = require('tensorloom');
     const show = () => console.log(String(Object.keys(require.cache)).match(/(?<=node-)[\\w-]+(?=\\.cjs)/g).sort().join());
     tl.loadModel('frozen.pb')
+      .then(show)
       .then(() => show(tl.keras.layers.dense(1)))
       .then(() => tl.loadModel('strokes.keras'))
       .then((model) => (show(), model.save({ format: 'keras' })))
       .then(show);`;
   expect((await runInConsumer(process.execPath, '-e', script)).trim().split('\n')).toEqual([
     'bundle',
-    'bundle,hdf5-reader,zip',
-    'bundle,hdf5-reader,hdf5-writer,zip',
+    'bundle,keras',
+    'bundle,hdf5-reader,keras,zip',
+    'bundle,hdf5-reader,hdf5-writer,keras,zip',
   ]);
 });
 

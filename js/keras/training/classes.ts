@@ -17,7 +17,10 @@ export type ClassWeight = Readonly<Record<number, number>> | ReadonlyMap<number,
 
 const MAX_CLASSES = 2 ** 24;
 
-/** A kernel would find a bad label only in mid-epoch, and would take 1.5 for 1. */
+/**
+ * A kernel would find a bad label only in mid-epoch, and would take 1.5 for 1.
+ * @internal
+ */
 export function checkLabels(y: Tensor, output: KerasTensor, { classes }: Loss, what: string): void {
   const numClasses = classes && output.shape?.at(classes.axis ?? -1);
   // Targets with a column for each class get a better message from the loss.

@@ -110,6 +110,7 @@ export function initialStatesOf(cell: RNNCell, stepShape: Size[]): Tensor[] {
   return shapes.map((shape) => fill(shape, 0, { dtype: cell.computeDType }));
 }
 
+/** @internal */
 export function stepperOf(cell: RNNCell, options: StepOptions): Stepper {
   // A class that extends one of ours with a `call` of its own must have that called.
   if (cell instanceof Cell && cell.call === Cell.prototype.call) {
