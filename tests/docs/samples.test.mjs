@@ -32,6 +32,7 @@ function makeFolder() {
   for (const [name, fixture] of Object.entries(FILES)) {
     fs.cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
   }
+  fs.cpSync(join(root, 'examples/strokes.keras'), join(folder, 'base.keras'));
   fs.mkdirSync(join(folder, 'web_model'));
   for (const [name, bytes] of graphModelFiles())
     fs.writeFileSync(join(folder, 'web_model', name), bytes);
