@@ -33,9 +33,11 @@ export function classNameOf(optimizer: Optimizer): string {
   throw invalidArgument(`Keras has no optimizer like '${optimizer.name}'`);
 }
 
-function storeSchedule(schedule: Schedule & { recipe?: ScheduleRecipe }): Serialized {
-  if (!schedule.recipe) throw invalidArgument('The learning rate is a JavaScript function');
-  const [className, settings] = schedule.recipe;
+/** None for a fixed rate, or for a function that Keras does not have. */
+export const scheduleOf = ({ options }: Optimizer): ScheduleRecipe | undefined =>
+  Object(options.learningRate).recipe;
+
+function storeSchedule([className, settings]: ScheduleRecipe): Serialized {
   const floats = Object.entries(settings).map(([key, value]) => {
     if (/Steps$|^boundaries$/.test(key)) return [key, value];
     return [key, Array.isArray(value) ? value.map(asFloat) : asFloat(value)];
@@ -44,7 +46,8 @@ function storeSchedule(schedule: Schedule & { recipe?: ScheduleRecipe }): Serial
 }
 
 export function storeOptimizer(optimizer: Optimizer): Serialized {
-  const { lazy: _, learningRate, weightDecay, ...settings } = optimizer.options;
+  const { lazy: _, weightDecay, ...settings } = optimizer.options;
+  const schedule = scheduleOf(optimizer);
   const className = classNameOf(optimizer);
   // Keras's AdamW needs a decay, and the others skip the work only for none.
   const all = { ...settings, weightDecay: weightDecay || (className === 'AdamW' ? 0 : null) };
@@ -55,10 +58,7 @@ export function storeOptimizer(optimizer: Optimizer): Serialized {
   return storedAs('optimizers', className, {
     ...Object.fromEntries(entries),
     name: optimizer.name,
-    learningRate:
-      typeof learningRate === 'function'
-        ? storeSchedule(learningRate)
-        : asFloat(optimizer.learningRate),
+    learningRate: schedule ? storeSchedule(schedule) : asFloat(optimizer.learningRate),
   });
 }
 

@@ -1,14 +1,14 @@
 // The order in which files keep an optimizer's variables.
 
 import { add, mul, sub } from '../../ops/math-arithmetic.js';
-import { zeros } from '../../ops/creation.js';
+import { tensor, zeros } from '../../ops/creation.js';
 import { Nadam } from '../../optimizers/formula-optimizers.js';
 import type { Optimizer } from '../../optimizers/optimizer.js';
 import type { Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
 import type { StoredArray } from '../engine/config.js';
 import type { LossScale } from './loss-scale.js';
-import { classNameOf } from './stored-optimizer.js';
+import { classNameOf, scheduleOf } from './stored-optimizer.js';
 
 /** A slot of one weight. */
 type Place = [weight: Variable, slot: string];
@@ -46,9 +46,9 @@ export function readSlots(optimizer: Optimizer, weights: readonly Variable[]): T
     const value = slotAt(optimizer, place)?.read() ?? first();
     return offset ? sub(value, offset) : value;
   };
-  const numCounters = typeof optimizer.options.learningRate === 'function' ? 1 : 2;
   return [
-    ...optimizer.variables.slice(0, numCounters).map((each) => each.read()),
+    optimizer.iterations.read(),
+    ...(scheduleOf(optimizer) ? [] : [tensor(optimizer.learningRate, { dtype: 'float32' })]),
     ...placesIn(groupsOf(optimizer), weights).map(read),
     ...(optimizer instanceof Nadam ? [optimizer.product.read()] : []),
   ];

@@ -35,9 +35,9 @@ export interface TrainingState {
 
 const warn = (message: string) => console.warn(`Tensorloom: ${message}`);
 
+/** One in JavaScript is only named. Keras opens that, and asks for it once the model is trained. */
 function storeLoss(loss: Loss | undefined): unknown {
-  if (!loss || loss.serialize) return loss?.serialize!() ?? null;
-  throw invalidArgument(`The loss '${loss.name}' is a JavaScript function`);
+  return loss ? (loss.serialize?.() ?? `Custom>${loss.name}`) : null;
 }
 
 function storeMetric({ name, serialize }: Metric): unknown[] {

@@ -54,14 +54,28 @@ test('customObjects supplies a loss', async () => {
   expect((await model.evaluate([1, 2], [0, 0])).loss).toBe(36);
 });
 
-test('a loss in JavaScript is not saved, with a warning', async () => {
-  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
-  using model = doubling({ loss: (y, p) => tl.sub(p, y) });
+test("a loss in JavaScript is saved by name, and the optimizer's state with it", async () => {
+  const mse = (y: tl.Tensor, p: tl.Tensor) => tl.pow(tl.sub(p, y), 4);
+  using model = doubling({ optimizer: 'adam', loss: mse });
+  await model.trainOnBatch([1], [0]);
+  const bytes = await model.save({ format: 'keras' });
+  using bare = await load(bytes);
+  await expect(bare.fit([1], [1])).rejects.toThrow('Custom>mse');
+  using loaded = await load(bytes, { customObjects: { mse } });
+  for (const each of [model, loaded]) await each.trainOnBatch([2], [0]);
+  expect(loaded.weights[0].array()).toEqual(model.weights[0].array());
+});
+
+test('a schedule in JavaScript is saved as its current rate', async () => {
+  using optimizer = new tl.optimizers.Adam({
+    learningRate: (step) => tl.div(0.5, tl.add(step, 1)),
+  });
+  using model = doubling({ optimizer, loss: 'mse' });
+  await model.trainOnBatch([1], [0]);
   using loaded = await load(await model.save({ format: 'keras' }));
-  expect(warn).toHaveBeenCalledWith(expect.stringContaining('without its optimizer'));
-  await expect(loaded.fit([1], [1])).rejects.toEqual(
-    refusal('FAILED_PRECONDITION', 'not been compiled'),
-  );
+  expect(loaded.optimizer!.learningRate).toBe(0.25);
+  for (const each of [model, loaded]) await each.trainOnBatch([2], [0]);
+  expect(loaded.weights[0].array()).toEqual(model.weights[0].array());
 });
 
 test("a loaded model makes no optimizer's state until it is trained", async () => {
