@@ -32,6 +32,7 @@ export class KerasTensor {
     return this.source.layer.name;
   }
 
+  /** Its name, shape and dtype. */
   toString(): string {
     const shape = formatShape(this.shape as Dims);
     return `<KerasTensor '${this.name}' shape=${shape} dtype=${this.dtype}>`;

@@ -51,12 +51,13 @@ export abstract class Weighted {
     selfReporting.add(this);
   }
 
-  /** Setting it freezes or thaws all the weights, those of the layers inside too. */
+  /** Whether `fit` changes its weights. */
   get trainable(): boolean {
     currentAssumptions()?.expect(this.#readTrainable, this.#trainable);
     return this.#trainable;
   }
 
+  /** Freezes or thaws all the weights, those of the layers inside too. */
   set trainable(trainable: boolean) {
     this.#trainable = trainable;
     for (const { variable, isLearned } of this.#weights)

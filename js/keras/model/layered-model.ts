@@ -54,6 +54,7 @@ export abstract class LayeredModel extends Model {
     modelsByNetwork.set(network, this);
   }
 
+  /** Unique among the layers of a model that holds it. */
   get name(): string {
     return this.network.name;
   }
@@ -110,11 +111,12 @@ export abstract class LayeredModel extends Model {
     return flatOutputs.length === 1 ? flatOutputs[0] : (outputs as KerasTensor);
   }
 
-  /** Setting it freezes or thaws every layer. */
+  /** Whether `fit` changes its weights. */
   get trainable(): boolean {
     return this.network.trainable;
   }
 
+  /** Freezes or thaws all the weights, those of the layers inside too. */
   set trainable(trainable: boolean) {
     this.network.trainable = trainable;
   }

@@ -21,6 +21,7 @@ import { knownSize, requireRank } from '../checks.js';
 import { without } from '../stored-settings.js';
 import { allOf, asMask, distances } from './masks.js';
 
+/** The settings of `AdditiveAttention`. */
 export interface AdditiveAttentionConfig {
   /** Whether a weight scales the scores. */
   useScale: boolean;
@@ -47,6 +48,7 @@ abstract class ScoredAttention<Config extends AdditiveAttentionConfig> extends L
   override supportsMasking = true;
   scale: Variable | undefined;
 
+  /** Makes the weights for inputs of that shape. */
   override build(shapes: Dims[]): void {
     checkInputs(shapes);
     requireSettings('in [0, 1)', { dropout: this.config.dropout });
@@ -113,6 +115,7 @@ abstract class ScoredAttention<Config extends AdditiveAttentionConfig> extends L
   }
 }
 
+/** The settings of `Attention`. */
 export interface AttentionConfig extends AdditiveAttentionConfig {
   /** A query's score for a key is their dot product, or the sum of `tanh(query + key)`. */
   scoreMode: 'dot' | 'concat';
@@ -127,6 +130,7 @@ export class Attention extends ScoredAttention<AttentionConfig> {
   static override readonly defaults = { useScale: false, scoreMode: 'dot', ...SETTINGS };
   concatScoreWeight: Variable | undefined;
 
+  /** Makes the weights for inputs of that shape. */
   override build(shapes: Dims[]): void {
     super.build(shapes);
     const { useScale, scoreMode } = this.config;
@@ -151,6 +155,7 @@ export class AdditiveAttention extends ScoredAttention<AdditiveAttentionConfig> 
   static override readonly className = 'AdditiveAttention';
   static override readonly defaults = { useScale: true, ...SETTINGS };
 
+  /** Makes the weights for inputs of that shape. */
   override build(shapes: Dims[]): void {
     super.build(shapes);
     if (this.config.useScale) this.scale = this.addWeight('scale', [knownSize(shapes[0], -1)]);

@@ -10,6 +10,7 @@ import {
   type Heads,
 } from './headed-attention.js';
 
+/** The settings of `GroupQueryAttention`. */
 export interface GroupQueryAttentionConfig extends HeadedSettings {
   headDim: number;
   numQueryHeads: number;

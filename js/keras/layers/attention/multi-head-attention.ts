@@ -14,6 +14,7 @@ import {
 } from './headed-attention.js';
 import { withMaskedCopies } from './masked-copy.js';
 
+/** The settings of `MultiHeadAttention`. */
 export interface MultiHeadAttentionConfig extends HeadedSettings {
   numHeads: number;
   /** The size of each head's queries and keys. */
@@ -42,6 +43,7 @@ export class MultiHeadAttention extends HeadedAttention<MultiHeadAttentionConfig
   };
   readonly #isFromFile = currentScope().isLoading;
 
+  /** Computes the outputs. */
   override call(query: Tensor, call: Call): Nested<Tensor> {
     const outputs = super.call(query, call);
     if (this.dropsMasks) instancesIn(Tensor, [query, call.value, call.key]).forEach(dropMask);

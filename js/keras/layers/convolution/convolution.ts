@@ -48,6 +48,7 @@ export abstract class Convolution<Config extends WindowConfig> extends Spatial<C
   readonly #activation = getActivation(this.config.activation, this);
   #numChannels = 0;
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     requireRank(shape, this.rank + 2, Infinity);
     this.#numChannels = knownSize(shape, this.#channelAxis);

@@ -71,6 +71,7 @@ abstract class LocallyConnected extends Spatial<LocallyConnectedConfig> {
   // For each place of the output, the elements of a flattened example that it sees, in order.
   #seen: number[][] = [];
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     super.build(shape);
     const { filters, implementation, useBias } = this.config;

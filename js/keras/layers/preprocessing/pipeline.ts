@@ -5,6 +5,7 @@ import { factory } from '../../engine/factory.js';
 import { Layer, type LayerOptions } from '../../engine/layer.js';
 import type { Nested } from '../../engine/nested.js';
 
+/** The settings of `Pipeline`. */
 export interface PipelineConfig {
   layers: readonly Layer[];
 }

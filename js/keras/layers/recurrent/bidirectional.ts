@@ -24,6 +24,7 @@ const MERGES = {
   mul: (a: Tensor, b: Tensor) => mul(a, b),
 };
 
+/** The settings of `Bidirectional`. */
 export interface BidirectionalConfig {
   /** A recurrent layer. It is copied for each direction, unless there is a `backwardLayer`. */
   layer: Recurrent;

@@ -57,6 +57,7 @@ class ConvLSTMCell extends MemoryCell<ConvLSTMCellConfig> {
     return this.numGates;
   }
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     const { config, channelAxis } = this;
     const space = this.#spaceOf(shape);
@@ -144,6 +145,7 @@ abstract class ConvLSTM extends Recurrent<ConvLSTMConfig> {
   static override readonly upgrade = ConvLSTMCell.upgrade;
   readonly cell: RNNCell = this.addCell(ConvLSTMCell, 'conv_lstm_cell');
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     super.build(shape);
     if (shape.slice(2).includes(null)) this.departure = 'takes inputs of any size';

@@ -56,6 +56,7 @@ abstract class CudnnLayer<Config extends LSTMConfig | GRUConfig> extends Recurre
     return cell;
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     throw notInKeras3(this, "has its weights in cuDNN's layout");
   }

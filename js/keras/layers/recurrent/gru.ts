@@ -8,6 +8,7 @@ import { CELL_SETTINGS, GatedCell, type CellSettings } from './gated-cell.js';
 import { Recurrent } from './recurrent.js';
 import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
+/** The settings of `GRUCell`. */
 export interface GRUCellConfig extends CellSettings {
   units: number;
   /** That of the gates. */
@@ -62,6 +63,7 @@ export class GRUCell extends GatedCell<GRUCellConfig> {
   }
 }
 
+/** The settings of `GRU`. */
 export interface GRUConfig extends GRUCellConfig, RecurrentSettings {}
 
 /** A gated recurrent unit. */

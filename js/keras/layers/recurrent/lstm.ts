@@ -53,6 +53,7 @@ export abstract class MemoryCell<Config extends MemorySettings> extends GatedCel
   }
 }
 
+/** The settings of `LSTMCell`. */
 export interface LSTMCellConfig extends MemorySettings {
   units: number;
 }
@@ -75,6 +76,7 @@ export class LSTMCell extends MemoryCell<LSTMCellConfig> {
   }
 }
 
+/** The settings of `LSTM`. */
 export interface LSTMConfig extends LSTMCellConfig, RecurrentSettings {}
 
 /** Long short-term memory. Its states are the output and the memory. */

@@ -8,6 +8,7 @@ import { Recurrent } from './recurrent.js';
 import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 import { StackedRNNCells } from './stacked-cells.js';
 
+/** The settings of `RNN`. */
 export interface RNNConfig extends RecurrentSettings {
   /** Several are stacked. */
   cell: RNNCell | readonly RNNCell[];
@@ -44,6 +45,7 @@ export class RNN extends Recurrent<RNNConfig> {
   /** @internal */
   protected override readonly inputRank = firstOf(this.cell) instanceof GatedCell ? 3 : undefined;
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     const { cell, config, calls } = this;
     const showsStates = config.returnState || calls.some(({ options }) => options.initialState);

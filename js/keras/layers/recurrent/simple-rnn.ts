@@ -5,6 +5,7 @@ import { CELL_SETTINGS, GatedCell, type CellSettings } from './gated-cell.js';
 import { Recurrent } from './recurrent.js';
 import { RECURRENT_SETTINGS, type RecurrentSettings } from './settings.js';
 
+/** The settings of `SimpleRNNCell`. */
 export interface SimpleRNNCellConfig extends CellSettings {
   units: number;
 }
@@ -29,6 +30,7 @@ export class SimpleRNNCell extends GatedCell<SimpleRNNCellConfig> {
   }
 }
 
+/** The settings of `SimpleRNN`. */
 export interface SimpleRNNConfig extends SimpleRNNCellConfig, RecurrentSettings {}
 
 /** At each step, `h = activation(x · kernel + h · recurrentKernel + bias)`. */

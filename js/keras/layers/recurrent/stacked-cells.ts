@@ -14,6 +14,7 @@ import {
   type StepOptions,
 } from './cell.js';
 
+/** The settings of `StackedRNNCells`. */
 export interface StackedRNNCellsConfig {
   cells: readonly RNNCell[];
 }

@@ -11,6 +11,7 @@ import { instancesIn, mapInstances, type Dims, type Nested } from '../../engine/
 import { requireRank } from '../checks.js';
 import { reshapeTo, sizesOf } from '../shapes.js';
 
+/** The settings of `TimeDistributed`. */
 export interface TimeDistributedConfig {
   /** A layer, or a model. */
   layer: Layer | { readonly layers: readonly unknown[] };

@@ -28,6 +28,7 @@ export interface SpatialDropoutConfig extends NoiseConfig, Partial<SpatialConfig
 }
 
 abstract class Dropping<Config extends SpatialDropoutConfig> extends NoiseLayer<Config> {
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     requireSettings('in [0, 1]', { rate: this.config.rate });
     super.build(shape);
@@ -97,6 +98,7 @@ abstract class SpatialDropout extends Dropping<SpatialDropoutConfig> {
     return without(settings, 'noiseShape');
   }
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     requireRank(shape, this.#space.length + 2);
     super.build(shape);

@@ -15,6 +15,7 @@ export class GaussianNoise extends NoiseLayer<NoiseConfig & { stddev: number }> 
   static override readonly className = 'GaussianNoise';
   static override readonly defaults = { stddev: undefined, seed: null };
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     requireSettings('at least 0', { stddev: this.config.stddev });
     super.build(shape);
@@ -44,6 +45,7 @@ export class GaussianDropout extends NoiseLayer<NoiseConfig & { rate: number }> 
   static override readonly className = 'GaussianDropout';
   static override readonly defaults = { rate: undefined, seed: null };
 
+  /** Makes the weights for inputs of that shape. */
   override build(shape: Dims): void {
     requireSettings('in [0, 1]', { rate: this.config.rate });
     super.build(shape);

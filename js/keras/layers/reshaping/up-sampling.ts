@@ -13,6 +13,7 @@ abstract class UpSampling<Config extends { size: Sizes }> extends Spatial<Config
   /** @internal */
   protected readonly factors = sizesFor('size', this.config.size, this.rank);
 
+  /** Computes the outputs. */
   call(x: Tensor, _call: Call): Tensor {
     return this.spatialAxes.reduce((y, axis, i) => repeat(y, axis, this.factors[i]), x);
   }
@@ -48,6 +49,7 @@ export class UpSampling2D extends UpSampling<UpSampling2DConfig> {
   static override readonly defaults = { size: 2, ...CHANNELS_LAST, interpolation: 'nearest' };
   readonly #interpolation = choiceOf('interpolation', this.config.interpolation, INTERPOLATIONS);
 
+  /** Computes the outputs. */
   override call(x: Tensor, call: Call): Tensor {
     if (this.#interpolation === 'nearest' && !isFloat(x.dtype)) return super.call(x, call);
     const options = { halfPixelCenters: this.dialect !== 'tfjs', needsGradient: call.training };

@@ -3,6 +3,7 @@
 import { invalidArgument } from '../../../../base/errors.js';
 import { requireChoice } from '../settings.js';
 
+/** The settings of the layers that cut a sound into windows. */
 export interface WindowConfig {
   /** A file may name any of SciPy's, since it holds the kernels. */
   window: 'hann' | 'hamming' | 'blackman' | 'bartlett' | 'boxcar' | readonly number[] | null;

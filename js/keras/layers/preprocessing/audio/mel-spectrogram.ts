@@ -13,6 +13,7 @@ import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { requireChoice } from '../settings.js';
 import { asDType, dimsOf, withDims } from '../tensors.js';
 
+/** The settings of `MelSpectrogram`. */
 export interface MelSpectrogramConfig {
   fftLength: number;
   sequenceStride: number;

@@ -17,6 +17,7 @@ import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { fourierKernel, type WindowConfig } from './fourier-kernel.js';
 
+/** The settings of `STFTSpectrogram`. */
 export interface STFTSpectrogramConfig extends WindowConfig {
   /** `'stft'` gives the real parts and then the imaginary ones. */
   mode: 'log' | 'magnitude' | 'psd' | 'real' | 'imag' | 'angle' | 'stft';

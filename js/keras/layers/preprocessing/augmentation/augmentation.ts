@@ -12,6 +12,7 @@ import { asDType, sizeOf, withDims } from '../tensors.js';
 /** The bounds of a random amount, or a number that stands for them. */
 export type Factor = number | Bounds;
 
+/** The settings that all augmentation layers have. */
 export interface AugmentationConfig extends ImageConfig {
   seed: number | null;
 }

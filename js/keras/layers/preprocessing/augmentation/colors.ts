@@ -119,6 +119,7 @@ export class RandomColorDegeneration extends Augmentation<ColorConfig> {
   }
 }
 
+/** The settings of `RandomGrayscale`. */
 export interface RandomGrayscaleConfig extends AugmentationConfig {
   /** The chance that an image is changed. */
   factor: number;

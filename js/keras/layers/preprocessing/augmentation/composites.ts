@@ -39,6 +39,7 @@ function partOptions({ name, config: { seed } }: Augmentation<AugmentationConfig
 const applyPart = (images: Tensor, part: ImageLayer<ImageConfig>) =>
   asDType(part.transform(images, true), images.dtype);
 
+/** The settings of `RandomColorJitter`. */
 export interface RandomColorJitterConfig extends AugmentationConfig, ValueRangeConfig {
   brightnessFactor: Factor | null;
   contrastFactor: Factor | null;

@@ -37,6 +37,7 @@ import {
   type Factor,
 } from './augmentation.js';
 
+/** The settings of `RandomFlip`. */
 export interface RandomFlipConfig extends AugmentationConfig {
   mode: 'horizontal' | 'vertical' | 'horizontal_and_vertical';
 }
@@ -62,6 +63,7 @@ export class RandomFlip extends Augmentation<RandomFlipConfig> {
   }
 }
 
+/** The settings of `RandomCrop`. */
 export interface RandomCropConfig extends AugmentationConfig, ImageSize {}
 
 /**
@@ -86,6 +88,7 @@ export class RandomCrop extends Augmentation<RandomCropConfig> {
     );
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     if (this.dialect !== 'keras3') throw notInKeras3(this, 'resizes at inference, as in Keras 2');
     return super.getConfig();
@@ -98,6 +101,7 @@ export class RandomCrop extends Augmentation<RandomCropConfig> {
   }
 }
 
+/** The settings of `RandomHeight` and `RandomWidth`. */
 export interface StretchConfig extends AugmentationConfig {
   /** As a share of the size. */
   factor: Factor;
@@ -125,6 +129,7 @@ export abstract class Stretch extends Augmentation<StretchConfig> {
     return likeBatch(resizeImages(images, stack(size), this.config.interpolation), images, dims);
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     throw notInKeras3(this, 'resizes a batch at random');
   }

@@ -41,6 +41,7 @@ export class RandomPosterization extends Augmentation<ColorConfig> {
   }
 }
 
+/** The settings of `Solarization`. */
 export interface SolarizationConfig extends AugmentationConfig, ValueRangeConfig {
   /** What is added first, as a share of the range. */
   additionFactor: Factor;
@@ -71,6 +72,7 @@ export class Solarization extends Augmentation<SolarizationConfig> {
   }
 }
 
+/** The settings of `Equalization`. */
 export interface EqualizationConfig extends ImageConfig, ValueRangeConfig {
   bins: number;
 }

@@ -12,12 +12,14 @@ import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { AUGMENTATION_DEFAULTS, type AugmentationConfig } from './augmentation.js';
 
+/** How a warp reads between pixels and beyond the edges. */
 export interface SamplingConfig extends AugmentationConfig {
   interpolation: 'bilinear' | 'nearest';
   /** What lies beyond the edges, for the `fillMode` `'constant'`. */
   fillValue: number;
 }
 
+/** The settings that all warps have. */
 export interface WarpConfig extends SamplingConfig {
   /** How points beyond the edges are filled. */
   fillMode: 'reflect' | 'wrap' | 'constant' | 'nearest';

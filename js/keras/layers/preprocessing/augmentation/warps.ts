@@ -24,6 +24,7 @@ import {
   type WarpConfig,
 } from './projection.js';
 
+/** The settings of `RandomRotation`. */
 export interface RandomRotationConfig extends WarpConfig {
   /** In whole turns, anticlockwise. */
   factor: Factor;
@@ -42,12 +43,14 @@ export class RandomRotation extends Augmentation<RandomRotationConfig> {
     return projectAboutCenter(images, [cosine, negative(sine), sine, cosine], this.config);
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     // Keras 3 takes more than a turn only as a pair.
     return { ...super.getConfig(), factor: [...this.#turns] };
   }
 }
 
+/** The settings of `RandomZoom`. */
 export interface RandomZoomConfig extends WarpConfig {
   /** Positive amounts zoom out. */
   heightFactor: Factor;
@@ -77,6 +80,7 @@ export class RandomZoom extends Augmentation<RandomZoomConfig> {
   }
 }
 
+/** The settings of `RandomTranslation`. */
 export interface RandomTranslationConfig extends WarpConfig {
   /** As a share of the height, downwards. */
   heightFactor: Factor;
@@ -106,6 +110,7 @@ export class RandomTranslation extends Augmentation<RandomTranslationConfig> {
   }
 }
 
+/** The settings of `RandomShear`. */
 export interface RandomShearConfig extends WarpConfig {
   xFactor: Factor;
   yFactor: Factor;
@@ -138,6 +143,7 @@ export class RandomShear extends Augmentation<RandomShearConfig> {
   }
 }
 
+/** The settings of `RandomPerspective`. */
 export interface RandomPerspectiveConfig extends SamplingConfig {
   /** The chance that an image is changed. */
   factor: Factor;

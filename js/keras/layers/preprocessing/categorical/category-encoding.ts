@@ -10,6 +10,7 @@ import { requireCounts } from '../../checks.js';
 import { asDType, provided } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 
+/** The settings of `CategoryEncoding`. */
 export interface CategoryEncodingConfig extends EncodingConfig {
   numTokens: number;
 }

@@ -21,6 +21,7 @@ import { asDType, dimsOf } from '../tensors.js';
  */
 export type OutputMode = 'int' | 'one_hot' | 'multi_hot' | 'count' | 'tf_idf';
 
+/** How categories become a result. */
 export interface EncodingConfig {
   outputMode: OutputMode;
   /** The outputs are dense either way, with the same elements. */

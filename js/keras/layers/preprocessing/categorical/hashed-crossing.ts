@@ -7,6 +7,7 @@ import { requireCounts } from '../../checks.js';
 import { asDType, dimsOf, withDims } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 
+/** The settings of `HashedCrossing`. */
 export interface HashedCrossingConfig extends EncodingConfig {
   numBins: number;
 }

@@ -6,6 +6,7 @@ import { requireCounts } from '../../checks.js';
 import { encode, EncodingLayer, type EncodingConfig } from './encoding-layer.js';
 import { hashToBuckets, type Salt } from './hash.js';
 
+/** The settings of `Hashing`. */
 export interface HashingConfig extends EncodingConfig {
   numBins: number;
   /** The input that has bin 0 to itself. */

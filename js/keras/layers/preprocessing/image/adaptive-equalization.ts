@@ -16,6 +16,7 @@ import { asDType, dimsOf, sizeOf } from '../tensors.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
 import { asBytes, blend, BYTE_RANGE, clipTo, rangeOf, type ValueRangeConfig } from './pixels.js';
 
+/** The settings of `ContrastLimitedAdaptiveHistogramEqualization`. */
 export interface AdaptiveEqualizationConfig extends ImageConfig, ValueRangeConfig {
   /** The most that a level may count, as a multiple of the mean. 0 sets no limit. */
   clipLimit: number;

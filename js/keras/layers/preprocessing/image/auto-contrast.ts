@@ -6,6 +6,7 @@ import { factory } from '../../../engine/factory.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
 import { BYTE_RANGE, clipTo, rangeOf, type ValueRangeConfig } from './pixels.js';
 
+/** The settings of `AutoContrast`. */
 export interface AutoContrastConfig extends ImageConfig, ValueRangeConfig {}
 
 /** Stretches each channel of each image over the whole of `valueRange`, at inference too. */

@@ -12,6 +12,7 @@ import { dimsOf, sizeOf } from '../tensors.js';
 import { cropOrEnlarge, likeBatch, targetOf, type ImageSize } from './geometry.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
 
+/** The settings of `CenterCrop`. */
 export interface CenterCropConfig extends ImageConfig, ImageSize {}
 
 /** TensorFlow.js samples the nearest pixels of a box, and stretches an image that is too small. */
@@ -39,6 +40,7 @@ export class CenterCrop extends ImageLayer<CenterCropConfig> {
     return cropOrEnlarge(images, target, (slack) => floorDiv(slack, 2));
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     if (this.dialect === 'tfjs')
       throw notInKeras3(this, 'keeps the pixels that TensorFlow.js does');

@@ -14,6 +14,7 @@ import { requireCounts } from '../../checks.js';
 import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
+/** A size in pixels. */
 export interface ImageSize {
   height: number;
   width: number;

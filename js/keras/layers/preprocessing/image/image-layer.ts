@@ -8,6 +8,7 @@ import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { requireChoice } from '../settings.js';
 import { asDType, dimsOf } from '../tensors.js';
 
+/** The settings that all layers for images have. */
 export interface ImageConfig {
   dataFormat: 'channels_last' | 'channels_first';
   /** Only kept for Keras, since inputs with boxes are not supported. */

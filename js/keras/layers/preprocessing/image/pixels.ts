@@ -10,6 +10,7 @@ import type { Tensor } from '../../../../values/tensor.js';
 /** The least and the greatest. */
 export type Bounds = readonly [number, number];
 
+/** The least and the greatest value of a pixel. */
 export interface ValueRangeConfig {
   /** That of the pixels. By default `[0, 255]`. */
   valueRange: Bounds;

@@ -15,6 +15,7 @@ import {
 } from './geometry.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
 
+/** The settings of `Resizing`. */
 export interface ResizingConfig extends ImageConfig, ImageSize {
   interpolation: ResizeMethod;
   /** Keeps the proportions by cropping. */
@@ -70,6 +71,7 @@ export class Resizing extends ImageLayer<ResizingConfig> {
     return resizeImages(framed, target, interpolation, this.config.antialias);
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     const { interpolation } = this.config;
     if (this.dialect === 'tfjs')

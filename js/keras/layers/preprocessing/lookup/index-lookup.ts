@@ -23,6 +23,7 @@ import { plainToken } from './tokens.js';
 import { VocabularyLayer, type SpecialTokens, type VocabularyConfig } from './vocabulary-layer.js';
 import type { Vocabulary } from './vocabulary.js';
 
+/** The settings that `StringLookup` and `IntegerLookup` share. */
 export interface LookupConfig<Item> extends VocabularyConfig<Item>, SpecialTokens<Item> {
   /** For the hash that spreads unknown tokens. */
   salt: Salt;

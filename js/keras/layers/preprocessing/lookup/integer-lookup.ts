@@ -14,6 +14,7 @@ import {
   type LookupConfig,
 } from './index-lookup.js';
 
+/** The settings of `IntegerLookup`. */
 export interface IntegerLookupConfig extends LookupConfig<number | bigint> {
   vocabularyDtype: Extract<DType, 'int32' | 'int64'>;
   /** How unknown tokens are spread: by their remainders, or by a hash. */
@@ -46,6 +47,7 @@ export class IntegerLookup extends IndexLookup<number | bigint, IntegerLookupCon
     }
   }
 
+  /** Computes the outputs. */
   override call(x: Tensor): Tensor {
     const { invert, vocabularyDtype } = this.config;
     return invert ? asDType(super.call(x), vocabularyDtype) : super.call(x);
@@ -56,6 +58,7 @@ export class IntegerLookup extends IndexLookup<number | bigint, IntegerLookupCon
     return this.listTokens(options) as (number | bigint)[];
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     return { ...super.getConfig(), vocabulary_dtype: 'int64' };
   }

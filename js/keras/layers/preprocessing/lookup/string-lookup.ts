@@ -8,6 +8,7 @@ import {
   type LookupConfig,
 } from './index-lookup.js';
 
+/** The settings of `StringLookup`. */
 export interface StringLookupConfig extends LookupConfig<string | Uint8Array> {
   /** How `getVocabulary` reads the bytes of tokens. */
   encoding: string;

@@ -20,6 +20,7 @@ import { TokenCounts } from './token-counts.js';
 import { checkTokenizer, splitTokens, wholeTokens, type TokenizerConfig } from './tokenize.js';
 import type { VocabularyConfig } from './vocabulary-layer.js';
 
+/** The settings of `TextVectorization`. */
 export interface TextVectorizationConfig
   extends VocabularyConfig<string | Uint8Array>, TokenizerConfig {
   /** What rows of indices are cut or padded to. By default, the longest in the batch. */

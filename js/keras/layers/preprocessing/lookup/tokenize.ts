@@ -15,6 +15,7 @@ import { requireCounts } from '../../checks.js';
 import { requireChoice, requireListable } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
+/** How text is cut into tokens. */
 export interface TokenizerConfig {
   /** `'lower'` changes only ASCII letters. */
   standardize:

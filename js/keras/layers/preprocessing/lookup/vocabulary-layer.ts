@@ -34,6 +34,7 @@ import {
 /** An array, a typed array or a vector. */
 export type ListOf<Item> = ArrayLike<Item> | TensorLike;
 
+/** The settings of the layers that have a vocabulary. */
 export interface VocabularyConfig<Item> extends EncodingConfig {
   /** The most that the vocabulary may have, the special tokens included. */
   maxTokens: number | null;
@@ -47,6 +48,7 @@ export interface VocabularyConfig<Item> extends EncodingConfig {
   vocabularySize: number | null;
 }
 
+/** The tokens that come before the vocabulary. */
 export interface SpecialTokens<Item> {
   /** Unknown tokens are spread over this many indices. With none, they are an error. */
   numOovIndices: number;
@@ -120,6 +122,7 @@ export abstract class VocabularyLayer<
     this.#install(vocabularyOf(this.#tokensOf(items), weights, this.rules));
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     const inline = this.#isInline ? this.#plainVocabulary : undefined;
     if (inline && !this.#isText)

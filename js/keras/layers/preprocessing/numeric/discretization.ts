@@ -13,6 +13,7 @@ import { encode, EncodingLayer, type EncodingConfig } from '../categorical/encod
 import { asDType, provided } from '../tensors.js';
 import { addSamples, boundariesOf, EMPTY_SUMMARY } from './quantile-summary.js';
 
+/** The settings of `Discretization`. */
 export interface DiscretizationConfig extends EncodingConfig {
   /** In ascending order. A bin includes its lower boundary. */
   binBoundaries: readonly number[] | null;
@@ -111,6 +112,7 @@ export class Discretization extends EncodingLayer<DiscretizationConfig> {
     return this.#boundaries ? undefined : 'summary';
   }
 
+  /** Its settings as Keras 3 stores them. */
   override getConfig(): StoredConfig {
     // Keras 3's takes no `trainable`, and casts its inputs to its dtype.
     const { trainable: _, ...config } = super.getConfig();

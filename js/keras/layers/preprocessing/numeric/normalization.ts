@@ -16,6 +16,7 @@ import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { shapeOfNumbers, type Numbers } from '../settings.js';
 import { asDType } from '../tensors.js';
 
+/** The settings of `Normalization`. */
 export interface NormalizationConfig {
   /** The axes along which each index has statistics of its own. */
   axis: number | readonly number[] | null;

@@ -6,6 +6,7 @@ import { PreprocessingLayer } from '../preprocessing-layer.js';
 import type { Numbers } from '../settings.js';
 import { asDType } from '../tensors.js';
 
+/** The settings of `Rescaling`. */
 export interface RescalingConfig {
   scale: Numbers;
   offset: Numbers;
