@@ -37,17 +37,20 @@ describe.skipIf(!hasGpu)('with variables on the GPU', () => {
     expect(await second.values()).toEqual(await first.values());
   });
 
-  test.each(['float32', 'float16'])('a .keras file has the %s values at the call', async (dtype) => {
-    const { input, layers, sequential } = tl.keras;
-    using model = sequential([input({ shape: [3] }), layers.dense(2, { dtype })]);
-    const atCall = await valuesOf(model.weights);
-    for (const each of model.weights) each.assign(each.read().to('webgpu'));
-    const saving = model.save({ format: 'keras' });
-    for (const each of model.weights) each.assignAdd(tl.onesLike(each));
-    expect(model.weights.map((each) => each.device)).toEqual(['webgpu', 'webgpu']);
-    using copy = await tl.loadModel(await saving);
-    expect(await valuesOf(copy.weights)).toEqual(atCall);
-  });
+  test.each(['float32', 'float16', 'bfloat16'])(
+    'a .keras file has the %s values at the call',
+    async (dtype) => {
+      const { input, layers, sequential } = tl.keras;
+      using model = sequential([input({ shape: [3] }), layers.dense(2, { dtype })]);
+      const atCall = await valuesOf(model.weights);
+      for (const each of model.weights) each.assign(each.read().to('webgpu'));
+      const saving = model.save({ format: 'keras' });
+      for (const each of model.weights) each.assign(tl.ones(each.shape, { dtype }).to('webgpu'));
+      expect(model.weights.map((each) => each.device)).toEqual(['webgpu', 'webgpu']);
+      using copy = await tl.loadModel(await saving);
+      expect(await valuesOf(copy.weights)).toEqual(atCall);
+    },
+  );
 
   test('saving and restoring leak nothing', async () => {
     const { state, step } = gpuRun(0);

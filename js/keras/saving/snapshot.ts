@@ -1,7 +1,7 @@
 // Takes all that a `.keras` file holds, at one moment, for writing later.
 
 import { OpError } from '../../base/errors.js';
-import { cast } from '../../ops/math-functions.js';
+import { viewBytes } from '../../base/typed-arrays.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
@@ -17,7 +17,7 @@ import { withSharing } from './sharing.js';
 import type { ArchiveParts } from './write-archive.js';
 import type { Hdf5Array } from './write-hdf5.js';
 
-/** Keras casts a value to its weight's dtype, so those that HDF5 lacks are stored as wider ones. */
+/** As `read` gives them. Keras casts a stored value to its weight's dtype. */
 const STORED_AS = { float16: 'float32', bfloat16: 'float32', bool: 'uint8' } as const;
 
 /** The read starts at once, and so gets the value of this moment, on the GPU too. */
@@ -30,8 +30,7 @@ function startReading(value: Tensor, path: string, name?: string): Promise<Hdf5A
     );
   }
   const shape = value.shape as number[];
-  const reading = (dtype === value.dtype ? value : cast(value, dtype)).readBytes();
-  const array = reading.then((bytes) => ({ name, dtype, shape, bytes: bytes as Uint8Array }));
+  const array = value.read().then((data) => ({ name, dtype, shape, bytes: viewBytes(data)! }));
   // A failure counts when the writing starts, if it comes to that.
   array.catch(() => undefined);
   return array;
