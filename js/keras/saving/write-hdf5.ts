@@ -1,7 +1,5 @@
 // Writes HDF5 files.
 
-/// <reference path="./h5wasm.d.ts" />
-
 import { inPackage } from '#platform';
 import { createLibrary } from 'h5wasm/module';
 import { OpError } from '../../base/errors.js';
