@@ -69,11 +69,15 @@ export function requireFunction(fn: unknown, caller: string): void {
   throw invalidArgument(`${caller}() needs a function, but was given ${describeValue(fn)}`);
 }
 
+/** The key under which an object says how messages speak of it. */
+export const DESCRIPTION = /* @__PURE__ */ Symbol.for('tensorloom.description');
+
 /** A short description of a user's value, for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(redactUrls(value).slice(0, 80));
   if (typeof value === 'function') return 'a function';
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return `an array of length ${value.length}`;
+  if (DESCRIPTION in value) return String(value[DESCRIPTION]);
   return `an object (${value.constructor?.name ?? 'Object'})`;
 }

@@ -11,7 +11,7 @@ export function checkOptions<Options extends object>(
   options: Options,
   ...keys: (keyof Options & string)[]
 ): Options {
-  const accepted = () => `{ ${[...keys, 'name'].join(', ')} }`;
+  const accepted = () => `{ ${[...new Set([...keys, 'name'])].join(', ')} }`;
   if (typeof options !== 'object' || options === null || Array.isArray(options)) {
     throw invalidArgument(
       `${caller} takes its options as an object, ${accepted()}, but got ${describeValue(options)}`,

@@ -58,15 +58,14 @@ export class KeyedState {
     const inner = key === undefined ? scope : `${scope}${key}/`;
     const isChosen = key !== undefined;
     if (value instanceof Variable) {
-      if (this.variables.has(value)) return;
-      const kind = { suffix: '', isChosen, isDefault: !isChosen && isUnnamed(value) };
-      this.variables.set(value, this.#claim(scope + (key ?? value.name), kind));
+      this.#addVariable(value, scope + (key ?? value.name), isChosen);
     } else if (value instanceof Optimizer) {
       if (this.optimizers.has(value)) return;
       const kind = { suffix: '/iteration', isChosen, isDefault: !isChosen };
       this.optimizers.set(value, this.#claim(scope + (key ?? value.name), kind));
     } else if (value instanceof StatefulModel) {
-      for (const each of value.variables) this.#add(each, inner, undefined, depth + 1);
+      for (const [name, each] of value.variablesByName())
+        this.#addVariable(each, inner + name, false);
       this.#addTables(value, inner);
     } else if (Array.isArray(value)) {
       for (const item of value) this.#add(item, inner, undefined, depth + 1);
@@ -77,6 +76,12 @@ export class KeyedState {
         `A checkpoint holds variables, optimizers and models, but was given ${describeValue(value)}`,
       );
     }
+  }
+
+  #addVariable(variable: Variable, key: string, isChosen: boolean): void {
+    if (this.variables.has(variable)) return;
+    const kind = { suffix: '', isChosen, isDefault: !isChosen && isUnnamed(variable) };
+    this.variables.set(variable, this.#claim(key, kind));
   }
 
   #claim(key: string, kind: Omit<Namesakes, 'key' | 'given'>): string {

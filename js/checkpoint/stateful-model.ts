@@ -19,6 +19,14 @@ export abstract class StatefulModel {
   abstract get variables(): readonly Variable[];
 
   /**
+   * `variables`, with the names that they ask for in a checkpoint.
+   * @internal
+   */
+  variablesByName(): [string, Variable][] {
+    return this.variables.map((each) => [each.name, each]);
+  }
+
+  /**
    * The tables that runs can change.
    * @internal
    */

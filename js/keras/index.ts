@@ -11,6 +11,8 @@ export { ops, type OpFunction, type Ops } from './layers/operations/api.js';
 export * from './model/keras-model.js';
 export type { KerasDestination, SaveOptions } from './saving/save.js';
 export type { SummaryOptions } from './model/summary.js';
+/** The functions that the names of activations stand for. */
+export * as activations from './parts/built-in-activations.js';
 /** What is done to a weight after each step. */
 export * as constraints from './parts/built-in-constraints.js';
 /** Penalties on weights and outputs. */
@@ -28,5 +30,7 @@ export * as losses from './training/losses/index.js';
 export * as metrics from './training/metrics/index.js';
 export type { PredictOptions } from './training/predict.js';
 export type { Logs } from './training/tally.js';
+/** The same as `tl.initializers`. */
+export * as initializers from '../variables/initializers.js';
 /** The same as `tl.optimizers`. */
 export * as optimizers from '../optimizers/optimizers.js';

@@ -27,11 +27,14 @@ export function asTensors(layer: Layer, inputs: unknown): unknown {
 }
 
 /** As one tensor or as a list, whichever the layer takes. */
-export function arrangeFor({ takes, name }: Layer, inputs: unknown): unknown {
+export function arrangeFor({ takes, name, parameters }: Layer, inputs: unknown): unknown {
   if (takes === 'any' || Array.isArray(inputs) === (takes === 'list')) return inputs;
   if (!Array.isArray(inputs)) return [inputs];
   if (inputs.length === 1) return inputs[0];
-  throw invalidArgument(`The layer '${name}' takes one input, but is given ${inputs.length}`);
+  const advice = parameters.length > 1 ? `. Use apply(${parameters.slice(0, 2).join(', ')})` : '';
+  throw invalidArgument(
+    `The layer '${name}' takes one input, but is given ${inputs.length}${advice}`,
+  );
 }
 
 /** A layer may return its input, and the caller must be free to dispose of either. */

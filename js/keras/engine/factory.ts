@@ -6,9 +6,15 @@ import type { Layer, LayerOptions } from './layer.js';
 
 type Options<L extends Layer> = LayerOptions & Partial<L['config']>;
 
+/** The settings that `Keys` names, and then the others. */
+export type FactoryArguments<L extends Layer, Keys extends (keyof L['config'])[]> = [
+  ...{ [I in keyof Keys]: L['config'][Keys[I]] },
+  options?: Options<L>,
+];
+
 /** Takes the required settings in Keras's order, and then the others; or all of them as one object. */
 export interface Factory<L extends Layer, Keys extends (keyof L['config'])[]> {
-  (...args: [...{ [I in keyof Keys]: L['config'][Keys[I]] }, options?: Options<L>]): L;
+  (...args: FactoryArguments<L, Keys>): L;
   (options?: Options<L>): L;
 }
 

@@ -63,7 +63,13 @@ export interface InputOptions {
 }
 
 /** An input for a model. */
-export function input(options: InputOptions): KerasTensor {
+export function input(options: InputOptions): KerasTensor;
+export function input(
+  shape: Readonly<Dims>,
+  options?: Omit<InputOptions, 'shape' | 'batchShape'>,
+): KerasTensor;
+export function input(first: InputOptions | Readonly<Dims>, rest?: InputOptions): KerasTensor {
+  const options = Array.isArray(first) ? { ...rest, shape: first } : (first as InputOptions);
   checkOptions('input()', options, 'shape', 'batchSize', 'batchShape', 'dtype');
   const { shape, batchSize = null, dtype = 'float32', name } = options;
   dtypeToEnum(dtype);

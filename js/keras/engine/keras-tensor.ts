@@ -1,6 +1,7 @@
 // The stand-ins from which a functional model is wired, and the calls that link them.
 
 import type { DType } from '../../base/dtype.js';
+import { DESCRIPTION } from '../../base/errors.js';
 import { placeholder } from '../../ops/creation.js';
 import { Graph } from '../../values/graph.js';
 import { tidy } from '../../values/lifetime.js';
@@ -36,6 +37,11 @@ export class KerasTensor {
   toString(): string {
     const shape = formatShape(this.shape as Dims);
     return `<KerasTensor '${this.name}' shape=${shape} dtype=${this.dtype}>`;
+  }
+
+  /** @internal */
+  get [DESCRIPTION](): string {
+    return `the KerasTensor '${this.name}' (a stand-in, which only layers and tl.keras.ops take)`;
   }
 
   /** @internal */

@@ -9,7 +9,7 @@ import { networkConfig } from '../saving/network-config.js';
 import type { StoredConfig } from './config.js';
 import { input, InputLayer } from './input.js';
 import { KerasTensor, LayerCall } from './keras-tensor.js';
-import { Layer, type Call, type CallOptions, type LayerOptions } from './layer.js';
+import { Layer, type Call, type CallOptions, type LayerClass, type LayerOptions } from './layer.js';
 import { maskOf, withMask } from './masks.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
 import { Wiring } from './wiring.js';
@@ -142,6 +142,19 @@ export class Functional extends Network {
   }
 }
 
+/** A user's code might take a length that is `null` for a number, so its model keeps the length. */
+function isSequenceFor({ family }: Network, { dtype, shape }: KerasTensor): boolean {
+  const layers = family.filter((layer) => !(layer instanceof Network));
+  const isOurs = (layer: Layer) =>
+    (layer.constructor as LayerClass).defaults && layer.className !== 'Lambda';
+  const hasSteps = ({ stepsRank = Infinity }: Layer) => stepsRank <= shape!.length;
+  return (
+    dtype !== 'string' &&
+    layers.every(isOurs) &&
+    (shape!.length > 2 ? layers : layers.slice(0, 1)).some(hasSteps)
+  );
+}
+
 export class Sequential extends Network {
   static override readonly className = 'Sequential';
   #inputs: Nested<KerasTensor> | undefined;
@@ -167,12 +180,41 @@ export class Sequential extends Network {
     this.#wiring = undefined;
   }
 
-  /** Applies the layers so far to these inputs. */
+  pop(): void {
+    const { children } = this;
+    if (children.length === 0) throw new OpError('FAILED_PRECONDITION', 'The model has no layers');
+    const [last] = instancesIn(KerasTensor, this.#outputs);
+    this.setLayers(children.slice(0, -1));
+    this.#outputs = last?.source.inputs as Nested<KerasTensor> | undefined;
+    this.#wiring = undefined;
+  }
+
+  /** Applies the layers so far to these inputs. If one refuses, none has been applied. */
   startAt(inputs: Nested<KerasTensor>): void {
+    const { children } = this;
+    const numCalls = children.map(({ calls }) => calls.length);
     const apply = (x: unknown, layer: Layer) => layer.invoke(x);
-    this.#outputs = this.children.reduce(apply, inputs) as Nested<KerasTensor>;
+    try {
+      this.#outputs = children.reduce(apply, inputs) as Nested<KerasTensor>;
+    } catch (error) {
+      children.forEach(({ calls }, i) => calls.splice(numCalls[i]));
+      throw error;
+    }
     this.#inputs = inputs;
     this.markChanged();
+  }
+
+  /** For inputs like the first data. Later sequences may be longer, unless a layer needs their length. */
+  startFromData(inputs: Nested<KerasTensor>): void {
+    if (inputs instanceof KerasTensor && isSequenceFor(this, inputs)) {
+      const { dtype, name, shape } = inputs;
+      try {
+        return this.startAt(input({ dtype, name, batchShape: shape!.with(1, null) }));
+      } catch (error) {
+        if (!(error instanceof OpError)) throw error;
+      }
+    }
+    this.startAt(inputs);
   }
 
   /** Gives it inputs with the dtypes and shapes of `examples`, which are the leaves of `nest`. */
@@ -188,7 +230,9 @@ export class Sequential extends Network {
         shape: shape!.slice(1),
       });
     };
-    this.startAt(mapInstances(Object, nest, like));
+    const inputs = mapInstances(Object, nest, like);
+    if (examples[0] instanceof KerasTensor) this.startAt(inputs);
+    else this.startFromData(inputs);
   }
 
   override call(inputs: Nested<Tensor>, call: Call): Nested<Tensor> {

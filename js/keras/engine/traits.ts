@@ -106,6 +106,14 @@ export abstract class Traits extends Weighted {
   }
 
   /**
+   * For a layer of sequences, the least rank of its input, whose second axis has the steps.
+   * @internal
+   */
+  get stepsRank(): number | undefined {
+    return undefined;
+  }
+
+  /**
    * Whether it takes the masks off its inputs, so that later calls find none.
    * @internal
    */

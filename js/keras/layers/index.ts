@@ -1,6 +1,6 @@
 // `tl.keras.layers`: a class for each of Keras's layers, and a function that makes one.
 
-export { InputLayer } from '../engine/input.js';
+export { input, InputLayer } from '../engine/input.js';
 export * from './activation/index.js';
 export * from './attention/index.js';
 export * from './convolution/index.js';

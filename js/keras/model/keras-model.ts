@@ -61,6 +61,7 @@ export class KerasModel extends LayeredModel {
    * const { history } = await model.fit(x, y, { epochs: 10, validationSplit: 0.2 });
    */
   fit(batches: BatchSource, options?: FitOptions): Promise<History>;
+  fit(x: Data, options: FitOptions): Promise<History>;
   fit(x: Data | BatchSource, y?: Data | null, options?: FitOptions): Promise<History>;
   fit(x: unknown, y?: unknown, options?: FitOptions): Promise<History> {
     return this.trainer.alone('fit()', () => {
@@ -76,6 +77,7 @@ export class KerasModel extends LayeredModel {
    * const { loss, accuracy } = await model.evaluate(x, y);
    */
   evaluate(batches: BatchSource, options?: EvaluateOptions): Promise<Scores>;
+  evaluate(x: Data, options: EvaluateOptions): Promise<Scores>;
   evaluate(x: Data | BatchSource, y?: Data | null, options?: EvaluateOptions): Promise<Scores>;
   evaluate(x: unknown, y?: unknown, options?: EvaluateOptions): Promise<Scores> {
     return evaluate(this, x, y, options);
@@ -168,7 +170,16 @@ export interface ModelOptions extends SequentialOptions {
  * const x = tl.keras.input({ shape: [2] });
  * const model = tl.keras.model({ inputs: x, outputs: tl.keras.layers.dense(1).apply(x) });
  */
-export function model(options: ModelOptions): KerasModel {
+export function model(options: ModelOptions): KerasModel;
+export function model(
+  inputs: Nested<KerasTensor>,
+  outputs: Nested<KerasTensor>,
+  options?: SequentialOptions,
+): KerasModel;
+export function model(first: unknown, second?: unknown, rest?: SequentialOptions): KerasModel {
+  const options = (
+    second === undefined ? first : { ...rest, inputs: first, outputs: second }
+  ) as ModelOptions;
   const { inputs, outputs, name } = checkOptions('model()', options, 'inputs', 'outputs');
   return new KerasModel(new Functional(inputs, outputs, { name }));
 }

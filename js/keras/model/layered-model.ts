@@ -3,16 +3,19 @@
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { Model } from '../../model/model.js';
 import type { SessionOptions } from '../../run/session.js';
+import { tidy } from '../../values/lifetime.js';
 import type { Operand } from '../../values/operand.js';
 import type { Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
-import { InputLayer } from '../engine/input.js';
+import { instanceName } from '../engine/config.js';
+import { input, InputLayer } from '../engine/input.js';
 import { KerasTensor } from '../engine/keras-tensor.js';
 import { Layer, type CallArgument } from '../engine/layer.js';
-import type { Nested } from '../engine/nested.js';
+import { instancesIn, mapInstances, type Dims, type Nested } from '../engine/nested.js';
 import { Network, Sequential } from '../engine/network.js';
 import { Recurrent } from '../layers/recurrent/recurrent.js';
 import { Lowering } from './lowered.js';
+import { AddedLosses, learnedWeights, penaltiesOf } from './penalties.js';
 
 /** What a model can be made of. */
 export type LayerLike = Layer | LayeredModel;
@@ -36,6 +39,7 @@ export abstract class LayeredModel extends Model {
   // The model for a network inside another goes with that one.
   readonly #isOwner: boolean;
   readonly #nested: LayeredModel[] = [];
+  readonly #added = new AddedLosses();
 
   /** @internal */
   constructor(
@@ -83,10 +87,17 @@ export abstract class LayeredModel extends Model {
 
   /** Appends a layer to a sequential model. */
   add(layer: LayerLike | KerasTensor): void {
-    if (!(this.network instanceof Sequential)) {
-      throw new OpError('FAILED_PRECONDITION', 'Only a sequential model has add()');
-    }
-    this.network.add(asLayer(layer, 'add()'));
+    this.#asSequential('add()').add(asLayer(layer, 'add()'));
+  }
+
+  /** Takes the last layer off a sequential model, and frees it unless another model has it. */
+  pop(): void {
+    this.#asSequential('pop()').pop();
+  }
+
+  /** Gives a sequential model that has no input one of this shape, which includes the batch. */
+  build(batchShape: Readonly<Dims>): void {
+    if (!this.network.knownWiring) this.#asSequential('build()').startAt(input({ batchShape }));
   }
 
   /** The stand-ins for its inputs, as a flat array. */
@@ -109,6 +120,24 @@ export abstract class LayeredModel extends Model {
   get output(): KerasTensor {
     const { outputs, flatOutputs } = this.network.wiring;
     return flatOutputs.length === 1 ? flatOutputs[0] : (outputs as KerasTensor);
+  }
+
+  /** With the batch. For several inputs, arranged as they are. */
+  get inputShape(): Nested<Readonly<Dims> | null> {
+    return mapInstances(KerasTensor, this.input, ({ shape }) => shape);
+  }
+
+  /** With the batch. For several outputs, arranged as they are. */
+  get outputShape(): Nested<Readonly<Dims> | null> {
+    return mapInstances(KerasTensor, this.output, ({ shape }) => shape);
+  }
+
+  /**
+   * The penalties that `fit` would add, for a training loop of your own: those that layers added in
+   * the latest `apply`, and those on the trainable weights. They are yours to dispose.
+   */
+  get losses(): Tensor[] {
+    return tidy(() => [...this.#added.read(), ...penaltiesOf(learnedWeights(this.network))]);
   }
 
   /** Whether `fit` changes its weights. */
@@ -141,6 +170,23 @@ export abstract class LayeredModel extends Model {
     return [...this.weights, ...this.network.family.flatMap(({ ownStates }) => ownStates)];
   }
 
+  /**
+   * The number in `dense_3` depends on what else a program has built, so such layers go by their order.
+   * @internal
+   */
+  override variablesByName(): [string, Variable][] {
+    return this.network.family.flatMap(({ name, className, ownWeights, ownStates }) => {
+      const stem = instanceName(className);
+      const isNumbered = name.replace(/_\d+$/, '') === stem;
+      return [...ownWeights.map(({ variable }) => variable), ...ownStates].map(
+        (each): [string, Variable] => [
+          isNumbered ? stem + each.name.slice(name.length) : each.name,
+          each,
+        ],
+      );
+    });
+  }
+
   /** The number of elements of all the weights. */
   countParams(): number {
     return this.network.countParams();
@@ -167,15 +213,22 @@ export abstract class LayeredModel extends Model {
   apply<Out = KerasTensor>(inputs: Nested<KerasTensor>, ...rest: CallArgument[]): Out;
   apply<Out = Tensor>(inputs: Nested<Operand>, ...rest: CallArgument[]): Out;
   apply(inputs: unknown, ...rest: CallArgument[]): unknown {
-    return this.network.apply(inputs as Operand, ...rest);
+    const call = () => this.network.apply(inputs as Operand, ...rest);
+    return instancesIn(KerasTensor, inputs).length > 0 ? call() : this.#added.gather(call);
   }
 
   /** Frees the graph, and the weights of the layers that no other model has. */
   override dispose(): void {
     if (this.isDisposed) return;
     super.dispose();
+    this.#added.dispose();
     for (const model of this.#nested) model.dispose();
     if (this.#isOwner) this.network.release();
+  }
+
+  #asSequential(method: string): Sequential {
+    if (this.network instanceof Sequential) return this.network;
+    throw new OpError('FAILED_PRECONDITION', `Only a sequential model has ${method}`);
   }
 
   #modelFor(network: Network): this {

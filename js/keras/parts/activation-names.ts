@@ -24,7 +24,7 @@ export const ACTIVATIONS: Record<string, (x: Tensor) => Tensor> = {
   hard_tanh: composed.hardTanh,
   leaky_relu: ops.leakyRelu,
   legacy_hard_sigmoid: composed.legacyHardSigmoid,
-  linear: (x) => x,
+  linear: composed.linear,
   log_sigmoid: ops.logSigmoid,
   log_softmax: ops.logSoftmax,
   mish: composed.mish,

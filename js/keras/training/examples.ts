@@ -151,7 +151,7 @@ export function startFor(network: Network, x: unknown): void {
     return input({ dtype: kind, shape: dims.length === 0 && kind !== 'string' ? [1] : dims });
   };
   const each = (items: object) => Object.entries(items).map(([key, item]) => [key, like(item)]);
-  network.startAt(isByName(x) ? Object.fromEntries(each(x)) : like(x));
+  network.startFromData(isByName(x) ? Object.fromEntries(each(x)) : like(x));
 }
 
 const readers = new WeakMap<Wiring, Reader>();

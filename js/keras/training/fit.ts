@@ -4,11 +4,13 @@ import { hasCode, invalidArgument } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { requireSettings } from '../../base/settings.js';
 import type { KerasModel } from '../model/keras-model.js';
+import { keysOf } from '../model/lowered.js';
 import { requireChoice, requireCounts } from '../parts/makers.js';
 import { isBatchSource, partsOf, type Batch, type BatchSource, type Epochs } from './batches.js';
 import { tableOf, type ClassWeight } from './classes.js';
 import type { Data, Examples } from './examples.js';
 import { bringToCpu, Job, type JobOptions } from './job.js';
+import { isByName } from './ports.js';
 import type { Mode } from './stepper.js';
 import { Tally, type Logs } from './tally.js';
 
@@ -63,14 +65,33 @@ export function asScores(logs: Logs): Scores {
 }
 
 const SHARED_KEYS = ['batchSize', 'callbacks', 'signal', 'verbose', 'sampleWeight'] as const;
+const FIT_KEYS = [
+  ...SHARED_KEYS,
+  'epochs',
+  'initialEpoch',
+  'shuffle',
+  'stepsPerEpoch',
+  'classWeight',
+  'validationSplit',
+  'validationData',
+  'validationBatchSize',
+  'validationSteps',
+  'validationFreq',
+] as const;
+const EVALUATE_KEYS = [...SHARED_KEYS, 'steps', 'returnDict'] as const;
 
-/** Batches hold their own targets, so the options may follow them at once. */
+/** Batches hold their own targets, and some models need none, so the options may follow `x` at once. */
 function splitArguments<Options extends object>(
+  { network }: KerasModel,
   x: unknown,
   y: unknown,
   options: Options | undefined,
+  keys: readonly string[],
 ): [unknown, Options] {
-  if (!isBatchSource(x)) return [y, options ?? ({} as Options)];
+  const outputs = network.knownWiring ? keysOf(network.wiring.outputs) : [];
+  const isOption = (key: string) => keys.includes(key) && !outputs.includes(key);
+  const areOptions = options === undefined && isByName(y) && Object.keys(y).every(isOption);
+  if (!isBatchSource(x) && !areOptions) return [y, options ?? ({} as Options)];
   if (options === undefined || y === undefined || y === null)
     return [undefined, options ?? (y as Options) ?? {}];
   throw invalidArgument('Batches hold their own targets, so there must be no y');
@@ -140,22 +161,8 @@ export async function fit(
   second: unknown,
   third?: FitOptions,
 ): Promise<History> {
-  const [y, options] = splitArguments(x, second, third);
-  checkOptions(
-    'fit()',
-    options,
-    ...SHARED_KEYS,
-    'epochs',
-    'initialEpoch',
-    'shuffle',
-    'stepsPerEpoch',
-    'classWeight',
-    'validationSplit',
-    'validationData',
-    'validationBatchSize',
-    'validationSteps',
-    'validationFreq',
-  );
+  const [y, options] = splitArguments(model, x, second, third, FIT_KEYS);
+  checkOptions('fit()', options, ...FIT_KEYS);
   const { epochs = 1, initialEpoch = 0, validationFreq = 1 } = options;
   requireCounts(0, { epochs, initialEpoch });
   for (const each of [validationFreq].flat()) requireCounts(1, { validationFreq: each });
@@ -203,8 +210,8 @@ export async function evaluate(
   second: unknown,
   third?: EvaluateOptions,
 ): Promise<Scores> {
-  const [y, options] = splitArguments(x, second, third);
-  checkOptions('evaluate()', options, ...SHARED_KEYS, 'steps', 'returnDict');
+  const [y, options] = splitArguments(model, x, second, third, EVALUATE_KEYS);
+  checkOptions('evaluate()', options, ...EVALUATE_KEYS);
   const { batchSize, sampleWeight, steps } = options;
   requireCounts(1, { batchSize, steps });
   if (isBatchSource(x)) refuseForBatches({ sampleWeight });

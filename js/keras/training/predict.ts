@@ -1,18 +1,20 @@
 // `predict`: runs the lowered graph on one batch after another.
 
 import { nextTask } from '#platform';
-import { invalidArgument } from '../../base/errors.js';
+import { invalidArgument, OpError } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { concat } from '../../ops/join-split.js';
 import { cast } from '../../ops/math-functions.js';
 import { expandDims } from '../../ops/shape.js';
 import type { RunLimits } from '../../run/run-limits.js';
 import { dispose } from '../../values/lifetime.js';
+import { isTracing } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
 import { KerasTensor } from '../engine/keras-tensor.js';
 import { mapInstances, type Nested } from '../engine/nested.js';
 import type { LayeredModel } from '../model/layered-model.js';
 import { requireCounts } from '../parts/makers.js';
+import { isBatchSource } from './batches.js';
 import { eagerly, Reader, startFor, type Examples } from './examples.js';
 import { MILLISECONDS_PER_TASK } from './job.js';
 import type { Verbosity } from './progress.js';
@@ -47,6 +49,16 @@ class Prediction {
   ) {
     const { batchSize } = checkOptions('predict()', options, 'batchSize', 'verbose', 'signal');
     requireCounts(1, { batchSize });
+    if (isTracing()) {
+      throw new OpError(
+        'FAILED_PRECONDITION',
+        'predict() computes at once. In a graph or a traced function, use model.apply(x)',
+      );
+    }
+    if (isBatchSource(x))
+      throw invalidArgument(
+        'predict() takes arrays or tensors. For an iterable, call it on each batch',
+      );
     startFor(model.network, x);
     this.#reader = Reader.of(model.network.wiring);
     this.#examples = this.#reader.read(x);

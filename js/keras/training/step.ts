@@ -15,8 +15,9 @@ import { KerasTensor } from '../engine/keras-tensor.js';
 import type { Network } from '../engine/network.js';
 import { withScope } from '../engine/scopes.js';
 import type { Weight } from '../engine/weight.js';
+import { learnedWeights, penaltiesOf } from '../model/penalties.js';
 import { getConstraint } from '../parts/constraints.js';
-import { getRegularizer } from '../parts/regularizers.js';
+import { naming } from '../parts/naming.js';
 import { asFloats, outcomeOf, type Outcome } from './alignment.js';
 import type { Examples } from './examples.js';
 import type { LossScale } from './loss-scale.js';
@@ -30,23 +31,6 @@ export interface Recipe {
   logged: readonly Logged[];
   optimizer: Optimizer;
   lossScale: LossScale | undefined;
-}
-
-function naming<T>(what: string, compute: () => T): T {
-  try {
-    return compute();
-  } catch (cause) {
-    if (!(cause instanceof OpError)) throw cause;
-    throw new OpError(cause.code, `In ${what}: ${cause.message}`, { cause });
-  }
-}
-
-/** The trace depends on what this reads, and so is made again when a layer is frozen or thawed. */
-function learnedWeights(network: Network): Weight[] {
-  const trainable = new Set(network.trainableWeights);
-  return network.family
-    .flatMap(({ ownWeights }) => ownWeights)
-    .filter(({ variable }) => trainable.has(variable));
 }
 
 const scalarBy = (reduce: (x: Tensor) => Tensor) => (x: Tensor) => (x.rank === 0 ? x : reduce(x));
@@ -64,11 +48,7 @@ function forward(
     (yPred, i): Outcome | undefined =>
       batch.targets[i] && outcomeOf(batch.targets[i], yPred, batch.weights[i]),
   );
-  for (const { variable, regularizer } of weights) {
-    if (!regularizer) continue;
-    const penalty = () => getRegularizer(regularizer)(widen(variable.read()));
-    penalties.push(naming(`the regularizer of '${variable.name}'`, penalty));
-  }
+  penalties.push(...penaltiesOf(weights));
   const parts = objectives.flatMap(({ loss, lossWeight }, i) => {
     if (!loss) return [];
     const value = naming(`the loss '${loss.name}' of '${names[i]}'`, () =>
@@ -134,7 +114,9 @@ export function trainStep(recipe: Recipe, batch: Examples): Tensor[] {
   // Before the updates, so that a metric that fails leaves the weights as they were.
   const results = report(recipe, pass);
   if (weights.length === 0) {
-    console.warn(`Tensorloom: the model '${network.name}' has no trainable weights`);
+    console.warn(
+      `Tensorloom: the model '${network.name}' has no trainable weights. What counts is whether a layer is frozen now, and not at compile()`,
+    );
     return results;
   }
   const gradients = tape.gradient(pass.objective, variables, {

@@ -2,8 +2,10 @@
 
 import { invalidArgument } from '../../base/errors.js';
 import { trace, type TracedFunction } from '../../trace/trace.js';
+import { dispose } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
+import type { Variable } from '../../variables/variable.js';
 import type { KerasTensor } from '../engine/keras-tensor.js';
 import type { Dims } from '../engine/nested.js';
 import type { Wiring } from '../engine/wiring.js';
@@ -22,10 +24,24 @@ const varyingLike = ({ shape }: Tensor, output: KerasTensor): Dims =>
     return output.shape?.[axis] === null && !(size === 1 && axis === length - 1) ? null : size;
   });
 
+function undoingOnFailure<T>(variables: readonly Variable[], step: () => T): T {
+  const before = variables.map((each) => each.read());
+  try {
+    return step();
+  } catch (error) {
+    variables.forEach((each, i) => each.assign(before[i]));
+    throw error;
+  } finally {
+    dispose(before);
+  }
+}
+
 export class Stepper {
   readonly recipe: Recipe;
   readonly wiring: Wiring;
   readonly #reader: Reader;
+  // Statistics and states change in the forward pass, before a bad batch has been found out.
+  readonly #changedEarly: Variable[];
   readonly #steps = new Map<string, TracedFunction<Tensor[], Tensor[]>>();
 
   constructor(
@@ -34,6 +50,10 @@ export class Stepper {
   ) {
     this.wiring = parts.network.wiring;
     this.#reader = Reader.of(this.wiring);
+    this.#changedEarly = parts.network.family.flatMap(({ ownWeights, ownStates }) => [
+      ...ownWeights.flatMap(({ variable, isLearned }) => (isLearned ? [] : [variable])),
+      ...ownStates,
+    ]);
     const { names } = this.#reader.outputs;
     const objectives = objectivesOf(this.#reader.outputs, options);
     this.recipe = { ...parts, names, objectives, logged: loggedMetrics(names, objectives) };
@@ -84,8 +104,9 @@ export class Stepper {
   run(mode: Mode, batch: Examples, tally: Tally): void {
     const { count, tensors } = batch;
     this.requireBatchSize(count);
+    const step = () => this.#stepFor(mode, batch)(...tensors);
     tally.add(
-      withDefaultGraph(null, () => this.#stepFor(mode, batch)(...tensors)),
+      withDefaultGraph(null, () => undoingOnFailure(this.#changedEarly, step)),
       count,
     );
   }

@@ -1,14 +1,17 @@
 import type { DType } from '../../../base/dtype.js';
+import { describeValue, invalidArgument } from '../../../base/errors.js';
 import { gather } from '../../../ops/gather.js';
 import { add, div, mul } from '../../../ops/math-arithmetic.js';
 import { tanh } from '../../../ops/math-functions.js';
 import { less, notEqual, where } from '../../../ops/math-logic.js';
 import { matmul } from '../../../ops/matmul.js';
+import { withDefaultGraph } from '../../../values/mode.js';
+import type { Operand } from '../../../values/operand.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
 import type { StoredConfig } from '../../engine/config.js';
 import { factory } from '../../engine/factory.js';
-import { Layer, type Call } from '../../engine/layer.js';
+import { Layer, type Call, type LayerOptions } from '../../engine/layer.js';
 import type { Mask } from '../../engine/masks.js';
 import { requireCounts } from '../checks.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
@@ -22,6 +25,8 @@ export interface EmbeddingConfig extends WeightSettings<'embeddings'> {
   outputDim: number;
   /** Whether the id 0 is padding, which later layers skip. */
   maskZero: boolean;
+  /** The table to start from, alone in an array. It is read when the layer is built. */
+  weights?: readonly [Operand];
 }
 
 /** Looks up a vector for each id. The gradient of its table is sparse. */
@@ -35,10 +40,24 @@ export class Embedding<Config extends EmbeddingConfig = EmbeddingConfig> extends
   };
   override supportsMasking = this.config.maskZero;
   embeddings!: Variable;
+  #given: EmbeddingConfig['weights'];
+
+  constructor({ weights, ...options }: LayerOptions & Partial<Config> = {}) {
+    super(options as LayerOptions & Partial<Config>);
+    if (weights !== undefined && !(Array.isArray(weights) && weights.length === 1)) {
+      throw invalidArgument(`weights must be [table], but is ${describeValue(weights)}`);
+    }
+    this.#given = weights;
+  }
 
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
     return without(withPlainKernel(settings), 'inputLength', 'useOneHotMatmul');
+  }
+
+  /** @internal */
+  override get stepsRank(): number {
+    return 2;
   }
 
   /** @internal */
@@ -50,6 +69,9 @@ export class Embedding<Config extends EmbeddingConfig = EmbeddingConfig> extends
     const { inputDim, outputDim } = this.config;
     requireCounts({ inputDim, outputDim });
     this.embeddings = addWeightBySettings(this as Embedding, 'embeddings', [inputDim, outputDim]);
+    const given = this.#given;
+    if (given) withDefaultGraph(null, () => this.setWeights(given));
+    this.#given = undefined;
   }
 
   call(x: Tensor, _call: Call): Tensor {

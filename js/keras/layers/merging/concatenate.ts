@@ -2,12 +2,12 @@ import { reduceAll, reduceAny } from '../../../ops/reductions.js';
 import { ones } from '../../../ops/creation.js';
 import { concat } from '../../../ops/join-split.js';
 import type { Tensor } from '../../../values/tensor.js';
-import { factory } from '../../engine/factory.js';
 import type { Call } from '../../engine/layer.js';
 import type { Mask } from '../../engine/masks.js';
 import { axesIn } from '../checks.js';
 import { sizesOf } from '../shapes.js';
 import { Merge, type Masks } from './merge.js';
+import { mergeFactory } from './merge-factory.js';
 
 /** Joins its inputs along an axis. */
 export class Concatenate extends Merge<{ axis: number }> {
@@ -36,4 +36,4 @@ export class Concatenate extends Merge<{ axis: number }> {
 }
 
 /** A {@link Concatenate} layer. */
-export const concatenate = factory(Concatenate, 'axis');
+export const concatenate = mergeFactory(Concatenate, 'axis');

@@ -4,11 +4,11 @@ import { mul } from '../../../ops/math-arithmetic.js';
 import { l2Normalize } from '../../../ops/normalization.js';
 import { reduceSum } from '../../../ops/reductions.js';
 import type { Tensor } from '../../../values/tensor.js';
-import { factory } from '../../engine/factory.js';
 import type { Mask } from '../../engine/masks.js';
 import { axesIn, sizesFor } from '../checks.js';
 import { asDType, widened } from '../precision.js';
 import { Merge, requirePair } from './merge.js';
+import { mergeFactory } from './merge-factory.js';
 
 /** The settings of a {@link Dot} layer. */
 export interface DotConfig {
@@ -53,4 +53,4 @@ export class Dot extends Merge<DotConfig> {
 }
 
 /** A {@link Dot} layer. */
-export const dot = factory(Dot, 'axes');
+export const dot = mergeFactory(Dot, 'axes');

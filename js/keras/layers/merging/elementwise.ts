@@ -4,12 +4,12 @@ import * as math from '../../../ops/math-arithmetic.js';
 import { logicalOr, where } from '../../../ops/math-logic.js';
 import { expandDims } from '../../../ops/shape.js';
 import type { Tensor } from '../../../values/tensor.js';
-import { factory } from '../../engine/factory.js';
 import type { Call } from '../../engine/layer.js';
 import { maskOf, type Mask } from '../../engine/masks.js';
 import { knownRank } from '../checks.js';
 import { asDType } from '../precision.js';
 import { Merge, requirePair, type Masks } from './merge.js';
+import { mergeFactory } from './merge-factory.js';
 
 abstract class Elementwise extends Merge {
   override computeMask(_inputs: Tensor[], { mask }: Call): Mask {
@@ -66,7 +66,7 @@ export class Add extends Elementwise {
 }
 
 /** An {@link Add} layer. */
-export const add = factory(Add);
+export const add = mergeFactory(Add);
 
 /** The first input less the second. */
 export class Subtract extends Elementwise {
@@ -80,7 +80,7 @@ export class Subtract extends Elementwise {
 }
 
 /** A {@link Subtract} layer. */
-export const subtract = factory(Subtract);
+export const subtract = mergeFactory(Subtract);
 
 /** The mean of its inputs. */
 export class Average extends Elementwise {
@@ -93,7 +93,7 @@ export class Average extends Elementwise {
 }
 
 /** An {@link Average} layer. */
-export const average = factory(Average);
+export const average = mergeFactory(Average);
 
 /** The product of its inputs. One that is masked at a step counts as 1 there. */
 export class Multiply extends Elementwise {
@@ -110,7 +110,7 @@ export class Multiply extends Elementwise {
 }
 
 /** A {@link Multiply} layer. */
-export const multiply = factory(Multiply);
+export const multiply = mergeFactory(Multiply);
 
 /** The greatest of its inputs. */
 export class Maximum extends Elementwise {
@@ -123,7 +123,7 @@ export class Maximum extends Elementwise {
 }
 
 /** A {@link Maximum} layer. */
-export const maximum = factory(Maximum);
+export const maximum = mergeFactory(Maximum);
 
 /** The least of its inputs. */
 export class Minimum extends Elementwise {
@@ -136,4 +136,4 @@ export class Minimum extends Elementwise {
 }
 
 /** A {@link Minimum} layer. */
-export const minimum = factory(Minimum);
+export const minimum = mergeFactory(Minimum);

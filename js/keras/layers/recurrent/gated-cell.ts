@@ -3,10 +3,10 @@
 
 import { requireSettings } from '../../../base/settings.js';
 import { biasAdd } from '../../../ops/activations.js';
-import { dropout } from '../../../ops/dropout.js';
-import { fill } from '../../../ops/fill.js';
-import { concat, unstack } from '../../../ops/join-split.js';
+import { concat } from '../../../ops/join-split.js';
 import { mul } from '../../../ops/math-arithmetic.js';
+import { cast } from '../../../ops/math-functions.js';
+import { greaterEqual } from '../../../ops/math-logic.js';
 import { matmul } from '../../../ops/matmul.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
@@ -23,6 +23,7 @@ import {
   type KernelAndBias,
   type WeightSettings,
 } from '../kernel-and-bias.js';
+import { noiseSource, type Draw } from '../regularization/noise-source.js';
 import type { Size } from '../shapes.js';
 import { without } from '../stored-settings.js';
 import { Cell, type StepOptions } from './cell.js';
@@ -68,6 +69,7 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
   kernel!: Variable;
   recurrentKernel!: Variable;
   bias: Variable | undefined;
+  #draw!: Draw;
   /** @internal */
   protected readonly activation = getActivation(this.config.activation, this);
   /** @internal */
@@ -94,6 +96,8 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     requireCounts({ ['filters' in config ? 'filters' : 'units']: width });
     const { dropout, recurrentDropout } = config;
     requireSettings('in [0, 1]', { dropout, recurrentDropout });
+    const seed = dropout + recurrentDropout > 0 ? config.seed : null;
+    this.#draw = noiseSource(this, seed);
     const columns = this.numGates * width;
     this.kernel = addWeightBySettings(holder, 'kernel', [...window, depth, columns]);
     const recurrentShape = [...window, width, columns];
@@ -155,8 +159,8 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     const depth = kernel.shape!.at(-2)!;
     const inputShape = options.stepShape.slice(0, kernel.rank!).with(this.channelAxis, depth);
     const [stateShape] = this.stateShapesFor(inputShape);
-    const inputMasks = this.#draw(dropout, inputShape, options, 0);
-    const stateMasks = this.#draw(recurrentDropout, stateShape, options, 1);
+    const inputMasks = this.#masks(dropout, inputShape, options);
+    const stateMasks = this.#masks(recurrentDropout, stateShape, options);
     return {
       fromInput: this.#gates(kernel, inputMasks, ofInput),
       fromState: this.#gates(recurrentKernel, stateMasks, ofState),
@@ -164,14 +168,14 @@ export abstract class GatedCell<Config extends CellSettings> extends Cell<Config
     };
   }
 
-  #draw(rate: number, shape: Size[], options: StepOptions, offset: number): Tensor[] {
+  #masks(rate: number, shape: Size[], options: StepOptions): Tensor[] {
     // Keras takes a rate of 1 for none.
     if (!options.training || rate === 0 || rate === 1) return [];
-    const { seed } = this.config;
-    const dims = [this.numDropoutMasks, ...shape];
-    const ones = fill(dims, 1, { dtype: this.computeDType });
-    const masks = dropout(ones, rate, { seed: seed === null ? undefined : seed + offset });
-    return unstack(masks, { num: this.numDropoutMasks });
+    const dtype = this.computeDType;
+    return Array.from({ length: this.numDropoutMasks }, () => {
+      const isKept = greaterEqual(this.#draw('uniform', shape, { dtype }), rate);
+      return mul(cast(isKept, dtype), 1 / (1 - rate));
+    });
   }
 
   #gates(kernel: Tensor, masks: Tensor[], product: Product): Gates {

@@ -19,8 +19,10 @@ export { RNN, rnn, type RNNConfig } from './rnn.js';
 export {
   SimpleRNN,
   simpleRNN,
+  simpleRNN as simpleRnn,
   SimpleRNNCell,
   simpleRNNCell,
+  simpleRNNCell as simpleRnnCell,
   type SimpleRNNCellConfig,
   type SimpleRNNConfig,
 } from './simple-rnn.js';

@@ -143,6 +143,11 @@ export abstract class Recurrent<
   }
 
   /** @internal */
+  override get stepsRank(): number {
+    return 3;
+  }
+
+  /** @internal */
   override get parameters(): readonly string[] {
     return ['sequences', 'initialState', 'mask', 'training', 'constants'];
   }
