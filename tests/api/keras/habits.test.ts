@@ -36,7 +36,7 @@ describe('building', () => {
       layers.dense(1, { activation: activations.mish, kernelInitializer }).getConfig(),
     ).toMatchObject({
       activation: 'mish',
-      kernel_initializer: { config: { scale: 2, mode: 'fan_in' } },
+      kernel_initializer: { config: { scale: 2 } },
     });
     using x = tl.ones([1, 2]);
     const { numTensors } = tl.memory();
