@@ -74,6 +74,9 @@ CASES = {
     models.convolutional: ["compressed", "theano", "keras1"],
     models.words: ["keras1"],
     models.vocabulary: ["keras3"],
+    models.application_parts: ["keras3", "keras2_h5"],
+    models.added_loss: ["keras2", "keras2_h5"],
+    models.built_by_a_batch: ["keras3"],
     custom.custom_code: KERAS,
     custom.subclassed: ["keras3"],
 }

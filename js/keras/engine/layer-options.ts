@@ -53,10 +53,10 @@ export function settingsOf(
   if (name !== undefined && (typeof name !== 'string' || name === '')) {
     throw invalidArgument(`A layer's name must be text, but is ${describeValue(name)}`);
   }
-  const config: StoredConfig = { ...defaults };
-  for (const [key, value] of Object.entries(options)) {
-    if (value !== undefined && !COMMON_OPTIONS.includes(key)) config[key] = value;
-  }
+  const own = Object.entries(options).filter(
+    ([key, value]) => value !== undefined && !COMMON_OPTIONS.includes(key),
+  );
+  const config: StoredConfig = { ...defaults, ...Object.fromEntries(own) };
   const missing = Object.keys(config).filter((key) => config[key] === undefined);
   if (missing.length > 0) throw invalidArgument(`${className} needs ${missing.join(' and ')}`);
   return config;

@@ -207,9 +207,11 @@ export abstract class Layer<Config extends object = object> extends Traits {
     try {
       return nameScope(asNodeName(this.name), () => this.#compute(inputs, options));
     } catch (cause) {
-      if (!(cause instanceof OpError)) throw cause;
-      const where = `'${this.name}' (${this.className}), given ${describeInputs(inputs)}`;
-      throw new OpError(cause.code, `In the layer ${where}: ${cause.message}`, { cause });
+      const where = `In the layer '${this.name}' (${this.className}), given ${describeInputs(inputs)}`;
+      if (cause instanceof OpError)
+        throw new OpError(cause.code, `${where}: ${cause.message}`, { cause });
+      // Loading would blame the file for a mistake in supplied code.
+      throw currentScope().isLoading ? invalidArgument(`${where}: ${cause}`, { cause }) : cause;
     }
   }
 

@@ -5,6 +5,7 @@ import { cast } from '../../ops/math-functions.js';
 import { expandDims, identity, squeeze } from '../../ops/shape.js';
 import { areSameItems, isPlainObject, leavesOf } from '../../trace/nest.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
+import { notInKeras3 } from '../layers/not-in-keras3.js';
 import { networkConfig } from '../saving/network-config.js';
 import type { StoredConfig } from './config.js';
 import { input, InputLayer } from './input.js';
@@ -12,6 +13,7 @@ import { KerasTensor, LayerCall } from './keras-tensor.js';
 import { Layer, type Call, type CallOptions, type LayerClass, type LayerOptions } from './layer.js';
 import { maskOf, withMask } from './masks.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
+import { currentScope } from './scopes.js';
 import { Wiring } from './wiring.js';
 
 /** As in Keras, an input is cast to the declared dtype, and gains or loses a last axis of 1. */
@@ -54,6 +56,7 @@ export abstract class Network extends Layer {
   }
 
   override getConfig(): StoredConfig {
+    if (this.departure) throw notInKeras3(this, this.departure);
     return networkConfig(this);
   }
 
@@ -95,8 +98,12 @@ export abstract class Network extends Layer {
     const masked = mapInstances(Tensor, inputs, (x, i) =>
       masks[i] && masks[i] !== maskOf(x) ? withMask(identity(x), masks[i]) : x,
     );
-    const { wiring } = this;
-    return wiring.repeat(this.orderInputs(masked).map((x, i) => conform(x, wiring.flatInputs[i])));
+    const { flatInputs } = this.wiring;
+    return this.repeat(this.orderInputs(masked).map((x, i) => conform(x, flatInputs[i])));
+  }
+
+  protected repeat(inputs: Tensor[]): Nested<Tensor> {
+    return this.wiring.repeat(inputs);
   }
 
   protected setLayers(layers: readonly Layer[]): void {
@@ -115,8 +122,15 @@ export abstract class Network extends Layer {
 export class Functional extends Network {
   static override readonly className = 'Functional';
   readonly knownWiring: Wiring;
+  readonly #withSideOutputs: Wiring | undefined;
 
-  constructor(inputs: Nested<KerasTensor>, outputs: Nested<KerasTensor>, options: LayerOptions) {
+  /** `sideOutputs` are computed only where the losses that they add are gathered. */
+  constructor(
+    inputs: Nested<KerasTensor>,
+    outputs: Nested<KerasTensor>,
+    options: LayerOptions,
+    sideOutputs: KerasTensor[] = [],
+  ) {
     super(options);
     for (const [what, nest] of Object.entries({ inputs, outputs })) {
       const leaves = leavesOf(nest);
@@ -137,8 +151,17 @@ export class Functional extends Network {
       wiring = new Wiring(own, wiring.repeat(instancesIn(KerasTensor, own)));
     }
     this.knownWiring = wiring;
-    this.setLayers(wiring.layers);
+    if (sideOutputs.length > 0) {
+      this.#withSideOutputs = new Wiring(inputs, [outputs, sideOutputs]);
+      this.departure = 'has what add_loss() or add_metric() gave it';
+    }
+    this.setLayers((this.#withSideOutputs ?? wiring).layers);
     this.ensureBuilt([]);
+  }
+
+  protected override repeat(inputs: Tensor[]): Nested<Tensor> {
+    if (!this.#withSideOutputs || !currentScope().losses) return super.repeat(inputs);
+    return (this.#withSideOutputs.repeat(inputs) as Nested<Tensor>[])[0];
   }
 }
 

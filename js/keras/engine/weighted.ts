@@ -22,6 +22,7 @@ import { currentScope } from './scopes.js';
 import { valueFor, type Weight, type WeightOptions } from './weight.js';
 
 let numChanges = 0;
+let numMade = 0;
 
 /** It grows when any layer comes to compute something else. */
 export const countChanges = () => numChanges;
@@ -39,6 +40,9 @@ export abstract class Weighted {
   readonly sublayers = new Map<string, Layer | readonly Layer[]>();
   readonly #weights: Weight[] = [];
   readonly #states: Variable[] = [];
+  readonly #serial = numMade++;
+  // Nobody else would dispose of a model that it made for itself.
+  readonly #ownModels: LayeredModel[] = [];
   #trainable: boolean;
   #revision = 0;
   #numOwners = 0;
@@ -109,6 +113,7 @@ export abstract class Weighted {
     const { children } = this;
     this.sublayers.clear();
     for (const layer of children) layer.release();
+    for (const model of this.#ownModels.splice(0)) model.dispose();
   }
 
   /** Makes a weight of this layer. Call it in `build`, in the order that Keras's layer does. */
@@ -147,6 +152,10 @@ export abstract class Weighted {
       );
     }
     this.adopt(attribute, inner);
+    for (const item of [layers].flat() as (Layer | LayeredModel)[]) {
+      if (!(item instanceof Weighted) && item.network.#serial > this.#serial)
+        this.#ownModels.push(item);
+    }
     if (!this.#trainable) for (const layer of [inner].flat()) layer.trainable = false;
     return layers;
   }

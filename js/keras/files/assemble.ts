@@ -4,6 +4,7 @@ import { invalidArgument, OpError } from '../../base/errors.js';
 import { countElements } from '../../base/shape.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
+import type { SessionOptions } from '../../run/session.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import { formatShape } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
@@ -93,6 +94,21 @@ function revive({ config, arrays }: StoredModel, reviver: Reviver): Network {
   });
 }
 
+/**
+ * Keras takes a batch of any size, whatever the input declares, and a model that was built by its
+ * first batch declares that one's. So the size is kept only if a layer needs it, as a stateful one does.
+ */
+function assemblyOf(stored: StoredModel, options: SessionOptions, opensBatch = true): Assembly {
+  using reviver = new Reviver(stored.dialect, stored.catalog, opensBatch);
+  try {
+    const model = new KerasModel(revive(stored, reviver), options);
+    return { model, orderOf: (holder, layers) => reviver.storedOrder.get(holder) ?? layers };
+  } catch (error) {
+    if (!reviver.hasOpenedBatch) throw error;
+    return assemblyOf(stored, options, false);
+  }
+}
+
 /** `fill` gives every weight its value. If anything fails, nothing stays allocated. */
 export async function assemble(
   file: MainFile,
@@ -101,13 +117,12 @@ export async function assemble(
   fill: (assembly: Assembly) => void | Promise<void>,
 ): Promise<KerasModel> {
   transfer.throwIfCancelled();
-  using reviver = new Reviver(stored.dialect, stored.catalog);
-  const model = reading(file, () => new KerasModel(revive(stored, reviver), { device, optimize }));
+  const assembly = reading(file, () => assemblyOf(stored, { device, optimize }));
   try {
-    await fill({ model, orderOf: (holder, layers) => reviver.storedOrder.get(holder) ?? layers });
-    return model;
+    await fill(assembly);
+    return assembly.model;
   } catch (error) {
-    model.dispose();
+    assembly.model.dispose();
     throw error;
   }
 }

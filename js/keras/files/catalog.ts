@@ -1,23 +1,20 @@
 // What the names in a file stand for: our own layers and activations, or the caller's.
 
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
-import { camelCase, isSerialized, type Serialized } from '../engine/config.js';
-import { Layer, type LayerClass } from '../engine/layer.js';
-import * as layers from '../layers/index.js';
+import { camelCase, isSerialized, snakeCase, type Serialized } from '../engine/config.js';
+import type { LayerClass } from '../engine/layer.js';
+import * as applications from '../layers/applications.js';
+import { builtInClasses, isLayerClass } from '../layers/classes.js';
 import { isOperation, unknownOperation } from '../layers/operations/index.js';
 import { activationName as builtInActivation } from '../parts/activation-names.js';
 import type { CustomFunction } from './function-layer.js';
 import type { StoredLayer } from './stored-json.js';
 
-export const isLayerClass = (value: unknown): value is LayerClass =>
-  Object.prototype.isPrototypeOf.call(Layer, value as object);
-
-const CLASSES = new Map(
-  (Object.values(layers) as unknown[]).filter(isLayerClass).map((type) => [type.className, type]),
-);
+const CLASSES = new Map(builtInClasses().map((type) => [type.className, type]));
 
 // As some versions of TensorFlow wrote them.
-const FORMER_NAMES = /^(?:Sync|Unified)(\w+)$|^(BatchNormalization)V\d$/;
+const FORMER_NAMES =
+  /^(?:Sync|Unified)(\w+)$|^(BatchNormalization)V\d$|^Custom>(CustomScaleLayer)$/;
 
 // What a FeatureSpace leaves in a model, beside ordinary preprocessing layers.
 const FEATURE_SPACE_PARTS = new Map([
@@ -29,12 +26,19 @@ const FEATURE_SPACE_PARTS = new Map([
 function kerasClassName({ class_name, module, registered_name }: Serialized): string | undefined {
   const isKeras = module ? /^(tf_keras|keras|tensorflow)(\.|$)/.test(module) : !registered_name;
   return isKeras
-    ? (FEATURE_SPACE_PARTS.get(class_name) ?? class_name.replace(FORMER_NAMES, '$1$2'))
+    ? (FEATURE_SPACE_PARTS.get(class_name) ?? class_name.replace(FORMER_NAMES, '$1$2$3'))
     : undefined;
 }
 
-export const builtInClass = (stored: Serialized): LayerClass | undefined =>
-  stored.class_name === 'Lambda' ? undefined : CLASSES.get(kerasClassName(stored) ?? '');
+export function builtInClass(stored: Serialized): LayerClass | undefined {
+  if (stored.class_name === 'Lambda') return undefined;
+  const type = CLASSES.get(kerasClassName(stored) ?? '');
+  if (!type || !Object.hasOwn(applications, type.className!)) return type;
+  // Many users have classes of these names, which an `.h5` file tells apart only by their settings.
+  return Object.keys(type.defaults!).every((key) => snakeCase(key) in Object(stored.config))
+    ? type
+    : undefined;
+}
 
 export function networkKind(stored: Serialized): 'sequential' | 'functional' | undefined {
   if (stored.class_name === 'Sequential') return 'sequential';

@@ -12,13 +12,13 @@ import {
 import { InputLayer } from '../engine/input.js';
 import { COMMON_OPTIONS } from '../engine/layer-options.js';
 import type { Layer, LayerClass, LayerOptions } from '../engine/layer.js';
+import { isLayerClass } from '../layers/classes.js';
 import { isOperation, reviveOperation, unknownOperation } from '../layers/operations/index.js';
 import {
   activationName,
   builtInClass,
   isActivationSetting,
   isInnerLayer,
-  isLayerClass,
   networkKind,
   type Catalog,
 } from './catalog.js';
@@ -31,12 +31,22 @@ const camelCased = (config: unknown) => mapKeys(withPlainTuples(config ?? {}) as
 export class Reviver {
   /** A network's layers in the file's order, by which its weights go. */
   readonly storedOrder = new Map<Layer, Layer[]>();
+  /** Whether `batchShape` has left out the size of a batch. */
+  hasOpenedBatch = false;
   readonly #made: [StoredLayer, Layer][] = [];
 
   constructor(
     readonly dialect: Dialect,
     private readonly catalog: Catalog,
+    private readonly opensBatch: boolean,
   ) {}
+
+  /** The shape to give an input for which the file has `stored`. */
+  batchShape<T>(stored: T): T {
+    if (!this.opensBatch || !Array.isArray(stored) || !(stored[0] > 0)) return stored;
+    this.hasOpenedBatch = true;
+    return stored.with(0, null) as T;
+  }
 
   /** It is held until the reviver is disposed. */
   layer(stored: StoredLayer): Layer {
@@ -105,6 +115,8 @@ export class Reviver {
       given[key] = this.#setting(key, value, config.name);
     }
     const settings = type.upgrade(given, this.dialect);
+    if ((type as unknown) === InputLayer)
+      settings.batchShape = this.batchShape(settings.batchShape);
     const where = `The layer '${config.name}' (${className})`;
     for (const [key, value] of Object.entries(settings)) {
       if (COMMON_OPTIONS.includes(key)) settings[key] = value ?? undefined;

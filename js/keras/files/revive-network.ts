@@ -9,6 +9,7 @@ import { KerasTensor } from '../engine/keras-tensor.js';
 import type { Layer } from '../engine/layer.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from '../engine/nested.js';
 import { Functional, Network, Sequential } from '../engine/network.js';
+import { AddLoss, AddMetric } from '../layers/side-outputs.js';
 import { layersOf } from './catalog.js';
 import type { Reviver } from './revive-layer.js';
 import { readCall, readReferences, Reference } from './stored-calls.js';
@@ -23,9 +24,9 @@ const isShape = (value: unknown): value is Dims =>
   Array.isArray(value) && value.every((size) => size === null || typeof size === 'number');
 
 /** For a sequential model that has no input layer, if its first layer says what it takes. */
-function declaredInput({ config }: StoredLayer): KerasTensor | undefined {
+function declaredInput({ config }: StoredLayer, reviver: Reviver): KerasTensor | undefined {
   const { batchInputShape, dtype, name } = mapKeys(config, camelCase);
-  const batchShape = withPlainTuples(batchInputShape);
+  const batchShape = reviver.batchShape(withPlainTuples(batchInputShape));
   if (!isShape(batchShape)) return undefined;
   return input({ batchShape, dtype: isDType(dtype) ? dtype : 'float32', name: `${name}_input` });
 }
@@ -49,7 +50,8 @@ export function reviveSequential(stored: StoredLayer, reviver: Reviver): Network
   const network = new Sequential(optionsOf(stored.config));
   reviver.hold(stored, network);
   const layers = entries.map((entry) => reviver.layer(entry));
-  const start = layers[0] && !(layers[0] instanceof InputLayer) && declaredInput(entries[0]);
+  const start =
+    layers[0] && !(layers[0] instanceof InputLayer) && declaredInput(entries[0], reviver);
   if (start) network.startAt(start);
   for (const layer of layers) network.add(layer);
   reviver.storedOrder.set(network, layers);
@@ -103,7 +105,10 @@ export function reviveFunctional(stored: StoredLayer, reviver: Reviver): Network
     const isSingle = Array.isArray(tensors) && tensors.length === 1 && !isPlainObject(tensors[0]);
     return (isSingle ? tensors[0] : tensors) as Nested<KerasTensor>;
   });
-  const network = new Functional(inputs, outputs, optionsOf(config));
+  const sideOutputs = [...made.values()]
+    .filter(({ layer }) => layer instanceof AddLoss || layer instanceof AddMetric)
+    .flatMap((each) => each.outputs.flat());
+  const network = new Functional(inputs, outputs, optionsOf(config), sideOutputs);
   reviver.storedOrder.set(
     network,
     [...made.values()].map(({ layer }) => layer),

@@ -61,10 +61,7 @@ function declaredInputs({ wiring }: Network): InputSpec[] {
   }));
 }
 
-/**
- * Keras takes a batch of any size, whatever the input declares, and a model that was built by its
- * first batch declares that one's. Only states fix the size.
- */
+/** Keras takes a batch of any size, whatever the input declares. Only states fix the size. */
 function withAnyBatch(network: Network): InputSpec[] | undefined {
   const specs = declaredInputs(network);
   const isFixed = specs.some(({ shape }) => typeof shape[0] === 'number');
@@ -133,9 +130,13 @@ class LoweredModel extends LoadedModel {
   override async save(destination: FileDestination | undefined): Promise<Files | undefined> {
     const network = this.#network;
     const keys = keysOf(network.wiring.outputs);
-    using serve = trace((...inputs: Tensor[]) => byKey(keys, infer(network, inputs)), {
-      inputSignature: this.#specs,
-    });
+    // An input goes by its key in an object if its name is not one that a node can have.
+    const inputSignature = this.#specs.map(({ name, ...spec }) =>
+      name === asNodeName(name) ? { name, ...spec } : { [name]: spec },
+    );
+    const compute = (...inputs: unknown[]) =>
+      byKey(keys, infer(network, instancesIn(Tensor, inputs)));
+    using serve = trace(compute, { inputSignature });
     return (await saveModel(destination!, serve)) as Files | undefined;
   }
 }

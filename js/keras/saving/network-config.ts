@@ -11,7 +11,7 @@ import { instancesIn, mapInstances } from '../engine/nested.js';
 import type { Network } from '../engine/network.js';
 import { pathsOf } from '../files/weight-paths.js';
 import { withKerasOps } from '../layers/operations/translation.js';
-import { numberCalls, withSharing } from './sharing.js';
+import { numberCalls, savedName, withSharing } from './sharing.js';
 
 type StoredCall = [args: unknown[], kwargs: StoredConfig];
 
@@ -70,7 +70,7 @@ function functionalConfig(network: Network): StoredConfig {
     calls.forEach((call, index) => numbers.set(call, first + index));
   }
   const referTo = ({ source, index }: KerasTensor, skipped = 0) => [
-    source.layer.name,
+    savedName(source.layer),
     (numbers.get(source) ?? 0) + skipped,
     index,
   ];
@@ -92,7 +92,7 @@ function functionalConfig(network: Network): StoredConfig {
     trainable,
     layers: children.map((layer, index) => ({
       ...entries[index],
-      name: layer.name,
+      name: savedName(layer),
       inbound_nodes: callsOf.get(layer)!.map(storeCall),
     })),
     input_layers: mapInstances(KerasTensor, wiring.inputs, (each) => referTo(each)),

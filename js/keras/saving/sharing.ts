@@ -1,5 +1,6 @@
 // What the layers of one file have in common while their settings are written down.
 
+import { nameMaker } from '../../base/unique-names.js';
 import type { Serialized } from '../engine/config.js';
 import type { Layer } from '../engine/layer.js';
 
@@ -9,11 +10,18 @@ class Sharing {
   readonly entries = new Map<Layer, Serialized>();
   /** How often Keras, on loading, has called each layer by this point of the file. */
   readonly numCalls = new Map<Layer, number>();
+  /** Keras 3 refuses a name with a slash, which many older models have. */
+  readonly newNames = new Map<string, string>();
 
   constructor(
     root: Layer,
     readonly isCustom: (layer: Layer) => boolean,
   ) {
+    const names = new Set(root.family.map(({ name }) => name));
+    const unique = nameMaker(names);
+    for (const name of names) {
+      if (name.includes('/')) this.newNames.set(name, unique(name.replaceAll('/', '_')));
+    }
     const seen = new Set<Layer>();
     for (const layer of root.family.flatMap(({ children }) => children)) {
       const mayBeShared = !layer.isOperation && layer.className !== 'InputLayer';
@@ -42,6 +50,9 @@ export function withSharing<T>(
   }
 }
 
+/** What the file that is being written calls the layer. */
+export const savedName = ({ name }: Layer) => current?.newNames.get(name) ?? name;
+
 /** The entry that `make` gives for the layer, as it is to stand in the file. */
 export function sharedEntry(layer: Layer, make: () => Serialized): Serialized {
   if (!current) return make();
@@ -51,6 +62,9 @@ export function sharedEntry(layer: Layer, make: () => Serialized): Serialized {
     const name = entry.class_name;
     entries.set(layer, {
       ...entry,
+      ...(savedName(layer) !== layer.name && {
+        config: { ...entry.config, name: savedName(layer) },
+      }),
       ...(isCustom(layer) && { module: null, registered_name: entry.registered_name ?? name }),
       ...(ids.has(layer) && { shared_object_id: ids.get(layer) }),
     });

@@ -8,7 +8,7 @@ import type { Tensor } from '../../values/tensor.js';
 import type { Layer } from '../engine/layer.js';
 import { Functional, Sequential, type Network } from '../engine/network.js';
 import { pathsOf } from '../files/weight-paths.js';
-import * as layers from '../layers/index.js';
+import { builtInClasses } from '../layers/classes.js';
 import type { LayeredModel } from '../model/layered-model.js';
 import type { TrainingState } from '../training/stored-state.js';
 import { savedOrder } from './network-config.js';
@@ -37,7 +37,7 @@ function startReading(value: Tensor, path: string, name?: string): Promise<Hdf5A
 }
 
 function configOf(network: Network, training: TrainingState | undefined): string {
-  const known = new Set<unknown>([...Object.values(layers), Functional, Sequential]);
+  const known = new Set<unknown>([...builtInClasses(), Functional, Sequential]);
   const isCustom = (layer: Layer) => !known.has(layer.constructor);
   const stored = withSharing(network, () => network.serialize(), isCustom);
   return pythonJson({ ...stored, compile_config: training?.compileConfig ?? null });

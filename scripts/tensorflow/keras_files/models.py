@@ -1,7 +1,10 @@
 """Each is given Keras 2 or 3, and returns a model and an input. Weights of one shape abound, so
 that only their names or their order can tell them apart."""
 
+import importlib
+
 import numpy as np
+import tensorflow as tf
 
 from models.recording import real
 
@@ -103,3 +106,29 @@ def vocabulary(keras):
     lookup = keras.layers.StringLookup()
     lookup.adapt(["b", "a", "b", "c", "b", "a"])
     return keras.Sequential([keras.Input((3,), dtype="string"), lookup]), [["a", "x", "c"]]
+
+
+def application_parts(keras):
+    convnext, inception = (
+        importlib.import_module(f"{keras.__name__}.src.applications.{name}")
+        for name in ("convnext", "inception_resnet_v2")
+    )
+    x = keras.Input((3,))
+    scaled = convnext.LayerScale(1e-6, 3)(x)
+    dropped = convnext.StochasticDepth(0.5, name="depth")(scaled)
+    return keras.Model(x, inception.CustomScaleLayer(0.17)([x, dropped])), real(2, 3)
+
+
+def added_loss(keras):
+    x = keras.Input((3,))
+    model = keras.Model(x, keras.layers.Dense(2)(x))
+    penalty = tf.reduce_mean(tf.square(keras.layers.Dense(1, name="critic")(model.output)))
+    model.add_loss(penalty)
+    model.add_metric(penalty, name="penalty")
+    return model, real(2, 3)
+
+
+def built_by_a_batch(keras):
+    model = keras.Sequential([keras.layers.Dense(2)])
+    model(real(4, 3))
+    return model, real(2, 3)

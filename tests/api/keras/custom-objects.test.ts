@@ -112,3 +112,39 @@ test('customObjects must be an object of functions and layer classes', async () 
   await expect(load({ ...CUSTOM, Block: class {} })).rejects.toEqual(invalid('another class'));
   await expect(load({ ...CUSTOM, halve: MyBlock })).rejects.toEqual(invalid('must be a function'));
 });
+
+test('a layer frees a model that it made, and not one that it was given', () => {
+  class Wrapper extends tl.keras.Layer<{ base: tl.keras.KerasModel }> {
+    head = tl.keras.sequential([layers.dense(1)]);
+
+    call(x: tl.Tensor) {
+      return this.head.apply(this.config.base.apply(x));
+    }
+  }
+  using base = tl.keras.sequential([tl.keras.input({ shape: [2] }), layers.dense(2)]);
+  const { numTensors } = tl.memory();
+  tl.keras.sequential([tl.keras.input({ shape: [2] }), new Wrapper({ base })]).dispose();
+  expect(tl.memory().numTensors).toBe(numTensors);
+  using y = base.predict([[1, 2]]);
+  expect(y.shape).toEqual([1, 2]);
+});
+
+test('a mistake in supplied code names its layer', async () => {
+  const flip = () => {
+    throw new RangeError('too far');
+  };
+  const loading = tl.loadModel(kerasFiles('custom_code (keras3)'), {
+    customObjects: { ...CUSTOM, flip },
+  });
+  await expect(loading).rejects.toEqual(
+    refusal('INVALID_ARGUMENT', /In the layer 'flip'.*too far/),
+  );
+});
+
+test("a file's __proto__ key is a setting like any other", async () => {
+  const files = withJson(membersOf('custom_code (keras3)'), 'config.json', ({ config }) => {
+    config.layers[2].config = { ...config.layers[2].config, ['__proto__']: { planted: 1 } };
+  });
+  using model = await tl.loadModel<tl.keras.KerasModel>(files, { customObjects: CUSTOM });
+  expect((model.getLayer(1) as MyBlock).config).not.toHaveProperty('planted');
+});

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 
-import { Zip, ZipDeflate, zipSync } from 'fflate';
+import { strFromU8, unzipSync, Zip, ZipDeflate, zipSync } from 'fflate';
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, expectTypeOf, test } from 'vitest';
 
@@ -47,6 +47,69 @@ test.each(['keras3', 'keras2_h5', 'keras2_tfjs'])('%s: a layer stays frozen', as
   using model = await load(kerasFiles(`partly_frozen (${writer})`));
   const names = model.nonTrainableWeights.map(({ name }) => name.replace(/.*\//, ''));
   expect(names).toEqual(['kernel', 'bias', 'moving_mean', 'moving_variance']);
+});
+
+test.each(['keras2', 'keras2_h5'])('%s: what add_loss gave a model is trained', async (writer) => {
+  using model = await load(kerasFiles(`added_loss (${writer})`));
+  const x = [[1, 2, 3]];
+  const penalty = () =>
+    tl.tidy(() => Number(model.getLayer('critic').apply(model.predict(x)).data()[0]) ** 2);
+  const before = penalty();
+  model.compile({ optimizer: 'sgd' });
+  expect((await model.trainOnBatch(x)).loss).toBeCloseTo(before, 5);
+  expect(penalty()).toBeLessThan(before);
+  await expect(model.save({ format: 'keras' })).rejects.toEqual(
+    refusal('UNIMPLEMENTED', /add_loss/),
+  );
+});
+
+test('the layers of keras.applications train, and are saved as those of Keras 3', async () => {
+  using model = await load(kerasFiles('application_parts (keras2_h5)'));
+  const dropped = tl.tidy(() =>
+    model
+      .getLayer('depth')
+      .apply(tl.ones([64, 2]), { training: true })
+      .array(),
+  );
+  expect(new Set((dropped as number[][]).map(String))).toEqual(new Set(['0,0', '2,2']));
+  const saved = await model.save({ format: 'keras' });
+  const { layers } = JSON.parse(strFromU8(unzipSync(saved)['config.json'])).config;
+  expect(layers[1].module).toBe('keras.src.applications.convnext');
+  await expectToLoad('application_parts (keras2_h5)', saved);
+});
+
+test("a user's class is not taken for one of keras.applications with other settings", async () => {
+  const files = withJson(membersOf('application_parts (keras3)'), 'config.json', ({ config }) =>
+    Object.assign(config.layers[2], {
+      module: null,
+      registered_name: null,
+      config: { name: 'depth', drop_prop: 0.5 },
+    }),
+  );
+  await expect(load(files)).rejects.toEqual(
+    refusal('UNIMPLEMENTED', /'StochasticDepth' \(a layer/),
+  );
+});
+
+test('a model that was built by its first batch takes batches of any size', async () => {
+  using model = await load(kerasFiles('built_by_a_batch (keras3)'));
+  using x = tl.ones([5, 3]);
+  using y = model.predict(x);
+  expect(y.shape).toEqual([5, 2]);
+  model.compile({ optimizer: 'sgd', loss: 'mse' });
+  const { history } = await model.fit(x, y, { batchSize: 3, verbose: 0 });
+  expect(history.loss[0]).toBeCloseTo(0, 6);
+});
+
+test('a batch keeps its size where a layer needs it', async () => {
+  const x = tl.keras.input({ shape: [2, 1], batchSize: 3 });
+  using model = tl.keras.sequential([x, tl.keras.layers.gru(1, { stateful: true })]);
+  const saved = await model.save({ format: 'keras' });
+  const { numTensors } = tl.memory();
+  const loaded = await load(saved);
+  expect(loaded.input.shape).toEqual([3, 2, 1]);
+  loaded.dispose();
+  expect(tl.memory().numTensors).toBe(numTensors);
 });
 
 /** Moves the directory's size and place into the records that zip64 adds. */

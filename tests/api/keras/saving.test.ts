@@ -145,3 +145,29 @@ test('saving leaks no tensor', async () => {
   await model.save();
   expect(tl.memory().numTensors).toBeLessThanOrEqual(numTensors);
 });
+
+test("a SavedModel keeps the inputs' names that no node could have", async () => {
+  const names = ['Age (years)', 'Age [years]', 'größe', 'plain'];
+  const inputs = names.map((name) => tl.keras.input({ shape: [1], name }));
+  const outputs = tl.keras.layers.concatenate({ name: 'all of them' }).apply(inputs);
+  using model = tl.keras.model({ inputs, outputs });
+  using saved = await tl.loadModel(await model.save());
+  const feeds = Object.fromEntries(names.map((name, index) => [name, [[index]]]));
+  expect(tl.tidy(() => saved.run(feeds)['all of them'].array())).toEqual([[0, 1, 2, 3]]);
+});
+
+test('names lose the slashes that Keras 3 refuses, and stay distinct', async () => {
+  const { dense } = tl.keras.layers;
+  const x = tl.keras.input({ shape: [1], name: 'in/put' });
+  const inner = tl.keras.sequential([dense(2, { name: 'a/b' })], { name: 'c/d' });
+  const outputs = ['a/b', 'a_b'].map((name) => dense(1, { name }).apply(inner.apply(x)));
+  using model = tl.keras.model({ inputs: x, outputs });
+  inner.dispose();
+  model.compile({ optimizer: 'sgd', loss: { 'a/b': 'mse', a_b: 'mae' } });
+  using loaded = await tl.loadModel<tl.keras.KerasModel>(await model.save({ format: 'keras' }));
+  expect(loaded.layers.map(({ name }) => name)).toEqual(['in_put', 'c_d', 'a_b_1', 'a_b']);
+  expect((loaded.getLayer('c_d') as tl.keras.KerasModel).getLayer(0).name).toBe('a_b_1');
+  const lossOf = async (each: tl.keras.KerasModel) =>
+    (await each.evaluate([[1]], [[[5]], [[7]]], { verbose: 0 })).loss;
+  expect(await lossOf(loaded)).toBe(await lossOf(model));
+});

@@ -1,18 +1,15 @@
 // What preprocessing layers ask of their tensors.
 
-import type { DType } from '../../../base/dtype.js';
 import { constant } from '../../../ops/creation.js';
-import { cast } from '../../../ops/math-functions.js';
 import { rawOps } from '../../../ops/raw-ops.js';
-import { ensureShape, identity, shape } from '../../../ops/shape.js';
+import { ensureShape, identity } from '../../../ops/shape.js';
 import type { Operand } from '../../../values/operand.js';
 import type { Operation } from '../../../values/operation.js';
 import { controlDependencies } from '../../../values/scopes.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Dims } from '../../engine/nested.js';
 import { knownRank } from '../checks.js';
-
-export const asDType = (x: Tensor, dtype: DType) => (x.dtype === dtype ? x : cast(x, dtype));
+import { sizeAlong } from '../shapes.js';
 
 export function dimsOf(x: Tensor): Dims {
   knownRank(x.shape);
@@ -21,8 +18,8 @@ export function dimsOf(x: Tensor): Dims {
 
 /** As an int32 scalar, which is a constant where the size is known. */
 export function sizeOf(x: Tensor, axis: number): Tensor {
-  const size = x.shape?.at(axis);
-  return typeof size === 'number' ? constant(size) : shape(x).slice(`${axis}`);
+  const size = sizeAlong(x, axis);
+  return typeof size === 'number' ? constant(size) : size;
 }
 
 /** `x`, known to have these sizes, which the ops that made it could not tell. */

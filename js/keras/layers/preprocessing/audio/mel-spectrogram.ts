@@ -9,9 +9,10 @@ import { hammingWindow, hannWindow, stft } from '../../../../ops/signal.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { requireCounts } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { requireChoice } from '../settings.js';
-import { asDType, dimsOf, withDims } from '../tensors.js';
+import { dimsOf, withDims } from '../tensors.js';
 
 /** The settings of `MelSpectrogram`. */
 export interface MelSpectrogramConfig {

@@ -5,9 +5,10 @@ import { add, mul } from '../../../../ops/math-arithmetic.js';
 import { less, where } from '../../../../ops/math-logic.js';
 import { uniform } from '../../../../ops/random.js';
 import type { Tensor } from '../../../../values/tensor.js';
+import { asDType } from '../../precision.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from '../image/image-layer.js';
 import { BYTE_RANGE, toBounds, type Bounds, type ValueRangeConfig } from '../image/pixels.js';
-import { asDType, sizeOf, withDims } from '../tensors.js';
+import { sizeOf, withDims } from '../tensors.js';
 
 /** The bounds of a random amount, or a number that stands for them. */
 export type Factor = number | Bounds;

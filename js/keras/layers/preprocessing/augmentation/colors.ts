@@ -9,8 +9,8 @@ import { reduceMean } from '../../../../ops/reductions.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
+import { asDType } from '../../precision.js';
 import { blend, clipTo, grayOf, mapRange, rangeOf } from '../image/pixels.js';
-import { asDType } from '../tensors.js';
 import {
   Augmentation,
   AUGMENTATION_DEFAULTS,

@@ -5,10 +5,10 @@ import { uniform } from '../../../../ops/random.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { requireAtLeast } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { AutoContrast } from '../image/auto-contrast.js';
 import type { ImageConfig, ImageLayer } from '../image/image-layer.js';
 import { BYTE_RANGE, type ValueRangeConfig } from '../image/pixels.js';
-import { asDType } from '../tensors.js';
 import {
   Augmentation,
   AUGMENTATION_DEFAULTS,

@@ -12,8 +12,9 @@ import { expandDims } from '../../../../ops/shape.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { requireCounts } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { blend, clipTo, rangeOf } from '../image/pixels.js';
-import { asDType, sizeOf } from '../tensors.js';
+import { sizeOf } from '../tensors.js';
 import {
   Augmentation,
   COLOR_DEFAULTS,

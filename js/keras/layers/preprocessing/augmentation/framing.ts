@@ -14,6 +14,7 @@ import type { StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import { currentScope } from '../../../engine/scopes.js';
 import { notInKeras3 } from '../../not-in-keras3.js';
+import { asDType } from '../../precision.js';
 import {
   cropOrEnlarge,
   cropToProportions,
@@ -25,7 +26,7 @@ import {
 } from '../image/geometry.js';
 import { clipTo, rangeOf } from '../image/pixels.js';
 import { requireChoice } from '../settings.js';
-import { asDType, dimsOf, sizeOf } from '../tensors.js';
+import { dimsOf, sizeOf } from '../tensors.js';
 import {
   Augmentation,
   AUGMENTATION_DEFAULTS,

@@ -13,9 +13,10 @@ import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { requireCounts } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from '../image/image-layer.js';
 import { asBytes, BYTE_RANGE, clipTo, rangeOf, type ValueRangeConfig } from '../image/pixels.js';
-import { asDType, dimsOf, sizeOf, withDims } from '../tensors.js';
+import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import {
   Augmentation,
   AUGMENTATION_DEFAULTS,

@@ -7,7 +7,8 @@ import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { Call } from '../../../engine/layer.js';
 import { requireCounts } from '../../checks.js';
-import { asDType, provided } from '../tensors.js';
+import { asDType } from '../../precision.js';
+import { provided } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 
 /** The settings of `CategoryEncoding`. */

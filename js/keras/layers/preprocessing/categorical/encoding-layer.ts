@@ -11,9 +11,10 @@ import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { snakeCase, type StoredConfig } from '../../../engine/config.js';
 import { isFloat } from '../../../engine/policy.js';
+import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { requireChoice } from '../settings.js';
-import { asDType, dimsOf } from '../tensors.js';
+import { dimsOf } from '../tensors.js';
 
 /**
  * `'int'` gives the indices, and `'one_hot'` a vector for each. The others give one vector for each

@@ -3,7 +3,7 @@ import { asString, toHashBucketFast } from '../../../../ops/strings.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { isFloat } from '../../../engine/policy.js';
-import { asDType } from '../tensors.js';
+import { asDType } from '../../precision.js';
 
 /** One or two integers, which choose SipHash in place of FarmHash. */
 export type Salt = number | bigint | readonly (number | bigint)[] | null;

@@ -4,7 +4,8 @@ import { applyOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { requireCounts } from '../../checks.js';
-import { asDType, dimsOf, withDims } from '../tensors.js';
+import { asDType } from '../../precision.js';
+import { dimsOf, withDims } from '../tensors.js';
 import { encode, EncodingLayer, type EncodingConfig, type OutputMode } from './encoding-layer.js';
 
 /** The settings of `HashedCrossing`. */

@@ -12,7 +12,8 @@ import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
 import { knownSize, requireCounts } from '../../checks.js';
-import { asDType, dimsOf, sizeOf } from '../tensors.js';
+import { asDType } from '../../precision.js';
+import { dimsOf, sizeOf } from '../tensors.js';
 import { IMAGE_DEFAULTS, ImageLayer, type ImageConfig } from './image-layer.js';
 import { asBytes, blend, BYTE_RANGE, clipTo, rangeOf, type ValueRangeConfig } from './pixels.js';
 

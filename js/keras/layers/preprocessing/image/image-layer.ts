@@ -4,9 +4,10 @@ import { expandDims, squeeze } from '../../../../ops/shape.js';
 import { Tensor } from '../../../../values/tensor.js';
 import type { StoredConfig } from '../../../engine/config.js';
 import type { Call } from '../../../engine/layer.js';
+import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { requireChoice } from '../settings.js';
-import { asDType, dimsOf } from '../tensors.js';
+import { dimsOf } from '../tensors.js';
 
 /** The settings that all layers for images have. */
 export interface ImageConfig {

@@ -5,8 +5,8 @@ import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
+import { asDType } from '../../precision.js';
 import { requireChoice } from '../settings.js';
-import { asDType } from '../tensors.js';
 import {
   IndexLookup,
   LOOKUP_DEFAULTS,

@@ -8,9 +8,10 @@ import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import { isFloat } from '../../../engine/policy.js';
 import { requireCounts } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { adaptTo, eagerly, type AdaptData, type Adapted } from '../adapt.js';
 import { encode, EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
-import { asDType, provided } from '../tensors.js';
+import { provided } from '../tensors.js';
 import { addSamples, boundariesOf, EMPTY_SUMMARY } from './quantile-summary.js';
 
 /** The settings of `Discretization`. */

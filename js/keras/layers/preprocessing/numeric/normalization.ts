@@ -11,10 +11,10 @@ import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import type { Dims } from '../../../engine/nested.js';
 import { knownSize, requireRank } from '../../checks.js';
+import { asDType } from '../../precision.js';
 import { adaptTo, type AdaptData, type Adapted } from '../adapt.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
 import { shapeOfNumbers, type Numbers } from '../settings.js';
-import { asDType } from '../tensors.js';
 
 /** The settings of `Normalization`. */
 export interface NormalizationConfig {

@@ -2,9 +2,9 @@ import { constant } from '../../../../ops/creation.js';
 import { add, mul } from '../../../../ops/math-arithmetic.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { factory } from '../../../engine/factory.js';
+import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
 import type { Numbers } from '../settings.js';
-import { asDType } from '../tensors.js';
 
 /** The settings of `Rescaling`. */
 export interface RescalingConfig {
