@@ -14,6 +14,9 @@ import { withScope } from './scopes.js';
 
 /** Stands for a model's input, or for what a layer gives, while the model is put together. */
 export class KerasTensor {
+  // Keeps a tensor from having this type.
+  declare private readonly isStandIn: true;
+
   /** @internal */
   constructor(
     readonly dtype: DType,

@@ -6,9 +6,10 @@ import { shuffle } from '../../ops/random.js';
 import { isPlainObject } from '../../trace/nest.js';
 import { eagerly, type Data, type Examples } from './examples.js';
 
-/** Inputs, targets and perhaps weights. Tensors in it stay yours to dispose. */
+/** Inputs, targets and perhaps weights, as `[x, y, sampleWeight]` or by name. Tensors in it stay yours to dispose. */
 export type Batch =
-  | readonly [x: Data, y?: Data | null, sampleWeight?: Data]
+  // Not a tuple, which TypeScript would not infer for what a generator yields.
+  | readonly (Data | null | undefined)[]
   | { x: Data; y?: Data; sampleWeight?: Data }
   | { xs: Data; ys?: Data };
 

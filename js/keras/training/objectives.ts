@@ -15,7 +15,7 @@ import { meanOf, Metric } from './metrics/metric.js';
 import { isByName, type Ports } from './ports.js';
 
 /** A name such as `'mse'`, one of `tl.keras.losses`, or a function of your own. */
-export type LossOption = string | Loss | LossFunction | Serialized;
+export type LossOption = string | LossFunction | Serialized;
 
 /** A name such as `'accuracy'`, one of `tl.keras.metrics`, or a function of your own. */
 export type MetricOption = string | Metric | LossFunction | Serialized;

@@ -7,6 +7,7 @@ import type { Recipe } from './step.js';
 /** The loss and the metrics, by Keras's keys. Some metrics have a number for each class. */
 export interface Logs {
   loss: number;
+  [key: `${string}${'loss' | 'acc' | 'accuracy' | 'error' | 'mae' | 'mse' | 'auc'}`]: number;
   [key: string]: number | number[];
 }
 

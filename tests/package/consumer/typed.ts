@@ -18,6 +18,17 @@ export async function main(): Promise<tl.Tensor> {
   // @ts-expect-error Internals are not part of the types.
   void y.handle;
   const layered = tl.keras.sequential([tl.keras.input({ shape: [2] }), tl.keras.layers.dense(1)]);
+  const examples = tl.ones([4, 2]);
+  layered.compile({
+    loss: (target, found) => tl.abs(tl.sub(target, found)),
+    metrics: ['accuracy'],
+  });
+  function* batches() {
+    yield [examples, [0, 1, 1, 0]];
+  }
+  await layered.fit(batches, { epochs: 2 });
+  (await layered.evaluate(batches)).accuracy.toFixed(2);
+  layered.apply(examples, { training: true }).dispose();
   const file: Uint8Array = await layered.save({ format: 'keras' });
   await tl.loadModel(file);
   // @ts-expect-error There is no such format.
