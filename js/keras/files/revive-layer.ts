@@ -98,7 +98,9 @@ export class Reviver {
     }
     if (!custom) return this.#construct(builtInClass(stored)!, stored);
     const layer = isLayerClass(custom) ? this.#construct(custom, stored) : wrap(custom, stored);
-    const { class_name, module = null, registered_name = class_name } = stored;
+    const { class_name, registered_name = class_name } = stored;
+    // An `.h5` file names no modules.
+    const { module = class_name === 'Lambda' ? 'keras.layers' : null } = stored;
     layer.storedAs = { module, class_name: class_name.replace(/.*>/s, ''), registered_name };
     return layer;
   }

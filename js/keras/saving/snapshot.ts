@@ -38,7 +38,9 @@ function startReading(value: Tensor, path: string, name?: string): Promise<Hdf5A
 
 function configOf(network: Network, training: TrainingState | undefined): string {
   const known = new Set<unknown>([...builtInClasses(), Functional, Sequential]);
-  const isCustom = (layer: Layer) => !known.has(layer.constructor);
+  // What was supplied for one of Keras 3's own, such as a Lambda, is still Keras's there.
+  const isCustom = ({ constructor, dialect, storedAs }: Layer) =>
+    !known.has(constructor) && !(dialect === 'keras3' && storedAs?.module?.startsWith('keras.'));
   const stored = withSharing(network, () => network.serialize(), isCustom);
   return pythonJson({ ...stored, compile_config: training?.compileConfig ?? null });
 }

@@ -1,5 +1,6 @@
 // Code that a file names and does not hold.
 
+import { strFromU8, unzipSync } from 'fflate';
 import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
@@ -148,3 +149,14 @@ test("a file's __proto__ key is a setting like any other", async () => {
   using model = await tl.loadModel<tl.keras.KerasModel>(files, { customObjects: CUSTOM });
   expect((model.getLayer(1) as MyBlock).config).not.toHaveProperty('planted');
 });
+
+test.each(['keras3', 'keras3_h5'])(
+  '%s: a Lambda is saved where Keras finds its class',
+  async (writer) => {
+    const files = kerasFiles(`custom_code (${writer})`);
+    using model = await tl.loadModel<tl.keras.KerasModel>(files, { customObjects: CUSTOM });
+    const saved = unzipSync(await model.save({ format: 'keras' }));
+    const [, , block, flip] = JSON.parse(strFromU8(saved['config.json'])).config.layers;
+    expect([block.module, flip.module]).toEqual([null, 'keras.layers']);
+  },
+);

@@ -204,6 +204,24 @@ export const NN = {
     (labels: Tensor, logits: Tensor) =>
       keras('SparseCategoricalCrossentropy', labels, logits, true),
   ),
+  // What Keras 2's losses leave in a model, such as an autoencoder with `add_loss`.
+  'keras.backend.binary_crossentropy': op(
+    'target! output!',
+    { fromLogits: false },
+    (target: Value, output: Value, fromLogits: boolean) =>
+      keras('BinaryCrossentropy', ...alike(target, output), fromLogits),
+  ),
+  'keras.backend.categorical_crossentropy': op(
+    'target! output!',
+    { fromLogits: false, axis: -1 },
+    (target: Value, output: Value, fromLogits: boolean, axis: number) =>
+      keras('CategoricalCrossentropy', ...alike(target, output), fromLogits, axis),
+  ),
+  'keras.backend.sparse_categorical_crossentropy': op(
+    'target output',
+    { fromLogits: false, axis: -1 },
+    (...args: [Tensor, Tensor, boolean, number]) => keras('SparseCategoricalCrossentropy', ...args),
+  ),
   'nn.conv1d': convolution('Conv', 'filters', 'stride'),
   'nn.conv2d': convolution('Conv', 'filters'),
   'nn.conv3d': convolution('Conv', 'filters'),
