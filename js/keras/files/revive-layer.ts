@@ -1,6 +1,5 @@
 // Makes layers from their stored settings.
 
-import { OpError } from '../../base/errors.js';
 import type { Tensor } from '../../values/tensor.js';
 import {
   camelCase,
@@ -14,6 +13,7 @@ import { COMMON_OPTIONS } from '../engine/layer-options.js';
 import type { Layer, LayerClass, LayerOptions } from '../engine/layer.js';
 import { isLayerClass } from '../layers/classes.js';
 import { isOperation, reviveOperation, unknownOperation } from '../layers/operations/index.js';
+import { naming } from '../parts/naming.js';
 import {
   activationName,
   builtInClass,
@@ -119,20 +119,15 @@ export class Reviver {
     const settings = type.upgrade(given, this.dialect);
     if ((type as unknown) === InputLayer)
       settings.batchShape = this.batchShape(settings.batchShape);
-    const where = `The layer '${config.name}' (${className})`;
+    const what = `layer '${config.name}' (${className})`;
     for (const [key, value] of Object.entries(settings)) {
       if (COMMON_OPTIONS.includes(key)) settings[key] = value ?? undefined;
       else if (!type.defaults || Object.hasOwn(type.defaults, key)) continue;
       // Later versions of Keras add settings, which are off by default.
       else if (value === null || value === undefined || value === false) delete settings[key];
-      else throw unsupportedSetting(where, key, value);
+      else throw unsupportedSetting(`The ${what}`, key, value);
     }
-    try {
-      return new type(settings as never);
-    } catch (cause) {
-      if (!(cause instanceof OpError)) throw cause;
-      throw new OpError(cause.code, `${where}: ${cause.message}`, { cause });
-    }
+    return naming(`the ${what}`, () => new type(settings as never));
   }
 
   #setting(key: string, value: unknown, layerName: unknown): unknown {

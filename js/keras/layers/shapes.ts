@@ -20,7 +20,5 @@ export function reshapeTo(x: Tensor, sizes: readonly Size[]): Tensor {
   return reshape(x, isSettled ? known : [...sizes]);
 }
 
-export const countOf = (sizes: readonly number[]) => sizes.reduce((count, size) => count * size, 1);
-
 /** 0, 1, ... `count - 1`. */
 export const indicesTo = (count: number) => Array.from({ length: count }, (_, index) => index);

@@ -3,6 +3,7 @@
 import { inPackage } from '#platform';
 import { createLibrary } from 'h5wasm/module';
 import { OpError } from '../../base/errors.js';
+import { countElements } from '../../base/shape.js';
 import { compileExtra } from '../../wasm/init.js';
 
 /** A dataset of floats or integers. */
@@ -55,7 +56,7 @@ function addDataset(library: Library, file: bigint, path: string, array: Hdf5Arr
   const layout = {
     type: (dtype.startsWith('float') ? H5T_FLOAT : H5T_INTEGER).value,
     size: Number(/\d+/.exec(dtype)) / 8,
-    total_size: array.shape.reduce((a, b) => a * b, 1),
+    total_size: countElements(array.shape),
     signed: dtype.startsWith('int'),
     littleEndian: true,
     vlen: false,

@@ -1,6 +1,7 @@
 // Keras 2's convolutions with a kernel of its own for each place.
 
 import { invalidArgument } from '../../../base/errors.js';
+import { countElements } from '../../../base/shape.js';
 import { tensor } from '../../../ops/creation.js';
 import { einsum } from '../../../ops/einsum.js';
 import { gather } from '../../../ops/gather.js';
@@ -16,7 +17,7 @@ import { getActivation, type ActivationOption } from '../../parts/activations.js
 import { choiceOf, knownSize, requireCounts, sizesFor, type Sizes } from '../checks.js';
 import { addWeightBySettings, KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { countOf, indicesTo } from '../shapes.js';
+import { indicesTo } from '../shapes.js';
 import { CHANNELS_LAST, Spatial, type SpatialConfig } from '../spatial.js';
 import { notInKeras3 } from '../not-in-keras3.js';
 
@@ -104,7 +105,9 @@ abstract class LocallyConnected extends Spatial<LocallyConnectedConfig> {
     const whole = ensureShape(asDType(x, this.computeDType), [null, ...this.#inputSizes]);
     const width = Math.max(...new Set(this.#seen.map((each) => each.length)));
     const filled = this.#seen.map((each) => indicesTo(width).map((tap) => each[tap] ?? each[0]));
-    const patches = gather(reshape(whole, [-1, countOf(this.#inputSizes)]), filled, { axis: 1 });
+    const patches = gather(reshape(whole, [-1, countElements(this.#inputSizes)]), filled, {
+      axis: 1,
+    });
     const equation = this.isChannelsFirst ? 'bpt,ptf->bfp' : 'bpt,ptf->bpf';
     const y = reshape(einsum(equation, patches, this.#kernelByPlace(width)), [
       -1,

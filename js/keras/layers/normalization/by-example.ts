@@ -1,6 +1,7 @@
 // Layers that normalize each example by its own statistics.
 
 import { invalidArgument } from '../../../base/errors.js';
+import { countElements } from '../../../base/shape.js';
 import { requireSettings } from '../../../base/settings.js';
 import { zerosLike } from '../../../ops/fill.js';
 import { broadcastTo } from '../../../ops/layout.js';
@@ -17,7 +18,7 @@ import { Layer, type Call } from '../../engine/layer.js';
 import type { Dims } from '../../engine/nested.js';
 import { axesIn, knownSize, requireCounts } from '../checks.js';
 import { asDType, widened } from '../precision.js';
-import { countOf, indicesTo, reshapeTo, sizesOf } from '../shapes.js';
+import { indicesTo, reshapeTo, sizesOf } from '../shapes.js';
 import {
   alignedWith,
   maskedMoments,
@@ -110,7 +111,7 @@ export class GroupNormalization extends Normalizing<GroupNormalizationConfig> {
 
   call(x: Tensor, { mask }: Call): Tensor {
     const [axis] = axesIn(x.shape, this.config.axis);
-    const size = countOf(this.#split);
+    const size = countElements(this.#split);
     if (knownSize(x.shape, axis) !== size)
       throw invalidArgument(`It was built for inputs with ${size} channels`);
     const sizes = sizesOf(x);

@@ -1,6 +1,7 @@
 // What the layers that bring values to a mean of 0 and a variance of 1 share.
 
 import { invalidArgument } from '../../../base/errors.js';
+import { countElements } from '../../../base/shape.js';
 import { requireSettings } from '../../../base/settings.js';
 import { onesLike } from '../../../ops/fill.js';
 import { add, div, mul, sub } from '../../../ops/math-arithmetic.js';
@@ -15,7 +16,7 @@ import { Layer } from '../../engine/layer.js';
 import { knownRank, knownSize } from '../checks.js';
 import { addWeightBySettings, weightDefaults, type WeightSettings } from '../kernel-and-bias.js';
 import { asDType } from '../precision.js';
-import { countOf, indicesTo } from '../shapes.js';
+import { indicesTo } from '../shapes.js';
 
 export interface ScaleAndCenter extends WeightSettings<'gamma'>, WeightSettings<'beta'> {
   /** Added to the variance. */
@@ -54,7 +55,7 @@ export function alignedWith(x: Tensor, axes: number[], weight: Variable): Tensor
   const shape = indicesTo(knownRank(x.shape))
     .slice(Math.min(...axes))
     .map((axis) => (axes.includes(axis) ? sizeAt(axis) : 1));
-  if (countOf(shape) !== weight.size) {
+  if (countElements(shape) !== weight.size) {
     throw invalidArgument(`It was built for inputs with ${weight.size} features`);
   }
   const value = asDType(weight.read(), x.dtype);

@@ -1,13 +1,13 @@
 // Keras 3 cannot load the layers in which Keras 2 records ops, so a saved model has its own ops instead.
 
 import { OpError } from '../../../base/errors.js';
+import { countElements } from '../../../base/shape.js';
 import { tidy } from '../../../values/lifetime.js';
 import { withDefaultGraph } from '../../../values/mode.js';
 import { KerasTensor, LayerCall } from '../../engine/keras-tensor.js';
 import type { CallOptions, Layer } from '../../engine/layer.js';
 import { instancesIn, mapInstances, type Dims } from '../../engine/nested.js';
 import { Wiring } from '../../engine/wiring.js';
-import { countOf } from '../shapes.js';
 import { evaluate, type Arguments } from './definition.js';
 import { KerasOperation } from './keras-operation.js';
 import { TensorFlowFunctionLayer } from './tensorflow/layers.js';
@@ -41,7 +41,7 @@ function settledShape(call: LayerCall): Dims | undefined {
     index?.options.sliceSpec === 0 && callOf(index.inputs, /\.shape$/)?.inputs === inputs;
   const [own, rest] = [inputs.shape?.slice(1), shape.slice(1)];
   if (!keepsBatch || !own || numOpen(own) > 0 || numOpen(rest) > 1) return undefined;
-  const count = (dims: Dims) => countOf(dims.map((size) => size ?? 1));
+  const count = (dims: Dims) => countElements(dims.map((size) => size ?? 1));
   return [null, ...rest.map((size) => size ?? count(own) / count(rest))];
 }
 

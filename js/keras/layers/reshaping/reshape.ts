@@ -1,5 +1,6 @@
 // Layers that give each example another shape.
 
+import { countElements } from '../../../base/shape.js';
 import { reshape as view } from '../../../ops/shape.js';
 import { invalidArgument } from '../../../base/errors.js';
 import { tile, transpose } from '../../../ops/layout.js';
@@ -11,13 +12,13 @@ import { factory } from '../../engine/factory.js';
 import { Layer } from '../../engine/layer.js';
 import type { Dims } from '../../engine/nested.js';
 import { requireCounts, requireRank } from '../checks.js';
-import { countOf, reshapeTo, sizesOf } from '../shapes.js';
+import { reshapeTo, sizesOf } from '../shapes.js';
 import { CHANNELS_LAST, channelsToLast, hasChannelsFirst, type SpatialConfig } from '../spatial.js';
 
 /** The number of elements of an example, if it is known. */
 function exampleSize({ shape }: Tensor): number | undefined {
   const sizes = shape?.slice(1);
-  return sizes?.every((size) => size !== null) ? countOf(sizes) : undefined;
+  return sizes?.every((size) => size !== null) ? countElements(sizes) : undefined;
 }
 
 /** Makes a vector of each example, with its channels last. */
@@ -47,8 +48,8 @@ export class Reshape extends Layer<{ targetShape: Readonly<Dims> }> {
     requireRank(x.shape, 1, Infinity);
     const [[batch], size, target] = [sizesOf(x), exampleSize(x), this.#target];
     if (size === undefined) return view(x, [batch, ...target]);
-    const share = size / countOf(target.filter((each) => each !== -1));
-    if (target.includes(-1) ? !Number.isInteger(share) : countOf(target) !== size) {
+    const share = size / countElements(target.filter((each) => each !== -1));
+    if (target.includes(-1) ? !Number.isInteger(share) : countElements(target) !== size) {
       throw invalidArgument(
         `An example's ${size} elements cannot have the shape [${target.join(', ')}]`,
       );

@@ -1,5 +1,6 @@
 // Convolutions and pooling as ops.
 
+import { countElements } from '../../../../base/shape.js';
 import { conv2d, conv3d, depthwiseConv2d } from '../../../../ops/convolution.js';
 import { extractPatches } from '../../../../ops/image.js';
 import { depthToSpace, pad, spaceToDepth } from '../../../../ops/layout.js';
@@ -25,7 +26,6 @@ import {
   MaxPooling2D,
   MaxPooling3D,
 } from '../../pooling/windowed.js';
-import { countOf } from '../../shapes.js';
 import { hasChannelsFirst, type SpatialConfig } from '../../spatial.js';
 import { moveAxes, permute, productOf, rankOf, sizeOf, sizesOf } from '../axes.js';
 import { op, type Arguments } from '../definition.js';
@@ -111,7 +111,7 @@ function unfold(x: Tensor, size: Sizes, dilation: Sizes, padding: Sizes, stride:
   const margins = sizesFor('padding', padding, 2, 0).map((margin) => [margin, margin]);
   const padded = pad(moveAxes(x, 1, -1), [[0, 0], ...margins, [0, 0]]);
   const patches = extractPatches(padded, window, { rates, strides });
-  const [batch, channels, taps] = [sizeOf(x, 0), sizeOf(x, 1), countOf(window)];
+  const [batch, channels, taps] = [sizeOf(x, 0), sizeOf(x, 1), countElements(window)];
   const count = productOf(sizesOf(patches, [1, 2]));
   const columns = permute(reshape(patches, [batch, count, taps, channels]), [0, 3, 2, 1]);
   return reshape(columns, [batch, productOf([channels, taps]), count]);
