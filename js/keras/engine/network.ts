@@ -43,6 +43,11 @@ export abstract class Network extends Layer {
     );
   }
 
+  /** Its states have a row for each example, which fixes the size of a batch. */
+  get isStateful(): boolean {
+    return this.family.some(({ config }) => 'stateful' in config && config.stateful);
+  }
+
   override get takes(): 'any' {
     return 'any';
   }

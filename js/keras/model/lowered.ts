@@ -65,8 +65,7 @@ function declaredInputs({ wiring }: Network): InputSpec[] {
 function withAnyBatch(network: Network): InputSpec[] | undefined {
   const specs = declaredInputs(network);
   const isFixed = specs.some(({ shape }) => typeof shape[0] === 'number');
-  if (!isFixed || network.family.some(({ config }) => 'stateful' in config && config.stateful))
-    return undefined;
+  if (!isFixed || network.isStateful) return undefined;
   return specs.map((spec) => ({
     ...spec,
     shape: spec.shape.map((size, axis) => (axis ? size : null)),

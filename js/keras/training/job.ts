@@ -15,7 +15,7 @@ import { Tally, type Logs } from './tally.js';
 
 /** The options that `fit` and `evaluate` share. */
 export interface JobOptions {
-  /** By default 32, or the size that the model's input fixes. An iterable makes its own batches. */
+  /** By default 32, or the size that the model's input declares. An iterable makes its own batches. */
   batchSize?: number;
   callbacks?: Callback | readonly Callback[];
   /** Once it is aborted, the call rejects with `CANCELLED`, between two steps. */
@@ -89,7 +89,7 @@ export class Job {
     steps: number | undefined,
   ): Epochs {
     const stepper = this.stepperFor();
-    const size = batchSize ?? stepper.fixedBatchSize ?? 32;
+    const size = batchSize ?? stepper.declaredBatchSize ?? 32;
     stepper.requireBatchSize(Math.min(size, examples.count));
     stepper.requireBatchSize(examples.count % size || size);
     return new Epochs(feedOfExamples(examples, size, isShuffled), steps, 'x');

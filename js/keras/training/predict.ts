@@ -3,6 +3,7 @@
 import { nextTask } from '#platform';
 import { invalidArgument, OpError } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
+import { DEFAULT_SIGNATURE } from '../../model/signature.js';
 import { concat } from '../../ops/join-split.js';
 import { cast } from '../../ops/math-functions.js';
 import { expandDims } from '../../ops/shape.js';
@@ -69,7 +70,7 @@ class Prediction {
     const examples = this.#examples;
     const { count } = examples;
     const { all, names } = this.#reader.inputs;
-    const fixed = all[0].shape![0];
+    const fixed = this.model.signatures[DEFAULT_SIGNATURE].inputs[names[0]].shape![0];
     const size = this.#batchSize ?? fixed ?? defaultBatchSize(examples);
     // Before the first batch has changed any state.
     if (fixed !== null && (Math.min(size, count) !== fixed || count % fixed !== 0)) {

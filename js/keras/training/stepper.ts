@@ -59,8 +59,8 @@ export class Stepper {
     this.recipe = { ...parts, names, objectives, logged: loggedMetrics(names, objectives) };
   }
 
-  /** The size that the model's inputs fix, as those of a stateful one do. */
-  get fixedBatchSize(): number | undefined {
+  /** The size that the model's inputs declare. Only a stateful one must keep to it. */
+  get declaredBatchSize(): number | undefined {
     return this.wiring.flatInputs[0].shape![0] ?? undefined;
   }
 
@@ -94,10 +94,10 @@ export class Stepper {
 
   /** Throws unless the model takes a batch of `count` examples. */
   requireBatchSize(count: number): void {
-    const { fixedBatchSize = count } = this;
-    if (count === fixedBatchSize) return;
+    const { declaredBatchSize = count } = this;
+    if (count === declaredBatchSize || !this.recipe.network.isStateful) return;
     throw invalidArgument(
-      `The model takes batches of exactly ${fixedBatchSize} examples, but one has ${count}`,
+      `The model takes batches of exactly ${declaredBatchSize} examples, but one has ${count}`,
     );
   }
 
@@ -117,12 +117,13 @@ export class Stepper {
   }
 
   /** One graph serves every size of batch, and every length that the model leaves open. */
-  #stepFor(mode: Mode, { inputs, targets, weights }: Examples) {
+  #stepFor(mode: Mode, { inputs, targets, weights, count }: Examples) {
     const { flatInputs, flatOutputs } = this.wiring;
+    const allowing = (size: number | null, axis: number) => (axis || size === count ? size : null);
     const ofOutput = (x: Tensor | undefined, i: number) =>
       x && { dtype: x.dtype, shape: varyingLike(x, flatOutputs[i]) };
     const specs = [
-      inputs.map(({ dtype }, i) => ({ dtype, shape: flatInputs[i].shape })),
+      inputs.map(({ dtype }, i) => ({ dtype, shape: flatInputs[i].shape!.map(allowing) })),
       targets.map(ofOutput),
       weights.map(ofOutput),
     ];

@@ -170,3 +170,19 @@ describe('training', () => {
     await expect(tl.restoreCheckpoint(path, { model: part })).rejects.toThrow('only their order');
   });
 });
+
+test('a declared batch size binds no model without states', async () => {
+  const make = (batchSize?: number) => {
+    const dense = tl.keras.layers.dense(1, { kernelInitializer: 'ones' });
+    const model = tl.keras.sequential([tl.keras.input({ shape: [1], batchSize }), dense]);
+    model.compile({ optimizer: 'sgd', loss: 'mse' });
+    return model;
+  };
+  using declared = make(2);
+  using open = make();
+  const x = [[1], [2], [3]];
+  for (const model of [declared, open]) {
+    await model.fit(x, [0, 1, 0], { batchSize: 2, shuffle: false, verbose: 0 });
+  }
+  expect(declared.predict(x).array()).toEqual(open.predict(x).array());
+});
