@@ -13,6 +13,8 @@ import {
   type StoredConfig,
 } from '../engine/config.js';
 import { mapItems, parseJson, withPlainTuples } from '../files/stored-json.js';
+import { areSameItems, isPlainObject } from '../../trace/nest.js';
+import type { Network } from '../engine/network.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { storedAs } from '../parts/makers.js';
 import { savedTrainableWeights } from '../saving/network-config.js';
@@ -40,13 +42,20 @@ function storeLoss(loss: Loss | undefined): unknown {
   return loss ? (loss.serialize?.() ?? `Custom>${loss.name}`) : null;
 }
 
+/** Keras refuses an integer for these settings. */
+function withFloats(stored: unknown): unknown {
+  const copy = mapItems(stored, withFloats);
+  if (!isSerialized(copy) || !isPlainObject(copy.config)) return copy;
+  for (const key of ['beta', 'threshold', 'learning_rate']) {
+    if (key in copy.config) copy.config[key] = asFloat(copy.config[key]);
+  }
+  return copy;
+}
+
 function storeMetric({ name, serialize }: Metric): unknown[] {
   const stored = serialize?.();
   if (!stored) warn(`the metric '${name}' is left out of the file, since Keras does not have it`);
-  if (!isSerialized(stored)) return stored ? [stored] : [];
-  const config = { ...stored.config };
-  for (const key of ['beta', 'threshold']) if (key in config) config[key] = asFloat(config[key]);
-  return [{ ...stored, config }];
+  return stored ? [withFloats(stored)] : [];
 }
 
 function compileConfigOf({ optimizer, objectives, lossScale }: Recipe): StoredConfig {
@@ -76,20 +85,22 @@ function compileConfigOf({ optimizer, objectives, lossScale }: Recipe): StoredCo
   };
 }
 
-/** Nothing if the model is not compiled, or Keras could not open the file then. Call it eagerly, inside a `tidy`. */
-export function trainingStateOf(model: KerasModel): TrainingState | undefined {
-  const recipe = model.trainer.compiled?.stepper.recipe;
-  if (!recipe) return undefined;
-  let compileConfig: StoredConfig;
+/** Nothing if the model is not compiled. Call it eagerly, inside a `tidy`. */
+export function trainingStateOf({ trainer, network }: KerasModel): TrainingState | undefined {
+  const recipe = trainer.compiled?.stepper.recipe;
   try {
-    compileConfig = compileConfigOf(recipe);
+    return recipe ? stateOfRecipe(recipe, network) : trainer.stored?.asItWas();
   } catch (error) {
     if (!(error instanceof OpError)) throw error;
     warn(`the model is saved without its optimizer and losses. ${error.message}`);
     return undefined;
   }
+}
+
+function stateOfRecipe(recipe: Recipe, network: Network): TrainingState {
+  const compileConfig = compileConfigOf(recipe);
   const { optimizer, lossScale } = recipe;
-  const values = readSlots(optimizer, savedTrainableWeights(model.network));
+  const values = readSlots(optimizer, savedTrainableWeights(network));
   if (!lossScale) return { compileConfig, optimizerValues: { 'optimizer/': values } };
   // Keras stores the wrapped optimizer's variables twice.
   const wrapped = {
@@ -215,9 +226,25 @@ function revive(
   }
 }
 
+/** What we cannot use, such as a custom loss, Keras still can. */
+function passOn(stored: StoredTraining, trainsTheSame: boolean): TrainingState {
+  const compileConfig = withFloats(Object(stored.config)) as StoredConfig;
+  const { optimizer } = compileConfig;
+  const isPlain = isSerialized(optimizer) && !optimizer.class_name.startsWith('LossScale');
+  if (stored.dialect !== 'keras3' || !isPlain || !trainsTheSame) {
+    throw invalidArgument('Those of its file can be neither used nor passed on');
+  }
+  // The step count comes first.
+  const values = [...stored.optimizerArrays].map((each, i) => each.read(i ? 'float32' : 'int64'));
+  return { compileConfig, optimizerValues: { 'optimizer/': values } };
+}
+
 /** Has a loaded model compile itself as its file says, once that is needed. */
 export function restoreTraining(model: KerasModel, stored: StoredTraining): void {
   // The slots are for those that are trainable now.
   const { trainableWeights } = model;
-  model.trainer.compileLater(() => revive(model, trainableWeights, stored));
+  model.trainer.stored = {
+    revive: () => revive(model, trainableWeights, stored),
+    asItWas: () => passOn(stored, areSameItems(model.trainableWeights, trainableWeights)),
+  };
 }

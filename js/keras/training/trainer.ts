@@ -7,14 +7,15 @@ import { Compiled, type CompileOptions } from './compiled.js';
 import { startFor } from './examples.js';
 import type { Goal } from './metrics/metric.js';
 import type { Stepper } from './stepper.js';
+import type { TrainingState } from './stored-state.js';
 import { lossKeys } from './tally.js';
 
 export class Trainer {
   /** Whether the latest `fit` has data for validation. */
   validates = false;
+  /** A file's settings are put to use only when they are needed, since most models only predict. */
+  stored: { revive(): Compiled; asItWas(): TrainingState } | undefined;
   #compiled: Compiled | undefined;
-  // A file's settings are put to use only when they are needed, since most models only predict.
-  #restore: (() => Compiled) | undefined;
   #failure: OpError | undefined;
   #isTraining = false;
   #isDisposed = false;
@@ -22,15 +23,15 @@ export class Trainer {
   constructor(private readonly network: Network) {}
 
   get compiled(): Compiled | undefined {
-    const restore = this.#restore;
-    this.#restore = undefined;
+    if (!this.stored || this.#failure) return this.#compiled;
     try {
-      return (this.#compiled ??= restore && withDefaultGraph(null, restore));
+      this.#compiled = withDefaultGraph(null, this.stored.revive);
+      this.stored = undefined;
     } catch (error) {
       if (!(error instanceof OpError)) throw error;
       this.#failure = error;
-      return undefined;
     }
+    return this.#compiled;
   }
 
   compile(options: CompileOptions): void {
@@ -42,11 +43,7 @@ export class Trainer {
     }
     former?.dispose();
     this.#compiled = compiled;
-    this.#restore = this.#failure = undefined;
-  }
-
-  compileLater(restore: () => Compiled): void {
-    this.#restore = restore;
+    this.stored = this.#failure = undefined;
   }
 
   /** A sequential model that has no input yet takes it from `x`. */
@@ -98,7 +95,7 @@ export class Trainer {
 
   dispose(): void {
     this.#compiled?.dispose();
-    this.#compiled = this.#restore = undefined;
+    this.#compiled = this.stored = undefined;
     this.#isDisposed = true;
   }
 

@@ -61,7 +61,8 @@ test("a loss in JavaScript is saved by name, and the optimizer's state with it",
   const bytes = await model.save({ format: 'keras' });
   using bare = await load(bytes);
   await expect(bare.fit([1], [1])).rejects.toThrow('Custom>mse');
-  using loaded = await load(bytes, { customObjects: { mse } });
+  // A model that could not use its loss passes it on.
+  using loaded = await load(await bare.save({ format: 'keras' }), { customObjects: { mse } });
   for (const each of [model, loaded]) await each.trainOnBatch([2], [0]);
   expect(loaded.weights[0].array()).toEqual(model.weights[0].array());
 });
