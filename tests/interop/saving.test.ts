@@ -15,6 +15,7 @@ import {
   decodeAll,
   encode,
   encodeAll,
+  Jobs,
   toBase64,
   type EncodedTensors,
 } from './support/tensorflow.js';
