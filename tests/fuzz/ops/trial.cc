@@ -106,6 +106,8 @@ std::string RunEagerly(const Program& program) {
 // As in TensorFlow, what such an op is told of its result's shape is taken on trust.
 bool DeclaresShape(const Node& node) {
   if (node.is_literal()) return false;
+  // The variable goes on declaring the shape that it had.
+  if (node.op->name() == "Assign") return !node.attrs.GetBoolOr("validate_shape", true);
   const auto starts_name = [&](const char* start) { return node.op->name().starts_with(start); };
   const auto families = {"PlaceholderWithDefault", "TensorList", "TensorArray", "OptionalGet"};
   return std::ranges::any_of(families, starts_name);
