@@ -1,4 +1,4 @@
-// Checks of the numbers that configure optimizers, schedules and initializers.
+// Checks of the settings of optimizers, schedules, initializers and layers.
 
 import { describeValue, invalidArgument } from './errors.js';
 
@@ -20,4 +20,10 @@ export function requireSettings(
     if (typeof value === 'number' && Number.isFinite(value) && RANGES[range](value)) continue;
     throw invalidArgument(`${name} must be ${range}, but is ${describeValue(value)}`);
   }
+}
+
+export function requireChoice(name: string, value: unknown, choices: readonly unknown[]): void {
+  if (choices.includes(value)) return;
+  const all = choices.map(describeValue).join(', ');
+  throw invalidArgument(`${name} must be one of ${all}, but is ${describeValue(value)}`);
 }

@@ -4,6 +4,7 @@ import { core } from '../wasm/module.js';
 import { Reply } from './wire.js';
 import { invalidArgument, requireFunction } from '../base/errors.js';
 import { gpuIfEnabled, type GpuMemoryInfo } from '../wasm/gpu-link.js';
+import { withDefaultGraph } from './mode.js';
 import { countTensors, leaveToCollector } from './spill/collector.js';
 import { Tensor } from './tensor.js';
 import { enterScope, leaveScope, takeTracked, track } from './tidy-scope.js';
@@ -76,6 +77,12 @@ export function tidy<T>(fn: () => T): T {
     }
   }
 }
+
+/**
+ * Like `tidy`, with ops computing at once even while a graph is being built.
+ * @internal
+ */
+export const eagerly = <T>(fn: () => T): T => withDefaultGraph(null, () => tidy(fn));
 
 /**
  * Calls `fn`, and returns its result with the tensors that it made and did not `keep`. Those are the

@@ -1,7 +1,7 @@
 // `tl.keras.regularizers`
 
 import { invalidArgument } from '../../base/errors.js';
-import { requireSettings } from '../../base/settings.js';
+import { requireSettings, requireChoice } from '../../base/settings.js';
 import { eye } from '../../ops/fill.js';
 import { add, mul, sub } from '../../ops/math-arithmetic.js';
 import { abs, square } from '../../ops/math-functions.js';
@@ -11,7 +11,7 @@ import { reduceSum } from '../../ops/reductions.js';
 import { zeros } from '../../ops/creation.js';
 import { tidy } from '../../values/lifetime.js';
 import { formatShape, type Tensor } from '../../values/tensor.js';
-import { EPSILON, maker, requireChoice } from './makers.js';
+import { EPSILON, maker } from './makers.js';
 
 function normPenalty({ l1 = 0, l2 = 0 }: { l1?: number; l2?: number }) {
   requireSettings('at least 0', { l1, l2 });

@@ -64,12 +64,6 @@ export function maker<Settings extends object, Made extends object>(
   return Object.assign(create, { className }) as never;
 }
 
-export function requireChoice(name: string, value: unknown, choices: readonly unknown[]): void {
-  if (choices.includes(value)) return;
-  const all = choices.map(describeValue).join(', ');
-  throw invalidArgument(`${name} must be one of ${all}, but is ${describeValue(value)}`);
-}
-
 export function requireCounts(least: number, settings: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(settings)) {
     if (value === undefined || (Number.isSafeInteger(value) && Number(value) >= least)) continue;

@@ -4,7 +4,8 @@ import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { range } from '../../ops/fill.js';
 import { shuffle } from '../../ops/random.js';
 import { isPlainObject } from '../../trace/nest.js';
-import { eagerly, type Data, type Examples } from './examples.js';
+import { eagerly } from '../../values/lifetime.js';
+import { type Data, type Examples } from './examples.js';
 
 /** Inputs, targets and perhaps weights, as `[x, y, sampleWeight]` or by name. Tensors in it stay yours to dispose. */
 export type Batch =

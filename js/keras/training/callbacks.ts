@@ -3,10 +3,9 @@
 import { describeValue, invalidArgument, requireFunction } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
 import { requireSettings } from '../../base/settings.js';
-import { dispose, keep } from '../../values/lifetime.js';
+import { dispose, keep, eagerly } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
 import { requireCounts } from '../parts/makers.js';
-import { eagerly } from './examples.js';
 import type { Callback } from './hooks.js';
 import { Monitor, MONITOR_KEYS, type MonitorOptions } from './monitor.js';
 

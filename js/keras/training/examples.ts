@@ -8,8 +8,7 @@ import { countElements } from '../../base/shape.js';
 import { dtypeOfArray, isTypedArray } from '../../base/typed-arrays.js';
 import { gather } from '../../ops/gather.js';
 import { expandDims, identity, reshape } from '../../ops/shape.js';
-import { dispose, tidy } from '../../values/lifetime.js';
-import { withDefaultGraph } from '../../values/mode.js';
+import { dispose, eagerly } from '../../values/lifetime.js';
 import { isTensorLike, toTensor, type Operand } from '../../values/operand.js';
 import { formatShape, type Tensor } from '../../values/tensor.js';
 import { input } from '../engine/input.js';
@@ -25,9 +24,6 @@ import { isByName, Ports } from './ports.js';
  * outputs, an array of those, or an object with their names.
  */
 export type Data = Operand | readonly (Data | null)[] | { readonly [name: string]: Data };
-
-/** Ops compute at once in it, and only what it returns stays. */
-export const eagerly = <T>(fn: () => T): T => withDefaultGraph(null, () => tidy(fn));
 
 type Optional = Tensor | undefined;
 

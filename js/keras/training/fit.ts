@@ -2,10 +2,10 @@
 
 import { hasCode, invalidArgument } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
-import { requireSettings } from '../../base/settings.js';
+import { requireSettings, requireChoice } from '../../base/settings.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { keysOf } from '../model/lowered.js';
-import { requireChoice, requireCounts } from '../parts/makers.js';
+import { requireCounts } from '../parts/makers.js';
 import { isBatchSource, partsOf, type Batch, type BatchSource, type Epochs } from './batches.js';
 import { tableOf, type ClassWeight } from './classes.js';
 import type { Data, Examples } from './examples.js';

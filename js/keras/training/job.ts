@@ -2,12 +2,13 @@
 
 import '../../base/disposable.js';
 
+import { eagerly } from '../../values/lifetime.js';
 import { nextTask } from '#platform';
 import { describeValue, invalidArgument } from '../../base/errors.js';
 import { watchLimits } from '../../run/run-limits.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { Epochs, feedOfExamples, feedOfSource, type BatchSource } from './batches.js';
-import { eagerly, type Examples } from './examples.js';
+import { type Examples } from './examples.js';
 import { Hooks, type Callback, type Hook } from './hooks.js';
 import { Progress, type Verbosity } from './progress.js';
 import type { Mode, Stepper } from './stepper.js';

@@ -1,9 +1,8 @@
 // Follows one value of the logs from epoch to epoch.
 
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
-import { requireSettings } from '../../base/settings.js';
+import { requireSettings, requireChoice } from '../../base/settings.js';
 import type { KerasModel } from '../model/keras-model.js';
-import { requireChoice } from '../parts/makers.js';
 import type { Logs } from './tally.js';
 
 /** What a callback watches. */

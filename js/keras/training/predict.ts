@@ -8,7 +8,7 @@ import { concat } from '../../ops/join-split.js';
 import { cast } from '../../ops/math-functions.js';
 import { expandDims } from '../../ops/shape.js';
 import type { RunLimits } from '../../run/run-limits.js';
-import { dispose } from '../../values/lifetime.js';
+import { dispose, eagerly } from '../../values/lifetime.js';
 import { isTracing } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
 import { KerasTensor } from '../engine/keras-tensor.js';
@@ -16,7 +16,7 @@ import { mapInstances, type Nested } from '../engine/nested.js';
 import type { LayeredModel } from '../model/layered-model.js';
 import { requireCounts } from '../parts/makers.js';
 import { isBatchSource } from './batches.js';
-import { eagerly, Reader, startFor, type Examples } from './examples.js';
+import { Reader, startFor, type Examples } from './examples.js';
 import { MILLISECONDS_PER_TASK } from './job.js';
 import type { Verbosity } from './progress.js';
 

@@ -2,7 +2,7 @@
 
 import { invalidArgument } from '../../base/errors.js';
 import { trace, type TracedFunction } from '../../trace/trace.js';
-import { dispose } from '../../values/lifetime.js';
+import { dispose, eagerly } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import type { Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
@@ -10,7 +10,7 @@ import type { KerasTensor } from '../engine/keras-tensor.js';
 import type { Dims } from '../engine/nested.js';
 import type { Wiring } from '../engine/wiring.js';
 import { checkLabels, weighByClass } from './classes.js';
-import { eagerly, Examples, onCpu, Reader } from './examples.js';
+import { Examples, onCpu, Reader } from './examples.js';
 import { loggedMetrics, objectivesOf, type ObjectiveOptions } from './objectives.js';
 import { testStep, trainStep, type Recipe } from './step.js';
 import type { Tally } from './tally.js';

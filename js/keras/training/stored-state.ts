@@ -1,6 +1,7 @@
 // What a file holds of a compiled model: the arguments of `compile`, and the optimizer's variables.
 
 import { invalidArgument, OpError } from '../../base/errors.js';
+import { eagerly } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
 import type { Variable } from '../../variables/variable.js';
 import {
@@ -19,7 +20,6 @@ import type { KerasModel } from '../model/keras-model.js';
 import { storedAs } from '../parts/makers.js';
 import { savedTrainableWeights } from '../saving/network-config.js';
 import { Compiled, type CompileOptions } from './compiled.js';
-import { eagerly } from './examples.js';
 import type { LossScaleSettings } from './loss-scale.js';
 import { lossOf, type Loss, type LossFunction } from './losses/loss.js';
 import type { Metric } from './metrics/metric.js';

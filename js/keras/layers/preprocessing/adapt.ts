@@ -5,8 +5,8 @@ import { invalidArgument } from '../../../base/errors.js';
 import type { PlainValue } from '../../../base/plain-value.js';
 import { tensor } from '../../../ops/creation.js';
 import { cast } from '../../../ops/math-functions.js';
-import { tidy } from '../../../values/lifetime.js';
-import { isTracing, refuseTracing, withDefaultGraph } from '../../../values/mode.js';
+import { eagerly } from '../../../values/lifetime.js';
+import { isTracing, refuseTracing } from '../../../values/mode.js';
 import { isTensorLike, toTensor, type Operand } from '../../../values/operand.js';
 import type { Tensor } from '../../../values/tensor.js';
 
@@ -23,8 +23,6 @@ export interface Learner {
   add(batch: Tensor, isWhole: boolean): void;
   finish(): void;
 }
-
-export const eagerly = <T>(fn: () => T): T => withDefaultGraph(null, () => tidy(fn));
 
 function asBatch(value: Operand, dtype: DType): Tensor {
   if (!isTensorLike(value)) return tensor(value as PlainValue, { dtype });

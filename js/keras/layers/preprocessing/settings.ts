@@ -1,6 +1,6 @@
 // Reads and checks the kinds of setting that preprocessing layers share.
 
-import { describeValue, invalidArgument } from '../../../base/errors.js';
+import { invalidArgument } from '../../../base/errors.js';
 import { isSerialized, type StoredConfig } from '../../engine/config.js';
 
 /** A number, or nested arrays of them. */
@@ -14,12 +14,6 @@ export function withPlainArrays(settings: StoredConfig): StoredConfig {
     return isWrapped ? plain(value.config.value) : value;
   };
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, plain(value)]));
-}
-
-export function requireChoice(name: string, value: unknown, choices: readonly unknown[]): void {
-  if (choices.includes(value)) return;
-  const listed = choices.map(describeValue).join(', ');
-  throw invalidArgument(`${name} must be one of ${listed}, but is ${describeValue(value)}`);
 }
 
 // Far beyond any model's, and small enough to make a list of.

@@ -1,6 +1,7 @@
 // Loss: a formula that gives a value for each example, with its weighting and reduction.
 
 import { describeValue, invalidArgument } from '../../../base/errors.js';
+import { requireChoice } from '../../../base/settings.js';
 import { divideNoNan, mul } from '../../../ops/math-arithmetic.js';
 import { logicalAnd } from '../../../ops/math-logic.js';
 import { reduceMean, reduceSum } from '../../../ops/reductions.js';
@@ -10,7 +11,7 @@ import type { Operand } from '../../../values/operand.js';
 import { Tensor } from '../../../values/tensor.js';
 import { instanceName, type Serialized } from '../../engine/config.js';
 import { maskOf } from '../../engine/masks.js';
-import { maker, requireChoice } from '../../parts/makers.js';
+import { maker } from '../../parts/makers.js';
 import { asFloats, outcomeOf, weightsFor, type Outcome } from '../alignment.js';
 
 /** Gives a value for each example, computed with ops. */

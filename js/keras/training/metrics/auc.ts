@@ -1,8 +1,9 @@
 // The area under a curve of two rates, as the threshold varies.
 
 import { invalidArgument } from '../../../base/errors.js';
+import { requireChoice } from '../../../base/settings.js';
 import { sigmoid } from '../../../ops/math-functions.js';
-import { EPSILON, requireChoice, requireCounts } from '../../parts/makers.js';
+import { EPSILON, requireCounts } from '../../parts/makers.js';
 import { Confusion, evenThresholds, requireThresholds, type Counts } from './confusion.js';
 import { metricMaker, ratio, sumOf } from './metric.js';
 

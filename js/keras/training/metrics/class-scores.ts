@@ -1,13 +1,13 @@
 // F-scores: a mean of precision and recall for each class.
 
-import { requireSettings } from '../../../base/settings.js';
+import { requireSettings, requireChoice } from '../../../base/settings.js';
 import { stack } from '../../../ops/join-split.js';
 import { mul } from '../../../ops/math-arithmetic.js';
 import { abs } from '../../../ops/math-functions.js';
 import { greater, greaterEqual, logicalAnd } from '../../../ops/math-logic.js';
 import { reduceMax, reduceSum } from '../../../ops/reductions.js';
 import type { Tensor } from '../../../values/tensor.js';
-import { EPSILON, requireChoice } from '../../parts/makers.js';
+import { EPSILON } from '../../parts/makers.js';
 import { asFloats, asMatrices } from '../alignment.js';
 import { everyWeight, metricMaker, rowsOf, sumOf, type Measure } from './metric.js';
 

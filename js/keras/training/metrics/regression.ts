@@ -1,11 +1,12 @@
 // The metrics of a regression that are not a mean over the examples.
 
+import { requireChoice } from '../../../base/settings.js';
 import { stack } from '../../../ops/join-split.js';
 import { mul, squaredDifference } from '../../../ops/math-arithmetic.js';
 import { cast, square } from '../../../ops/math-functions.js';
 import { onesLike } from '../../../ops/fill.js';
 import { reduceSum } from '../../../ops/reductions.js';
-import { requireChoice, requireCounts } from '../../parts/makers.js';
+import { requireCounts } from '../../parts/makers.js';
 import { asMatrices } from '../alignment.js';
 import { onSameShapes } from '../losses/distances.js';
 import { everyWeight, meanOf, metricMaker, ratio, rowsOf, sumOf } from './metric.js';

@@ -1,7 +1,7 @@
 // The convolution kernels that compute a windowed Fourier transform.
 
 import { invalidArgument } from '../../../../base/errors.js';
-import { requireChoice } from '../settings.js';
+import { requireChoice } from '../../../../base/settings.js';
 
 /** The settings of the layers that cut a sound into windows. */
 export interface WindowConfig {

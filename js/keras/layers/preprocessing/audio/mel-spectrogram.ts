@@ -1,4 +1,5 @@
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { tensor } from '../../../../ops/creation.js';
 import { pad, transpose } from '../../../../ops/layout.js';
 import { maximum, mul, pow, sub } from '../../../../ops/math-arithmetic.js';
@@ -11,7 +12,6 @@ import { factory } from '../../../engine/factory.js';
 import { requireCounts } from '../../checks.js';
 import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf, withDims } from '../tensors.js';
 
 /** The settings of `MelSpectrogram`. */

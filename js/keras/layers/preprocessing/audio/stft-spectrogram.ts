@@ -1,4 +1,5 @@
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { conv1d } from '../../../../ops/convolution.js';
 import { constant, tensor } from '../../../../ops/creation.js';
 import { concat } from '../../../../ops/join-split.js';
@@ -13,7 +14,6 @@ import { factory } from '../../../engine/factory.js';
 import type { Dims } from '../../../engine/nested.js';
 import { knownSize, requireAtLeast, requireRank } from '../../checks.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { fourierKernel, type WindowConfig } from './fourier-kernel.js';
 

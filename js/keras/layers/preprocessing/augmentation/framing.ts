@@ -1,5 +1,6 @@
 // Augmentation that flips, crops or stretches images, or hides a part of them.
 
+import { requireChoice } from '../../../../base/settings.js';
 import { range } from '../../../../ops/fill.js';
 import { stack } from '../../../../ops/join-split.js';
 import { reverse } from '../../../../ops/layout.js';
@@ -25,7 +26,6 @@ import {
   type ResizeMethod,
 } from '../image/geometry.js';
 import { clipTo, rangeOf } from '../image/pixels.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf } from '../tensors.js';
 import {
   Augmentation,

@@ -1,5 +1,6 @@
 // Resamples images by a projective map from the output's points to the input's.
 
+import { requireChoice } from '../../../../base/settings.js';
 import { zerosLike } from '../../../../ops/fill.js';
 import { concat } from '../../../../ops/join-split.js';
 import { add, mul, sub } from '../../../../ops/math-arithmetic.js';
@@ -8,7 +9,6 @@ import { reshape } from '../../../../ops/shape.js';
 import { runOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { extentOf } from '../image/geometry.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 import { AUGMENTATION_DEFAULTS, type AugmentationConfig } from './augmentation.js';
 

@@ -2,6 +2,7 @@
 
 import type { DType } from '../../../../base/dtype.js';
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { zeros } from '../../../../ops/creation.js';
 import { oneHot } from '../../../../ops/fill.js';
 import { mul } from '../../../../ops/math-arithmetic.js';
@@ -13,7 +14,6 @@ import { snakeCase, type StoredConfig } from '../../../engine/config.js';
 import { isFloat } from '../../../engine/policy.js';
 import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf } from '../tensors.js';
 
 /**

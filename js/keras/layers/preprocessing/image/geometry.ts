@@ -1,5 +1,6 @@
 // Cropping, padding and resizing batches of images, whose sizes may be known only in a run.
 
+import { requireChoice } from '../../../../base/settings.js';
 import { stack } from '../../../../ops/join-split.js';
 import { resize } from '../../../../ops/image.js';
 import { pad, slice } from '../../../../ops/layout.js';
@@ -11,7 +12,6 @@ import { runOp } from '../../../../values/dispatch.js';
 import type { Operand } from '../../../../values/operand.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { requireCounts } from '../../checks.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
 /** A size in pixels. */

@@ -1,4 +1,5 @@
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { transpose } from '../../../../ops/layout.js';
 import { expandDims, squeeze } from '../../../../ops/shape.js';
 import { Tensor } from '../../../../values/tensor.js';
@@ -6,7 +7,6 @@ import type { StoredConfig } from '../../../engine/config.js';
 import type { Call } from '../../../engine/layer.js';
 import { asDType } from '../../precision.js';
 import { PreprocessingLayer } from '../preprocessing-layer.js';
-import { requireChoice } from '../settings.js';
 import { dimsOf } from '../tensors.js';
 
 /** The settings that all layers for images have. */

@@ -1,10 +1,10 @@
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { resize } from '../../../../ops/image.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import { notInKeras3 } from '../../not-in-keras3.js';
-import { requireChoice } from '../settings.js';
 import {
   cropToProportions,
   padToProportions,

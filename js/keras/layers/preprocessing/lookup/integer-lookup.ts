@@ -1,12 +1,12 @@
 import type { DType } from '../../../../base/dtype.js';
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { floorMod } from '../../../../ops/math-arithmetic.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { Dialect, StoredConfig } from '../../../engine/config.js';
 import { factory } from '../../../engine/factory.js';
 import type { LayerOptions } from '../../../engine/layer.js';
 import { asDType } from '../../precision.js';
-import { requireChoice } from '../settings.js';
 import {
   IndexLookup,
   LOOKUP_DEFAULTS,

@@ -5,8 +5,8 @@ import { constant } from '../../../../ops/creation.js';
 import { Session } from '../../../../run/session.js';
 import { applyOp, runOp } from '../../../../values/dispatch.js';
 import { Graph } from '../../../../values/graph.js';
+import { eagerly } from '../../../../values/lifetime.js';
 import type { Tensor } from '../../../../values/tensor.js';
-import { eagerly } from '../adapt.js';
 import { elementOf, tensorOfTokens, type Token, type TokenDType } from './tokens.js';
 
 export interface Column {

@@ -1,6 +1,7 @@
 // From text to tokens: standardizing, splitting and n-grams.
 
 import { invalidArgument } from '../../../../base/errors.js';
+import { requireChoice } from '../../../../base/settings.js';
 import { range } from '../../../../ops/fill.js';
 import { concat } from '../../../../ops/join-split.js';
 import { add, mul } from '../../../../ops/math-arithmetic.js';
@@ -12,7 +13,7 @@ import type { RaggedRows } from '../../../../ops/strings.js';
 import { applyOp } from '../../../../values/dispatch.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import { requireCounts } from '../../checks.js';
-import { requireChoice, requireListable } from '../settings.js';
+import { requireListable } from '../settings.js';
 import { dimsOf, sizeOf, withDims } from '../tensors.js';
 
 /** How text is cut into tokens. */

@@ -3,6 +3,7 @@
 import { describeValue, invalidArgument, OpError } from '../../../../base/errors.js';
 import { checkOptions } from '../../../../base/options.js';
 import { tensor } from '../../../../ops/creation.js';
+import { eagerly } from '../../../../values/lifetime.js';
 import { isTensorLike, toTensor, type TensorLike } from '../../../../values/operand.js';
 import type { Tensor } from '../../../../values/tensor.js';
 import type { StoredConfig, StoredExtras } from '../../../engine/config.js';
@@ -10,7 +11,6 @@ import type { LayerOptions } from '../../../engine/layer.js';
 import { currentScope } from '../../../engine/scopes.js';
 import { requireAtLeast } from '../../checks.js';
 import { notInKeras3 } from '../../not-in-keras3.js';
-import { eagerly } from '../adapt.js';
 import { EncodingLayer, type EncodingConfig } from '../categorical/encoding-layer.js';
 import { requireListable } from '../settings.js';
 import type { TokenCounts } from './token-counts.js';
