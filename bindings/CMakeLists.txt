@@ -46,7 +46,9 @@ endfunction()
 
 # `ops` is a selection (see cmake/op_selection.cmake), or tensorloom_float_ops to have them all.
 function(tensorloom_add_modules prefix ops)
-  tensorloom_add_module(${prefix}dev ${ops} simd -O0 -sASSERTIONS=0 --profiling-funcs)
+  set(quick -O0 -sASSERTIONS=0 --profiling-funcs)
+  tensorloom_add_module(${prefix}dev ${ops} simd ${quick})
+  tensorloom_add_module(${prefix}dev_relaxed ${ops} relaxed ${quick} -mrelaxed-simd)
   _tensorloom_add_release_module(${prefix}release ${ops} simd)
   _tensorloom_add_release_module(${prefix}relaxed ${ops} relaxed -mrelaxed-simd)
 endfunction()

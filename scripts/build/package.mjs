@@ -16,7 +16,7 @@ import { buildWasm } from './wasm.mjs';
 
 /**
  * `dev` links without optimising and by default emits no types; `js` keeps the last WebAssembly
- * build. `selection` is the `ops` and `gradients` of `linkWasm`.
+ * build. `selection` is the `relaxed`, `ops` and `gradients` of `linkWasm`.
  */
 export async function buildPackage({ dev = false, js = false, types = !dev, selection } = {}) {
   const start = performance.now();

@@ -22,15 +22,15 @@ export function configureWasm({ env, cmakeVariables }) {
  * Returns the folder of the link for each kind of SIMD. With `ops`, a list of families and files,
  * or without `gradients`, the links hold only that selection (see cmake/op_selection.cmake).
  */
-export async function linkWasm(toolchain, { dev, ops, gradients = true }) {
+export async function linkWasm(toolchain, { dev, relaxed: withRelaxed, ops, gradients = true }) {
   await configureWasm(toolchain);
   const isSelection = ops !== undefined || !gradients;
   if (isSelection) {
     const variables = { TENSORLOOM_OPS: ops?.join(';') ?? '*', TENSORLOOM_GRADIENTS: gradients };
     await setVariables(wasmBuildDir, variables, toolchain.env);
   }
-  // A development build is one link, which also stands in for the builds with relaxed SIMD.
-  const links = dev ? ['dev', 'dev'] : ['release', 'relaxed'];
+  // A development build is one link, which stands in for relaxed SIMD unless that is asked for.
+  const links = dev ? ['dev', withRelaxed ? 'dev_relaxed' : 'dev'] : ['release', 'relaxed'];
   const [simd, relaxed] = links.map((link) => (isSelection ? `selected_${link}` : link));
   progress(`compiling C++ to WebAssembly (${simd})`);
   await buildTargets(wasmBuildDir, [`tensorloom_${simd}`, `tensorloom_${relaxed}`], toolchain.env);
@@ -41,7 +41,7 @@ export async function buildWasm(toolchain, options) {
   const folders = await linkWasm(toolchain, options);
   for (const [simd, folder] of Object.entries(folders)) {
     const module = readFileSync(join(folder, 'core.wasm'));
-    const { plain, threads } = buildsOf(module, options.dev ? 'simd' : simd);
+    const { plain, threads } = buildsOf(module, folder === folders.simd ? 'simd' : simd);
     writeBytes(join(distDir, fileNameOf(simd)), plain);
     writeBytes(join(distDir, fileNameOf(`${simd}-threads`)), threads);
   }
