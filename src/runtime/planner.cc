@@ -48,6 +48,7 @@ void Rewrite(Plan& plan) {
 void FoldAndFuse(Plan& plan, const Facts& facts) {
   FoldScales(plan, facts);
   Tidy(plan);
+  FuseAttention(plan);
   FuseLayerNorms(plan, facts);
   FuseProducts(plan, facts);
   FuseElementwise(plan, facts);

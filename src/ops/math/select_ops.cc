@@ -2,6 +2,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/elementwise_gpu.h"
 #include "ops/math/gradient_rules.h"
+#include "ops/math/select.h"
 
 namespace tensorloom {
 namespace {
@@ -20,6 +21,8 @@ void SelectRow(const RowInput* inputs, void* output, size_t size) {
     if_false += steps[2];
   }
 }
+
+}  // namespace
 
 void SelectVectorRow(const RowInput* inputs, void* output, size_t size) {
   using row_loops::kStep;
@@ -46,6 +49,8 @@ void SelectVectorRow(const RowInput* inputs, void* output, size_t size) {
       {inputs[2].is_scalar ? inputs[2].data : if_false.at, inputs[2].is_scalar}};
   SelectRow<uint32_t>(rest, to, size);
 }
+
+namespace {
 
 void RunSelect(KernelContext& c, const Tensor& condition) {
   if (condition.size() == 1) {

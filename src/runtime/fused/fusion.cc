@@ -135,6 +135,7 @@ void Fusion::Kernel(KernelContext& c) {
   try {
     if (!fusion.IsLoweredFor(inputs)) fusion.Lower(inputs);
     if (fusion.lowered_) return c.SetOutput(0, fusion.lowered_->Run(inputs));
+    if (fusion.member_loop_) return c.SetOutput(0, fusion.member_loop_->Run({inputs, {}}));
   } catch (const std::exception&) {
     RethrowFromNode(c.op_name(), c.node_name());
   }
@@ -153,6 +154,7 @@ bool Fusion::IsLoweredFor(std::span<const Tensor> inputs) const {
 void Fusion::Lower(std::span<const Tensor> inputs) {
   lowered_for_.clear();
   lowered_.reset();
+  member_loop_.reset();
   const std::vector<TensorInfo> infos = InferMembers(*this, inputs);
   std::vector<Input> seen;
   std::vector<Shape> shapes;
@@ -160,7 +162,9 @@ void Fusion::Lower(std::span<const Tensor> inputs) {
     seen.push_back({inputs[i].shape(), IsParameter(i) ? inputs[i].ToInts() : Dims()});
     shapes.push_back(inputs[i].shape());
   }
-  if (!infos.empty()) {
+  if (!infos.empty() && member_lowering != nullptr) {
+    member_loop_ = member_lowering(*this, infos);
+  } else if (!infos.empty()) {
     for (const int member : shape_sources) {
       shapes.push_back(member == kOwnShape ? Shape::Unknown()
                                            : infos[inputs.size() + member].shape);

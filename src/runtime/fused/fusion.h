@@ -16,7 +16,9 @@ namespace tensorloom {
 namespace fusion {
 class Program;
 }
+class Loop;
 class LoweredProgram;
+struct TensorInfo;
 
 class Fusion {
  public:
@@ -51,6 +53,12 @@ class Fusion {
   // By stage: the member whose output has its shape.
   std::vector<int> shape_sources;
 
+  // In place of stages, for a fusion that only the CPU runs. `infos` is by input and then by member.
+  // It gives null if those shapes do not suit it.
+  using MemberLowering = std::unique_ptr<Loop> (*)(const Fusion& fusion,
+                                                   std::span<const TensorInfo> infos);
+  MemberLowering member_lowering = nullptr;
+
  private:
   static void Kernel(KernelContext& c);
   bool IsLoweredFor(std::span<const Tensor> inputs) const;
@@ -71,8 +79,9 @@ class Fusion {
   };
   std::vector<Input> lowered_for_;
   bool is_lowered_for_gpu_ = false;
-  // Null if the members must run one by one.
+  // Both are null if the members must run one by one.
   std::unique_ptr<LoweredProgram> lowered_;
+  std::unique_ptr<Loop> member_loop_;
 };
 
 }  // namespace tensorloom

@@ -55,6 +55,9 @@ Location LocationOf(const Plan& plan, Slot slot);
 // set-up.
 void FoldScales(Plan& plan, const Facts& facts);
 
+// Fuses a softmax with the products before and after it, on the CPU.
+void FuseAttention(Plan& plan);
+
 // Fuses the steps that spell a layer normalization.
 void FuseLayerNorms(Plan& plan, const Facts& facts);
 

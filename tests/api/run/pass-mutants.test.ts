@@ -46,6 +46,11 @@ const PATTERNS: [name: string, text: string, fused: RegExp][] = [
     'p pad image; k depthwise p D; s mul k g; y add s b',
     /^Depthwise.*Scales$/,
   ],
+  [
+    'attention',
+    'q mul x g; k mul x b; s matmul q k; d div s 8; m add d c; p softmax m; y matmul p x',
+    /^MatMul\+RealDiv\+.*MatMul$/,
+  ],
   ['element-wise ops', 'd sub x b; s mul d d; m maximum s x; y div m g', /^Sub\+.*RealDiv$/],
 ];
 

@@ -17,6 +17,7 @@ const UNARY: Record<string, Op> = {
   squareOfRoot: (x) => tl.square(tl.sqrt(x)),
   erf: tl.erf,
   erfc: tl.erfc,
+  softmax: (x) => tl.softmax(x),
   relu: tl.relu,
   relu6: tl.relu6,
   steepRelu: (features) => tl.rawOps.LeakyRelu({ features, alpha: 2 }),
