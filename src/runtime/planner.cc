@@ -36,10 +36,10 @@ void SettleShapes(Plan& plan) {
   for (int round = 0; round < kMaxRounds && FoldShapes(plan); ++round) Tidy(plan);
 }
 
-void Rewrite(Plan& plan) {
+void Rewrite(Plan& plan, bool is_function) {
   SettleShapes(plan);
   HoistSetup(plan);
-  WidenWeights(plan);
+  if (WidenHalves(plan, is_function)) Tidy(plan);
   FindGelu(plan);
   FoldLayout(plan, Facts(plan, Trust::kDeclared));
   Tidy(plan);
@@ -66,7 +66,7 @@ Plan Planner::LowerAndTidy(Graph& graph, const RunSpec& spec) {
 
 void Planner::Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read,
                      const BoundOp* caller) const {
-  if (optimize_) Rewrite(plan);
+  if (optimize_) Rewrite(plan, caller != nullptr);
   if (optimize_ || plan.policy) {
     const Facts facts(plan, Trust::kDeclared);
     if (plan.policy) Place(plan, facts, arguments, {*graph_->library(), caller, results_are_read});

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/half_arrays.h"
 #include "tensor/dispatch.h"
 
 namespace tensorloom {
@@ -42,7 +43,11 @@ Tensor CastDirectly(FromTypes from_types, ToTypes to_types, const Tensor& tensor
     Dispatch(to_types, dtype, [&]<class To>() {
       const From* __restrict from = tensor.data<From>();
       To* __restrict to = result.mutable_data<To>();
-      for (size_t i = 0, size = tensor.size(); i < size; ++i) to[i] = Convert<To>(from[i]);
+      if constexpr (kIsHalf<From> || kIsHalf<To>) {
+        ConvertArray(from, tensor.size(), to);
+      } else {
+        for (size_t i = 0, size = tensor.size(); i < size; ++i) to[i] = Convert<To>(from[i]);
+      }
     });
   });
   return result;

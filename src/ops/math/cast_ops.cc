@@ -1,9 +1,11 @@
-// The Cast op.
+// The Cast op, and the round trips through half types that plans use.
 #include "autodiff/gradient.h"
+#include "base/half_arrays.h"
 #include "base/limits.h"
 #include "base/nan.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
+#include "ops/math/elementwise.h"
 #include "ops/math/elementwise_gpu.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
@@ -71,6 +73,15 @@ void CastGradient(GradientContext& c) {
   c.Set(0, c.raw_upstream().Map([&](const Value& g) { return CastTo(g, c.input(0).dtype()); }));
 }
 
+template <auto kRound>
+void AddRounding(OpRegistry& registry, const char* name) {
+  static constexpr TypedRow kRows[] = {
+      {DType::kFloat32, [](const RowInput* inputs, void* output, size_t size) {
+         kRound(static_cast<const float*>(inputs[0].data), size, static_cast<float*>(output));
+       }}};
+  AddElementwise(registry, name, UnchangedShape, kRows).SetGpu({});
+}
+
 }  // namespace
 
 void RegisterCastOps(OpRegistry& registry) {
@@ -79,6 +90,8 @@ void RegisterCastOps(OpRegistry& registry) {
       .SetKernel(CastKernel)
       .SetGradient(CastGradient)
       .SetGpu(kGpuElementwise);
+  AddRounding<RoundToHalf>(registry, "_RoundToHalf");
+  AddRounding<RoundToBFloat16>(registry, "_RoundToBFloat16");
 }
 
 }  // namespace tensorloom

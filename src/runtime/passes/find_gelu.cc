@@ -75,8 +75,10 @@ class GeluFinder {
     const size_t place = IsConstant(half->inputs[0]) ? 1 : 0;
     const Slot x = half->inputs[place];
     const Multiple argument = ArgumentOfGate(product.inputs[1 - side], x);
+    // As near as float32 comes to the root, or both half types.
+    const double slack = product.bound->attrs().GetBoolOr(kWasHalf, false) ? 1.1e-4 : 2e-7;
     if (ScalarAt(half->inputs[1 - place]) != 0.5 || argument.slot != x ||
-        !(std::abs(argument.factor * std::numbers::sqrt2 - 1) < 2e-7)) {
+        !(std::abs(argument.factor * std::numbers::sqrt2 - 1) < slack)) {
       return false;
     }
     const bool is_erfc = Is(*index_.Producer(product.inputs[1 - side]), "Erfc");

@@ -36,8 +36,13 @@ bool FoldShapes(Plan& plan);
 // from those and constants alone.
 void HoistSetup(Plan& plan);
 
-// Casts the half-precision weights of products to float32 in the set-up.
-void WidenWeights(Plan& plan);
+// Makes half-precision steps compute in float32, with their weights cast in the set-up. Returns
+// whether there were any, in which case the plan needs tidying.
+bool WidenHalves(Plan& plan, bool is_function);
+// It gives this attribute to the steps that it widens, whose constants have few digits.
+inline constexpr char kWasHalf[] = "_was_half";
+// A step with this attribute is prepared like those of the set-up, since its inputs seldom change.
+inline constexpr char kIsKept[] = "_is_kept";
 
 // Folds padding, dilation by SpaceToBatchND, and transposes into the products that follow them.
 void FoldLayout(Plan& plan, const Facts& facts);

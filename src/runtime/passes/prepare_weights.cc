@@ -136,9 +136,13 @@ std::vector<Tree> FindTrees(const Plan& plan) {
 }  // namespace
 
 void PrepareWeights(Plan& plan, const Facts& facts) {
+  const PlanIndex index(plan);
+  for (Step& step : plan.steps) {
+    if (!IsPure(step) || !step.bound->attrs().GetBoolOr(kIsKept, false)) continue;
+    step = Extractor(plan).Run({{&step}, 0}, index, facts);
+  }
   const std::vector<Tree> trees = FindTrees(plan);
   if (trees.empty()) return;
-  const PlanIndex index(plan);
   std::vector<bool> removed(plan.steps.size());
   size_t num_removed = 0;
   std::vector<std::pair<size_t, size_t>> order;
