@@ -53,8 +53,8 @@ class Fusion {
   // By stage: the member whose output has its shape.
   std::vector<int> shape_sources;
 
-  // In place of stages, for a fusion that only the CPU runs. `infos` is by input and then by member.
-  // It gives null if those shapes do not suit it.
+  // In place of stages, for a fusion that only the CPU runs. `infos` is by input and then by
+  // member. It gives null if those shapes do not suit it.
   using MemberLowering = std::unique_ptr<Loop> (*)(const Fusion& fusion,
                                                    std::span<const TensorInfo> infos);
   MemberLowering member_lowering = nullptr;

@@ -26,7 +26,8 @@ class AttentionFinder {
     for (int distance = 0; group.size() == 1 || !IsProduct(*group.back()); ++distance) {
       const Slot value = group.back()->outputs[0];
       Step* next = index_.SoleConsumer(value);
-      if (next == nullptr || distance > kMaxDistance || removed_[index_.PositionOf(*next)]) return {};
+      if (next == nullptr || distance > kMaxDistance || removed_[index_.PositionOf(*next)])
+        return {};
       if (Is(*next, "Softmax")) {
         if (std::exchange(has_softmax, true)) return {};
         distance = 0;
@@ -74,7 +75,8 @@ class AttentionFinder {
 }  // namespace
 
 void FuseAttention(Plan& plan) {
-  if (std::ranges::none_of(plan.steps, [](const Step& step) { return Is(step, "Softmax"); })) return;
+  if (std::ranges::none_of(plan.steps, [](const Step& step) { return Is(step, "Softmax"); }))
+    return;
   const PlanIndex index(plan);
   std::vector<bool> removed(plan.steps.size());
   for (size_t i = plan.setup.num_steps; i < plan.steps.size(); ++i) {

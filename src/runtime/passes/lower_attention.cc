@@ -20,8 +20,8 @@ bool Has(const Dims& labels, int64_t label) { return std::ranges::count(labels, 
 // The axes are those of the stack, and then the rows and the columns.
 MatrixStack StackOf(size_t input, const Shape& shape, const Dims& strides) {
   const size_t rank = strides.size();
-  MatrixStack stack = {input, {0}, static_cast<size_t>(strides[rank - 2]),
-                       static_cast<size_t>(strides[rank - 1])};
+  MatrixStack stack = {
+      input, {0}, static_cast<size_t>(strides[rank - 2]), static_cast<size_t>(strides[rank - 1])};
   for (size_t axis = rank - 2; axis-- > 0;) {
     const size_t inner = stack.offsets.size();
     for (size_t i = inner; i < inner * static_cast<size_t>(shape.dims()[axis]); ++i) {
@@ -179,7 +179,8 @@ class AttentionReader {
 
 RowFunction FindScoreRow(const BoundOp& bound) {
   const std::string_view op = bound.op().name();
-  if (bound.output_types().size() != 1 || bound.output_types()[0] != DType::kFloat32) return nullptr;
+  if (bound.output_types().size() != 1 || bound.output_types()[0] != DType::kFloat32)
+    return nullptr;
   if (op == "Select" || op == "SelectV2") return SelectVectorRow;
   const bool takes_floats =
       bound.op().kernel == ElementwiseKernel && bound.input_types()[0] == DType::kFloat32;

@@ -20,7 +20,9 @@ describe.each(['float16', 'bfloat16'] as const)('%s', (dtype) => {
   const half = (x: tl.Tensor | tl.Variable | number) => tl.cast(x, dtype);
   const weights = (...shape: number[]) => tl.variable(dice.tensor(shape));
   const [rounding, gap, largest] =
-    dtype === 'float16' ? ['_RoundToHalf', 2 ** -10, 65504] : ['_RoundToBFloat16', 2 ** -7, 3.38e38];
+    dtype === 'float16'
+      ? ['_RoundToHalf', 2 ** -10, 65504]
+      : ['_RoundToBFloat16', 2 ** -7, 3.38e38];
   let [w, b, identity]: tl.Variable[] = [];
   beforeAll(() => {
     [w, b, identity] = [weights(SIZE, SIZE), weights(SIZE), tl.variable(tl.eye(SIZE))];
@@ -51,8 +53,7 @@ describe.each(['float16', 'bfloat16'] as const)('%s', (dtype) => {
   });
 
   test('GELU is found, though its constant has few digits', async () => {
-    const gelu = (x: tl.Tensor) =>
-      tl.mul(tl.mul(x, 0.5), tl.add(tl.erf(tl.div(x, Math.SQRT2)), 1));
+    const gelu = (x: tl.Tensor) => tl.mul(tl.mul(x, 0.5), tl.add(tl.erf(tl.div(x, Math.SQRT2)), 1));
     const ops = await planOf((x) => copy(gelu(dense(x))));
     expect(ops).toEqual(['Cast', 'Cast', 'MatMul', 'MatMul+AddV2', '_Gelu']);
   });
@@ -123,7 +124,7 @@ describe.each(['float16', 'bfloat16'] as const)('%s', (dtype) => {
   test('a table and a cache stay narrow', async () => {
     const [table, cache] = [half(dice.tensor([500, SIZE])), half(dice.tensor([500, SIZE]))];
     const step = tl.trace((ids: tl.Tensor, past: tl.Tensor) =>
-      tl.concat([past, dense(tl.gather(table, ids))], { axis: 0 }),
+      tl.concat([past, dense(tl.gather(table, ids))], 0),
     );
     const { nodes } = await tl.profile(() => step(tl.constant([3], { dtype: 'int32' }), cache));
     expect(Math.max(...nodes.map(({ bytes }) => bytes))).toBe(501 * SIZE * 2);

@@ -227,12 +227,14 @@ test.each(['float16', 'bfloat16'] as const)('%s weights are widened once', async
     [2, 3, 3, 64],
   ].map((shape) => tl.cast(dice.tensor(shape), dtype));
   const kernel = tl.tidy(() => tl.variable(tl.negative(w)));
-  const block = (x: tl.Tensor) =>
+  const block = (x: tl.Tensor, kernel: tl.Tensor, filter: tl.Tensor) =>
     tl.conv2d(tl.einsum('abcd,de->abce', tl.matmul(x, kernel), kernel), filter);
-  const traced = tl.trace(block);
+  const traced = tl.trace((x: tl.Tensor) => block(x, kernel.read(), filter));
+  const wide = (value: tl.Tensor | tl.Variable) => tl.cast(value, 'float32');
+  const roundedOnce = () => tl.cast(block(wide(x), wide(kernel), wide(filter)), dtype).data();
   for (let round = 0; round < 2; round++) {
-    const before = prepared();
-    expect(traced(x).data()).toEqual(block(x).data());
+    const [wanted, before] = [tl.tidy(roundedOnce), prepared()];
+    expect(traced(x).data()).toEqual(wanted);
     expect(prepared() - before).toBeGreaterThanOrEqual(64 * 64 * 4);
     const { nodes } = await tl.profile(() => traced(x));
     expect(Math.max(...nodes.map(({ bytes }) => bytes))).toBe(x.size * 4);
