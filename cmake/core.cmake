@@ -53,7 +53,7 @@ _tensorloom_take_sources(float_op_sources
 _tensorloom_take_sources(
   cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
   "^src/autodiff/(control_builder|function_builder|replay|undecided)" "^src/framework/attr_proto"
-  "^src/ops/(control|cudnn|io)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
+  "^src/ops/(control|cudnn|io|quantized)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
   # So are the ops on text and records, whose time goes into libraries.
   "^src/ops/parsing/" "^src/ops/lookup/(dense_table|lookup_ops|text_file)"
   "^src/ops/string/(feature_cross|format|regex|string_join|unicode)_ops" "/ragged_variant_ops")

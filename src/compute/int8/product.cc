@@ -1,0 +1,280 @@
+// Turns a block of rows into words, and multiplies it by one panel after another.
+#include "compute/int8/product.h"
+
+#include <vector>
+
+#include "base/checked_math.h"
+#include "compute/int8/product_kernel.h"
+#include "compute/parallel.h"
+
+namespace tensorloom {
+namespace {
+
+using simd::F32x4;
+using simd::I32x4;
+using simd::kLanes;
+
+constexpr size_t kColumns = PackedLevels::kColumns;
+// A block's words stay in the first-level cache, unless too few rows would pay for the weights.
+constexpr size_t kBlockBytes = 16 * 1024;
+constexpr size_t kMinBlockRows = 16;
+constexpr size_t kMaxBlockRows = 128;
+
+struct Block {
+  const uint8_t* words;
+  size_t stride;
+  size_t row;
+  size_t rows;
+  size_t column;
+  size_t end_column;
+  // For each row, its sum times minus the weights' zero point. Null if that is 0.
+  const int32_t* row_terms;
+};
+
+// Where a tile is. It has `rows` and `columns` in the result, or more if it is whole.
+struct Place {
+  const Block& block;
+  size_t row_in_block;
+  size_t column;
+
+  size_t row() const { return block.row + row_in_block; }
+  size_t rows() const { return block.rows - row_in_block; }
+  size_t columns() const { return block.end_column - column; }
+};
+
+TENSORLOOM_INLINE void StartFrom(const int32_t* starts, TileSums& sums) {
+  const I32x4 start[2] = {simd::Load(starts), simd::Load(starts + kLanes)};
+  ForEachSum([&](size_t i, size_t j) { sums[i][j] = start[j]; });
+}
+
+// Each kind of result starts a tile's sums with all but the product, and stores them at the end.
+struct ToLevels {
+  TENSORLOOM_INLINE void Start(const Place& at, TileSums& sums) const {
+    StartFrom(starts + at.column, sums);
+    if (!at.block.row_terms) [[likely]]
+      return;
+    ForEachSum([&](size_t i, size_t j) {
+      sums[i][j] =
+          simd::WrappingAdd(sums[i][j], simd::Splat(at.block.row_terms[at.row_in_block + i]));
+    });
+  }
+
+  TENSORLOOM_INLINE void Store(const Place& at, TileSums& sums) const {
+    const F32x4 low = simd::Load(scales + at.column),
+                high = simd::Load(scales + at.column + kLanes);
+    const auto round = [&](size_t i) __attribute__((always_inline)) {
+      return reinterpret_cast<simd::U64x2>(rounder.Requantize(
+          {sums[i][0], sums[i][1], sums[i + 1][0], sums[i + 1][1]}, {low, high, low, high}));
+    };
+    const simd::U64x2 upper = round(0), lower = round(2);
+    const size_t step = stride;
+    uint8_t* to = data + at.row() * step + at.column;
+    if (at.rows() < kTileRows || at.columns() < kColumns) [[unlikely]] {
+      return StoreEdge(upper, lower, at.rows(), at.columns(), to);
+    }
+    simd::StoreAs<uint64_t>(to, upper[0]);
+    simd::StoreAs<uint64_t>(to + step, upper[1]);
+    simd::StoreAs<uint64_t>(to + 2 * step, lower[0]);
+    simd::StoreAs<uint64_t>(to + 3 * step, lower[1]);
+  }
+
+  [[gnu::noinline]] void StoreEdge(simd::U64x2 upper, simd::U64x2 lower, size_t rows,
+                                   size_t columns, uint8_t* to) const {
+    const uint64_t bytes[kTileRows] = {upper[0], upper[1], lower[0], lower[1]};
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < std::min(rows, kTileRows); ++i) {
+      simd::StoreFewBytes(to + i * stride, reinterpret_cast<simd::I8x16>(simd::U64x2{bytes[i], 0}),
+                          std::min(columns, kColumns));
+    }
+  }
+
+  LevelRounder rounder;
+  const int32_t* starts;
+  const float* scales;
+  uint8_t* data;
+  size_t stride;
+};
+
+struct ToInts {
+  TENSORLOOM_INLINE void Start(const Place& at, TileSums& sums) const {
+    StartFrom(starts + at.column, sums);
+  }
+
+  TENSORLOOM_INLINE void Store(const Place& at, TileSums& sums) const {
+    F32x4 bits[kTileRows][2];
+    ForEachSum([&](size_t i, size_t j) { bits[i][j] = simd::AsFloat(sums[i][j]); });
+    if (at.rows() < kTileRows || at.columns() < kColumns) [[unlikely]] {
+      return StoreEdge(bits, at.rows(), at.columns(), data + at.row() * stride + at.column);
+    }
+    int32_t* to = data + at.row() * stride + at.column;
+    ForEachSum([&](size_t i, size_t j) { simd::Store(to + i * stride + j * kLanes, sums[i][j]); });
+  }
+
+  [[gnu::noinline]] void StoreEdge(const F32x4 (&bits)[kTileRows][2], size_t rows, size_t columns,
+                                   int32_t* to) const {
+    for (size_t i = 0; i < std::min(rows, kTileRows); ++i) {
+      std::memcpy(to + i * stride, bits[i], std::min(columns, kColumns) * sizeof(int32_t));
+    }
+  }
+
+  const int32_t* starts;
+  int32_t* data;
+  size_t stride;
+};
+
+struct ToFloats {
+  TENSORLOOM_INLINE const RowRange& RangeOf(const Place& at, size_t i) const {
+    return scales.ranges[(at.row() + std::min(i, at.rows() - 1)) * scales.range_step];
+  }
+
+  TENSORLOOM_INLINE void Start(const Place& at, TileSums& sums) const {
+    StartFrom(column_sums + at.column, sums);
+    ForEachSum([&](size_t i, size_t j) {
+      sums[i][j] = simd::WrappingMul(sums[i][j], simd::Splat(-offset - RangeOf(at, i).zero_point));
+    });
+  }
+
+  TENSORLOOM_INLINE void Store(const Place& at, TileSums& sums) const {
+    F32x4 values[kTileRows][2];
+    ForEachSum([&](size_t i, size_t j) {
+      values[i][j] = simd::ToFloat(sums[i][j]) * RangeOf(at, i).scale *
+                     simd::Load(scales.weight_scales + at.column + j * kLanes);
+    });
+    result.StoreTile(values, at.row(), at.column, at.rows(), at.columns());
+  }
+
+  FloatScales scales;
+  const int32_t* column_sums;
+  int offset;
+  ResultMatrix result;
+};
+
+template <class Dot, class Result>
+void MultiplyBlock(const Block& given, const PackedLevels& right, const void* context) {
+  const Result& result = *static_cast<const Result*>(context);
+  const Block block = given;
+  const size_t steps = right.steps(), panel_bytes = right.panel_bytes();
+  const uint8_t* panel = right.Panel(block.column);
+  for (size_t column = block.column; column < block.end_column; column += kColumns) {
+    for (size_t row = 0; row < block.rows; row += kTileRows) {
+      const Place at = {block, row, column};
+      const uint8_t* words = block.words + row * block.stride;
+      TileSums sums;
+      if (at.rows() > 1) [[likely]] {
+        result.Start(at, sums);
+        AccumulateTile<Dot>(words, block.stride, panel, steps, sums);
+      } else {
+        I32x4 single[2];
+        SumRow<Dot>(words, panel, steps, single);
+        result.Start(at, sums);
+        for (size_t j = 0; j < 2; ++j) sums[0][j] = simd::WrappingAdd(sums[0][j], single[j]);
+      }
+      result.Store(at, sums);
+    }
+    panel += panel_bytes;
+  }
+}
+
+using BlockFunction = void (*)(const Block&, const PackedLevels&, const void*);
+
+void FindRowTerms(const Block& block, const PackedLevels& right, int32_t* terms) {
+  DispatchDot(right.words(), [&]<class Dot>() {
+    for (size_t i = 0; i < block.rows; ++i) {
+      I32x4 sums[2];
+      SumRow<Dot>(block.words + i * block.stride, right.Ones(), right.steps(), sums);
+      terms[i] = simd::WrappingMul(sums[0], simd::Splat(-right.zero_point()))[0];
+    }
+  });
+}
+
+void Multiply(const LevelRows& left, const PackedLevels& right, BlockFunction multiply,
+              const void* result) {
+  const size_t depth = right.depth(), columns = right.columns();
+  const size_t stride = depth * (kWordBytes / LevelsInWord(right.words()));
+  const size_t block_rows = std::min(
+      CeilDiv(left.rows, kTileRows) * kTileRows,
+      std::clamp(kBlockBytes / stride / kTileRows * kTileRows, kMinBlockRows, kMaxBlockRows));
+  const auto bytes_for = [&](size_t row_bytes) {
+    return int64_t{1} * block_rows * row_bytes + LevelRows::kSlack;
+  };
+  const int64_t words_bytes = bytes_for(stride);
+  const int64_t own_bytes =
+      CeilDiv<int64_t>(words_bytes + bytes_for(left.window ? depth : 0), 64) * 64;
+  Tensor scratch(DType::kUInt8, {static_cast<int64_t>(ThreadCount()), own_bytes});
+  uint8_t* const memory = scratch.mutable_data<uint8_t>();
+
+  // A part that is cut by columns turns all the rows into words for itself.
+  const bool by_rows = left.rows >= 4 * kMinBlockRows || left.rows >= columns;
+  const size_t unit = by_rows ? 2 * kTileRows : 8 * kColumns;
+  const Work work = Work::MultiplyAdds(uint64_t{left.rows + 2} * (depth + 16) * columns / 4);
+  const size_t size = by_rows ? left.rows : columns;
+  ParallelFor(CeilDiv(size, unit), work, [&](size_t first, size_t last, size_t thread) {
+    const size_t begin = first * unit, end = std::min(last * unit, size);
+    uint8_t* const words = memory + thread * own_bytes;
+    int32_t terms[kMaxBlockRows];
+    Block block = {words, stride, 0, 0, by_rows ? 0 : begin, by_rows ? columns : end, nullptr};
+    const size_t end_row = by_rows ? end : left.rows;
+    for (block.row = by_rows ? begin : 0; block.row < end_row; block.row += block.rows) {
+      block.rows = std::min(block_rows, end_row - block.row);
+      left.Read(block.row, block.rows, depth, right.words(), words + words_bytes, words);
+      if (right.zero_point() != 0) {
+        FindRowTerms(block, right, terms);
+        block.row_terms = terms;
+      }
+      multiply(block, right, result);
+    }
+  });
+}
+
+template <class Result>
+void MultiplyInto(const LevelRows& left, const PackedLevels& right, const Result& result) {
+  DispatchDot(right.words(),
+              [&]<class Dot>() { Multiply(left, right, MultiplyBlock<Dot, Result>, &result); });
+}
+
+// What the zero points, and the offset of the words, add to each column whatever the row.
+std::vector<int32_t> StartsOf(const LevelRows& left, const PackedLevels& right,
+                              const int32_t* bias) {
+  std::vector<int32_t> starts(right.padded_columns());
+  const auto zero = static_cast<uint32_t>(left.levels.zero_point + OffsetOf(right.words()));
+  const auto zeros = static_cast<uint32_t>(right.depth() * right.zero_point());
+  const int32_t* sums = right.column_sums();
+  for (size_t j = 0; j < right.columns(); ++j) {
+    starts[j] = static_cast<int32_t>((bias ? bias[j] : 0) - zero * (sums[j] - zeros));
+  }
+  return starts;
+}
+
+std::vector<float> Padded(const float* values, const PackedLevels& right) {
+  std::vector<float> padded(right.padded_columns());
+  std::copy_n(values, right.columns(), padded.begin());
+  return padded;
+}
+
+}  // namespace
+
+void MultiplyToLevels(const LevelRows& left, const PackedLevels& right,
+                      const Requantization& requantization, uint8_t* result, size_t stride) {
+  const std::vector<int32_t> starts = StartsOf(left, right, requantization.bias);
+  const std::vector<float> scales = Padded(requantization.scales, right);
+  MultiplyInto(
+      left, right,
+      ToLevels{LevelRounder(requantization.levels), starts.data(), scales.data(), result, stride});
+}
+
+void MultiplyToInts(const LevelRows& left, const PackedLevels& right, int32_t* result) {
+  const std::vector<int32_t> starts = StartsOf(left, right, nullptr);
+  MultiplyInto(left, right, ToInts{starts.data(), result, right.columns()});
+}
+
+void MultiplyToFloats(const LevelRows& left, const PackedLevels& right, const FloatScales& scales,
+                      const ResultMatrix& result) {
+  const std::vector<float> padded = Padded(scales.weight_scales, right);
+  MultiplyInto(left, right,
+               ToFloats{{scales.ranges, scales.range_step, padded.data()},
+                        right.column_sums(),
+                        OffsetOf(right.words()),
+                        result});
+}
+
+}  // namespace tensorloom
