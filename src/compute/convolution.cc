@@ -2,6 +2,7 @@
 #include "compute/convolution.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compute/depthwise.h"
 #include "compute/gemm_kernel.h"
@@ -32,7 +33,7 @@ class PatchRows final : public RowSource {
                });
   }
 
-  bool HasRuns() const override { return adjacent_taps_ * channels_ >= kShortestRun; }
+  size_t RunLength() const override { return adjacent_taps_ * channels_; }
 
   LeftRows FindRuns(size_t row, size_t rows, size_t column, size_t depth,
                     LeftRun* runs) const override {
@@ -49,8 +50,6 @@ class PatchRows final : public RowSource {
   }
 
  private:
-  static constexpr size_t kShortestRun = 8;
-
   template <typename Visit>
   TENSORLOOM_INLINE void ForEachRun(const TapTable::Origins& origins, size_t column, size_t depth,
                                     Visit visit) const {
@@ -86,12 +85,48 @@ bool IsPlainProduct(const Window& window, const ChannelGroups& channels) {
   return channels.groups == 1 && window.IsPointwise();
 }
 
-void ConvolvePacked(const Window& window, const ChannelGroups& channels, const float* input,
+// A copy of the input with zeros around it, for which `window` then needs no padding. Null if it
+// needs none already, or a great deal.
+[[gnu::cold]] Tensor SpellOutPadding(Window& window, size_t channels, const float* input) {
+  const Window given = window;
+  double pixels = static_cast<double>(window.batch);
+  Window padded = window;
+  for (WindowAxis& axis : padded.axes) {
+    const int end = axis.Origin(axis.output - 1) + (axis.taps - 1) * axis.dilation + 1;
+    axis.input = std::max(axis.input, end) + std::exchange(axis.pad_before, 0);
+    pixels *= axis.input;
+  }
+  constexpr double kMostFloats = 4 << 20;
+  const auto given_pixels = static_cast<double>(given.InputPixels());
+  if (pixels == given_pixels || pixels > 4 * given_pixels || pixels * channels > kMostFloats) {
+    return {};
+  }
+  Tensor copy = Tensor::Zeros(DType::kFloat32, {static_cast<int64_t>(pixels * channels)});
+  const auto& [depth, height, width] = given.axes;
+  const size_t row_size = width.input * channels;
+  for (size_t row = 0; row < given.InputPixels() / width.input; ++row) {
+    const size_t plane = row / height.input;
+    const size_t z = plane / depth.input * padded.axes[0].input + plane % depth.input;
+    const size_t y = (z + depth.pad_before) * padded.axes[1].input + row % height.input;
+    const size_t pixel = (y + height.pad_before) * padded.axes[2].input + width.pad_before;
+    std::copy_n(input + row * row_size, row_size, copy.mutable_data<float>() + pixel * channels);
+  }
+  window = padded;
+  return copy;
+}
+
+void ConvolvePacked(Window window, const ChannelGroups& channels, const float* input,
                     const PackedGroups& filter, const ResultMatrix& result) {
   const size_t pixels = window.OutputPixels();
   if (IsPlainProduct(window, channels)) {
     return Gemm(MatrixView<float>::Dense(input, pixels, channels.inputs()), filter[0], result);
   }
+  // Beside the padding each tap is a run by itself, which is slow with few channels.
+  constexpr size_t kFewChannels = 8;
+  const Tensor padded = channels.inputs() <= kFewChannels
+                            ? SpellOutPadding(window, channels.inputs(), input)
+                            : Tensor();
+  if (padded) input = padded.data<float>();
   const TapTable taps(window, channels.inputs());
   for (size_t group = 0; group < channels.groups; ++group) {
     Gemm(PatchRows(window, taps, channels, input + group * channels.group_inputs), pixels,
@@ -100,6 +135,15 @@ void ConvolvePacked(const Window& window, const ChannelGroups& channels, const f
 }
 
 }  // namespace
+
+void LengthenRows(Window& window, ChannelGroups& channels) {
+  auto& [depth, height, width] = window.axes;
+  const bool takes_row = width.output == 1 && width.taps == width.input && width.pad_before == 0;
+  if (!takes_row || (width.taps > 1 && channels.groups > 1)) return;
+  if (!width.Covers(0)) return;
+  channels.group_inputs *= width.taps;
+  window.axes = {WindowAxis(), depth, height};
+}
 
 bool ConvolutionPacksFilter(const Window& window, const ChannelGroups& channels) {
   if (IsPlainProduct(window, channels)) {

@@ -28,6 +28,15 @@ struct ChannelGroups {
   }
 };
 
+// Whether the axis is one that the images do not have.
+inline bool IsAbsent(const WindowAxis& axis) {
+  return axis.input == 1 && axis.output == 1 && axis.taps == 1 && axis.pad_before == 0;
+}
+
+// Describes the same convolution of the same memory with longer rows, if each window takes in a
+// whole row, as in a sequence that was made an image one pixel wide.
+void LengthenRows(Window& window, ChannelGroups& channels);
+
 // False for the convolutions that read their filter where it lies, such as depthwise ones.
 bool ConvolutionPacksFilter(const Window& window, const ChannelGroups& channels);
 

@@ -10,6 +10,7 @@
 #include "compute/depthwise.h"
 #include "compute/gemm_kernel.h"
 #include "compute/parallel.h"
+#include "compute/winograd.h"
 
 namespace tensorloom {
 namespace {
@@ -31,8 +32,35 @@ TENSORLOOM_INLINE void AddRun(const float* from, size_t count, float* to) {
   for (; i < count; ++i) to[i] += from[i];
 }
 
-void AddPatches(const Window& window, const ChannelGroups& channels, const float* patches,
-                size_t first_pixel, size_t pixels, float* input) {
+// Some whole rows of one image of the input, and those of the output whose windows reach them.
+struct Band {
+  [[gnu::noinline]] Band(const Window& window, size_t index, size_t bands_in_image) {
+    const auto& [depth, height, width] = window.axes;
+    const size_t image = index / bands_in_image, part = index % bands_in_image;
+    const int input_rows = depth.input * height.input, output_rows = depth.output * height.output;
+    const auto top = static_cast<int>(uint64_t{part} * input_rows / bands_in_image);
+    const auto bottom = static_cast<int>(uint64_t{part + 1} * input_rows / bands_in_image);
+    int first = 0, end = output_rows;
+    if (bands_in_image > 1) {
+      const int reach = (height.taps - 1) * height.dilation;
+      while (first < end && height.Origin(first) + reach < top) ++first;
+      while (first < end && height.Origin(end - 1) >= bottom) --end;
+    }
+    first_input = (image * input_rows + top) * width.input;
+    end_input = (image * input_rows + bottom) * width.input;
+    first_output = (image * output_rows + first) * width.output;
+    end_output = (image * output_rows + end) * width.output;
+  }
+
+  // Pixels.
+  size_t first_input;
+  size_t end_input;
+  size_t first_output;
+  size_t end_output;
+};
+
+void AddPatches(const Window& window, const ChannelGroups& channels, const Band& band,
+                const float* patches, size_t first_pixel, size_t pixels, float* input) {
   const size_t size = channels.group_inputs;
   const size_t stride = channels.inputs();
   const size_t patch_size = window.Taps() * size;
@@ -41,6 +69,7 @@ void AddPatches(const Window& window, const ChannelGroups& channels, const float
   WindowCursor cursor(window, first_pixel);
   for (; pixels > 0; --pixels, cursor.Next(), patches += patch_size) {
     cursor.ForEachRow([&](size_t tap, size_t pixel, size_t taps) {
+      if (pixel < band.first_input || pixel >= band.end_input) return;
       if (is_adjacent) return AddRun(patches + tap * size, taps * size, input + pixel * stride);
       for (size_t k = 0; k < taps; ++k) {
         AddRun(patches + (tap + k) * size, size, input + (pixel + k * dilation) * stride);
@@ -57,9 +86,12 @@ void MultiplyAndAddPatches(const Window& window, const ChannelGroups& channels, 
   const size_t patch_size = weights.rows;
   const size_t block = std::min(
       pixels, std::max(kFewestBlockPixels, kBlockElements / patch_size / kStripRows * kStripRows));
-  // Windows overlap, so the threads take whole images.
-  const size_t threads = window.batch > 1 ? ThreadCount() : 1;
-  const size_t image_pixels = pixels / window.batch;
+  // Windows overlap, so the threads take whole images if there are enough. Otherwise both of two
+  // bands multiply the rows where they meet.
+  const size_t threads = ThreadCount();
+  constexpr size_t kFewestBandRows = 4;
+  const size_t most_bands = IsAbsent(window.axes[0]) ? window.axes[1].output / kFewestBandRows : 1;
+  const size_t bands = std::max<size_t>(1, std::min(threads / window.batch, most_bands));
   const Work work = Work::MultiplyAdds(uint64_t{pixels} * patch_size * channels.group_outputs);
   if (patch_size > SIZE_MAX / block / threads) throw std::bad_alloc();
   const auto scratch = std::make_unique_for_overwrite<float[]>(threads * block * patch_size);
@@ -67,32 +99,63 @@ void MultiplyAndAddPatches(const Window& window, const ChannelGroups& channels, 
     const size_t column = group * channels.group_outputs;
     const PackedMatrix packed(
         weights.Block(0, column, patch_size, channels.group_outputs).Transposed());
-    ParallelFor(window.batch, work, [&](size_t first_image, size_t end_image, size_t thread) {
+    ParallelFor(window.batch * bands, work, [&](size_t begin, size_t end, size_t thread) {
       float* patches = &scratch[thread * block * patch_size];
-      const size_t end = end_image * image_pixels;
-      for (size_t pixel = first_image * image_pixels; pixel < end; pixel += block) {
-        const size_t count = std::min(block, end - pixel);
-        Gemm(gradients.Block(pixel, column, count, channels.group_outputs), packed,
-             {patches, patch_size});
-        AddPatches(window, channels, patches, pixel, count, input + group * channels.group_inputs);
+      // Whole images that follow each other are one band.
+      for (size_t step = bands == 1 ? end - begin : 1; begin < end; begin += step) {
+        Band band(window, begin, bands);
+        const Band last(window, begin + step - 1, bands);
+        band.end_input = last.end_input;
+        for (size_t pixel = band.first_output; pixel < last.end_output; pixel += block) {
+          const size_t count = std::min(block, last.end_output - pixel);
+          Gemm(gradients.Block(pixel, column, count, channels.group_outputs), packed,
+               {patches, patch_size});
+          AddPatches(window, channels, band, patches, pixel, count,
+                     input + group * channels.group_inputs);
+        }
       }
     });
   }
 }
 
 // Without strides, the gradient is a convolution of `upstream` with the mirrored filter.
-void ConvolveMirrored(Window window, size_t channels, const float* filter, const float* upstream,
-                      float* input) {
+Window Mirror(Window window) {
   for (WindowAxis& axis : window.axes) {
     std::swap(axis.input, axis.output);
     axis.pad_before = (axis.taps - 1) * axis.dilation - axis.pad_before;
   }
-  const size_t taps = window.Taps();
-  std::vector<float> mirrored(taps * channels);
-  for (size_t tap = 0; tap < taps; ++tap) {
-    std::copy_n(filter + tap * channels, channels, &mirrored[(taps - 1 - tap) * channels]);
+  return window;
+}
+
+// Reverses the taps, and transposes the matrix of each.
+[[gnu::cold]] std::vector<float> MirrorFilter(const float* filter, size_t taps, size_t rows,
+                                              size_t columns) {
+  std::vector<float> mirrored(taps * rows * columns);
+  for (size_t tap = taps; tap-- > 0;) {
+    for (size_t i = 0; i < rows; ++i) {
+      for (size_t j = 0; j < columns; ++j) mirrored[(tap * columns + j) * rows + i] = *filter++;
+    }
   }
-  ConvolveDepthwise(window, channels, 1, upstream, mirrored.data(), {input, channels});
+  return mirrored;
+}
+
+// Returns false unless the mirrored convolution is the faster way.
+bool ConvolveMirrored(const Window& forward, const ChannelGroups& channels, const float* filter,
+                      const float* upstream, float* input) {
+  const Window window = Mirror(forward);
+  const size_t inputs = channels.inputs(), outputs = channels.outputs();
+  if (channels.IsOneToOne()) {
+    const std::vector<float> mirrored = MirrorFilter(filter, window.Taps(), 1, outputs);
+    ConvolveDepthwise(window, outputs, 1, upstream, mirrored.data(), {input, inputs});
+    return true;
+  }
+  const std::optional<WinogradPlan> plan =
+      WinogradPlan::Choose(window, {channels.groups, outputs, inputs});
+  if (!plan || !SuitsWinograd(window, outputs, upstream)) return false;
+  const Tensor transformed =
+      TransformFilter(plan->form, MirrorFilter(filter, window.Taps(), inputs, outputs).data());
+  if (transformed) ConvolveWinograd(*plan, window, upstream, transformed, {input, inputs});
+  return static_cast<bool>(transformed);
 }
 
 template <typename T>
@@ -134,8 +197,9 @@ void ConvolveBackToInput(const Window& window, const ChannelGroups& channels, co
                   {input_gradient, channels.inputs()});
     }
     const auto has_no_stride = [](const WindowAxis& axis) { return axis.stride == 1; };
-    if (channels.IsOneToOne() && std::ranges::all_of(window.axes, has_no_stride)) {
-      return ConvolveMirrored(window, channels.groups, filter, upstream, input_gradient);
+    if (std::ranges::all_of(window.axes, has_no_stride) &&
+        ConvolveMirrored(window, channels, filter, upstream, input_gradient)) {
+      return;
     }
   }
   std::fill_n(input_gradient, window.InputPixels() * channels.inputs(), T{});

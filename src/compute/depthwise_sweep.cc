@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "compute/convolution.h"
 #include "compute/parallel.h"
 
 namespace tensorloom {
@@ -121,14 +122,12 @@ bool CanSweep(const Window& window, size_t channels, const Epilogue& epilogue) {
   const auto& [depth, height, width] = window.axes;
   // Pixels that are a large power of two apart would compete for a few sets of the cache.
   constexpr size_t kConflictingChannels = 128;
-  const bool is_image =
-      depth.taps == 1 && depth.input == 1 && depth.output == 1 && depth.pad_before == 0;
   const bool has_slope =
       epilogue.activation == Activation::kLeakyRelu || epilogue.activation == Activation::kPrelu;
   const bool has_little_padding =
       width.pad_before <= 1 && width.Contains(width.Origin(width.output - 1) + 2 - width.stride);
   return channels % kLanes == 0 && channels % kConflictingChannels != 0 && !epilogue.addend &&
-         !has_slope && is_image && height.taps == kTaps && width.taps == kTaps &&
+         !has_slope && IsAbsent(depth) && height.taps == kTaps && width.taps == kTaps &&
          width.dilation == 1 && width.stride <= 2 && width.input >= kTaps && has_little_padding;
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/checked_math.h"
+#include "compute/gemm_dots.h"
 #include "compute/gemm_kernel.h"
 #include "compute/gemv.h"
 #include "compute/parallel.h"
@@ -40,7 +41,7 @@ class MatrixRows final : public RowSource {
     PackLeftPanel(matrix_.Block(row, column, rows, depth), panel);
   }
 
-  bool HasRuns() const override { return !matrix_.transposed; }
+  size_t RunLength() const override { return matrix_.transposed ? 0 : matrix_.columns; }
 
   LeftRows FindRuns(size_t row, size_t rows, size_t column, size_t depth,
                     LeftRun* runs) const override {
@@ -75,8 +76,11 @@ struct Product {
   const RowSource& left;
   RightSide right;
   const ResultMatrix& result;
-  // Narrower products are quicker with a packed left-hand side, which then fills the vectors.
-  bool reads_runs = right.columns > simd::kLanes&& left.HasRuns();
+  // So few columns would not fill the vectors. They are dot products if the runs are long, and
+  // otherwise quicker with a packed left-hand side.
+  bool is_narrow = right.columns <= simd::kLanes;
+  bool reads_runs =
+      left.RunLength() >= (is_narrow ? 8 * right.columns : std::min<size_t>(right.depth, 3));
 };
 
 // Multiplies the tile's rows, from `k` on in depth, by `panels`.
@@ -85,9 +89,15 @@ void MultiplyBlock(const Product& product, const Tile& tile, size_t k, size_t de
   const RowSource& left = product.left;
   if (product.reads_runs) {
     LeftRun runs[kMaxBlockDepth];
+    float columns[simd::kLanes * kMaxBlockDepth];
+    if (product.is_narrow) UnpackColumns(panels, tile.columns, depth, columns);
     for (size_t row = 0; row < tile.rows;) {
       const LeftRows found = left.FindRuns(tile.row + row, tile.rows - row, k, depth, runs);
-      MultiplyRuns(found, panels, tile.columns, partial, row);
+      if (product.is_narrow) {
+        DotRuns(found, columns, tile.columns, partial, row);
+      } else {
+        MultiplyRuns(found, panels, tile.columns, partial, row);
+      }
       row += found.rows;
     }
     return;

@@ -42,8 +42,8 @@ class RowSource {
   virtual void PackPanel(size_t row, size_t rows, size_t column, size_t depth,
                          float* panel) const = 0;
 
-  // Whether the rows are mostly long runs in memory, which then need no packing.
-  virtual bool HasRuns() const { return false; }
+  // How many columns mostly lie together in memory. Long runs need no packing.
+  virtual size_t RunLength() const { return 0; }
 
   // Finds the same columns of as many as it can of `rows` rows, writing into `runs`.
   virtual LeftRows FindRuns(size_t /*row*/, size_t /*rows*/, size_t /*column*/, size_t /*depth*/,

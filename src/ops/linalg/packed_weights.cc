@@ -1,5 +1,6 @@
 #include "ops/linalg/packed_weights.h"
 
+#include "compute/winograd.h"
 #include "tensor/weight_store.h"
 
 namespace tensorloom {
@@ -33,6 +34,26 @@ Ref<PackedWeights> PackedIfReused(const Tensor& tensor, const MatrixView<float>&
   }
   entry->Keep(packed, static_cast<size_t>(bytes));
   return packed;
+}
+
+Tensor TransformedFilter(const Tensor& filter, const WinogradForm& form) {
+  struct Transformed final : Object {
+    Tensor panels;
+  };
+  static_assert(std::has_unique_object_representations_v<WinogradForm>);
+  const std::string_view transform(reinterpret_cast<const char*>(&form), sizeof form);
+  Ref<PreparedWeight> entry = PreparedWeight::Find(transform, {&filter, 1});
+  if (!entry) {
+    entry = MakeRef<PreparedWeight>(std::string(transform), std::span(&filter, 1));
+    entry->LeaveWithInputs();
+  }
+  if (entry->form()) return static_cast<Transformed*>(entry->form().get())->panels;
+
+  const auto made = MakeRef<Transformed>();
+  made->panels = TransformFilter(form, filter.data<float>());
+  const size_t bytes = made->panels ? made->panels.size() * sizeof(float) : 0;
+  if (PreparedWeight::HasRoomFor(0)) entry->Keep(made, bytes);
+  return made->panels;
 }
 
 }  // namespace tensorloom

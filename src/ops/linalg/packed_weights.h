@@ -1,10 +1,12 @@
-// Keeps a product's right-hand side packed, in the weight store.
+// Keeps a product's right-hand side packed, or a filter transformed, in the weight store.
 #pragma once
 
 #include "compute/gemm.h"
 #include "tensor/tensor.h"
 
 namespace tensorloom {
+
+struct WinogradForm;
 
 struct PackedWeights final : Object {
   PackedGroups groups;
@@ -15,5 +17,8 @@ struct PackedWeights final : Object {
 // Null too when memory is short.
 Ref<PackedWeights> PackedIfReused(const Tensor& tensor, const MatrixView<float>& matrix,
                                   size_t groups = 1);
+
+// What TransformFilter gives, which is kept unless memory is short.
+Tensor TransformedFilter(const Tensor& filter, const WinogradForm& form);
 
 }  // namespace tensorloom

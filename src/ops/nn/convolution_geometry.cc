@@ -2,6 +2,7 @@
 #include "ops/nn/convolution_geometry.h"
 
 #include "compute/plain_products.h"
+#include "compute/winograd.h"
 #include "ops/linalg/packed_weights.h"
 #include "tensor/dispatch.h"
 
@@ -25,8 +26,16 @@ void CheckGroups(int64_t inputs, const Shape& filter) {
 
 }  // namespace
 
-void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
+void ConvolveFloats(Window window, ChannelGroups channels, const Tensor& input,
                     const Tensor& filter, const Epilogue& epilogue, Tensor& output) {
+  LengthenRows(window, channels);
+  if (const std::optional<WinogradPlan> plan = WinogradPlan::Choose(window, channels);
+      plan && SuitsWinograd(window, channels.inputs(), input.data<float>())) {
+    if (const Tensor transformed = TransformedFilter(filter, plan->form)) {
+      return ConvolveWinograd(*plan, window, input.data<float>(), transformed,
+                              {output.mutable_data<float>(), channels.outputs(), epilogue});
+    }
+  }
   const float* weights = filter.data<float>();
   const Ref<PackedWeights> packed =
       ConvolutionPacksFilter(window, channels)

@@ -17,7 +17,7 @@ Shape WithOneBatch(const Shape& shape, int batch_dims);
 
 // For channels-last float32 tensors that are not empty. The filter stays packed if it is used
 // again.
-void ConvolveFloats(const Window& window, const ChannelGroups& channels, const Tensor& input,
+void ConvolveFloats(Window window, ChannelGroups channels, const Tensor& input,
                     const Tensor& filter, const Epilogue& epilogue, Tensor& output);
 
 struct ConvolutionGeometry : WindowGeometry {

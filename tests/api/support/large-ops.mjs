@@ -40,6 +40,11 @@ const OPS = {
   dilatedConvolution: () => tl.conv2d(image, filter, { ...SAME, dilations: 2 }),
   firstConvolution: () => tl.conv2d(few, filter.slice(':, :, :3'), { ...SAME, strides: 2 }),
   convolutionGradients: () => gradientsOf((x, w) => tl.conv2d(x, w, SAME), image, filter),
+  wideConvolution: () => tl.conv2d(image.slice(':1, :9, :9'), values(3, 3, 22, 150), SAME),
+  longConvolution: () => tl.conv2d(image, values(2, 11, 22, 19), SAME),
+  narrowConvolution: () => tl.conv2d(image, filter.slice('..., :3'), SAME),
+  transposedConvolution: () =>
+    tl.conv2dTranspose(image.slice(':1'), values(5, 5, 7, 22), [74, 140], { ...SAME, strides: 2 }),
   depthwise: () => tl.depthwiseConv2d(image, depthwise, SAME),
   stridedDepthwise: () => tl.depthwiseConv2d(image, depthwise, { ...SAME, strides: 2 }),
   depthwiseGradients: () => gradientsOf((x, w) => tl.depthwiseConv2d(x, w, SAME), image, depthwise),
