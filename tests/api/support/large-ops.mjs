@@ -25,6 +25,28 @@ const gradientsOf = (f, ...sources) => {
   );
 };
 
+const levels = (x) => tl.rawOps._Quantize({ input: x, T: 'int8', scale: 0.01 });
+const OUTPUT_LEVELS = { output_scale: 0.1, output_zero_point: 3 };
+const LEVELS = { input_scale: 0.01, input_zero_point: -5, ...OUTPUT_LEVELS };
+const convolveLevels = (weights, outputs, depthwise) =>
+  tl.rawOps._Int8Conv2D({
+    input: levels(image),
+    weights: levels(weights),
+    bias: tl.range(outputs),
+    weight_scales: [0.01],
+    strides: [1, 1, 1, 1],
+    depthwise,
+    ...SAME,
+    ...LEVELS,
+  });
+const multiplyInRange = (input) =>
+  tl.rawOps._DynamicRangeMatMul({
+    input,
+    weights: levels(large),
+    weight_scales: 0.01,
+    bias: large.slice(':, 0'),
+  });
+
 const OPS = {
   product: () => tl.matmul(square, square),
   unpackedProduct: () => tl.matmul(square, tl.square(square)),
@@ -64,6 +86,12 @@ const OPS = {
   columnSums: () => tl.reduceSum(large, { axis: 0 }),
   middleMaxima: () => tl.reduceMax(tl.reshape(large, [110, 515, 20]), { axis: 1 }),
   transpose: () => tl.transpose(large),
+  int8Convolution: () => convolveLevels(tl.reshape(filter, [19, 3, 3, 22]), 19, false),
+  int8Depthwise: () => convolveLevels(tl.reshape(depthwise, [1, 3, 3, 22]), 22, true),
+  int8Pool: () =>
+    tl.rawOps._Int8Pool({ input: levels(image), operation: 'Avg', ksize: [1, 3, 3, 1], ...LEVELS }),
+  tallDynamicRange: () => multiplyInRange(large.slice(':203')),
+  wideDynamicRange: () => multiplyInRange(large.slice(':5')),
   permutation: () => tl.rawOps.Transpose({ x: image, perm: [2, 0, 1, 3] }),
 };
 
