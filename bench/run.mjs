@@ -17,6 +17,7 @@ import { isWanted } from './lib/suites.mjs';
 import { prepareModels } from './models/prepare.mjs';
 import keras from './suites/keras.mjs';
 import models from './suites/models.mjs';
+import precision from './suites/precision.mjs';
 
 const ENGINES = { node: runInNode, chromium: runInChromium };
 
@@ -73,7 +74,7 @@ await main(async () => {
     rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
   };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
-  for (const [suite, workloads] of Object.entries({ keras, models })) {
+  for (const [suite, workloads] of Object.entries({ keras, models, precision })) {
     await prepareModels(workloads.filter(({ name }) => isWanted(job.filters, suite, name)));
   }
 

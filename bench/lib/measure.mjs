@@ -1,7 +1,7 @@
 // Runs one workload on every library: checks that they agree, then times them in turn.
 //
 // A workload is { name, target, tolerance?, setUp }. `setUp()` makes the data, and returns
-// { expected, copyBytes?, libraries }. `libraries` maps the name of a file in ../peers to a function
+// { expected, tolerance?, copyBytes?, libraries }. `libraries` maps a file in ../peers to a function
 // that is given that file's adapter, and returns the ways to do the work: { name: () => values }.
 // Each way may be asynchronous. A library's time is that of its fastest way. A workload may also
 // name one way as its `baseline`, which then counts as a peer, set `warmUpMs` for every way, and
@@ -61,13 +61,13 @@ function memoryCopy(bytes) {
  * the work. `count(call)` is given one more call of each way, and what it returns is the way's `count`.
  */
 export async function measureWorkload(workload, rounds, count = (call) => call()) {
-  const { name, target, tolerance = 0, warmUpMs = WARM_UP_MS, baseline, note, setUp } = workload;
+  const { name, target, warmUpMs = WARM_UP_MS, baseline, note, setUp } = workload;
   if (workload.measure) {
     const ways = await workload.measure(rounds);
     const timings = ways.map(({ samples, ...way }) => ({ ...way, ms: median(samples) }));
     return { name, limitMs: workload.limitMs, timings };
   }
-  const { expected, copyBytes, libraries } = await setUp();
+  const { expected, tolerance = workload.tolerance ?? 0, copyBytes, libraries } = await setUp();
   const ways = [];
   const adapters = [];
   for (const [file, prepare] of Object.entries(libraries)) {

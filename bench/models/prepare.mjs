@@ -1,6 +1,6 @@
 // Puts the models that workloads need into build/bench-models, once.
 import { cpSync, existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import { root } from '../../scripts/lib/paths.mjs';
@@ -9,14 +9,20 @@ import { findTensorFlowPython } from '../../scripts/setup/environments.mjs';
 import { installOnce, isInstalled } from '../../scripts/setup/install-once.mjs';
 import { urlOf } from './files.mjs';
 
-async function exportFromKeras(model, folder) {
+async function exportFromKeras(model, folder, script = 'make_bench_models.py') {
   const python = await findTensorFlowPython();
-  progress(`exporting ${model} from Keras (once)`);
-  await run(python, ['scripts/tensorflow/make_bench_models.py', model, folder], { quiet: true });
+  progress(`exporting ${basename(folder)} from Keras (once)`);
+  await run(python, ['-B', `scripts/tensorflow/${script}`, model, folder], { quiet: true });
+}
+
+async function preparePrecisions(model) {
+  const folder = fileURLToPath(urlOf(`${model}_precisions`));
+  await installOnce(folder, () => exportFromKeras(model, folder, 'make_bench_precisions.py'));
 }
 
 export async function prepareModels(workloads) {
-  for (const { name, kerasModel, recordedModel } of workloads) {
+  for (const { name, kerasModel, inPrecisions, recordedModel } of workloads) {
+    if (inPrecisions) await preparePrecisions(kerasModel);
     if (!kerasModel && !recordedModel) continue;
     const folder = fileURLToPath(urlOf(kerasModel ?? recordedModel));
     const isOutdated =

@@ -108,10 +108,13 @@ class LayerList:
         return {"start": start, "shape": array.shape}
 
 
-def to_tflite(model, shape):
+def to_tflite(model, shape, **settings):
     with tempfile.TemporaryDirectory() as folder:
         model.export(folder, input_signature=[tf.TensorSpec(shape)], verbose=False)
-        return tf.lite.TFLiteConverter.from_saved_model(folder).convert()
+        converter = tf.lite.TFLiteConverter.from_saved_model(folder)
+        for key, value in settings.items():
+            setattr(converter, key, value)
+        return converter.convert()
 
 
 def as_keras2_layer(layer):
@@ -150,12 +153,16 @@ def write_layers_model(model, folder):
     (folder / "weights.bin").write_bytes(data)
 
 
-def main(name, folder):
+def build(name):
+    """The model and its input, the same every time."""
     keras.utils.set_random_seed(0)
     model = {"mobilenet_v2": mobilenet_v2, "encoder": encoder}[name]()
     randomize_vectors(model)
-    x = RANDOM.uniform(-1, 1, (1, *model.input_shape[1:])).astype(np.float32)
+    return model, RANDOM.uniform(-1, 1, (1, *model.input_shape[1:])).astype(np.float32)
 
+
+def main(name, folder):
+    model, x = build(name)
     folder.mkdir(parents=True, exist_ok=True)
     model.export(str(folder / "saved_model"), verbose=False)
     model.save(folder / "model.keras")
