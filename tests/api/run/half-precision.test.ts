@@ -64,6 +64,18 @@ describe.each(['float16', 'bfloat16'] as const)('%s', (dtype) => {
   });
 
   const mask = () => tl.fill([SIZE], half(-largest / 2));
+  test('attention is one step, in which a mask still swallows the scores', async () => {
+    const attend = (x: tl.Tensor) => {
+      const scores = tl.mul(tl.matmul(x, x, { transposeB: true }), 0.3);
+      return tl.matmul(tl.softmax(tl.add(scores, mask())), x);
+    };
+    expect(await planOf(attend)).toEqual([
+      'Cast',
+      'Cast',
+      expect.stringMatching(/^MatMul.*MatMul$/),
+    ]);
+  });
+
   test.each<[string, Program]>([
     ['all that follows the last product', (x) => tl.tanh(tl.mul(dense(x), 0.3))],
     ['all before the first', (x) => copy(tl.tanh(tl.mul(tl.exp(x), 0.3)))],
