@@ -116,9 +116,20 @@ void FindMaxima(PixelOffsets offsets, size_t channels, const T* input, uint32_t*
   }
 }
 
+// Takes the first window of `count` in a row, which differ only by a shift.
+using RunVisitor = std::function<void(size_t first, PixelOffsets offsets, size_t count)>;
+
+// How many windows from the cursor's on lie within the row. At least 1, which may be clipped.
+size_t RunLength(const WindowCursor& cursor, const WindowAxis& width) {
+  const int origin = cursor.Origin(2);
+  if (!width.Covers(origin)) return 1;
+  const int room = width.input - 1 - (origin + (width.taps - 1) * width.dilation);
+  return std::min<size_t>(room / width.stride + 1, cursor.PixelsLeftInRow());
+}
+
 // The walk knows no element type, so that all types share one copy of it.
-void WalkWindows(const Window& window, size_t channels, bool is_parallel,
-                 const WindowVisitor& visit) {
+void WalkWindows(const Window& window, size_t channels, bool is_parallel, bool takes_runs,
+                 const RunVisitor& visit) {
   size_t most_taps = 1;
   for (const WindowAxis& axis : window.axes) most_taps *= std::min(axis.taps, axis.input);
   const size_t pixels = window.OutputPixels();
@@ -132,38 +143,49 @@ void WalkWindows(const Window& window, size_t channels, bool is_parallel,
   ParallelFor(pixels, work, [&](size_t first, size_t last, size_t thread) {
     size_t* offsets = &lists[thread * stride];
     WindowCursor cursor(window, first);
-    for (size_t pixel = first; pixel < last; ++pixel, cursor.Next()) {
+    for (size_t pixel = first; pixel < last;) {
       size_t* end = offsets;
       cursor.ForEachTap(
           [&](size_t /*tap*/, size_t input_pixel) { *end++ = input_pixel * channels; });
-      visit(pixel * channels, {offsets, end});
+      size_t count = takes_runs ? std::min(RunLength(cursor, window.axes[2]), last - pixel) : 1;
+      visit(pixel * channels, {offsets, end}, count);
+      for (pixel += count; count > 0; --count) cursor.Next();
     }
   });
+}
+
+template <typename Reducer, typename T>
+void Pool(const Window& window, size_t channels, const T* input, T* output) {
+  const size_t step = window.axes[2].stride * channels;
+  WalkWindows(window, channels, /*is_parallel=*/true, /*takes_runs=*/true,
+              [=](size_t first, PixelOffsets offsets, size_t count) {
+                for (size_t i = 0; i < count; ++i) {
+                  ReducePixel<Reducer>(offsets, channels, input + i * step,
+                                       output + first + i * channels);
+                }
+              });
 }
 
 }  // namespace
 
 void ForEachWindow(const Window& window, size_t channels, const WindowVisitor& visit) {
-  WalkWindows(window, channels, /*is_parallel=*/false, visit);
+  WalkWindows(window, channels, /*is_parallel=*/false, /*takes_runs=*/false,
+ [&](size_t first, PixelOffsets offsets, size_t /*count*/) { visit(first, offsets); });
 }
 
 template <typename T>
 void MaxPool(const Window& window, size_t channels, const T* input, T* output) {
-  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
-    ReducePixel<Maximum>(offsets, channels, input, output + first);
-  });
+  Pool<Maximum>(window, channels, input, output);
 }
 
 template <typename T>
 void AveragePool(const Window& window, size_t channels, const T* input, T* output) {
-  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
-    ReducePixel<Average>(offsets, channels, input, output + first);
-  });
+  Pool<Average>(window, channels, input, output);
 }
 
 template <typename T>
 void ArgMaxPool(const Window& window, size_t channels, const T* input, uint32_t* places) {
-  WalkWindows(window, channels, /*is_parallel=*/true, [=](size_t first, PixelOffsets offsets) {
+  WalkWindows(window, channels, /*is_parallel=*/true, /*takes_runs=*/false, [=](size_t first, PixelOffsets offsets, size_t /*count*/) {
     if (!offsets.empty()) FindMaxima(offsets, channels, input, places + first);
   });
 }

@@ -41,12 +41,20 @@ void Rewrite(Plan& plan, bool is_function) {
   HoistSetup(plan);
   if (WidenHalves(plan, is_function)) Tidy(plan);
   FindGelu(plan);
-  FoldLayout(plan, Facts(plan, Trust::kDeclared));
+  const Facts facts(plan, Trust::kDeclared);
+  SplitFusedConvolutions(plan, facts);
+  if (SinkTransposes(plan, facts)) {
+    // The first round only cancels the transposes, which lie between a Pad and its convolution.
+    FoldLayout(plan, Facts(plan, Trust::kDeclared));
+    Tidy(plan);
+  }
+  FoldLayout(plan, facts);
   Tidy(plan);
 }
 
 void FoldAndFuse(Plan& plan, const Facts& facts) {
   FoldScales(plan, facts);
+  FindActivations(plan);
   Tidy(plan);
   FuseAttention(plan);
   FuseLayerNorms(plan, facts);

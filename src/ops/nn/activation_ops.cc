@@ -1,6 +1,7 @@
 // Activation functions, and the ops that compute their gradients.
 #include "autodiff/gradient.h"
 #include "compute/gelu.h"
+#include "compute/hard_swish.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/elementwise_gpu.h"
@@ -130,6 +131,11 @@ void RegisterExponentialUnits(OpRegistry& registry) {
   }).SetGradient(ExponentialUnitGradGradient);
 }
 
+void HardSwishShape(ShapeContext& c) {
+  for (const int factor : {1, 2}) c.RequireScalar(factor);
+  UnchangedShape(c);
+}
+
 void RegisterSoftUnits(OpRegistry& registry) {
   AddUnary(registry, "Softplus", kFloats, []<class T>(T x) {
     return (x > 0 ? x : T{}) + math::Log1p(math::Exp(-math::Abs(x)));
@@ -141,6 +147,8 @@ void RegisterSoftUnits(OpRegistry& registry) {
   static constexpr TypedRow kGeluByErfc[] = {{DType::kFloat32, GeluByErfcRow}};
   AddElementwise(registry, "_Gelu", UnchangedShape, kGelu);
   AddElementwise(registry, "_GeluByErfc", UnchangedShape, kGeluByErfc);
+  static constexpr TypedRow kHardSwish[] = {{DType::kFloat32, HardSwishRow}};
+  AddElementwise(registry, "_HardSwish", HardSwishShape, kHardSwish).SetGpu({});
   AddUnary(registry, "Softsign", kFloats, [](auto x) {
     return x / (math::Abs(x) + 1);
   }).SetGradient(GradientFromInput);

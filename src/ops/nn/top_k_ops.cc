@@ -40,16 +40,35 @@ uint64_t KeyOf(T value) {
   }
 }
 
+// Lists the elements of a row that may be among the greatest `count`. Whenever the list is long, all
+// but those are dropped, and the least of them is the bar for the rest of the row.
+template <class T>
+void ListCandidates(std::span<const T> row, size_t count, std::vector<Ranked>& list) {
+  constexpr size_t kSpare = 64;
+  list.clear();
+  bool has_bar = false;
+  T bar = {};
+  for (uint32_t i = 0; i < row.size(); ++i) {
+    if (has_bar && row[i] <= bar) continue;
+    list.push_back({KeyOf(row[i]), i});
+    if (list.size() < uint64_t{count} * 2 + kSpare) continue;
+    std::nth_element(list.begin(), list.begin() + count - 1, list.end());
+    list.resize(count);
+    bar = row[list.back().index];
+    has_bar = true;
+  }
+}
+
 // The indices of the elements whose ranks are [first, end) in each row, given `shape`.
 Tensor IndicesByRank(const Tensor& input, size_t first, size_t end, const Shape& shape) {
   Tensor indices(DType::kInt32, shape);
   if (indices.empty()) return indices;
-  std::vector<Ranked> row(static_cast<size_t>(input.dim(-1)));
+  const auto length = static_cast<size_t>(input.dim(-1));
+  std::vector<Ranked> row;
   int32_t* to = indices.mutable_data<int32_t>();
-  for (size_t start = 0; start < input.size(); start += row.size()) {
+  for (size_t start = 0; start < input.size(); start += length) {
     Dispatch(kWideReals, input.dtype(), [&]<class T>() {
-      const T* from = input.data<T>() + start;
-      for (uint32_t i = 0; i < row.size(); ++i) row[i] = {KeyOf(from[i]), i};
+      ListCandidates<T>({input.data<T>() + start, length}, end, row);
     });
     if (first > 0) std::nth_element(row.begin(), row.begin() + first, row.end());
     std::partial_sort(row.begin() + first, row.begin() + end, row.end());

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kBlockSize = 1024;
 // Calls would dominate in shorter blocks.
 constexpr size_t kShortRun = 48;
+// So many blocks pay for tiling even a longer row.
+constexpr size_t kManyBlocks = 8;
 constexpr size_t kMaxInputs = kMaxExpressionTerms * (kMaxRowInputs - 1) + 1;
 
 // How an input is broadcast to the result: each run of `period` elements is repeated to cover
@@ -76,7 +78,9 @@ class ExpressionLoop final : public Loop {
           SpreadOf(shapes.emplace_back(shaped_.shapes[value]), shape_);
       if (!spread || shaped_.dtypes[value] != DType::kFloat32) return false;
       Source& source = sources_.emplace_back(Source{value, *spread, spread->size == size_, {}});
-      if (spread->run() >= std::min(kShortRun, size_)) continue;
+      const bool repays_copies = spread->span == size_ && !spread->is_scalar() &&
+                                 spread->period < kBlockSize / 2 && size_ >= kManyBlocks * kBlockSize;
+      if (spread->run() >= std::min(kShortRun, size_) && !repays_copies) continue;
       if (spread->span != size_) return false;
       source.tiled.resize((std::min(kBlockSize, size_) / spread->period + 2) * spread->period);
     }

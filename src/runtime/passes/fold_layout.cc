@@ -18,14 +18,12 @@ class LayoutFolder {
   void Run() {
     for (Step& step : plan_.steps) {
       if (!IsPure(step)) continue;
-      if (Is(step, "_FusedConv2D")) SplitOffBias(step);
       if (Is(step, "Transpose")) JoinTransposes(step);
       if (IsMatMul(step)) FoldTransposes(step);
       if (plan_.policy == DevicePolicy::kGpu && step.bound->op().name().starts_with("BatchMatMul"))
         FoldIntoEinsum(step);
       if (IsValidConvolution2d(step) && !FoldDilation(step)) FoldPad(step);
     }
-    plan_.InsertSteps(std::move(added_));
   }
 
  private:
@@ -180,31 +178,9 @@ class LayoutFolder {
     return true;
   }
 
-  // A converter fuses only a bias where an addition follows. Apart, all of them can be fused.
-  void SplitOffBias(Step& step) {
-    const Attrs attrs = step.bound->attrs();
-    if (!IsFloatStep(step) || step.inputs.size() != 3 ||
-        attrs.GetStrings("fused_ops") != std::vector<std::string>{"BiasAdd"} ||
-        attrs.GetString("data_format") != "NHWC" || attrs.GetString("filter_format") != "HWIO" ||
-        facts_.ShapeOf(step.inputs[2]).rank() != 1) {
-      return;
-    }
-    const DTypes floats(2, DType::kFloat32);
-    Step convolution;
-    convolution.bound = BindOp(
-        "Conv2D", floats, attrs.Pick({"strides", "padding", "explicit_paddings", "dilations"}));
-    convolution.name = step.name;
-    convolution.inputs = {step.inputs[0], step.inputs[1]};
-    convolution.outputs = {plan_.NewSlot()};
-    step.bound = BindOp("BiasAdd", floats);
-    step.inputs = {convolution.outputs[0], step.inputs[2]};
-    added_.emplace_back(index_.PositionOf(step), std::move(convolution));
-  }
-
   Plan& plan_;
   const Facts& facts_;
   const PlanIndex index_;
-  std::vector<std::pair<size_t, Step>> added_;
 };
 
 }  // namespace

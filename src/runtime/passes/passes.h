@@ -44,6 +44,13 @@ inline constexpr char kWasHalf[] = "_was_half";
 // A step with this attribute is prepared like those of the set-up, since its inputs seldom change.
 inline constexpr char kIsKept[] = "_is_kept";
 
+// Parts the convolutions that a converter has fused from their bias and activation.
+void SplitFusedConvolutions(Plan& plan, const Facts& facts);
+
+// Moves each transpose to channels first past the steps that do not mind the layout. Returns whether
+// there were any.
+bool SinkTransposes(Plan& plan, const Facts& facts);
+
 // Folds padding, dilation by SpaceToBatchND, and transposes into the products that follow them.
 void FoldLayout(Plan& plan, const Facts& facts);
 
@@ -59,6 +66,9 @@ Location LocationOf(const Plan& plan, Slot slot);
 // Folds batch normalization and other per-channel scales into the weights before them, in the
 // set-up.
 void FoldScales(Plan& plan, const Facts& facts);
+
+// Makes one step of those that spell Relu6, PReLU or hard swish on the CPU.
+void FindActivations(Plan& plan);
 
 // Fuses a softmax with the products before and after it, on the CPU.
 void FuseAttention(Plan& plan);

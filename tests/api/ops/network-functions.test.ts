@@ -218,3 +218,10 @@ test.each<[string, () => unknown]>([
   ['box_ind[0] = 1', () => tl.image.cropAndResize(wave([1, 2, 2, 1]), [[0, 0, 1, 1]], [1], [2, 2])],
   ['must be in [0, 1]', () => tl.image.nonMaxSuppression(boxes, [1, 2, 3], 2, { iouThreshold: 2 })],
 ])('refuses with "%s"', (message, compute) => expect(compute).toThrow(invalid(message)));
+
+test('the greatest few of a long row keep their order among ties, after any NaN', () => {
+  const values = Array.from({ length: 900 }, (_, i) => (i === 700 ? NaN : (i * 37) % 101));
+  const { indices } = tl.rawOps.TopKV2({ input: tl.tensor(values, { dtype: 'float32' }), k: 15 });
+  const numbers = [...values.keys()].filter((i) => i !== 700).sort((a, b) => values[b] - values[a]);
+  expect([...indices.data()]).toEqual([700, ...numbers.slice(0, 14)]);
+});

@@ -51,6 +51,16 @@ const PATTERNS: [name: string, text: string, fused: RegExp][] = [
     'q mul x g; k mul x b; s matmul q k; d div s 8; m add d c; p softmax m; y matmul p x',
     /^MatMul\+RealDiv\+.*MatMul$/,
   ],
+  ['a clamp', 'r relu x; m minimum r 6; y maximum m 0', /^Relu6$/],
+  ['PReLU', 'p maximum x 0; n minimum x 0; s mul n 0.3; y add p s', /^Prelu$/],
+  ["Keras's PReLU", 'p relu x; n negative x; r relu n; s mul -0.3 r; y add p s', /^Prelu$/],
+  ['hard swish', 's add x 3; r relu6 s; p mul x r; y div p 6', /^_HardSwish$/],
+  ['hard swish, scaled first', 'h mul 0.1666 x; s add x 3; r relu6 s; y mul h r', /^_HardSwish$/],
+  [
+    'channels first',
+    't channelsFirst image; r steepRelu t; s add r t; p pad s; u channelsLast p; y mul u 2',
+    /^AddV2$/,
+  ],
   ['element-wise ops', 'd sub x b; s mul d d; m maximum s x; y div m g', /^Sub\+.*RealDiv$/],
 ];
 

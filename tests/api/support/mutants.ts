@@ -25,6 +25,8 @@ const UNARY: Record<string, Op> = {
   meanOfRows: (x) => tl.reduceMean(x, { axis: -2, keepDims: true }),
   sum: (x) => tl.reduceSum(x, { axis: -1, keepDims: true }),
   transpose: (x) => tl.transpose(x),
+  channelsFirst: (x) => tl.rawOps.Transpose({ x, perm: [0, 3, 1, 2] }),
+  channelsLast: (x) => tl.rawOps.Transpose({ x, perm: [0, 2, 3, 1] }),
   pad: (x) =>
     tl.pad(x, [
       [0, 0],
@@ -51,6 +53,7 @@ const BINARY: Record<string, Op> = {
   mul: tl.mul,
   div: tl.div,
   maximum: tl.maximum,
+  minimum: tl.minimum,
   squaredDifference: tl.squaredDifference,
   prelu: (x, alpha) => tl.rawOps.Prelu({ x, alpha }),
   matmul: tl.matmul,
