@@ -13,6 +13,8 @@ export interface SignatureTensor {
   readonly name: string;
   readonly dtype: DType;
   readonly shape: Shape;
+  /** For a quantized tensor of a TFLite model, whose level `q` stands for `scale * (q - zeroPoint)`. */
+  readonly quantization?: { readonly scale: number; readonly zeroPoint: number };
 }
 
 /** One way to run a model. */

@@ -1,4 +1,4 @@
-// Node's code is two files, so that a program without Keras neither parses nor runs that half.
+// Node's code is two files, so that a program without Keras or TFLite does not parse that half.
 // Each half lists the modules that the other imports, and is asked for them by their paths.
 import { join, relative, sep } from 'node:path';
 
@@ -8,7 +8,7 @@ const JS = join(root, 'js');
 const MARK = 'other-half:';
 
 const inJs = (path) => relative(JS, path).replaceAll(sep, '/');
-const isKeras = (path) => path.startsWith('keras/');
+const isInSecondHalf = (path) => /^(keras|tflite)\//.test(path);
 
 /** Leaves out what lies in the other half, and adds those paths to `wanted`. */
 export const withoutOtherHalf = (wanted) => ({
@@ -17,7 +17,7 @@ export const withoutOtherHalf = (wanted) => ({
     onResolve({ filter: /^(\.|#platform$)/ }, ({ path, importer, resolveDir }) => {
       if (!importer.startsWith(JS + sep)) return undefined;
       const target = path === '#platform' ? 'platform/node.js' : inJs(join(resolveDir, path));
-      if (isKeras(target) === isKeras(inJs(importer))) return undefined;
+      if (isInSecondHalf(target) === isInSecondHalf(inJs(importer))) return undefined;
       wanted.add(target);
       return { path: MARK + target, external: true };
     });

@@ -17,7 +17,7 @@ const LAYERS = [
   ['trace'],
   ['optimizers'],
   ['checkpoint'],
-  ['model', 'keras'],
+  ['model', 'keras', 'tflite'],
   ['webgpu'],
   ['cli'],
 ];

@@ -92,7 +92,7 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a TFLite model',
     recognises: ({ start }) => start.startsWith('TFL3', 4),
-    advice: 'Load the SavedModel that it was converted from, or run it with LiteRT.js',
+    importLoader: () => import('../../tflite/load.js'),
   },
   {
     what: 'an ONNX model',
@@ -152,6 +152,11 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'named like a Keras file, but is neither a zip archive nor HDF5',
     recognises: ({ name }) => /\.(keras|h5|hdf5)$/i.test(name),
+    advice: 'Copy or download the model again',
+  },
+  {
+    what: 'named like a TFLite model, but does not start like one',
+    recognises: ({ name }) => /\.tflite$/i.test(name),
     advice: 'Copy or download the model again',
   },
   {

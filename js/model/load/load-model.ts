@@ -124,8 +124,8 @@ export function loadModel(
   options?: LoadModelOptions,
 ): Promise<KerasModel>;
 /**
- * Loads a SavedModel, a frozen GraphDef in binary or text, a TensorFlow.js model, or a Keras file.
- * A Keras file or a layers model gives a `tl.keras.KerasModel`, which `Loaded` can say.
+ * Loads a SavedModel, a frozen GraphDef in binary or text, a TensorFlow.js model, a TFLite model or a
+ * Keras file. A Keras file or a layers model gives a `tl.keras.KerasModel`, which `Loaded` can say.
  *
  * @example
  * const model = await tl.loadModel('https://example.com/models/classifier/', {

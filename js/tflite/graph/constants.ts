@@ -1,0 +1,55 @@
+// A file's weights. Each is read when a node needs it, and is kept only in the layout that it needs.
+
+import { eagerly } from '../../values/lifetime.js';
+import type { Tensor } from '../../values/tensor.js';
+import { Allowance } from '../file/allowance.js';
+import { readElements } from '../file/elements.js';
+import type { FileTensor } from '../file/model-file.js';
+
+export interface Constant {
+  /** The same for constants that have the same elements. */
+  readonly id: number;
+  /** Call it eagerly. */
+  make(): Tensor;
+}
+
+// Sparse and 4-bit weights grow when they are read, and states are not stored at all.
+const MAX_GROWTH = 64;
+const FREE_BYTES = 2 ** 24;
+
+export class Constants {
+  readonly memory: Allowance;
+  readonly #known = new Map<unknown, Constant>();
+  readonly #made = new Map<Constant, Tensor>();
+
+  constructor(fileSize: number) {
+    this.memory = new Allowance(MAX_GROWTH * fileSize + FREE_BYTES, 'memory');
+  }
+
+  stored(tensor: FileTensor): Constant {
+    const { data, dtype, isInt4, dims, sparsity } = tensor;
+    const key = sparsity.isPresent
+      ? tensor
+      : `${[data.byteOffset, data.length, dtype, isInt4, dims]}`;
+    return this.#constant(key, () => readElements(tensor, this.memory));
+  }
+
+  /** `how` must tell `transform` from any other. */
+  derived(sources: Constant[], how: string, transform: (...sources: Tensor[]) => Tensor): Constant {
+    const read = (source: Constant) => this.#made.get(source) ?? source.make();
+    const key = `${how} of ${sources.map(({ id }) => id)}`;
+    return this.#constant(key, () => transform(...sources.map(read)));
+  }
+
+  /** It belongs to the `tidy` around the whole lowering. */
+  elementsOf(constant: Constant): Tensor {
+    let elements = this.#made.get(constant);
+    if (!elements) this.#made.set(constant, (elements = eagerly(() => constant.make())));
+    return elements;
+  }
+
+  #constant(key: unknown, make: () => Tensor): Constant {
+    if (!this.#known.has(key)) this.#known.set(key, { id: this.#known.size, make });
+    return this.#known.get(key)!;
+  }
+}
