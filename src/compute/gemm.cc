@@ -79,8 +79,12 @@ struct Product {
   // So few columns would not fill the vectors. They are dot products if the runs are long, and
   // otherwise quicker with a packed left-hand side.
   bool is_narrow = right.columns <= simd::kLanes;
-  bool reads_runs =
-      left.RunLength() >= (is_narrow ? 8 * right.columns : std::min<size_t>(right.depth, 3));
+  bool reads_runs = left.RunLength() >= ShortestRun();
+
+  size_t ShortestRun() const {
+    constexpr size_t kForDots[simd::kLanes] = {8, 16, 24, 96};
+    return is_narrow ? kForDots[right.columns - 1] : std::min<size_t>(right.depth, 3);
+  }
 };
 
 // Multiplies the tile's rows, from `k` on in depth, by `panels`.

@@ -15,30 +15,25 @@ TENSORLOOM_INLINE F32x4 DotColumn(std::span<const LeftRun> runs, size_t shift,
   F32x4 sums[kPanelRows][2] = {};
   for (const LeftRun& run : runs) {
     size_t at = shift;
-    const auto add = [&](size_t vectors, size_t step, auto load) __attribute__((always_inline)) {
+    const size_t end = shift + run.depth;
+    const auto add = [&](size_t j, size_t step, auto load) __attribute__((always_inline)) {
+      const F32x4 weight = load(weights);
       TENSORLOOM_UNROLL
-      for (size_t j = 0; j < vectors; ++j) {
-        const F32x4 weight = load(weights + j * kLanes);
-        TENSORLOOM_UNROLL
-        for (size_t i = 0; i < kPanelRows; ++i) {
-          sums[i][j] = simd::MulAdd(load(run.rows[i] + at + j * kLanes), weight, sums[i][j]);
-        }
+      for (size_t i = 0; i < kPanelRows; ++i) {
+        sums[i][j] = simd::MulAdd(load(run.rows[i] + at), weight, sums[i][j]);
       }
       at += step;
       weights += step;
+      KeepOpaque(at);
     };
     const auto whole = [](const float* from) { return simd::Load(from); };
-#pragma clang loop unroll(disable)
-    for (size_t pairs = run.depth / (2 * kLanes); pairs > 0; --pairs) {
-      KeepOpaque(at);
-      add(2, 2 * kLanes, whole);
+    // The test between the two steps stops V8 from hoisting loads and spilling the sums.
+    while (at + kLanes <= end) {
+      add(0, kLanes, whole);
+      if (at + kLanes > end) break;
+      add(1, kLanes, whole);
     }
-    if (run.depth % (2 * kLanes) >= kLanes) add(1, kLanes, whole);
-#pragma clang loop unroll(disable)
-    for (size_t left = run.depth % kLanes; left > 0; --left) {
-      KeepOpaque(left);
-      add(1, 1, [](const float* from) { return F32x4{*from, 0, 0, 0}; });
-    }
+    while (at < end) add(0, 1, [](const float* from) { return F32x4{*from, 0, 0, 0}; });
   }
   F32x4 rows[kPanelRows];
   TENSORLOOM_UNROLL

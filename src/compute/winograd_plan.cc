@@ -57,8 +57,8 @@ bool IsDense(const WindowAxis& axis) { return axis.stride == 1 && axis.dilation 
 }  // namespace
 
 size_t WinogradForm::BlockDepth() const {
-  constexpr size_t kMaxDepth = 80;
-  return CeilDiv(depth(), CeilDiv(depth(), kMaxDepth));
+  const size_t limit = across->points == kMaxWinogradPoints ? 40 : 80;
+  return CeilDiv(depth(), CeilDiv(depth(), limit));
 }
 
 [[gnu::cold]] std::optional<WinogradPlan> WinogradPlan::Choose(const Window& window,

@@ -3,12 +3,14 @@
 
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "compute/convolution.h"
 #include "compute/plain_products.h"
 #include "compute/pooling.h"
 #include "compute/product_test_data.h"
+#include "compute/winograd.h"
 
 namespace tensorloom {
 namespace {
@@ -144,6 +146,33 @@ TEST(Convolve, MatchesWhenADepthBlockEndsInsideATap) {
   CheckConvolution(window, {1, 50, 5}, Activation::kRelu);
   CheckConvolution(window, {2, 91, 2}, Activation::kRelu);
   CheckConvolution(Images(1, Axis(1, 1), Axis(6, 2, 1, 1, 1, 0)), {1, 801, 3}, Activation::kRelu);
+}
+
+void CheckWinograd(const Window& window, const ChannelGroups& channels) {
+  const std::vector<float> input = SmallIntegers(window.InputPixels() * channels.inputs(), 1);
+  std::vector<float> filter =
+      SmallIntegers(window.Taps() * channels.inputs() * channels.outputs(), 2);
+  for (float& weight : filter) weight *= 0.01f;
+  const std::optional<WinogradPlan> plan = WinogradPlan::Choose(window, channels);
+  if (!plan) FAIL() << "The direct form was chosen";
+  ASSERT_TRUE(SuitsWinograd(window, channels.inputs(), input.data()));
+  const Tensor transformed = TransformFilter(plan->form, filter.data());
+  ASSERT_TRUE(static_cast<bool>(transformed));
+
+  std::vector<float> sums(window.OutputPixels() * channels.outputs()), result(sums.size(), NAN);
+  PlainConvolve(window, channels, input.data(), filter.data(), sums.data());
+  ConvolveWinograd(*plan, window, input.data(), transformed, {result.data(), channels.outputs()});
+  for (size_t i = 0; i < sums.size(); ++i) ASSERT_NEAR(result[i], sums[i], 1e-3) << "at " << i;
+}
+
+TEST(Winograd, MatchesWithTilesAndVectorsLeftOver) {
+  const auto same = [](int input, int taps) {
+    return Axis(input, taps, 1, 1, (taps - 1) / 2, taps / 2);
+  };
+  CheckWinograd(Images(2, same(9, 3), same(13, 3)), {1, 33, 70});
+  CheckWinograd(Images(37, same(2, 3), same(2, 3)), {1, 48, 48});
+  CheckWinograd(Images(3, same(11, 5), same(14, 5)), {1, 19, 23});
+  CheckWinograd(Images(2, same(6, 3), same(101, 39)), {1, 6, 8});
 }
 
 TEST(Pooling, LeavesThePaddingOut) {
