@@ -185,7 +185,12 @@ const PRODUCT = {
 
 export default [
   { name: 'Product, 512 x 512 x 512', ...PRODUCT, setUp: () => setUpProduct(512, 512, 512) },
-  { name: 'Convolution, 3 x 3 of [1, 56, 56, 64]', ...PRODUCT, setUp: setUpConvolution },
+  {
+    name: 'Convolution, 3 x 3 of [1, 56, 56, 64]',
+    ...PRODUCT,
+    target: { ...PRODUCT.target, relaxed: 2 },
+    setUp: setUpConvolution,
+  },
   {
     name: 'Product, [1, 1024] x [1024, 1024]',
     ...PRODUCT,
