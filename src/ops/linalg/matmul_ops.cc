@@ -1,5 +1,6 @@
 // Matrix products: MatMul and the versions of BatchMatMul.
 #include "compute/gemm.h"
+#include "compute/int8/product.h"
 #include "compute/parallel.h"
 #include "compute/plain_products.h"
 #include "framework/kernel_context.h"
@@ -7,6 +8,7 @@
 #include "ops/linalg/matmul_gpu.h"
 #include "ops/linalg/packed_weights.h"
 #include "ops/math/gradient_rules.h"
+#include "ops/quantized/packed_level_weights.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -101,9 +103,18 @@ Tensor Conjugated(const Tensor& tensor) {
   return conjugate;
 }
 
+DType TypeOfSums(const KernelContext& c) {
+  return IsSmallInteger(c.output_type(0)) ? DType::kInt32 : c.output_type(0);
+}
+
+bool MultipliesLevels(KernelContext& c) {
+  return c.input(0).dtype() == DType::kInt8 && c.input(1).dtype() == DType::kInt8 &&
+         TypeOfSums(c) == DType::kInt32 && !c.State<Transposes>().left;
+}
+
 // BatchMatMulV3's operands may be narrower than its result.
 Operand ReadOperand(KernelContext& c, int index, bool transposed) {
-  Tensor tensor = Cast(c.input(index), c.output_type(0));
+  Tensor tensor = MultipliesLevels(c) ? c.input(index) : Cast(c.input(index), TypeOfSums(c));
   if (transposed && c.State<Transposes>().conjugates && IsComplex(tensor.dtype())) {
     tensor = Conjugated(tensor);
   }
@@ -134,20 +145,26 @@ void MultiplyFloats(const Operand& left, const Operand& right, size_t count, Ten
   ParallelFor(count, Work::MultiplyAdds(uint64_t{result.size()} * left.columns), multiply);
 }
 
-void MatMulKernel(KernelContext& c) {
-  if (c.input(0).empty() || c.input(1).empty()) {
-    c.AllocateZeros(0);
-    return;
+void MultiplyLevels(const Operand& left, const Operand& right, size_t count, Tensor& result) {
+  for (size_t index = 0; index < count; ++index) {
+    const uint8_t* rows = left.tensor.data<uint8_t>() + left.OffsetFor(index, result.shape());
+    const auto matrix = right.Matrix<uint8_t>(right.OffsetFor(index, result.shape()));
+    MultiplyToInts(LevelRows::Dense(rows, left.rows, left.columns, {}),
+                   PackLevelWeights(right.tensor, matrix, {})->groups[0],
+                   result.mutable_data<int32_t>() + index * left.rows * right.columns);
   }
+}
+
+void Multiply(KernelContext& c, Tensor& result) {
   const Transposes& transposes = c.State<Transposes>();
   Operand left = ReadOperand(c, 0, transposes.left);
   const Operand right = ReadOperand(c, 1, transposes.right);
   // A stack times one matrix is a single tall product.
   if (right.is_single() && !left.transposed) left.rows = left.tensor.size() / left.columns;
 
-  Tensor& result = c.Allocate(0);
   const size_t matrix_size = left.rows * right.columns;
   const size_t count = result.size() / matrix_size;
+  if (MultipliesLevels(c)) return MultiplyLevels(left, right, count, result);
   Dispatch(kWideNumbers, result.dtype(), [&]<class Element>() {
     using T = Wrapping<Element>;
     if constexpr (std::is_same_v<T, float>) {
@@ -160,6 +177,16 @@ void MatMulKernel(KernelContext& c) {
       }
     }
   });
+}
+
+void MatMulKernel(KernelContext& c) {
+  if (c.input(0).empty() || c.input(1).empty()) {
+    c.AllocateZeros(0);
+    return;
+  }
+  Tensor sums(TypeOfSums(c), c.output_shape(0));
+  Multiply(c, sums);
+  c.SetOutput(0, Cast(sums, c.output_type(0)));
 }
 
 // The gradient of operand `index`, before any broadcast is undone. `other` is the other operand,
@@ -214,13 +241,13 @@ void BatchMatMulGradient(GradientContext& c) {
 void RegisterMatmulOps(OpRegistry& registry) {
   registry.Add("MatMul")
       .SetShape(MatMulShape)
-      .SetKernel(MatMulKernel, Widen::kAll)
+      .SetKernel(MatMulKernel, Widen::kHalves)
       .SetGradient(MatMulGradient)
       .SetGpu(kGpuMatMul);
   const auto add_batch = [&](const char* name, ShapeFunction shape) {
     registry.Add(name)
         .SetShape(shape)
-        .SetKernel(MatMulKernel, Widen::kAll)
+        .SetKernel(MatMulKernel, Widen::kHalves)
         .SetGradient(BatchMatMulGradient)
         .SetGpu(kGpuMatMul);
   };
