@@ -37,6 +37,7 @@ void SettleShapes(Plan& plan) {
 }
 
 void Rewrite(Plan& plan, bool is_function) {
+  if (FindInt8Layers(plan)) Tidy(plan);
   SettleShapes(plan);
   HoistSetup(plan);
   if (WidenHalves(plan, is_function)) Tidy(plan);

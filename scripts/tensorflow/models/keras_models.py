@@ -97,6 +97,17 @@ def keras_transformer(folder):
     export(folder, tokens, logits, {"tokens": whole(20, 2, 6)})
 
 
+@fixture
+def keras_int8_attention(folder):
+    """Keras multiplies integers where it knows the length, and otherwise floats."""
+    inputs = {"fixed": keras.Input([3, 8], name="fixed"), "free": keras.Input([None, 8], name="free")}
+    attention, dense = layers.MultiHeadAttention(2, 4, bias_initializer="he_normal"), layers.Dense(5, "relu")
+    model = keras.Model(inputs, {key: dense(attention(x, x)) for key, x in inputs.items()})
+    model.quantize("int8")
+    model.export(folder, verbose=False)
+    record(folder, {"fixed": real(2, 3, 8), "free": real(2, 4, 8)})
+
+
 @large
 def keras_click_model(folder):
     city = keras.Input([1], dtype="string", name="city")

@@ -24,6 +24,10 @@ void RemoveUnused(Plan& plan, FunctionLibrary* library = nullptr);
 // stateful step is never folded or merged.
 void Simplify(Plan& plan);
 
+// Makes one step of those that spell a layer after Keras's quantize('int8'). For the GPU, it only
+// makes their product one of floats. Returns whether there were any.
+bool FindInt8Layers(Plan& plan);
+
 // Lets the steps that read a variable rely on the shape that it declares, unless the plan may have
 // changed that. Only a run that finds Plan::assumed_shapes true can use the plan.
 void AssumeVariableShapes(Plan& plan);

@@ -61,6 +61,12 @@ const PATTERNS: [name: string, text: string, fused: RegExp][] = [
     't channelsFirst image; r steepRelu t; s add r t; p pad s; u channelsLast p; y mul u 2',
     /^AddV2$/,
   ],
+  [
+    "Keras's int8 layer",
+    'a abs x; m greatest a; e add m 1e-7; s div 127 e; t mul x s; r round t; u minimum r 127; ' +
+      'l maximum u -127; p int8Matmul l W; k mul s g; d div p k; z add d b; y relu z',
+    /^_DynamicRangeMatMul$/,
+  ],
   ['element-wise ops', 'd sub x b; s mul d d; m maximum s x; y div m g', /^Sub\+.*RealDiv$/],
 ];
 

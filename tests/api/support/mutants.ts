@@ -64,6 +64,13 @@ const BINARY: Record<string, Op> = {
 const OPS: Record<string, Op> = {
   ...UNARY,
   ...BINARY,
+  greatest: (x) => tl.reduceMax(x, { axis: -1, keepDims: true }),
+  round: tl.round,
+  minimum: tl.minimum,
+  int8Matmul: (a, b) => {
+    const [x, y] = [a, b].map((each) => tl.cast(each, 'int8'));
+    return tl.cast(tl.rawOps.BatchMatMulV3({ x, y, Tout: 'int32' }), 'float32');
+  },
   batchNorm: (x, scale, offset, mean, variance) =>
     tl.rawOps.FusedBatchNormV3({ x, scale, offset, mean, variance, is_training: false }).y,
 };
