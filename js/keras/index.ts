@@ -7,6 +7,7 @@ export type { Dims, Nested } from './engine/nested.js';
 export type { WeightOptions } from './engine/weight.js';
 /** A class for each of Keras's layers, and a function that makes one. */
 export * as layers from './layers/index.js';
+export type { QuantizeOptions } from './layers/quantized/quantizable.js';
 export { ops, type OpFunction, type Ops } from './layers/operations/api.js';
 export * from './model/keras-model.js';
 export type { KerasDestination, SaveOptions } from './saving/save.js';

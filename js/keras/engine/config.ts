@@ -19,6 +19,8 @@ export interface Serialized {
 /** A weight in a file. */
 export interface StoredArray {
   readonly shape: readonly number[];
+  /** Whether it is known to be stored as int8. */
+  readonly isInt8?: boolean;
   /** A new tensor. */
   read(dtype: DType): Tensor;
 }

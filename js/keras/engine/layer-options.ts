@@ -15,7 +15,7 @@ export interface LayerOptions {
   name?: string;
   trainable?: boolean;
   /** By default `'float32'`. A mixed policy computes in 16 bits and keeps float32 weights. */
-  dtype?: PolicyName;
+  dtype?: PolicyName | `int8_from_${PolicyName}`;
   /** A penalty on the layer's outputs. */
   activityRegularizer?: RegularizerOption;
   /** For the first layer of a sequential model, in place of an `input`. Without the batch. */

@@ -137,6 +137,15 @@ export abstract class Weighted {
     return variable;
   }
 
+  /** @internal */
+  protected removeWeight(weight: Variable): void {
+    this.#weights.splice(
+      this.#weights.findIndex(({ variable }) => variable === weight),
+      1,
+    );
+    weight.dispose();
+  }
+
   /**
    * Makes a layer part of this one, and returns it. `attribute` is the name under which the class
    * in Python has it.

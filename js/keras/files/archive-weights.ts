@@ -2,6 +2,7 @@
 
 import { instanceName, type StoredArray } from '../engine/config.js';
 import { Layer } from '../engine/layer.js';
+import { quantizeAsStored } from '../layers/quantized/stored-levels.js';
 import { assignStored, refuseLeftovers, type Assembly } from './assemble.js';
 import type { Hdf5Group } from './hdf5.js';
 
@@ -121,6 +122,9 @@ export function fillFromGroups(
   root: WeightGroup,
   assets: ReadonlyMap<string, Uint8Array> = new Map(),
 ): void {
+  quantizeAsStored([...groups.keys()], (layer) =>
+    groups.get(layer)?.groups.get('vars')?.arrays.get('0'),
+  );
   const taken = new Set<StoredArray | undefined>();
   for (const [layer, group] of groups) {
     const array = (name: string) => {

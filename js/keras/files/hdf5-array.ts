@@ -35,6 +35,12 @@ export class Hdf5Array implements StoredArray {
     file.unpack(countElements(this.shape));
   }
 
+  get isInt8(): boolean {
+    return this.file.guarded(
+      () => !this.#isBfloat16() && /^[<>]i1$/.test(String(this.header.dtype)),
+    );
+  }
+
   read(dtype: DType): Tensor {
     const stored = this.file.guarded(() => this.#readAsStored());
     if (stored.dtype === dtype) return stored;

@@ -8,6 +8,8 @@ import type { Tensor } from '../../values/tensor.js';
 import type { KerasTensor } from '../engine/keras-tensor.js';
 import type { Nested } from '../engine/nested.js';
 import { Functional, Sequential } from '../engine/network.js';
+import { builtInClasses } from '../layers/classes.js';
+import { quantizeLayers, type QuantizeOptions } from '../layers/quantized/quantizable.js';
 import { save, type KerasDestination, type SaveOptions } from '../saving/save.js';
 import { snapshotOf } from '../saving/snapshot.js';
 import type { BatchSource } from '../training/batches.js';
@@ -106,6 +108,22 @@ export class KerasModel extends LayeredModel {
   /** Like `predict`, with all of `x` as one batch. */
   predictOnBatch<Out = Tensor>(x: Data): Out {
     return this.predict(x, { batchSize: Number.MAX_SAFE_INTEGER });
+  }
+
+  /**
+   * Makes the weights of its dense, attention and embedding layers int8, as Keras does. They then
+   * take a quarter of the memory, run faster, and are no longer trained.
+   *
+   * @example
+   * model.quantize('int8', { filters: (layer) => layer.name !== 'head' });
+   */
+  quantize(mode: 'int8', options: QuantizeOptions = {}): void {
+    // A class of one's own may use its kernel in any way.
+    const known = new Set<unknown>(builtInClasses());
+    const layers = this.network.family.filter(({ constructor }) => known.has(constructor));
+    // A file's optimizer has state for the weights that are about to go.
+    void this.trainer.compiled;
+    quantizeLayers(layers, mode, options);
   }
 
   /** Prints a table of the layers, with their shapes and numbers of weights, and returns it. */

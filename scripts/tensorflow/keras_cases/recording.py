@@ -42,6 +42,16 @@ def only_in_keras2(make):
     return make
 
 
+def quantized(options_for=lambda keras: {}):
+    """Quantizes the model to int8 before it is saved."""
+
+    def mark(make):
+        make.quantize = lambda keras, model: model.quantize("int8", **options_for(keras))
+        return make
+
+    return mark
+
+
 def record_training(model, given):
     """The gradients are of the sum of the outputs' sines, by the inputs and the trainable weights."""
     inputs = tf.nest.flatten(given)
@@ -73,11 +83,15 @@ def record(make, writer):
     keras.utils.set_random_seed(1)
     model, inputs = make(keras)
     randomize(model)
+    if hasattr(make, "quantize"):
+        make.quantize(keras, model)
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder) / f"model.{extension}"
         model.save(str(path))
         contents = path.read_bytes()
-        model = keras.models.load_model(str(path), compile=False)
+        # Keras cannot load the attention that it has quantized.
+        if not (hasattr(make, "quantize") and "attention" in make.__name__):
+            model = keras.models.load_model(str(path), compile=False)
     inputs = [tf.constant(each) for each in inputs]
     given = tf.nest.pack_sequence_as(model.input, inputs) if len(inputs) > 1 else inputs[0]
     return {

@@ -108,19 +108,19 @@ test('a lambda takes an op, or a function of several inputs and options', async 
   ]);
 });
 
-test.each(['int8_from_float32', { class_name: 'QuantizedDTypePolicy', config: { mode: 'int8' } }])(
-  'a quantized layer is refused by name: %j',
-  async (dtype) => {
-    using model = sequential([input({ shape: [2] }), layers.dense(2, { name: 'head' })]);
-    const files = unzipSync(await model.save({ format: 'keras' }));
-    const stored = JSON.parse(strFromU8(files['config.json']));
-    stored.config.layers[1].config.dtype = dtype;
-    const changed = zipSync({ ...files, 'config.json': strToU8(JSON.stringify(stored)) });
-    await expect(loadKeras(changed)).rejects.toThrow(
-      refusal('UNIMPLEMENTED', "'head' is quantized to int8"),
-    );
-  },
-);
+test.each([
+  ['int4/128', 'int4/128_from_float32'],
+  ['float8', { class_name: 'QuantizedFloat8DTypePolicy', config: { mode: 'float8' } }],
+])('a layer that is quantized to %s is refused by name', async (mode, dtype) => {
+  using model = sequential([input({ shape: [2] }), layers.dense(2, { name: 'head' })]);
+  const files = unzipSync(await model.save({ format: 'keras' }));
+  const stored = JSON.parse(strFromU8(files['config.json']));
+  stored.config.layers[1].config.dtype = dtype;
+  const changed = zipSync({ ...files, 'config.json': strToU8(JSON.stringify(stored)) });
+  await expect(loadKeras(changed)).rejects.toThrow(
+    refusal('UNIMPLEMENTED', `'head' is quantized to ${mode}`),
+  );
+});
 
 test('what only Keras 2 has is refused by name on saving', async () => {
   for (const recorded of casesOf('layers').filter(({ isOnlyInKeras2 }) => isOnlyInKeras2)) {
@@ -189,7 +189,7 @@ test.each<[() => tl.keras.Layer, number[], string]>([
   [() => layers.dense(2.5), [3], 'units must be a positive integer'],
   [() => layers.dense(2, { activation: 'rleu' }), [3], 'Unknown activation'],
   [() => layers.dense(2, { biasInitializer: 'zeroes' }), [3], 'Unknown initializer'],
-  [() => layers.dense(2, { dtype: 'int8_from_float32' as never }), [3], 'int8_from_float32'],
+  [() => layers.conv1d(2, 1, { dtype: 'int8_from_float32' as never }), [3], 'int8_from_float32'],
   [() => layers.conv2d(2, [1, 2, 3]), [4, 4, 1], 'kernelSize must be'],
   [() => layers.conv2d(2, 2, { padding: 'causal' }), [4, 4, 1], 'padding must be one of'],
   [() => layers.conv2d(2, 2, { dataFormat: 'NHWC' as never }), [4, 4, 1], 'dataFormat must be'],

@@ -17,6 +17,8 @@ import type { RegularizerOption } from '../../parts/regularizers.js';
 import { knownSize, requireCounts, requireRank } from '../checks.js';
 import { EinsumDense } from '../core/einsum-dense.js';
 import { KERNEL_AND_BIAS, type KernelAndBias } from '../kernel-and-bias.js';
+import { notInKeras3 } from '../not-in-keras3.js';
+import { EPSILON, storedPolicyMap, withoutPolicyMap } from '../quantized/quantization.js';
 import { without } from '../stored-settings.js';
 import { equationsFor, letters, weigh, type Hiding } from './attend.js';
 import { allOf, asMask, distances } from './masks.js';
@@ -57,7 +59,7 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
   /** @internal */
   static override upgrade(settings: StoredConfig): StoredConfig {
     // Keras 2 notes the shapes that it was built for.
-    return without(settings, 'queryShape', 'keyShape', 'valueShape');
+    return without(withoutPolicyMap(settings), 'queryShape', 'keyShape', 'valueShape');
   }
 
   override supportsMasking = true;
@@ -133,6 +135,17 @@ export abstract class HeadedAttention<Config extends HeadedSettings> extends Lay
     const gated = useGate ? mul(mixed, this.#project('gate', query)) : mixed;
     const output = this.#project('output', gated);
     return call.returnAttentionScores ? [output, weights] : output;
+  }
+
+  override getConfig(): StoredConfig {
+    const config = super.getConfig();
+    const quantized = Object.values(this.#dense).filter(({ quantization }) => quantization);
+    if (quantized.length === 0) return config;
+    if (quantized.some(({ quantization }) => quantization!.epsilon !== EPSILON)) {
+      throw notInKeras3(this, 'has projections with a quantizer of their own');
+    }
+    const names = quantized.map(({ name }) => name);
+    return { ...config, dtype: storedPolicyMap(this.name, names, this.policy.name) };
   }
 
   /** @internal */

@@ -11,7 +11,11 @@ const FORMS = [
   /^([a-z]{2,})\.{3},([a-z]+)->([a-z]+)\.{3}$/i,
 ];
 
+/** One for each axis, those that the equation elides included. */
+export type EinsumLabels = Record<'input' | 'kernel' | 'output', readonly string[]>;
+
 export interface EinsumShapes {
+  labels: EinsumLabels;
   kernel: number[];
   bias: number[] | undefined;
   /** Of the kernel. */
@@ -62,7 +66,11 @@ export function einsumShapes(
     bias.push(...Array<number>(numElided - numLeading).fill(1));
   }
   const axes = indicesTo(kernel.length);
+  const elided = indicesTo(numElided).map(String);
+  const inFull = (labels: string[]) =>
+    numLeading > 0 ? [...elided, ...labels] : [...labels, ...elided];
   return {
+    labels: { input: inFull(input), kernel, output: inFull(output) },
     kernel: kernel.map(sizeOf),
     bias,
     inputAxes: axes.filter((axis) => !output.includes(kernel[axis])),
