@@ -9,8 +9,9 @@ import { describeValue, invalidArgument, requireFunction } from '../base/errors.
 import { graphsByAddress, refuseDisposedGraph } from './graph-addresses.js';
 import { withDefaultGraph } from './mode.js';
 import { expectType } from '../registry/op-def-fields.js';
+import { quantizedOpSpeller } from '../registry/quantized-ops.js';
 import { Operation } from './operation.js';
-import { binaryToText, textToBinary } from '../proto/codec.js';
+import { binaryToText, decodeMessage, encodeMessage, textToBinary } from '../proto/codec.js';
 import type { Tensor } from './tensor.js';
 import { currentAssumptions } from './assumptions.js';
 import { viewBytes } from '../base/typed-arrays.js';
@@ -121,12 +122,20 @@ export class Graph {
 
   /** The binary GraphDef, which TensorFlow can import. */
   toGraphDef(): Uint8Array {
-    return new Reply(this.native.graphDef()).bytes();
+    const encoded = this.#encode();
+    const spell = quantizedOpSpeller();
+    if (!spell) return encoded;
+    const graphDef = decodeMessage('GraphDef', encoded);
+    return spell(graphDef) ? encodeMessage('GraphDef', graphDef) : encoded;
   }
 
   /** The GraphDef in text form. */
   toString(): string {
-    return binaryToText('GraphDef', this.toGraphDef());
+    return binaryToText('GraphDef', this.#encode());
+  }
+
+  #encode(): Uint8Array {
+    return new Reply(this.native.graphDef()).bytes();
   }
 
   /** Whether `dispose()` has been called. */

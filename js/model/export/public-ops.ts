@@ -4,6 +4,7 @@ import { checked, core } from '../../wasm/module.js';
 import type { DType } from '../../base/dtype.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
 import { opDef } from '../../registry/op-signature.js';
+import { isQuantizedOp, quantizedOpSpeller } from '../../registry/quantized-ops.js';
 import type { AttrValue, GraphDef, NodeDef } from '../../generated/messages.js';
 import { allNodes, attrOf, isControl, readAttr } from '../node-defs.js';
 import { NodeList } from './node-list.js';
@@ -125,6 +126,8 @@ function refuseOps(graphDef: GraphDef, isRefused: (op: string) => boolean, what:
 /** Changes `graphDef` in place. Every node keeps its name and its value. */
 export function usePublicOps(graphDef: GraphDef): void {
   refuseOps(graphDef, (op) => checked(core().isCustomOp(op)), 'defined in JavaScript');
+  quantizedOpSpeller()?.(graphDef);
+  refuseOps(graphDef, isQuantizedOp, 'internal');
   for (const owner of [graphDef.node, ...(graphDef.library?.function ?? [])]) {
     const list = new NodeList(owner);
     const fused = list.nodes.filter(({ op }) => op === 'Prelu' || BASE_OPS.has(op));
