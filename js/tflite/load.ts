@@ -1,10 +1,13 @@
 // Loads a .tflite file, by lowering its operators to a graph.
 
+import { spellQuantizedOps } from '../model/export/spell-quantized.js';
+import { GraphFile, type GraphSource } from '../model/graph-file.js';
 import { GraphModel } from '../model/load/graph-model.js';
 import { setUp, type LoadContext } from '../model/load/loader.js';
 import type { MainFile } from '../model/load/main-file.js';
 import type { LoadedModel } from '../model/loaded-model.js';
-import { decodeMessage } from '../proto/codec.js';
+import { decodeMessage, encodeMessage } from '../proto/codec.js';
+import { setQuantizedOpSpeller } from '../registry/quantized-ops.js';
 import { Graph } from '../values/graph.js';
 import { tidy } from '../values/lifetime.js';
 import type { Operation } from '../values/operation.js';
@@ -36,7 +39,16 @@ function lowerInto(graph: Graph, bytes: Uint8Array) {
   return { signatures, tables, variables: group(lowering.state.variableSetUp, 'init') };
 }
 
+/** Takes the graph over. The private ops have no shaders, and the public ones that spell them do. */
+function forShaders(source: GraphSource): GraphSource {
+  const graphDef = source.toMessage();
+  if (!spellQuantizedOps(graphDef)) return source;
+  source.graph.dispose();
+  return GraphFile.import(encodeMessage('GraphDef', graphDef));
+}
+
 export function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
+  setQuantizedOpSpeller(spellQuantizedOps);
   const graph = new Graph();
   let lowered: ReturnType<typeof lowerInto>;
   try {
@@ -45,18 +57,22 @@ export function load(file: MainFile, { transfer, options }: LoadContext): Promis
     graph.dispose();
     throw error;
   }
-  const { signatures, tables, variables } = lowered;
+  const { signatures } = lowered;
+  const [tables, variables] = [lowered.tables?.name, lowered.variables?.name];
   const { length } = graph.operations;
   const toMessage = () => {
-    const graphDef = decodeMessage('GraphDef', graph.toGraphDef());
+    const graphDef = decodeMessage('GraphDef', graph.encodeAsItIs());
     // Leaves out what a user has added since.
     graphDef.node.length = length;
     return graphDef;
   };
-  const model = new TfliteModel({ graph, toMessage }, options);
+  const source = { graph, toMessage };
+  const model = new TfliteModel(options.device === 'webgpu' ? forShaders(source) : source, options);
   model.signatures = signatures;
-  model.initializer = tables?.name;
+  model.initializer = tables;
   return setUp(model, transfer, async () => {
-    for (const target of [tables, variables]) if (target) await model.prepare(target);
+    for (const name of [tables, variables]) {
+      if (name) await model.prepare(model.graph.operation(name));
+    }
   });
 }

@@ -122,7 +122,7 @@ export class Graph {
 
   /** The binary GraphDef, which TensorFlow can import. */
   toGraphDef(): Uint8Array {
-    const encoded = this.#encode();
+    const encoded = this.encodeAsItIs();
     const spell = quantizedOpSpeller();
     if (!spell) return encoded;
     const graphDef = decodeMessage('GraphDef', encoded);
@@ -131,10 +131,14 @@ export class Graph {
 
   /** The GraphDef in text form. */
   toString(): string {
-    return binaryToText('GraphDef', this.#encode());
+    return binaryToText('GraphDef', this.encodeAsItIs());
   }
 
-  #encode(): Uint8Array {
+  /**
+   * With the private ops of quantized models too.
+   * @internal
+   */
+  encodeAsItIs(): Uint8Array {
     return new Reply(this.native.graphDef()).bytes();
   }
 
