@@ -12,9 +12,10 @@ import { ensureNpmPackages } from '../scripts/setup/npm-packages.mjs';
 import { runInChromium } from './engines/chromium.mjs';
 import { runInNode } from './engines/node.mjs';
 import { positiveInteger } from './lib/options.mjs';
-import { describeMachine, formatScaling, formatTable } from './lib/report.mjs';
+import { describeMachine, formatScaling, formatSummary, formatTable } from './lib/report.mjs';
 import { isWanted } from './lib/suites.mjs';
 import { prepareModels } from './models/prepare.mjs';
+import graphModels, { MEAN_TARGET } from './suites/graph-models.mjs';
 import keras from './suites/keras.mjs';
 import models from './suites/models.mjs';
 import precision from './suites/precision.mjs';
@@ -46,6 +47,8 @@ async function runSetting(setting, job) {
     report(name, results) {
       console.log(`\n${name}\n\n${formatTable(results)}`);
       for (const { note } of results) if (note) console.log(`\n${note}`);
+      if (name === 'graph-models')
+        console.log(`\n${formatSummary(results, MEAN_TARGET[setting.simd])}`);
       run.suites[name] = results;
     },
   });
@@ -74,7 +77,12 @@ await main(async () => {
     rounds: positiveInteger(values.rounds ?? '21', 'rounds'),
   };
   await ensureNpmPackages(fileURLToPath(new URL('.', import.meta.url)));
-  for (const [suite, workloads] of Object.entries({ keras, models, precision })) {
+  for (const [suite, workloads] of Object.entries({
+    'graph-models': graphModels,
+    keras,
+    models,
+    precision,
+  })) {
     await prepareModels(workloads.filter(({ name }) => isWanted(job.filters, suite, name)));
   }
 

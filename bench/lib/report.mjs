@@ -26,6 +26,8 @@ export function markdown(header, rows) {
 
 const ourTime = (timings) => fastest(timings, (library) => library === OURS);
 
+const ratioOf = ({ timings }) => fastest(timings, isPeer) / ourTime(timings);
+
 function verdictOf({ timings, limitMs }) {
   const ours = ourTime(timings);
   const say = (target, isMet) => `${target}, ${isMet ? 'met' : 'MISSED'}`;
@@ -45,10 +47,17 @@ export function formatTable(results) {
   const rows = results.map((result) => {
     const { name, timings } = result;
     const times = columns.map((column) => fastest(timings, (library) => library === column));
-    const ratio = fastest(timings, isPeer) / ourTime(timings);
-    return [name, ...times.map(figure), figure(ratio), verdictOf(result)];
+    return [name, ...times.map(figure), figure(ratioOf(result)), verdictOf(result)];
   });
   return markdown(['Workload', ...columns, 'Ratio', 'Target'], rows);
+}
+
+/** The geometric mean of the ratios, which one large win cannot carry, and the worst. */
+export function formatSummary(results, target) {
+  const ratios = results.map(ratioOf);
+  const mean = ratios.reduce((a, b) => a * b) ** (1 / ratios.length);
+  const verdict = `target ${target}, ${mean >= target ? 'met' : 'MISSED'}`;
+  return `Geometric mean ${figure(mean)} (${verdict}), worst ${figure(Math.min(...ratios))}`;
 }
 
 /** Compares each run on several threads with the same on one. Undefined if there is no such pair. */

@@ -35,6 +35,12 @@ async function readArtifacts(path, weightsPath) {
   return { ...json, weightSpecs, weightData: (await readBytes(weightsPath)).buffer };
 }
 
+/** The same for a graph model, whose one file of weights lies beside it. */
+export async function readGraphModel(path) {
+  const [{ paths }] = (await readJson(path)).weightsManifest;
+  return readArtifacts(path, path.replace(/[^/]+$/, paths[0]));
+}
+
 export const readLayersModel = (folder) =>
   readArtifacts(`${folder}/model.json`, `${folder}/weights.bin`);
 

@@ -44,6 +44,31 @@ export function modelRunner(artifacts, { values, shape }, outputs) {
   };
 }
 
+/**
+ * For any graph model of one input: the names of its `outputs`, by default all, and a `run` that
+ * reads them. It is asynchronous only if the model needs that.
+ */
+export function graphModelRunner(artifacts, { values, shape, dtype }, wanted) {
+  const model = loadGraphModelSync(artifacts);
+  models.push(model);
+  const outputs = wanted ?? model.outputs.map(({ name }) => `${name}:0`);
+  const read = (input, results) => {
+    const all = [results].flat().map((result) => result.dataSync());
+    tf.dispose([input, results]);
+    return all;
+  };
+  const input = () => tf.tensor(values, shape, dtype);
+  const run = (x = input()) => read(x, model.execute(x, outputs));
+  const runAsync = async (x = input()) => read(x, await model.executeAsync(x, outputs));
+  try {
+    run();
+    return { outputs, run };
+  } catch (error) {
+    if (!error.message.includes('executeAsync')) throw error;
+    return { outputs, run: runAsync };
+  }
+}
+
 export function releaseResidents() {
   for (const model of models.splice(0)) model.dispose();
   tf.dispose(residents.splice(0));

@@ -8,6 +8,7 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "compute/codegen.h"
 #include "compute/parallel.h"
@@ -157,20 +158,22 @@ void WalkWindows(const Window& window, size_t channels, bool is_parallel, bool t
 template <typename Reducer, typename T>
 void Pool(const Window& window, size_t channels, const T* input, T* output) {
   const size_t step = window.axes[2].stride * channels;
-  WalkWindows(window, channels, /*is_parallel=*/true, /*takes_runs=*/true,
-              [=](size_t first, PixelOffsets offsets, size_t count) {
-                for (size_t i = 0; i < count; ++i) {
-                  ReducePixel<Reducer>(offsets, channels, input + i * step,
-                                       output + first + i * channels);
-                }
-              });
+  WalkWindows(
+      window, channels, /*is_parallel=*/true, /*takes_runs=*/true,
+      [=](size_t first, PixelOffsets offsets, size_t count) {
+        // With a stride of 1, a run of pixels is like one with all their channels.
+        const size_t width = step == channels ? std::exchange(count, 1) * channels : channels;
+        for (size_t i = 0; i < count; ++i) {
+          ReducePixel<Reducer>(offsets, width, input + i * step, output + first + i * channels);
+        }
+      });
 }
 
 }  // namespace
 
 void ForEachWindow(const Window& window, size_t channels, const WindowVisitor& visit) {
   WalkWindows(window, channels, /*is_parallel=*/false, /*takes_runs=*/false,
- [&](size_t first, PixelOffsets offsets, size_t /*count*/) { visit(first, offsets); });
+              [&](size_t first, PixelOffsets offsets, size_t /*count*/) { visit(first, offsets); });
 }
 
 template <typename T>
@@ -185,9 +188,10 @@ void AveragePool(const Window& window, size_t channels, const T* input, T* outpu
 
 template <typename T>
 void ArgMaxPool(const Window& window, size_t channels, const T* input, uint32_t* places) {
-  WalkWindows(window, channels, /*is_parallel=*/true, /*takes_runs=*/false, [=](size_t first, PixelOffsets offsets, size_t /*count*/) {
-    if (!offsets.empty()) FindMaxima(offsets, channels, input, places + first);
-  });
+  WalkWindows(window, channels, /*is_parallel=*/true, /*takes_runs=*/false,
+              [=](size_t first, PixelOffsets offsets, size_t /*count*/) {
+                if (!offsets.empty()) FindMaxima(offsets, channels, input, places + first);
+              });
 }
 
 template <typename T>

@@ -16,7 +16,7 @@ using simd::kLanes;
 constexpr size_t kLeafElements = 1024;
 constexpr size_t kLeafRows = 128;
 // Narrower rows are laid side by side until they are about this wide.
-constexpr size_t kWideRow = 64;
+constexpr size_t kWideRow = 256;
 // Wider rows are folded a part at a time, so that the partial results fit the stack.
 constexpr size_t kPartColumns = 1024;
 

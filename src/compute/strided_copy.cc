@@ -145,8 +145,11 @@ void TransposeInTiles(const Plane& plane, const std::byte* from, std::byte* to) 
     for (size_t column = 0; column < plane.columns.count; column += tile.columns.count) {
       tile.columns.count = std::min(kTile * kTile / tile.rows.count, plane.columns.count - column);
       const bool has_blocks = plane.run == 4 && tile.rows.count >= 4 && tile.columns.count >= 4;
+      // The inner loop is the longer one.
+      const bool swaps = !has_blocks && tile.columns.count < tile.rows.count;
       (has_blocks ? TransposeWords : CopyRuns)(
-          tile, from + row * plane.run + Distance(column, plane.columns.from_step),
+          swaps ? Plane{tile.columns, tile.rows, tile.run} : tile,
+          from + row * plane.run + Distance(column, plane.columns.from_step),
           to + column * plane.run + Distance(row, plane.rows.to_step));
     }
   }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "compute/reduce_floats.h"
+#include "compute/simd.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/math/reduction_gpu.h"
@@ -12,8 +13,8 @@
 namespace tensorloom {
 namespace {
 
-// From this length, finding the extreme with vectors and then its place beats one scalar pass.
-constexpr size_t kLongRow = 16;
+// From this length, finding a row's extreme with vectors and then its place is the quickest.
+constexpr size_t kLongRow = 32;
 
 void ArgExtremeShape(ShapeContext& c) {
   c.RequireScalar(1);
@@ -30,13 +31,6 @@ template <class T>
 size_t FindExtreme(bool largest, const T* values, size_t size, size_t stride) {
   using Limits = std::numeric_limits<T>;
   T best = largest ? Limits::lowest() : Limits::max();
-  if constexpr (std::is_same_v<T, float>) {
-    if (stride == 1 && size >= kLongRow) {
-      const T found = largest ? LargestNumber(values, size) : SmallestNumber(values, size);
-      if (!(largest ? found > best : found < best)) return 0;
-      return std::find(values, values + size, found) - values;
-    }
-  }
   size_t place = 0;
   for (size_t i = 0; i < size; ++i) {
     const T value = values[i * stride];
@@ -45,6 +39,40 @@ size_t FindExtreme(bool largest, const T* values, size_t size, size_t stride) {
     place = is_better ? i : place;
   }
   return place;
+}
+
+size_t FindInLongRow(bool largest, const float* values, size_t size) {
+  const float found = largest ? LargestNumber(values, size) : SmallestNumber(values, size);
+  const bool counts = (largest ? found : -found) > std::numeric_limits<float>::lowest();
+  return counts ? std::find(values, values + size, found) - values : 0;
+}
+
+// Makes four searches side by side, with no branch to mispredict.
+void FindFloats(bool largest, const float* values, ReducedAxis axis, int64_t* places) {
+  const auto [outer, size, inner] = axis;
+  const size_t count = outer * inner;
+  if (inner == 1 && size >= kLongRow) {
+    for (size_t i = 0; i < count; ++i) places[i] = FindInLongRow(largest, values + i * size, size);
+    return;
+  }
+  const simd::F32x4 sign = simd::Splat(largest ? 1.0F : -1.0F);
+  for (size_t first = 0; first < count; first += simd::kLanes) {
+    const size_t lanes = std::min<size_t>(simd::kLanes, count - first);
+    const float* from[simd::kLanes];
+    for (size_t lane = 0; lane < simd::kLanes; ++lane) {
+      const size_t number = first + std::min(lane, lanes - 1);
+      from[lane] = values + number / inner * size * inner + number % inner;
+    }
+    simd::F32x4 best = simd::Splat(std::numeric_limits<float>::lowest());
+    simd::I32x4 place = {};
+#pragma clang loop unroll(disable)
+    for (size_t i = 0, at = 0; i < size; ++i, at += inner) {
+      const simd::F32x4 x = simd::F32x4{from[0][at], from[1][at], from[2][at], from[3][at]} * sign;
+      place = simd::Select(x > best, simd::Splat(static_cast<int32_t>(i)), place);
+      best = simd::FastMax(best, x);
+    }
+    for (size_t lane = 0; lane < lanes; ++lane) places[first + lane] = place[lane];
+  }
 }
 
 void ArgExtremeKernel(KernelContext& c) {
@@ -58,9 +86,13 @@ void ArgExtremeKernel(KernelContext& c) {
     const auto inner = static_cast<size_t>(input.shape().Slice(axis + 1).num_elements());
     Dispatch(kWideReals, input.dtype(), [&]<class T>() {
       int64_t* place = places.mutable_data<int64_t>();
-      for (size_t first = 0; first < input.size(); first += size * inner) {
-        for (size_t j = 0; j < inner; ++j) {
-          *place++ = FindExtreme(largest, input.data<T>() + first + j, size, inner);
+      if constexpr (std::is_same_v<T, float>) {
+        FindFloats(largest, input.data<T>(), {places.size() / inner, size, inner}, place);
+      } else {
+        for (size_t first = 0; first < input.size(); first += size * inner) {
+          for (size_t j = 0; j < inner; ++j) {
+            *place++ = FindExtreme(largest, input.data<T>() + first + j, size, inner);
+          }
         }
       }
     });

@@ -21,6 +21,18 @@ T Gate(T gradient, Mask is_on) {
   return gradient * (is_on ? Constant<T>(1) : T{});
 }
 
+// log(1 + exp(-|x|)).
+double SoftplusExcess(double x) { return math::Log1p(math::Exp(-math::Abs(x))); }
+
+// log(1 + e) = 2 atanh(u / 2), where u = e / (1 + e / 2) is at most 2/3.
+TENSORLOOM_INLINE simd::F32x4 SoftplusExcess(simd::F32x4 x) {
+  static constexpr float kSeries[] = {1,           1 / 12.0F,    1 / 80.0F,   1 / 448.0F,
+                                      1 / 2304.0F, 1 / 11264.0F, 1 / 53248.0F};
+  const simd::F32x4 e = simd::Exp(-simd::Abs(x));
+  const simd::F32x4 u = e / (e * 0.5F + 1);
+  return u * simd::Polynomial(u * u, kSeries);
+}
+
 Tensor Alpha(const KernelContext& c) {
   return Cast(Tensor::Scalar(c.attrs().GetFloat("alpha")), c.output_type(0));
 }
@@ -87,6 +99,11 @@ void PreluGradient(GradientContext& c) {
   if (c.needs(1)) c.Set(1, Unbroadcast(dy * Emit("Minimum", {x, zero}), alpha));
 }
 
+void PreluByAbsShape(ShapeContext& c) {
+  c.RequireScalar(2);
+  BroadcastShape(c);
+}
+
 void RegisterRectifiers(OpRegistry& registry) {
   AddUnary(registry, "Relu", kWideReals, []<class T>(T x) {
     return x <= 0 ? T{} : x;
@@ -103,6 +120,12 @@ void RegisterRectifiers(OpRegistry& registry) {
   AddBinary(registry, "Prelu", kFloats, [](auto x, auto alpha) {
     return x > 0 ? x : x * alpha;
   }).SetGradient(PreluGradient);
+  AddElementwise(registry, "_PreluByAbs", PreluByAbsShape,
+                 MakeRows<3>(Types<float>(),
+                             []<class T>(T x, T slope, T factor) {
+                               return (x <= 0 ? T{} : x) + (x - math::Abs(x)) * slope * factor;
+                             }))
+      .SetGpu({});
   registry.Add("LeakyRelu")
       .SetShape(UnchangedShape)
       .SetKernel(LeakyReluKernel, Widen::kHalves)
@@ -138,7 +161,7 @@ void HardSwishShape(ShapeContext& c) {
 
 void RegisterSoftUnits(OpRegistry& registry) {
   AddUnary(registry, "Softplus", kFloats, []<class T>(T x) {
-    return (x > 0 ? x : T{}) + math::Log1p(math::Exp(-math::Abs(x)));
+    return (x > 0 ? x : T{}) + SoftplusExcess(x);
   }).SetGradient(GradientFromInput);
   AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
     return dy * math::Sigmoid(x);

@@ -96,11 +96,29 @@ void RunPool(KernelContext& c, const Shape& input, bool accumulates, void (*comp
   c.SetOutput(0, format.FromChannelsLast(run.output));
 }
 
+[[gnu::noinline]] void WriteMaxima(const Window& window, size_t channels, const Tensor& input,
+                                   Tensor& output) {
+  Dispatch(kWideReals, output.dtype(), [&]<class T>() {
+    MaxPool(window, channels, input.data<T>(), output.mutable_data<T>());
+  });
+}
+
+// Large windows that overlap take far fewer comparisons along the rows first, then down the
+// columns.
 void MaxPoolKernel(KernelContext& c) {
   RunPool(c, c.input(0).shape(), false, [](PoolRun& run) {
-    Dispatch(kWideReals, run.output.dtype(), [&]<class T>() {
-      MaxPool(run.window, run.channels, run.inputs[0].data<T>(), run.output.mutable_data<T>());
-    });
+    constexpr int kLargeWindow = 5;
+    const auto& [depth, height, width] = run.window.axes;
+    const Tensor& input = run.inputs[0];
+    if (std::min(height.taps / height.stride, width.taps) < kLargeWindow ||
+        width.output > width.input || input.empty()) {
+      return WriteMaxima(run.window, run.channels, input, run.output);
+    }
+    const Window rows = {run.window.InputPixels() / width.input, {{{}, {}, width}}};
+    const Window columns = {run.window.batch, {depth, height, {width.output, width.output}}};
+    Tensor maxima(input.dtype(), {static_cast<int64_t>(rows.OutputPixels() * run.channels)});
+    WriteMaxima(rows, run.channels, input, maxima);
+    WriteMaxima(columns, run.channels, maxima, run.output);
   });
 }
 

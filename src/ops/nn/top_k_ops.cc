@@ -40,11 +40,11 @@ uint64_t KeyOf(T value) {
   }
 }
 
-// Lists the elements of a row that may be among the greatest `count`. Whenever the list is long, all
-// but those are dropped, and the least of them is the bar for the rest of the row.
+// Lists the elements of a row that may be among the greatest `count`. Whenever the list is long,
+// all but those are dropped, and the least of them is the bar for the rest of the row.
 template <class T>
 void ListCandidates(std::span<const T> row, size_t count, std::vector<Ranked>& list) {
-  constexpr size_t kSpare = 64;
+  constexpr size_t kSpare = 1024;
   list.clear();
   bool has_bar = false;
   T bar = {};
@@ -67,9 +67,8 @@ Tensor IndicesByRank(const Tensor& input, size_t first, size_t end, const Shape&
   std::vector<Ranked> row;
   int32_t* to = indices.mutable_data<int32_t>();
   for (size_t start = 0; start < input.size(); start += length) {
-    Dispatch(kWideReals, input.dtype(), [&]<class T>() {
-      ListCandidates<T>({input.data<T>() + start, length}, end, row);
-    });
+    Dispatch(kWideReals, input.dtype(),
+             [&]<class T>() { ListCandidates<T>({input.data<T>() + start, length}, end, row); });
     if (first > 0) std::nth_element(row.begin(), row.begin() + first, row.end());
     std::partial_sort(row.begin() + first, row.begin() + end, row.end());
     for (size_t i = first; i < end; ++i) *to++ = static_cast<int32_t>(row[i].index);

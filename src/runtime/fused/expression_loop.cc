@@ -79,7 +79,8 @@ class ExpressionLoop final : public Loop {
       if (!spread || shaped_.dtypes[value] != DType::kFloat32) return false;
       Source& source = sources_.emplace_back(Source{value, *spread, spread->size == size_, {}});
       const bool repays_copies = spread->span == size_ && !spread->is_scalar() &&
-                                 spread->period < kBlockSize / 2 && size_ >= kManyBlocks * kBlockSize;
+                                 spread->period < kBlockSize / 2 &&
+                                 size_ >= kManyBlocks * kBlockSize;
       if (spread->run() >= std::min(kShortRun, size_) && !repays_copies) continue;
       if (spread->span != size_) return false;
       source.tiled.resize((std::min(kBlockSize, size_) / spread->period + 2) * spread->period);

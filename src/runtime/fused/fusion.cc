@@ -21,7 +21,8 @@ std::string Label(std::span<const Fusion::Member> members) {
   constexpr size_t kMaxNamed = 4;
   std::vector<std::string_view> ops;
   for (const Fusion::Member& member : members) {
-    if (member.bound->op().kernel != ReshapeKernel) ops.push_back(member.bound->op().name());
+    const OpEntry& op = member.bound->op();
+    if (op.kernel != ReshapeKernel && op.name() != "Transpose") ops.push_back(op.name());
   }
   if (ops.size() <= kMaxNamed) return StrJoin(ops, "+");
   return StrCat(ops[0], "+", ops[1], "+...+", ops.back());

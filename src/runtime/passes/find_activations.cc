@@ -19,6 +19,7 @@ class ActivationFinder {
       FindClamp(step);
       for (const size_t side : {0, 1}) {
         if (IsAddition(step) && !Is(step, "BiasAdd")) FindPrelu(step, side);
+        if (IsAddition(step) && !Is(step, "BiasAdd")) FindPreluByAbs(step, side);
         if (Is(step, "Mul") || Is(step, "RealDiv")) FindHardSwish(step, side);
       }
     }
@@ -100,6 +101,25 @@ class ActivationFinder {
       slopes.mutable_data<float>()[i] = is_negated ? -factor : factor;
     }
     Replace(step, "Prelu", {x, plan_.AddConstant(std::move(slopes))});
+  }
+
+  // relu(x) + (x - |x|) * slopes, perhaps times a scalar.
+  void FindPreluByAbs(Step& step, size_t side) {
+    WithConstant factor = Split(Producer(step.inputs[1 - side]), "Mul");
+    WithConstant slopes = Split(Producer(factor.slot), "Mul");
+    if (slopes.constant == nullptr) std::swap(factor, slopes);
+    const Step* gap = Producer(slopes.slot);
+    const Slot x = InputOf(gap, "Sub"), positive = step.inputs[side];
+    const Slot rectified = InputOf(Producer(positive), "Relu");
+    if (x == kNoSlot || rectified == kNoSlot || (x != rectified && x != positive) ||
+        InputOf(Producer(gap->inputs[1]), "Abs") != x ||
+        (factor.constant != nullptr && factor.constant->rank() != 0)) {
+      return;
+    }
+    // Adding a constant may move the others.
+    const Tensor scalar = factor.constant != nullptr ? *factor.constant : Tensor::Scalar(1.0F);
+    Replace(step, "_PreluByAbs",
+            {x, plan_.AddConstant(*slopes.constant), plan_.AddConstant(scalar)});
   }
 
   // Looks back through a factor of about a sixth, as half-precision files round it, and lists it.

@@ -51,8 +51,8 @@ inline constexpr char kIsKept[] = "_is_kept";
 // Parts the convolutions that a converter has fused from their bias and activation.
 void SplitFusedConvolutions(Plan& plan, const Facts& facts);
 
-// Moves each transpose to channels first past the steps that do not mind the layout. Returns whether
-// there were any.
+// Moves each transpose to channels first past the steps that do not mind the layout. Returns
+// whether there were any.
 bool SinkTransposes(Plan& plan, const Facts& facts);
 
 // Folds padding, dilation by SpaceToBatchND, and transposes into the products that follow them.

@@ -78,7 +78,8 @@ class TransposeSinker {
       }
     }
     moved.outputs = {plan_.NewSlot()};
-    step.bound = BindOp("Transpose", {step.bound->output_types()[0], transpose.bound->input_types()[1]});
+    step.bound =
+        BindOp("Transpose", {step.bound->output_types()[0], transpose.bound->input_types()[1]});
     step.is_required = false;
     step.inputs = {moved.outputs[0], transpose.inputs[1]};
     added_.emplace_back(index_.PositionOf(step), std::move(moved));

@@ -37,8 +37,9 @@ void SplitFusedConvolutions(Plan& plan, const Facts& facts) {
     if (!(is_depthwise || Is(step, "_FusedConv2D")) || !CanSplit(step, facts)) continue;
     const Attrs attrs = step.bound->attrs();
     const std::vector<Slot> operands = step.inputs;
-    step.bound = BindOp(is_depthwise ? "DepthwiseConv2dNative" : "Conv2D", DTypes(2, DType::kFloat32),
-                        attrs.Pick({"strides", "padding", "explicit_paddings", "dilations"}));
+    step.bound =
+        BindOp(is_depthwise ? "DepthwiseConv2dNative" : "Conv2D", DTypes(2, DType::kFloat32),
+               attrs.Pick({"strides", "padding", "explicit_paddings", "dilations"}));
     step.inputs.resize(2);
     size_t next = 2;
     for (const std::string& op : attrs.GetStrings("fused_ops")) {

@@ -220,8 +220,50 @@ test.each<[string, () => unknown]>([
 ])('refuses with "%s"', (message, compute) => expect(compute).toThrow(invalid(message)));
 
 test('the greatest few of a long row keep their order among ties, after any NaN', () => {
-  const values = Array.from({ length: 900 }, (_, i) => (i === 700 ? NaN : (i * 37) % 101));
+  const values = Array.from({ length: 4000 }, (_, i) => (i === 2700 ? NaN : (i * 37) % 101));
   const { indices } = tl.rawOps.TopKV2({ input: tl.tensor(values, { dtype: 'float32' }), k: 15 });
-  const numbers = [...values.keys()].filter((i) => i !== 700).sort((a, b) => values[b] - values[a]);
-  expect([...indices.data()]).toEqual([700, ...numbers.slice(0, 14)]);
+  const numbers = [...values.keys()]
+    .filter((i) => i !== 2700)
+    .sort((a, b) => values[b] - values[a]);
+  expect([...indices.data()]).toEqual([2700, ...numbers.slice(0, 14)]);
 });
+
+test.each([
+  [5, 1, 'SAME'],
+  [13, 1, 'SAME'],
+  [10, 2, 'VALID'],
+  [3, 1, 'SAME'],
+  [3, 2, 'SAME'],
+] as const)('maxima of %i by stride %i, %s, are those of the patches', (size, stride, padding) => {
+  const [ksize, strides] = [size, stride].map((n) => [1, n, n, 1]);
+  for (const channels of [1, 3, 20]) {
+    const shape = [2, 12, 15, channels];
+    // Positive, since patches are padded with zeros.
+    const values = Float32Array.from({ length: 360 * channels }, (_, i) => ((i * i) % 1009) + 1);
+    const images = tl.tensor(values, { shape });
+    const pooled = tl.rawOps.MaxPool({ input: images, ksize, strides, padding });
+    const rates = [1, 1, 1, 1];
+    const patches = tl.rawOps.ExtractImagePatches({
+      images,
+      ksizes: ksize,
+      strides,
+      rates,
+      padding,
+    });
+    const maxima = tl.reduceMax(tl.reshape(patches, [-1, size * size, channels]), { axis: 1 });
+    expect(pooled.data()).toEqual(maxima.data());
+  }
+});
+
+test.each(['ArgMax', 'ArgMin'] as const)(
+  '%s finds the same places in float32 as in float64',
+  (op) => {
+    const cycle = [2, NaN, -Infinity, 2, 0, -3, Infinity, 1, -3, NaN, NaN];
+    const values = Array.from({ length: 3 * 5 * 2 * 37 }, (_, i) => cycle[(i * i + (i >> 2)) % 11]);
+    const input = tl.tensor(values, { shape: [3, 5, 2, 37], dtype: 'float32' });
+    for (const dimension of [0, 1, 2, 3]) {
+      const wide = tl.rawOps[op]({ input: tl.cast(input, 'float64'), dimension });
+      expect(tl.rawOps[op]({ input, dimension }).data()).toEqual(wide.data());
+    }
+  },
+);

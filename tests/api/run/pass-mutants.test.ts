@@ -54,6 +54,11 @@ const PATTERNS: [name: string, text: string, fused: RegExp][] = [
   ['a clamp', 'r relu x; m minimum r 6; y maximum m 0', /^Relu6$/],
   ['PReLU', 'p maximum x 0; n minimum x 0; s mul n 0.3; y add p s', /^Prelu$/],
   ["Keras's PReLU", 'p relu x; n negative x; r relu n; s mul -0.3 r; y add p s', /^Prelu$/],
+  [
+    'PReLU by abs',
+    'p relu x; a abs x; d sub x a; s mul 0.3 d; h mul s 0.5; y add p h',
+    /^_PreluByAbs$/,
+  ],
   ['hard swish', 's add x 3; r relu6 s; p mul x r; y div p 6', /^_HardSwish$/],
   ['hard swish, scaled first', 'h mul 0.1666 x; s add x 3; r relu6 s; y mul h r', /^_HardSwish$/],
   [
