@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <vector>
 
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
@@ -103,14 +104,19 @@ void ForEachSample(const KernelContext& c, int boxes_input, const Shape& images,
   const size_t height = size(images, 1), width = size(images, 2), channels = size(images, 3);
   const size_t rows = size(crops, 1), columns = size(crops, 2);
   size_t crop = 0;
-  for (size_t box = 0; box < sources.size(); ++box, edges += 4) {
+  std::vector<Place> across;
+  for (size_t box = 0; box < sources.size() && crops.num_elements() > 0; ++box, edges += 4) {
+    across.clear();
+    for (size_t column = 0; column < columns; ++column) {
+      across.emplace_back(edges[1], edges[3], column, columns, width, is_nearest);
+    }
     const auto offset = [&](size_t y, size_t x) {
       return ((static_cast<size_t>(sources[box]) * height + y) * width + x) * channels;
     };
-    for (size_t row = 0; row < rows && crops.num_elements() > 0; ++row) {
+    for (size_t row = 0; row < rows; ++row) {
       const Place y(edges[0], edges[2], row, rows, height, is_nearest);
       for (size_t column = 0; column < columns; ++column, crop += channels) {
-        const Place x(edges[1], edges[3], column, columns, width, is_nearest);
+        const Place& x = across[column];
         if (!y.is_inside || !x.is_inside) continue;
         visit({box, crop, offset(y.low, x.low), offset(y.low, x.high), offset(y.high, x.low),
                offset(y.high, x.high), y, x});

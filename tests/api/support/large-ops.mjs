@@ -75,6 +75,7 @@ const OPS = {
   poolGradient: () => gradientsOf((x) => tl.maxPool(x, 3, { ...SAME, strides: 2 }), image),
   softmax: () => tl.softmax(square),
   narrowSoftmax: () => tl.logSoftmax(few),
+  attention: () => tl.trace((x) => tl.matmul(tl.softmax(tl.matmul(x, x)), x))(stack),
   tanh: () => tl.tanh(long),
   comparison: () => tl.less(long, 0.5),
   select: () => tl.where(tl.less(long, 0), long, 2),
