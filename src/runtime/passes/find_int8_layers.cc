@@ -10,6 +10,11 @@ namespace {
 constexpr DType kFloat = DType::kFloat32;
 constexpr DType kInt = DType::kInt32;
 
+struct Input {
+  Slot slot;
+  DType dtype = kFloat;
+};
+
 class Rewriter {
  public:
   explicit Rewriter(Plan& plan) : plan_(plan), facts_(plan, Trust::kDeclared), index_(plan) {}
@@ -33,23 +38,35 @@ class Rewriter {
 
  private:
   // Adds a step before the one that is being replaced.
-  Slot Add(std::string_view op, std::vector<Slot> inputs, const DTypes& types,
-           const Attrs& attrs = {}) {
+  Slot Add(std::string_view op, std::initializer_list<Input> inputs, const Attrs& attrs) {
     const size_t position = index_.PositionOf(*replaced_);
     auto place = added_.end();
     while (place != added_.begin() && place[-1].first > position) --place;
     Step& step = added_.emplace(place, position, Step())->second;
+    DTypes types;
+    for (const Input& input : inputs) {
+      step.inputs.push_back(input.slot);
+      types.push_back(input.dtype);
+    }
     step.bound = BindOp(op, types, attrs);
     step.name = replaced_->name;
-    step.inputs = std::move(inputs);
-    return step.outputs.emplace_back(plan_.NewSlot());
+    step.outputs = {plan_.NewSlot()};
+    return step.outputs[0];
   }
 
-  Slot Ints(const Dims& values) { return plan_.AddConstant(Tensor::IntVector(kInt, values)); }
+  Slot Add(std::string_view op, std::initializer_list<Input> inputs) { return Add(op, inputs, {}); }
+
+  Input Ints(std::span<const int64_t> values) {
+    return {plan_.AddConstant(Tensor::IntVector(kInt, values)), kInt};
+  }
+
+  Slot Zeros(DType dtype, const Shape& shape) {
+    return plan_.AddConstant(Tensor::Zeros(dtype, shape));
+  }
 
   Slot Reshaped(Slot slot, DType dtype, const Shape& shape) {
     if (facts_.ShapeOf(slot) == shape) return slot;
-    return Add("Reshape", {slot, Ints(shape.dims())}, {dtype, kInt});
+    return Add("Reshape", {{slot, dtype}, Ints(shape.dims())});
   }
 
   // With the axes that follow `rows` replaced by `rest`.
@@ -57,22 +74,26 @@ class Rewriter {
     if (std::ranges::count(rows.dims(), kUnknownDim) <= 1) {
       return Reshaped(slot, kFloat, rows.Concat(rest));
     }
-    const Slot all = Add("Shape", {slot}, {kFloat});
-    const Slot first = Add("Slice", {all, Ints({0}), Ints({rows.rank()})}, DTypes(3, kInt));
-    const Slot axis = plan_.AddConstant(Tensor::Scalar<int32_t>(0));
-    const Slot sizes = Add("ConcatV2", {first, Ints(rest.dims()), axis}, DTypes(3, kInt));
-    return Add("Reshape", {slot, sizes}, {kFloat, kInt});
+    const Slot all = Add("Shape", {{slot}});
+    const int64_t begin[] = {0}, size[] = {rows.rank()};
+    const Slot first = Add("Slice", {{all, kInt}, Ints(begin), Ints(size)});
+    const Slot sizes = Add("ConcatV2", {{first, kInt}, Ints(rest.dims()), {Zeros(kInt, {}), kInt}});
+    return Add("Reshape", {{slot}, {sizes, kInt}});
   }
 
   // Shaders multiply only floats. The sums were to be rounded to float32 in any case.
   void MultiplyAsFloats(Step& product) {
     if (product.bound->input_types()[0] != DType::kInt8) return;
     replaced_ = &product;
-    std::vector<Slot> operands = product.inputs;
-    for (Slot& slot : operands) slot = Add("Cast", {slot}, {DType::kInt8}, {{"DstT", kFloat}});
-    const Attrs attrs = {{"adj_y", product.bound->attrs().GetBoolOr("adj_y", false)}};
-    product.inputs = {Add("BatchMatMulV2", operands, {kFloat, kFloat}, attrs)};
-    product.bound = BindOp("Cast", {kFloat}, {{"DstT", kInt}});
+    std::vector<Slot>& inputs = product.inputs;
+    Attrs attrs;
+    attrs.Set("DstT", kFloat);
+    for (Slot& slot : inputs) slot = Add("Cast", {{slot, DType::kInt8}}, attrs);
+    Attrs flips;
+    flips.Set("adj_y", product.bound->attrs().GetBoolOr("adj_y", false));
+    inputs = {Add("BatchMatMulV2", {{inputs[0]}, {inputs[1]}}, flips)};
+    attrs.Set("DstT", kInt);
+    product.bound = BindOp("Cast", {kFloat}, attrs);
   }
 
   void Replace(Step& division, const Int8Layer& layer) {
@@ -87,25 +108,24 @@ class Rewriter {
         bias = other;
       }
     }
-    std::string activation = "None";
+    Attrs attrs;
+    attrs.Set("depth_first", layer.is_depth_first);
+    attrs.Set("range", "Symmetric");
+    attrs.Set("epsilon", layer.epsilon);
     if (Step* next = index_.SoleConsumer(replaced_->outputs[0]);
         next && (Is(*next, "Relu") || Is(*next, "Relu6"))) {
       replaced_ = next;
-      activation = next->bound->op().name();
+      attrs.Set("activation", Is(*next, "Relu") ? "Relu" : "Relu6");
     }
     const Shape matrix = layer.is_depth_first ? Shape{depth, outputs} : Shape{outputs, depth};
+    const Shape vector = {outputs};
     const Slot result =
         Add("_DynamicRangeMatMul",
-            {layer.depth.rank() > 1 ? WithRows(layer.x, layer.rows, {depth}) : layer.x,
-             Reshaped(layer.weights, DType::kInt8, matrix),
-             Add("Reciprocal", {Reshaped(layer.weight_scales, kFloat, {outputs})}, {kFloat}),
-             bias != kNoSlot ? Reshaped(bias, kFloat, {outputs})
-                             : plan_.AddConstant(Tensor::Zeros(kFloat, {outputs}))},
-            {kFloat, DType::kInt8, kFloat, kFloat},
-            {{"depth_first", layer.is_depth_first},
-             {"range", "Symmetric"},
-             {"epsilon", layer.epsilon},
-             {"activation", activation}});
+            {{layer.depth.rank() > 1 ? WithRows(layer.x, layer.rows, {depth}) : layer.x},
+             {Reshaped(layer.weights, DType::kInt8, matrix), DType::kInt8},
+             {Add("Reciprocal", {{Reshaped(layer.weight_scales, kFloat, vector)}})},
+             {bias != kNoSlot ? Reshaped(bias, kFloat, vector) : Zeros(kFloat, vector)}},
+            attrs);
     MakeIdentity(*replaced_,
                  layer.outputs.rank() > 1 ? WithRows(result, layer.rows, layer.outputs) : result);
   }
