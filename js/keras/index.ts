@@ -7,10 +7,10 @@ export type { Dims, Nested } from './engine/nested.js';
 export type { WeightOptions } from './engine/weight.js';
 /** A class for each of Keras's layers, and a function that makes one. */
 export * as layers from './layers/index.js';
-export type { QuantizeOptions } from './layers/quantized/quantizable.js';
 export { ops, type OpFunction, type Ops } from './layers/operations/api.js';
 export * from './model/keras-model.js';
 export type { KerasDestination, SaveOptions } from './saving/save.js';
+export type { QuantizeOptions } from './model/quantize.js';
 export type { SummaryOptions } from './model/summary.js';
 /** The functions that the names of activations stand for. */
 export * as activations from './parts/built-in-activations.js';

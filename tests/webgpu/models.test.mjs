@@ -19,7 +19,7 @@ import { expectAnswersAsync, feedsOf } from './support/models.mjs';
 // The float32 models for vision and attention, with the most dispatches that a warm run may make.
 const MAX_DISPATCHES = {
   keras_attention: 12,
-  keras_int8_attention: 60,
+  keras_int8_attention: 46,
   keras_mobile_net: 11,
   keras_segmenter: 11,
   keras_transformer: 28,

@@ -8,8 +8,6 @@ import type { Tensor } from '../../values/tensor.js';
 import type { KerasTensor } from '../engine/keras-tensor.js';
 import type { Nested } from '../engine/nested.js';
 import { Functional, Sequential } from '../engine/network.js';
-import { builtInClasses } from '../layers/classes.js';
-import { quantizeLayers, type QuantizeOptions } from '../layers/quantized/quantizable.js';
 import { save, type KerasDestination, type SaveOptions } from '../saving/save.js';
 import { snapshotOf } from '../saving/snapshot.js';
 import type { BatchSource } from '../training/batches.js';
@@ -27,6 +25,7 @@ import { predict, predictAsync, type PredictOptions } from '../training/predict.
 import { trainingStateOf } from '../training/stored-state.js';
 import { Trainer } from '../training/trainer.js';
 import { asLayer, LayeredModel, type LayerLike } from './layered-model.js';
+import { quantizeLayers, type QuantizeOptions } from './quantize.js';
 import { summarize, type SummaryOptions } from './summary.js';
 
 /** What `sequential` and `model` make, and what `loadModel` gives for a Keras file. */
@@ -118,12 +117,9 @@ export class KerasModel extends LayeredModel {
    * model.quantize('int8', { filters: (layer) => layer.name !== 'head' });
    */
   quantize(mode: 'int8', options: QuantizeOptions = {}): void {
-    // A class of one's own may use its kernel in any way.
-    const known = new Set<unknown>(builtInClasses());
-    const layers = this.network.family.filter(({ constructor }) => known.has(constructor));
     // A file's optimizer has state for the weights that are about to go.
     void this.trainer.compiled;
-    quantizeLayers(layers, mode, options);
+    quantizeLayers(this.network.family, mode, options);
   }
 
   /** Prints a table of the layers, with their shapes and numbers of weights, and returns it. */

@@ -11,7 +11,7 @@ def dense_layers(keras):
     return keras.Sequential([keras.Input((None, 4)), *layers]), [real(2, 5, 4)]
 
 
-@case()
+@case("keras3", "keras3_h5")
 @quantized()
 def dense(keras):
     return dense_layers(keras)

@@ -156,6 +156,14 @@ test('a model from a file goes on training what is not quantized, and leaks noth
   expect(tl.memory().tensors).toBe(tensors);
 });
 
+test('a kernel that other code may use stays float32', () => {
+  class Own extends layers.Dense {}
+  const own = [new Own({ units: 2 }), layers.spectralNormalization(layers.dense(2))];
+  using model = sequential([input({ shape: [2] }), ...own]);
+  model.quantize('int8');
+  expect(new Set(dtypesOf(model))).toEqual(new Set(['float32']));
+});
+
 test('what cannot be quantized is refused, and then nothing is', () => {
   using model = perceptron();
   expect(() => model.quantize('int4' as never)).toThrow(refusal('UNIMPLEMENTED', 'int4'));

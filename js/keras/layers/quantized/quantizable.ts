@@ -1,7 +1,6 @@
 // What the layers share whose weights can be int8.
 
-import { describeValue, OpError, requireFunction } from '../../../base/errors.js';
-import { checkOptions } from '../../../base/options.js';
+import { describeValue, OpError } from '../../../base/errors.js';
 import { reshape } from '../../../ops/shape.js';
 import { tidy } from '../../../values/lifetime.js';
 import { withDefaultGraph } from '../../../values/mode.js';
@@ -112,32 +111,10 @@ export abstract class Quantizable<Config extends object = object> extends Layer<
   }
 }
 
-function requireInt8(mode: unknown): void {
+export function requireInt8(mode: unknown): void {
   if (mode === 'int8') return;
   throw new OpError(
     'UNIMPLEMENTED',
     `quantize() supports only 'int8', but is given ${describeValue(mode)}`,
   );
-}
-
-/** The options of a model's `quantize`. */
-export interface QuantizeOptions {
-  /** Picks the layers to quantize. By default, all that can be. */
-  filters?: (layer: Layer) => boolean;
-}
-
-/** If one of them cannot be quantized, none is. */
-export function quantizeLayers(
-  layers: readonly Layer[],
-  mode: unknown,
-  options: QuantizeOptions,
-): void {
-  requireInt8(mode);
-  const { filters = () => true } = checkOptions('quantize()', options, 'filters');
-  requireFunction(filters, 'quantize');
-  const chosen = layers
-    .filter((layer) => layer instanceof Quantizable)
-    .filter((layer) => filters(layer));
-  for (const layer of chosen) layer.requireQuantizable(mode);
-  for (const layer of chosen) layer.quantizeAs(USUAL_QUANTIZATION);
 }
