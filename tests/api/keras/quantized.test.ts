@@ -53,6 +53,18 @@ test('a plan for any batch and length has the integer products too', async () =>
   expect(ops.filter((op) => op === '_DynamicRangeMatMul')).toHaveLength(8);
 });
 
+test('attention of a fixed length multiplies integers, op by op too', async () => {
+  const x = input({ shape: [3, 4] });
+  using model = tl.keras.model(x, layers.multiHeadAttention(2, 3).apply(x, x));
+  model.quantize('int8');
+  const given = wave([2, 3, 4]);
+  const count = async (op: string, run: () => unknown) =>
+    (await tl.profile(run)).nodes.reduce((sum, node) => sum + (node.op === op ? node.calls : 0), 0);
+  expect(await count('BatchMatMulV3', () => model.apply(given))).toBe(4);
+  expect(await count('_DynamicRangeMatMul', () => model.run(given))).toBe(4);
+  expectClose(model.predict(given), model.apply(given));
+});
+
 test('quantize gives each column the levels and the scale that Keras does', () => {
   using model = sequential([input({ shape: [3] }), layers.dense(2, { useBias: false })]);
   model.setWeights([

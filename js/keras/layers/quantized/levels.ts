@@ -1,13 +1,14 @@
 // Keras's int8 arithmetic. A level q stands for q / scale.
 
 import { customGradient } from '../../../autodiff/custom-gradient.js';
+import { countElements } from '../../../base/shape.js';
 import { einsum } from '../../../ops/einsum.js';
 import { add, div, maximum, minimum, mul } from '../../../ops/math-arithmetic.js';
 import { abs, cast, round } from '../../../ops/math-functions.js';
 import { matmul } from '../../../ops/matmul.js';
 import { reduceMax } from '../../../ops/reductions.js';
 import { transpose } from '../../../ops/layout.js';
-import { expandDims, squeeze } from '../../../ops/shape.js';
+import { expandDims, reshape, squeeze } from '../../../ops/shape.js';
 import { runOp } from '../../../values/dispatch.js';
 import type { Tensor } from '../../../values/tensor.js';
 import type { Variable } from '../../../variables/variable.js';
@@ -62,7 +63,26 @@ export function alignScales(scales: Tensor, operand: readonly string[], output: 
   );
 }
 
-export function einsumProduct(equation: string, { input, output }: EinsumLabels): Product {
+/** The sums as one product of matrices, if the axes lie that way and enough sizes are known. */
+function asMatrices(x: Tensor, weights: Tensor, labels: EinsumLabels): Tensor | undefined {
+  const { input, kernel, output } = labels;
+  const depthRank = summedAxes(kernel, output).length;
+  const rowRank = input.length - depthRank;
+  const fits =
+    String(input.slice(rowRank)) === String(kernel.slice(0, depthRank)) &&
+    String(output) === String([...input.slice(0, rowRank), ...kernel.slice(depthRank)]);
+  const [sizes, rows] = [weights.shape as number[], x.shape?.slice(0, rowRank) ?? []];
+  const isDeep = String(x.shape?.slice(rowRank)) === String(sizes.slice(0, depthRank));
+  if (!fits || !isDeep || rows.includes(0) || rows.filter((size) => size === null).length > 1) {
+    return undefined;
+  }
+  const depth = countElements(sizes.slice(0, depthRank));
+  const sums = matrixProduct().ofLevels(reshape(x, [-1, depth]), reshape(weights, [depth, -1]));
+  return reshape(sums, [...rows.map((size) => size ?? -1), ...sizes.slice(depthRank)]);
+}
+
+export function einsumProduct(equation: string, labels: EinsumLabels): Product {
+  const { input, output } = labels;
   const [left, right, result] = equation.split(/,|->/);
   const ofFloats = (x: Tensor, kernel: Tensor) => einsum(equation, x, kernel);
   return {
@@ -70,7 +90,9 @@ export function einsumProduct(equation: string, { input, output }: EinsumLabels)
     align: (scales) => alignScales(scales, input, output),
     ofFloats,
     // TensorFlow's Einsum takes no int8.
-    ofLevels: (x, kernel) => cast(ofFloats(cast(x, 'float32'), cast(kernel, 'float32')), 'int32'),
+    ofLevels: (x, kernel) =>
+      asMatrices(x, kernel, labels) ??
+      cast(ofFloats(cast(x, 'float32'), cast(kernel, 'float32')), 'int32'),
     back: (upstream, kernel) => einsum(`${result},${right}->${left}`, upstream, kernel),
   };
 }
