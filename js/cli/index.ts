@@ -17,7 +17,7 @@ const COMMANDS = new Map(Object.entries({ inspect, run, bench }) as [string, Com
 const HELP = [
   'Usage: tensorloom COMMAND MODEL [options]',
   '',
-  'MODEL is the path or URL of a SavedModel, a GraphDef, a Keras file or a TensorFlow.js model.',
+  'MODEL is the path or URL of a SavedModel, a GraphDef, or a Keras, TFLite or TensorFlow.js model.',
   ...section('Commands:', table([...COMMANDS].map(([name, { summary }]) => [name, summary]))),
   ...section(
     'Options:',

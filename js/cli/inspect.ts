@@ -55,12 +55,13 @@ function tensorCells({ name, dtype, shape }: SignatureTensor): string[] {
 function summaryLines(summary: ReturnType<typeof summarize>): string[] {
   const { numNodes, numFunctions, signatures, variables, ops, unsupportedOps } = summary;
   const portRows = (side: string, ports: Record<string, SignatureTensor>) =>
-    Object.entries(ports).map(([key, { name, dtype, shape }]) => [
+    Object.entries(ports).map(([key, { name, dtype, shape, quantization }]) => [
       side,
       key,
       dtype,
       shapeText(shape),
       name === key ? '' : name,
+      ...(quantization ? [`scale ${quantization.scale}, zero point ${quantization.zeroPoint}`] : []),
     ]);
   const numElements = variables.reduce(
     (sum, { shape }) => sum + countElements((shape ?? [0]).map(Number)),

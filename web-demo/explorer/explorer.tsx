@@ -78,7 +78,7 @@ export function Explorer() {
     >
       <Intro
         title="Look inside a model"
-        lead="Drop a SavedModel, a Keras file, a frozen graph or a TensorFlow.js model here."
+        lead="Drop a SavedModel, a Keras or TFLite file, a frozen graph or a TensorFlow.js model here."
       >
         <select
           aria-label="Sample"

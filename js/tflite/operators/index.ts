@@ -6,15 +6,19 @@ import type { Lower, Operators } from '../graph/call.js';
 import { ARRAYS } from './arrays.js';
 import { CONTROL_FLOW } from './control-flow.js';
 import { CONVOLUTIONS } from './convolutions.js';
+import { detectionPostProcess, hardSuppression, softSuppression } from './detection.js';
 import { ELEMENTWISE } from './elementwise.js';
 import { IMAGES } from './images.js';
 import { LOOKUPS } from './lookups.js';
 import { LSTMS } from './lstm.js';
+import { MEDIAPIPE } from './mediapipe.js';
 import { PRODUCTS } from './products.js';
 import { REDUCTIONS } from './reductions.js';
 import { RNNS } from './rnn.js';
+import { STABLEHLO } from './stablehlo.js';
 import { STATEFUL } from './stateful.js';
-import { transposeConv, transposeConvWithBias } from './transposed-convolution.js';
+import { AUDIO, flex, isRunnableFlex } from './tensorflow.js';
+import { transposeConv } from './transposed-convolution.js';
 
 const BUILTIN: Operators = {
   ...ARRAYS,
@@ -27,17 +31,23 @@ const BUILTIN: Operators = {
   ...PRODUCTS,
   ...REDUCTIONS,
   ...RNNS,
+  ...STABLEHLO,
   ...STATEFUL,
+  NON_MAX_SUPPRESSION_V4: hardSuppression,
+  NON_MAX_SUPPRESSION_V5: softSuppression,
   TRANSPOSE_CONV: transposeConv,
 };
 
 const CUSTOM: Operators = {
-  Convolution2DTransposeBias: transposeConvWithBias,
+  ...AUDIO,
+  ...MEDIAPIPE,
+  TFLite_Detection_PostProcess: detectionPostProcess,
 };
 
 export function findOperator({ name, isCustom }: Operator): Lower | undefined {
   const table = isCustom ? CUSTOM : BUILTIN;
-  return Object.hasOwn(table, name) ? table[name] : undefined;
+  if (Object.hasOwn(table, name)) return table[name];
+  return isCustom && isRunnableFlex(name) ? flex : undefined;
 }
 
 /** Throws one error for all of a file's operators that have no lowering. */

@@ -2,6 +2,7 @@
 
 import type { DType } from '../../base/dtype.js';
 import { invalidArgument } from '../../base/errors.js';
+import { constant } from '../../ops/creation.js';
 import { runOp, type OpInput, type Operand } from '../../values/dispatch.js';
 import type { Tensor } from '../../values/tensor.js';
 
@@ -17,9 +18,12 @@ export const scalar = (x: Tensor) => (x.rank === 0 ? x : op('Reshape', x, []));
 export const clamp = (x: Tensor, least: Operand, most: Operand) =>
   op('Minimum', op('Maximum', x, least), most);
 
-/** A number if it is known. */
-export const sizeAlong = (x: Tensor, axis: number): Tensor | number =>
-  x.shape?.[axis] ?? op('GatherV2', op('Shape', x), axis, 0);
+export const int32 = (value: number) => constant(value, { dtype: 'int32' });
+
+export function sizeAlong(x: Tensor, axis: number): Tensor {
+  const size = x.shape?.[axis];
+  return typeof size === 'number' ? int32(size) : gather(op('Shape', x), axis);
+}
 
 /** A shape, from sizes that need not all be known. */
 export const shapeFrom = (...sizes: (Tensor | number)[]) => runOp('Pack', [sizes], { T: 'int32' });

@@ -7,7 +7,7 @@ import type { Tensor } from '../../values/tensor.js';
 import type { Call } from '../graph/call.js';
 import type { Value } from '../graph/value.js';
 import { dequantize, quantize, real } from './levels.js';
-import { concat, op, shapeFrom, sizeAlong } from './nodes.js';
+import { concat, int32, op, shapeFrom, sizeAlong } from './nodes.js';
 import { times, transposed } from './products.js';
 import { asSigned, isSymmetric, signedWeights } from './weights.js';
 
@@ -67,7 +67,7 @@ export function keep(call: Call, { declared }: Value, x: Tensor): void {
 }
 
 /** A state's elements, with a row for each example. */
-const rowsOf = (state: Value, batch: Tensor | number) =>
+const rowsOf = (state: Value, batch: Tensor) =>
   op('Reshape', real(state), shapeFrom(batch, -1));
 
 const advance = ({ step, states }: Cell, projected: Tensor, before: Tensor[]) =>
@@ -97,14 +97,14 @@ export function scan(call: Call, cell: Cell, isTimeMajor: boolean, isBackward = 
     return [next, op('TensorListSetItem', outputs, time, after[0]), ...after];
   };
   const empty = runOp('TensorListReserve', [outputShape, length], elements);
-  const start = [runOp('Identity', [0], { T: 'int32' }), empty, ...initial];
+  const start = [int32(0), empty, ...initial];
   const [, outputs, ...last] = whileLoop(
     (...[count]) => op('Less', count, length),
     (...[count, list, ...before]) => body(count, list, ...before),
     start,
   );
   cell.states.forEach((state, index) => keep(call, state, last[index]));
-  const known = typeof length === 'number' ? length : -1;
+  const known = steps.shape?.[0] ?? -1;
   return timeFirst(
     runOp('TensorListStack', [outputs, outputShape], { ...elements, num_elements: known }),
   );

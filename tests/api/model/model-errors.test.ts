@@ -27,7 +27,6 @@ function replaced(files: Files, name: string, from: string, to: string) {
 
 describe('a file of another kind is named, with the next step', () => {
   test.each([
-    ['model.tflite', latin1('\x1c\0\0\0TFL3\x14\0'), /TFLite.*SavedModel/],
     ['model.onnx', latin1('\x08\x08\x12\x07pytorch\x3a\x02\x12\0'), /ONNX.*onnx2tf/],
     ['model.pb', POINTER, /Git LFS pointer.*git lfs pull/],
     ['model.pb', PAGE, /HTML page.*raw file/],

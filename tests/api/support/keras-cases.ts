@@ -1,12 +1,11 @@
 // The cases that scripts/tensorflow/make_keras_cases.py records.
 
 import { readdirSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 
 import * as tl from 'tensorloom';
 import { expect } from 'vitest';
 
-import { fixtureBytes } from './fixtures.js';
+import { packedCases } from './fixtures.js';
 import { decode, expectRecorded, type Recorded } from './recorded.js';
 
 export interface KerasCase {
@@ -26,13 +25,7 @@ export const FAMILIES = readdirSync(new URL('../../fixtures/keras', import.meta.
   .filter((name) => name.endsWith('.jsonl.gz') && !name.startsWith('unsavable'))
   .map((name) => name.replace('.jsonl.gz', ''));
 
-export function casesOf(family: string): KerasCase[] {
-  const text = gunzipSync(fixtureBytes(`keras/${family}.jsonl.gz`)).toString();
-  return text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
+export const casesOf = (family: string) => packedCases<KerasCase>(`keras/${family}.jsonl.gz`);
 
 export const savableCasesOf = (family: string) =>
   casesOf(family).filter(({ isOnlyInKeras2 }) => !isOnlyInKeras2);
