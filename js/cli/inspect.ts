@@ -61,7 +61,9 @@ function summaryLines(summary: ReturnType<typeof summarize>): string[] {
       dtype,
       shapeText(shape),
       name === key ? '' : name,
-      ...(quantization ? [`scale ${quantization.scale}, zero point ${quantization.zeroPoint}`] : []),
+      ...(quantization
+        ? [`scale ${quantization.scale}, zero point ${quantization.zeroPoint}`]
+        : []),
     ]);
   const numElements = variables.reduce(
     (sum, { shape }) => sum + countElements((shape ?? [0]).map(Number)),

@@ -10,11 +10,18 @@ import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
 import { splitH5wasm } from './h5wasm.mjs';
-import { offer, takingFrom, withoutOtherHalf } from './node-halves.mjs';
+import {
+  fileOfPart,
+  LAZY_PARTS,
+  offer,
+  partOf,
+  takingFromOthers,
+  withoutOtherParts,
+} from './node-parts.mjs';
 import { markDeclarationsPure } from './pure-declarations.mjs';
 
-const NODE_BUNDLE = 'node-bundle.cjs';
-const NODE_KERAS = 'node-keras.cjs';
+const NODE_BUNDLE = fileOfPart('bundle');
+const NODE_KERAS = fileOfPart('keras');
 const KERAS_ENTRY = 'keras/index.js';
 
 // esbuild calls a class that refers to itself `_Graph`. Its `keepNames` would undo that, but also
@@ -112,24 +119,22 @@ function bundleLibrariesForNode(h5wasm) {
   });
 }
 
-/** Returns the modules that it takes from the other half. */
-async function bundleHalf(file, otherFile, lines) {
-  const wanted = new Set();
+/** Adds the modules that it takes from other parts to `wanted`. */
+async function bundlePart(part, lines, wanted) {
   await bundleFor('node', {
     stdin: { contents: lines.join('\n'), resolveDir: join(root, 'js') },
-    outfile: join(distDir, file),
+    outfile: join(distDir, fileOfPart(part)),
     format: 'cjs',
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    plugins: [librariesApart, withoutKeras, withoutOtherHalf(wanted)],
+    plugins: [librariesApart, withoutKeras, withoutOtherParts(wanted)],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {
       js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,
     },
-    finish: takingFrom(otherFile),
+    finish: takingFromOthers,
   });
-  return wanted;
 }
 
 // The bundle exports a function for each entry, which evaluates that entry on the first call.
@@ -140,10 +145,12 @@ async function bundleForNode() {
       ({ name, source }) => `exports.${name} = () => require('./${source}');`,
     ),
   ];
-  // The first time only shows which of Keras's modules it needs.
-  const ofKeras = await bundleHalf(NODE_BUNDLE, NODE_KERAS, entries);
-  const ofCore = await bundleHalf(NODE_KERAS, NODE_BUNDLE, [offer(ofKeras.add(KERAS_ENTRY))]);
-  await bundleHalf(NODE_BUNDLE, NODE_KERAS, [...entries, offer(ofCore)]);
+  const wanted = new Set([KERAS_ENTRY]);
+  const offerOf = (part) => offer([...wanted].filter((path) => partOf(path) === part));
+  // The first time only shows which modules it needs of the others.
+  await bundlePart('bundle', entries, wanted);
+  for (const part of LAZY_PARTS) await bundlePart(part, [offerOf(part)], wanted);
+  await bundlePart('bundle', [...entries, offerOf('bundle')], wanted);
 }
 
 /** A statement that gives the entry a `keras`, whose members load their code when first read. */

@@ -11,6 +11,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { listFiles } from '../../scripts/lib/files.mjs';
 import { root } from '../../scripts/lib/paths.mjs';
 import { graphModelFiles } from '../api/support/graph-model.mjs';
+import { tfliteFiles } from '../api/support/tflite-files.mjs';
 import { hasGpu } from '../webgpu/support/adapter.mjs';
 import { programOf, samplesOf } from './support/program.mjs';
 
@@ -23,6 +24,12 @@ const FILES = {
   'ids.npy': 'npy/ids.npy',
 };
 
+const TFLITE_FILES = {
+  'classifier.tflite': 'classifier (float32)',
+  'classifier_int8.tflite': 'classifier (int8)',
+  'counter.tflite': 'signatures',
+};
+
 const read = (path) => fs.readFileSync(join(root, path), 'utf8');
 
 /** A project that has those files, a TensorFlow.js model, and depends on the package as it was last built. */
@@ -33,6 +40,8 @@ function makeFolder() {
     fs.cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
   }
   fs.cpSync(join(root, 'examples/strokes.keras'), join(folder, 'base.keras'));
+  for (const [name, recorded] of Object.entries(TFLITE_FILES))
+    fs.writeFileSync(join(folder, name), tfliteFiles().get(recorded));
   fs.mkdirSync(join(folder, 'web_model'));
   for (const [name, bytes] of graphModelFiles())
     fs.writeFileSync(join(folder, 'web_model', name), bytes);

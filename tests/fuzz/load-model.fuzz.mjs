@@ -12,6 +12,7 @@ import { wasmBuildDir } from '../../scripts/build/wasm.mjs';
 import { fuzzDir, prepareCorpus, saveInput, workFolder } from '../../scripts/fuzz/corpus.mjs';
 import { root } from '../../scripts/lib/paths.mjs';
 import { ScriptError, progress } from '../../scripts/lib/process.mjs';
+import { mutateFlatbuffer } from './load-model/mutate-flatbuffer.mjs';
 import { Dice, mutateJson, mutateText } from './load-model/mutate-text.mjs';
 import { decodeFolder, encodeFolder } from './support/folders.mjs';
 
@@ -21,7 +22,7 @@ const TIMEOUT_MS = 120_000;
 // 256 MB.
 const MAX_PAGES = 4096;
 
-/** Binary files go through the mutator of the native fuzzers, built to WebAssembly. */
+/** Protobuf files go through the mutator of the native fuzzers, built to WebAssembly. */
 async function makeMutator(dice, toolchain) {
   await buildTargets(wasmBuildDir, ['fuzz_checkpoint'], toolchain.env);
   const module = await import(pathToFileURL(join(wasmBuildDir, 'fuzz_checkpoint.mjs')).href);
@@ -29,6 +30,8 @@ async function makeMutator(dice, toolchain) {
   const address = core._AllocateInput(MAX_BYTES);
   return (input) => {
     const files = decodeFolder(input);
+    const flatbuffer = files.get('model.tflite');
+    if (flatbuffer) return encodeFolder([['model.tflite', mutateFlatbuffer(flatbuffer, dice)]]);
     const name = [...files.keys()].find((each) => /\.(json|pbtxt)$/.test(each));
     if (name && dice.below(8) > 0) {
       const mutate = name.endsWith('.json') && dice.below(8) > 0 ? mutateJson : mutateText;

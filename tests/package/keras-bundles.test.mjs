@@ -1,4 +1,4 @@
-// Keras's layers, its readers and its writer each reach only a page that uses them.
+// Keras's layers, its readers, its writer and the TFLite loader each reach only a page that uses them.
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -15,6 +15,8 @@ const MARKS = {
   zip: 'invalid zip data',
   reader: 'Incorrect file signature',
   writer: 'H5F_ACC_TRUNC',
+  tflite: 'FULLY_CONNECTED',
+  flatbuffers: '__vector_len',
 };
 
 const partsIn = (code) => Object.keys(MARKS).filter((part) => code.includes(MARKS[part]));
@@ -48,7 +50,7 @@ describe.each([
   let loading;
   beforeAll(async () => void (loading = await bundled('loading', LOADING, bundle)));
 
-  test('loadModel starts with no Keras, and tl.keras with no code for files', async () => {
+  test('loadModel starts with no Keras or TFLite, and tl.keras with no code for files', async () => {
     expect(partsIn(loading.code)).toEqual([]);
     expect(partsIn((await bundled('building', BUILDING, bundle)).code)).toEqual(['layers']);
   });
@@ -81,5 +83,7 @@ describe.each([
     expect(await fetched()).toEqual(['layers', 'zip', 'reader']);
     await page.evaluate("model.save({ format: 'keras' }).then(() => {})");
     expect(await fetched()).toEqual(['layers', 'zip', 'reader', 'writer']);
+    await load(fileNamed('model.tflite'));
+    expect(await fetched()).toEqual(Object.keys(MARKS));
   });
 });

@@ -60,7 +60,7 @@ describe.each(NODES)('%s', (node) => {
   });
 });
 
-test("Node reads Keras's code, and the libraries for its files, only when they are needed", async () => {
+test('Node reads the code for Keras, its files and TFLite only when they are needed', async () => {
   const script = `const tl = require('tensorloom');
     const show = () => console.log(String(Object.keys(require.cache)).match(/(?<=node-)[\\w-]+(?=\\.cjs)/g).sort().join());
     tl.loadModel('frozen.pb')
@@ -68,12 +68,15 @@ test("Node reads Keras's code, and the libraries for its files, only when they a
       .then(() => show(tl.keras.layers.dense(1)))
       .then(() => tl.loadModel('strokes.keras'))
       .then((model) => (show(), model.save({ format: 'keras' })))
+      .then(show)
+      .then(() => tl.loadModel('model.tflite'))
       .then(show);`;
   expect((await runInConsumer(process.execPath, '-e', script)).trim().split('\n')).toEqual([
     'bundle',
     'bundle,keras',
     'bundle,hdf5-reader,keras,zip',
     'bundle,hdf5-reader,hdf5-writer,keras,zip',
+    'bundle,hdf5-reader,hdf5-writer,keras,tflite,zip',
   ]);
 });
 

@@ -9,6 +9,8 @@ import type { FileTensor } from '../file/model-file.js';
 export interface Constant {
   /** The same for constants that have the same elements. */
   readonly id: number;
+  /** Known for one that stands for a file's tensor. A subgraph's input may declare others. */
+  readonly dims: number[] | undefined;
   /** Call it eagerly. */
   make(): Tensor;
 }
@@ -31,14 +33,23 @@ export class Constants {
     const key = sparsity.isPresent
       ? tensor
       : `${[data.byteOffset, data.length, dtype, isInt4, dims]}`;
-    return this.#constant(key, () => readElements(tensor, this.memory));
+    return this.#constant(key, dims, () => readElements(tensor, this.memory));
   }
 
   /** `how` must tell `transform` from any other. */
-  derived(sources: Constant[], how: string, transform: (...sources: Tensor[]) => Tensor): Constant {
+  derived(
+    sources: Constant[],
+    how: string,
+    transform: (...sources: Tensor[]) => Tensor,
+    dims?: number[],
+  ): Constant {
     const read = (source: Constant) => this.#made.get(source) ?? source.make();
     const key = `${how} of ${sources.map(({ id }) => id)}`;
-    return this.#constant(key, () => transform(...sources.map(read)));
+    return this.#constant(key, dims, () => {
+      const made = transform(...sources.map(read));
+      this.memory.spend(made.size!);
+      return made;
+    });
   }
 
   /** It belongs to the `tidy` around the whole lowering. */
@@ -48,8 +59,8 @@ export class Constants {
     return elements;
   }
 
-  #constant(key: unknown, make: () => Tensor): Constant {
-    if (!this.#known.has(key)) this.#known.set(key, { id: this.#known.size, make });
+  #constant(key: unknown, dims: Constant['dims'], make: () => Tensor): Constant {
+    if (!this.#known.has(key)) this.#known.set(key, { id: this.#known.size, dims, make });
     return this.#known.get(key)!;
   }
 }

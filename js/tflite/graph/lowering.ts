@@ -57,21 +57,7 @@ export class Frame {
       return this.#valueOf(tensor, state.read(state.kept(tensor), tensor.dtype));
     if (tensor.data.length === 0 && countElements(tensor.dims) > 0 && !tensor.sparsity.isPresent)
       throw damaged(`'${tensor.name}' is used before it has a value`);
-    const value = this.set(tensor, constants.stored(tensor));
-    if (tensor.blocks) {
-      const { scales, zeroPoints, blockSize: size } = tensor.blocks;
-      const at = (index: number) => {
-        const part = itemAt(this.subgraph.tensors, index, 'tensor');
-        if (part.blocks) throw damaged(`the scales of '${tensor.name}' have scales of their own`);
-        return this.get(part);
-      };
-      value.blocks = {
-        scales: at(scales),
-        zeroPoints: zeroPoints < 0 ? undefined : at(zeroPoints),
-        size,
-      };
-    }
-    return value;
+    return this.set(tensor, constants.stored(tensor));
   }
 
   add(operator: Operator, lower: (call: Call) => Source | Source[]): void {
@@ -94,7 +80,20 @@ export class Frame {
 
   #valueOf(tensor: FileTensor, source: Source): Value {
     const home = { graph: this.#graph, prefix: this.prefixOf(tensor) };
-    return new Value(tensor, source, home, this.program.constants);
+    const value = new Value(tensor, source, home, this.program.constants);
+    if (!tensor.blocks) return value;
+    const { scales, zeroPoints, blockSize: size } = tensor.blocks;
+    const at = (index: number) => {
+      const part = itemAt(this.subgraph.tensors, index, 'tensor');
+      if (part.blocks) throw damaged(`the scales of '${tensor.name}' have scales of their own`);
+      return this.get(part);
+    };
+    value.blocks = {
+      scales: at(scales),
+      zeroPoints: zeroPoints < 0 ? undefined : at(zeroPoints),
+      size,
+    };
+    return value;
   }
 }
 

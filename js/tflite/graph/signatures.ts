@@ -6,10 +6,11 @@ import { DEFAULT_SIGNATURE, type SignatureTensor, type Signatures } from '../../
 import { runOp } from '../../values/dispatch.js';
 import { controlDependencies } from '../../values/scopes.js';
 import type { Tensor } from '../../values/tensor.js';
+import { damaged } from '../file/flatbuffer.js';
 import type { FileTensor, KeyedTensor, ModelFile, Subgraph } from '../file/model-file.js';
 import type { Lowering } from './lowering.js';
 
-type Describe = (tensor: FileTensor) => SignatureTensor;
+type Ports = ReadonlyMap<FileTensor, Tensor>;
 
 /** The graph does not know the sizes that come out of a loop, but the file may. */
 function shapeOf({ shape: inferred }: Tensor, { shape, hasSureShape }: FileTensor): Shape {
@@ -25,35 +26,37 @@ function describe(tensor: Tensor, declared: FileTensor): SignatureTensor {
   return { ...described, quantization: { scale, zeroPoint } };
 }
 
-function addEntry(lowering: Lowering, subgraph: Subgraph): { input: Describe; output: Describe } {
+function addEntry(lowering: Lowering, subgraph: Subgraph): { inputs: Ports; outputs: Ports } {
   const frame = lowering.lower(subgraph, (name, index) => {
     const { dtype, shape } = subgraph.inputs[index];
     return runOp('Placeholder', [], { dtype, shape }, name);
   });
+  const results = subgraph.outputs.map((declared) => frame.get(declared).tensor);
   const effects = lowering.state.takeEffects();
-  const input: Describe = (declared) => describe(frame.get(declared).tensor, declared);
   // Fetching any output updates the state.
-  const output: Describe = (declared) => {
-    const { tensor } = frame.get(declared);
-    const name = `${frame.prefixOf(declared)}output`;
-    const after = () => runOp('Identity', [tensor], {}, name);
-    return describe(controlDependencies(effects, after), declared);
-  };
-  return { input, output: effects.length > 0 ? output : input };
+  const afterEffects = (tensor: Tensor, declared: FileTensor) =>
+    effects.length === 0
+      ? tensor
+      : controlDependencies(effects, () =>
+          runOp('Identity', [tensor], {}, `${frame.prefixOf(declared)}output`),
+        );
+  const outputs = new Map(
+    subgraph.outputs.map((declared, index) => [declared, afterEffects(results[index], declared)]),
+  );
+  const inputs = new Map(subgraph.inputs.map((declared) => [declared, frame.get(declared).tensor]));
+  return { inputs, outputs };
 }
 
 /** In the subgraph's order, under the signature's keys or else the tensors' own names. */
-function arrange(tensors: FileTensor[], keyed: KeyedTensor[], describe: Describe) {
+function arrange(tensors: FileTensor[], keyed: KeyedTensor[], ports: Ports) {
   const keys = new Map(tensors.map((tensor) => [tensor, [] as string[]]));
-  for (const [key, tensor] of keyed)
-    (keys.get(tensor) ?? keys.set(tensor, []).get(tensor)!).push(key);
-  const listed = tensors.map((tensor): KeyedTensor => [
-    keys.get(tensor)!.shift() ?? tensor.name,
-    tensor,
-  ]);
-  const others = [...keys].flatMap(([tensor, left]) =>
-    left.map((key): KeyedTensor => [key, tensor]),
-  );
+  for (const [key, tensor] of keyed) {
+    if (!keys.has(tensor)) throw damaged(`a signature's '${key}' is not its subgraph's`);
+    keys.get(tensor)!.push(key);
+  }
+  // Several keys may stand for one tensor, which the subgraph may list once or as often.
+  const listed = tensors.map((each): KeyedTensor => [keys.get(each)!.shift() ?? each.name, each]);
+  const others = [...keys].flatMap(([each, left]) => left.map((key): KeyedTensor => [key, each]));
   const entries = [...listed, ...others];
   const unique = nameMaker([]);
   const names = entries.map(([key]) => unique(key));
@@ -62,7 +65,9 @@ function arrange(tensors: FileTensor[], keyed: KeyedTensor[], describe: Describe
     (name, index) => name === names[index],
   );
   const keyFor = (name: string) => (keepsOrder || /\D/.test(name) ? name : unique(`${name}:0`));
-  return Object.fromEntries(entries.map(([, tensor], i) => [keyFor(names[i]), describe(tensor)]));
+  return Object.fromEntries(
+    entries.map(([, tensor], i) => [keyFor(names[i]), describe(ports.get(tensor)!, tensor)]),
+  );
 }
 
 /** `serving_default` is the main subgraph, unless the file says otherwise. */
@@ -80,8 +85,8 @@ export function addSignatures(
     const entry = entries.get(subgraph) ?? addEntry(lowering, subgraph);
     entries.set(subgraph, entry);
     lowering.work.spend(subgraph.inputs.length + subgraph.outputs.length);
-    const inputs = arrange(subgraph.inputs, signature.inputs, entry.input);
-    const outputs = arrange(subgraph.outputs, signature.outputs, entry.output);
+    const inputs = arrange(subgraph.inputs, signature.inputs, entry.inputs);
+    const outputs = arrange(subgraph.outputs, signature.outputs, entry.outputs);
     return [signature.key, { inputs, outputs }];
   });
   return Object.fromEntries(all);

@@ -55,7 +55,7 @@ export class Value {
   /** Its sizes: those that the graph knows, and otherwise the file's. */
   get dims(): number[] {
     const { dims } = this.declared;
-    const known = this.source instanceof Tensor ? this.source.shape : null;
+    const known = this.source instanceof Tensor ? this.source.shape : this.constant?.dims;
     return known?.map((size, axis) => size ?? dims[axis] ?? 1) ?? dims;
   }
 

@@ -1,13 +1,25 @@
 // Non-maximum suppression, alone and as the last step of an SSD.
 
 import { invalidArgument } from '../../base/errors.js';
+import { constant } from '../../ops/creation.js';
 import { whileLoop } from '../../trace/control-flow.js';
 import { applyOp, runOp, type Operand } from '../../values/dispatch.js';
 import type { Tensor } from '../../values/tensor.js';
 import { customNumber } from '../file/custom-options.js';
 import type { Call } from '../graph/call.js';
 import { real } from './levels.js';
-import { cast, concat, gather, op, reduce, scalar, shapeFrom, upTo } from './nodes.js';
+import {
+  cast,
+  concat,
+  gather,
+  int32,
+  op,
+  reduce,
+  scalar,
+  shapeFrom,
+  sizeAlong,
+  upTo,
+} from './nodes.js';
 
 /** Where TFLite's threshold includes its own value, and TensorFlow's does not. */
 const justBelow = (x: Operand, least = -Infinity) =>
@@ -99,19 +111,31 @@ function byBestClass(
   return [repeated, op('Reshape', classes, [-1]), op('Reshape', best, [-1]), count];
 }
 
+/** Each class is suppressed alone. Of equal scores, which levels often give, the earlier class wins. */
 function byEachClass(
   boxes: Tensor,
   scores: Tensor,
   perClass: number,
   settings: Operand[],
 ): Detections {
-  const batch = [op('Reshape', boxes, [1, -1, 1, 4]), op('ExpandDims', scores, 0)];
-  const [kept, best, classes, count] = applyOp(
-    'CombinedNonMaxSuppression',
-    [...batch, perClass, ...settings],
-    { clip_boxes: false },
-  ).map((each) => gather(each, 0));
-  return [kept, classes, best, count];
+  const [limit, overlap, leastScore] = settings;
+  const byClass = op('Transpose', scores, [1, 0]);
+  const merge = (...[index, ...kept]: Tensor[]) => {
+    const own = gather(byClass, index);
+    const chosen = op('NonMaxSuppressionV3', boxes, own, perClass, overlap, leastScore);
+    const added = [chosen, op('Fill', op('Shape', chosen), index), gather(own, chosen)];
+    const all = kept.map((each, place) => concat([each, added[place]], 0));
+    const [, order] = applyOp('TopKV2', [all[2], op('Minimum', op('Size', all[2]), limit)]);
+    return [op('AddV2', index, 1), ...all.map((each) => gather(each, order))];
+  };
+  const none = (['int32', 'int32', 'float32'] as const).map((dtype) => constant([], { dtype }));
+  const [, indices, classes, best] = whileLoop(
+    (...[index]) => op('Less', index, sizeAlong(scores, 1)),
+    merge,
+    [int32(0), ...none],
+    { shapeInvariants: [[], [null], [null], [null]] },
+  );
+  return [gather(boxes, indices), classes, best, op('Size', best)];
 }
 
 export function detectionPostProcess(call: Call): Tensor[] {

@@ -58,7 +58,7 @@ function dequantize(call: Call) {
   const widen = (narrow: Tensor) => cast(narrow, 'float32');
   const isFolded = x.constant && call.output().dtype === 'float32';
   return isFolded
-    ? call.program.constants.derived([x.constant], 'widened', widen)
+    ? call.program.constants.derived([x.constant], 'widened', widen, x.dims)
     : widen(x.tensor);
 }
 

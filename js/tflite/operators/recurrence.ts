@@ -67,8 +67,7 @@ export function keep(call: Call, { declared }: Value, x: Tensor): void {
 }
 
 /** A state's elements, with a row for each example. */
-const rowsOf = (state: Value, batch: Tensor) =>
-  op('Reshape', real(state), shapeFrom(batch, -1));
+const rowsOf = (state: Value, batch: Tensor) => op('Reshape', real(state), shapeFrom(batch, -1));
 
 const advance = ({ step, states }: Cell, projected: Tensor, before: Tensor[]) =>
   step(projected, before).map((next, index) => rounded(next, states[index]));

@@ -70,7 +70,7 @@ STARTS = np.int32([[[0, 0], [1, 0], [2, 1]], [[0, 1], [1, 1], [3, 2]]])
 def stablehlo_gather(b):
     options = dict(offsetDims=[2, 3], collapsedSliceDims=[0], startIndexMap=[1, 0, 2], indexVectorDim=2, sliceSizes=[1, 2, 2])
     starts = b.input(np.pad(STARTS, [(0, 0), (0, 0), (0, 1)]))
-    b.op("STABLEHLO_GATHER", [b.input(floats(3, 4, 2)), starts], None, "StablehloGatherOptions", **options)
+    b.op("STABLEHLO_GATHER", [b.input(floats(3, 4, 2)), starts], [b.output([2, 3, 2, 2])], "StablehloGatherOptions", **options)
 
 
 @case("ADD", "MULTIPLY", "MAXIMUM", "update")

@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 
 import { packedCases } from './fixtures.js';
 import { decode, expectRecorded, type Recorded } from './recorded.js';
+import { tfliteFiles } from './tflite-files.mjs';
 
 export interface TfliteRun {
   inputs: Recorded[];
@@ -13,8 +14,6 @@ export interface TfliteRun {
 
 export interface TfliteCase {
   name: string;
-  /** A character for each byte. */
-  file: string;
   /** One after another, on one model. */
   runs: TfliteRun[];
   /** How far a level may be off. */
@@ -27,14 +26,10 @@ export const FAMILIES = ['converted', 'operators', 'recurrent', 'weights'];
 
 export const casesOf = (family: string) => packedCases<TfliteCase>(`tflite/${family}.jsonl.gz`);
 
-let all: TfliteCase[] | undefined;
+export const caseNamed = (wanted: string) =>
+  FAMILIES.flatMap(casesOf).find(({ name }) => name === wanted)!;
 
-export function caseNamed(wanted: string): TfliteCase {
-  all ??= [...FAMILIES, 'refused'].flatMap(casesOf);
-  return all.find(({ name }) => name === wanted)!;
-}
-
-export const fileOf = (name: string) => new Uint8Array(Buffer.from(caseNamed(name).file, 'latin1'));
+export const fileOf = (name: string): Uint8Array => tfliteFiles().get(name)!;
 
 export function feedsOf(model: tl.Model, { inputs }: TfliteRun): Record<string, tl.Tensor> {
   const keys = Object.keys(model.signatures.serving_default.inputs);

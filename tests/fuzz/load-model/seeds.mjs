@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 
 import { encodeFolder, fixtureFolders, fixturePaths } from '../support/folders.mjs';
 import { graphModelFiles } from '../../api/support/graph-model.mjs';
+import { tfliteFiles } from '../../api/support/tflite-files.mjs';
 
 // Larger ones take too long to load.
 const MAX_BYTES = 65536;
@@ -14,6 +15,7 @@ export default () =>
   [
     ...fixtureFolders(/(?<!protos.)saved_model\.pb$|(?<!variables)\.index$/),
     graphModelFiles(),
+    ...[...tfliteFiles().values()].map((bytes) => [['model.tflite', bytes]]),
     ...fixturePaths(/^graphs.*\.pb(txt)?$|frozen\.pb$|^protos.saved_model/).map(alone),
   ]
     .map(encodeFolder)

@@ -1,10 +1,11 @@
 // Packs dist/ as it was last built, and installs the tarball into a project outside the checkout.
-import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 import { root } from '../../../scripts/lib/paths.mjs';
 import { run } from '../../../scripts/lib/process.mjs';
+import { tfliteFiles } from '../../api/support/tflite-files.mjs';
 
 const MODELS = {
   'frozen.pb': 'tests/fixtures/graphs/embedding_classifier.pb',
@@ -19,6 +20,7 @@ export function makeConsumer() {
   for (const [name, fixture] of Object.entries(MODELS)) {
     cpSync(join(root, fixture), join(folder, name), { recursive: true });
   }
+  writeFileSync(join(folder, 'model.tflite'), tfliteFiles().get('classifier (int8)'));
   return folder;
 }
 
