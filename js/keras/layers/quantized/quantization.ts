@@ -4,7 +4,6 @@ import { describeValue, OpError } from '../../../base/errors.js';
 import { isSerialized, type Serialized, type StoredConfig } from '../../engine/config.js';
 import { quantizationModeOf, withPlainKernel, without } from '../stored-settings.js';
 
-/** @internal */
 export interface Quantization {
   /** What is added to a row's greatest magnitude. With `null`, only the weights are quantized. */
   readonly epsilon: number | null;
