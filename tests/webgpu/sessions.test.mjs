@@ -33,6 +33,29 @@ describe.skipIf(!hasGpu)('a session on the GPU', () => {
     expect(await valuesOf(tl.square(onGpu([1, 2])))).toEqual([1, 4]);
   });
 
+  test.each(['cpu', 'webgpu'])(
+    'plans for the %s around constants that are there',
+    async (device) => {
+      const [zero, half, slopes] = [0, 0.5, [2, 3]].map((value) => tl.negative(onGpu(value)));
+      using graph = new tl.Graph();
+      const fetches = graph.asDefault(() => {
+        const x = tl.placeholder('float32', { name: 'x', shape: [2] });
+        return [
+          tl.maximum(x, zero),
+          tl.add(tl.relu(x), tl.mul(tl.minimum(x, 0), slopes)),
+          tl.mul(tl.mul(x, half), x),
+        ];
+      });
+      using session = new tl.Session(graph, { device });
+      const results = await session.runAsync(fetches, { 'x:0': [4, -2] });
+      expect(await Promise.all(results.map(valuesOf))).toEqual([
+        [4, expect.closeTo(0)],
+        [4, 6],
+        [-8, -2],
+      ]);
+    },
+  );
+
   test.each(DTYPES)('places gathers and slices of %s there', async (dtype) => {
     const [session, fetches] = sessionOf(() => {
       const x = tl.placeholder(dtype, { name: 'x' });

@@ -18,8 +18,8 @@ class ActivationFinder {
       if (!IsCpuFloatStep(&step)) continue;
       FindClamp(step);
       for (const size_t side : {0, 1}) {
-        if (IsAddition(step) && !Is(step, "BiasAdd")) FindPrelu(step, side);
-        if (IsAddition(step) && !Is(step, "BiasAdd")) FindPreluByAbs(step, side);
+        if (IsSum(step)) FindPrelu(step, side);
+        if (IsSum(step)) FindPreluByAbs(step, side);
         if (Is(step, "Mul") || Is(step, "RealDiv")) FindHardSwish(step, side);
       }
     }
@@ -42,6 +42,8 @@ class ActivationFinder {
     float low = -INFINITY;
     float high = INFINITY;
   };
+
+  static bool IsSum(const Step& step) { return Is(step, "Add") || Is(step, "AddV2"); }
 
   static bool IsCpuFloatStep(const Step* step) {
     return step != nullptr && step->site == Site::kCpu && IsFloatStep(*step);

@@ -25,12 +25,6 @@ class GeluFinder {
     double factor = 1;
   };
 
-  // NaN unless it is a constant scalar.
-  double ScalarAt(Slot slot) const {
-    const Tensor* constant = index_.Constant(slot);
-    return constant != nullptr && constant->rank() == 0 ? *constant->data<float>() : NAN;
-  }
-
   const Step* FloatProducer(Slot slot) const {
     const Step* step = index_.Producer(slot);
     return step != nullptr && IsFloatStep(*step) ? step : nullptr;
@@ -45,8 +39,8 @@ class GeluFinder {
       if (step == nullptr || step->inputs.empty()) break;
       const size_t side = Is(*step, "Mul") && IsConstant(step->inputs[0]) ? 1 : 0;
       double factor = Is(*step, "Neg") ? -1 : NAN;
-      if (Is(*step, "Mul")) factor = ScalarAt(step->inputs[1 - side]);
-      if (Is(*step, "RealDiv")) factor = 1 / ScalarAt(step->inputs[1]);
+      if (Is(*step, "Mul")) factor = index_.ScalarAt(step->inputs[1 - side]);
+      if (Is(*step, "RealDiv")) factor = 1.0 / index_.ScalarAt(step->inputs[1]);
       if (std::isnan(factor)) break;
       multiple = {step->inputs[side], multiple.factor * factor};
     }
@@ -63,7 +57,7 @@ class GeluFinder {
     if (step == nullptr || !IsAddition(*step)) return {kNoSlot};
     const size_t side = IsConstant(step->inputs[0]) ? 1 : 0;
     const Step* erf = FloatProducer(step->inputs[side]);
-    if (erf == nullptr || !Is(*erf, "Erf") || ScalarAt(step->inputs[1 - side]) != 1)
+    if (erf == nullptr || !Is(*erf, "Erf") || index_.ScalarAt(step->inputs[1 - side]) != 1)
       return {kNoSlot};
     return AsMultiple(erf->inputs[0], x);
   }
@@ -77,7 +71,7 @@ class GeluFinder {
     const Multiple argument = ArgumentOfGate(product.inputs[1 - side], x);
     // As near as float32 comes to the root, or both half types.
     const double slack = product.bound->attrs().GetBoolOr(kWasHalf, false) ? 1.1e-4 : 2e-7;
-    if (ScalarAt(half->inputs[1 - place]) != 0.5 || argument.slot != x ||
+    if (index_.ScalarAt(half->inputs[1 - place]) != 0.5 || argument.slot != x ||
         !(std::abs(argument.factor * std::numbers::sqrt2 - 1) < slack)) {
       return false;
     }

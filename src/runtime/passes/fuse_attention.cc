@@ -61,10 +61,10 @@ class AttentionFinder {
   // Where a Transpose puts its input's last axis, counting from 1 at the end. Otherwise 0.
   int PlaceOfLastAxis(const Step* step) const {
     if (step == nullptr || !Is(*step, "Transpose") || removed_[index_.PositionOf(*step)] ||
-        index_.IsSteady(step->outputs[0]) || !IsConstant(step->inputs[1])) {
+        index_.IsSteady(step->outputs[0])) {
       return 0;
     }
-    const Dims order = index_.Constant(step->inputs[1])->ToInts();
+    const Dims order = index_.IntsAt(step->inputs[1]);
     return static_cast<int>(order.end() - std::ranges::find(order, std::ssize(order) - 1));
   }
 

@@ -1,7 +1,6 @@
 #include "runtime/passes/match_int8_layer.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/passes/describe_fusion.h"
 
@@ -63,21 +62,6 @@ class Matcher {
     return slot;
   }
 
-  // Null unless it is a constant on the CPU.
-  const Tensor* Readable(Slot slot) const {
-    const Tensor* constant = index_.Constant(slot);
-    return constant != nullptr && !constant->is_on_device() ? constant : nullptr;
-  }
-
-  // NaN unless it is a constant scalar.
-  float ScalarAt(Slot slot) const {
-    const Tensor* constant = Readable(slot);
-    return constant != nullptr && constant->rank() == 0 ? *constant->data<float>() : NAN;
-  }
-
-  // Empty unless they are constant.
-  Dims IntsAt(Slot slot) const { return Readable(slot) ? Readable(slot)->ToInts() : Dims(); }
-
   // Looks back through bounds that no level is beyond.
   Slot BeforeClipping(Slot slot) const {
     for (const Step* step; (step = Made(slot)) != nullptr; slot = step->inputs[0]) {
@@ -85,8 +69,8 @@ class Matcher {
       const bool is_lower = is_both || Is(*step, "Maximum");
       const bool is_upper = is_both || Is(*step, "Minimum");
       if (!is_lower && !is_upper) break;
-      if (is_lower && !(ScalarAt(step->inputs[1]) <= -kTopLevel)) break;
-      if (is_upper && !(ScalarAt(step->inputs.back()) >= kTopLevel)) break;
+      if (is_lower && !(index_.ScalarAt(step->inputs[1]) <= -kTopLevel)) break;
+      if (is_upper && !(index_.ScalarAt(step->inputs.back()) >= kTopLevel)) break;
     }
     return slot;
   }
@@ -94,7 +78,7 @@ class Matcher {
   // 127 / (max |x| + epsilon), over x's last axes.
   bool MatchScale(Slot x, Slot scale) {
     const Step* quotient = Made(scale, "RealDiv");
-    if (quotient == nullptr || ScalarAt(quotient->inputs[0]) != kTopLevel) return false;
+    if (quotient == nullptr || index_.ScalarAt(quotient->inputs[0]) != kTopLevel) return false;
     const Step* sum = Made(quotient->inputs[1]);
     if (sum == nullptr || !IsAddition(*sum)) return false;
     const size_t side = IsConstant(sum->inputs[0]) ? 1 : 0;
@@ -104,7 +88,7 @@ class Matcher {
       return false;
     }
     const Shape shape = facts_.ShapeOf(x);
-    const Dims axes = IntsAt(greatest->inputs[1]);
+    const Dims axes = index_.IntsAt(greatest->inputs[1]);
     const int first = shape.rank() - static_cast<int>(axes.size());
     if (axes.empty() || first < 0) return false;
     for (int axis = first; axis < shape.rank(); ++axis) {
@@ -116,7 +100,7 @@ class Matcher {
     layer.x = x;
     layer.rows = shape.Slice(0, first);
     layer.depth = shape.Slice(first);
-    layer.epsilon = ScalarAt(sum->inputs[1 - side]);
+    layer.epsilon = index_.ScalarAt(sum->inputs[1 - side]);
     return layer.epsilon >= kMinEpsilon && layer.epsilon <= 1;
   }
 
@@ -162,7 +146,7 @@ class Matcher {
     if (!layer.is_depth_first) right = {right.dim(1), right.dim(0)};
     // As when an embedding's table gives logits.
     if (const Step* flip = Made(layer.weights, "Transpose");
-        flip != nullptr && IntsAt(flip->inputs[1]) == Dims{1, 0}) {
+        flip != nullptr && index_.IntsAt(flip->inputs[1]) == Dims{1, 0}) {
       layer.weights = flip->inputs[0];
       layer.is_depth_first = !layer.is_depth_first;
     }
@@ -186,7 +170,7 @@ class Matcher {
         return false;
       }
       if (Is(*step, "Transpose")) {
-        const Dims order = IntsAt(step->inputs[1]);
+        const Dims order = index_.IntsAt(step->inputs[1]);
         for (int axis = 0; axis < row_rank; ++axis) {
           if (order.size() != shape.dims().size() || order[axis] != axis) return false;
         }

@@ -1,6 +1,7 @@
 #include "runtime/passes/plan_index.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "framework/kernel_context.h"
 #include "graph/inference.h"
@@ -186,7 +187,18 @@ Step* PlanIndex::SoleConsumer(Slot slot) const {
 }
 
 const Tensor* PlanIndex::Constant(Slot slot) const {
-  return IsConstant(slot) ? &plan_.constants[~slot] : nullptr;
+  if (!IsConstant(slot) || plan_.constants[~slot].is_on_device()) return nullptr;
+  return &plan_.constants[~slot];
+}
+
+float PlanIndex::ScalarAt(Slot slot) const {
+  const Tensor* constant = Constant(slot);
+  return constant != nullptr && constant->rank() == 0 ? *constant->data<float>() : NAN;
+}
+
+Dims PlanIndex::IntsAt(Slot slot) const {
+  const Tensor* constant = Constant(slot);
+  return constant != nullptr ? constant->ToInts() : Dims();
 }
 
 bool PlanIndex::IsSteady(Slot slot) const {

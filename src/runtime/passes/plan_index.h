@@ -72,8 +72,12 @@ class PlanIndex {
   // The pure step that is the value's one use, if the producer can join it. Otherwise null.
   Step* SoleConsumer(Slot slot) const;
   int NumUses(Slot slot) const { return values_[slot].uses; }
-  // Null unless it is a constant.
+  // Null unless it is a constant whose elements can be read, unlike those on the GPU.
   const Tensor* Constant(Slot slot) const;
+  // For a float32 value. NaN unless it is such a constant, and a scalar.
+  float ScalarAt(Slot slot) const;
+  // For integers. Empty unless they are such a constant.
+  Dims IntsAt(Slot slot) const;
   // Whether it is a constant, or comes from the set-up.
   bool IsSteady(Slot slot) const;
   // Whether the first step can be put off until the second, and run with it. It cannot wait past a

@@ -28,8 +28,8 @@ class TransposeSinker {
   // The step that gives the value by moving the channels first, or null.
   const Step* TransposeOf(Slot slot) const {
     const Step* step = index_.Producer(slot);
-    return step != nullptr && Is(*step, "Transpose") && IsConstant(step->inputs[1]) &&
-                   std::ranges::equal(index_.Constant(step->inputs[1])->ToInts(), kToChannelsFirst)
+    return step != nullptr && Is(*step, "Transpose") &&
+                   std::ranges::equal(index_.IntsAt(step->inputs[1]), kToChannelsFirst)
                ? step
                : nullptr;
   }
@@ -42,7 +42,7 @@ class TransposeSinker {
       return plan_.AddConstant(Tensor::IntVector(constant.dtype(), pads).Reshaped({4, 2}));
     }
     const auto size = static_cast<int64_t>(constant.size());
-    const bool fits = size == 1 || (constant.rank() >= 3 && constant.dim(-3) == size);
+    const bool fits = size == 1 || (size > 0 && constant.rank() >= 3 && constant.dim(-3) == size);
     return fits ? plan_.AddConstant(constant.Reshaped({size})) : kNoSlot;
   }
 

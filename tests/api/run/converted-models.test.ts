@@ -69,3 +69,9 @@ test('PReLU with an infinite slope keeps its NaN', () => {
   );
   expect([...spelled(tl.tensor([1.5, -1.5])).data()]).toEqual([NaN, -Infinity]);
 });
+
+test('an empty constant keeps the shape that it broadcasts to', () => {
+  const empty = tl.zeros([0, 2, 1]);
+  const scaled = tl.trace((x: tl.Tensor) => tl.mul(toFirst(x), empty));
+  expect(scaled(dice.tensor([2, 1, 4, 1])).shape).toEqual([2, 0, 2, 4]);
+});
