@@ -17,6 +17,12 @@ bool IsRefusedOnImport(const NodeSpec& spec) {
   return block && block.op->bound()->op().name() == "Placeholder" && !block.shape().has_rank();
 }
 
+// A later TensorFlow may add attributes to its own ops. The integer kernels are ours, and cannot
+// follow those that they would read through shared code, such as a data_format.
+bool AllowsUnknownAttrs(std::string_view op) {
+  return !op.starts_with("_Int8") && !op.starts_with("_DynamicRange");
+}
+
 using tensorflow::NodeDef;
 
 // Up to this GraphDef version, a placeholder's empty shape meant an unknown one.
@@ -204,8 +210,9 @@ class NodeImporter {
       return MakeRef<BoundOp>(op, std::move(attrs), std::move(types),
                               DTypes(num_outputs_used, DType::kInvalid));
     }
-    return BoundOp::Bind(op, std::move(attrs), types,
-                         {.producer = graph_.producer(), .allow_unknown_attrs = true});
+    return BoundOp::Bind(
+        op, std::move(attrs), types,
+        {.producer = graph_.producer(), .allow_unknown_attrs = AllowsUnknownAttrs(op.name())});
   }
 
   // Where we cannot infer shapes ourselves, the file may have recorded them.

@@ -194,7 +194,7 @@ Tensor Repeated(const uint8_t* input, size_t size, size_t multiplier) {
   }
 }
 
-void ConvolveLevelsDepthwise(const Window& window, const uint8_t* input, const Levels& levels,
+void ConvolveLevelsDepthwise(Window window, const uint8_t* input, const Levels& levels,
                              size_t multiplier, const PackedDepthwise& filter,
                              const Requantization& requantization, uint8_t* output) {
   const size_t channels = filter.channels;
@@ -203,7 +203,9 @@ void ConvolveLevelsDepthwise(const Window& window, const uint8_t* input, const L
     repeated = Repeated(input, window.InputPixels() * (channels / multiplier), multiplier);
     input = repeated.data<uint8_t>();
   }
-  const WindowAxis& axis = window.axes[2];
+  WindowAxis& axis = window.axes[2];
+  // A stride that is never taken may be far wider than the image.
+  if (axis.output == 1) axis.stride = 1;
   const int64_t width =
       int64_t{axis.output} * axis.stride + int64_t{axis.taps - 1} * axis.dilation + 1;
   Tensor scratch(DType::kUInt8,

@@ -37,7 +37,7 @@ struct PackedDepthwise {
 };
 
 // Each channel of the input feeds `multiplier` channels of the output, which is not empty.
-void ConvolveLevelsDepthwise(const Window& window, const uint8_t* input, const Levels& levels,
+void ConvolveLevelsDepthwise(Window window, const uint8_t* input, const Levels& levels,
                              size_t multiplier, const PackedDepthwise& filter,
                              const Requantization& requantization, uint8_t* output);
 

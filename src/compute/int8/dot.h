@@ -10,9 +10,8 @@ namespace tensorloom {
 enum class Words : uint8_t {
   // Two of 16 bits, which plain SIMD can multiply.
   kPairs,
-  // Four of 8 bits, for the relaxed dot product. Above 7 bits, the processor decides what they
-  // mean:
-  // Arm reads them as signed, and x86 as unsigned, so there each has 128 added.
+  // Four of 8 bits, for the relaxed dot product, which leaves the top bit to the processor. Arm
+  // reads them as signed. x86 reads them as unsigned, so there each has 128 added.
   kSignedBytes,
   kUnsignedBytes,
 };

@@ -58,6 +58,7 @@ const DEPTHWISE: Geometry[] = [
   { input: [1, 11, 9, 3], weights: [1, 2, 3, 9], dilation: [3, 2], stride: [2, 1], pads: SAME },
   { input: [1, 12, 8, 1], weights: [1, 10, 4, 20], stride: [2, 3], pads: [4, 5, 1, 2] },
   { input: [1, 1, 14, 16], weights: [1, 1, 7, 16], stride: [1, 5] },
+  { input: [1, 4, 5, 16], weights: [1, 3, 3, 16], stride: [1, 2 ** 30] },
   { input: [1, 2, 2, 16], weights: [1, 1, 1, 16], stride: [9, 9], pads: [3, 3, 3, 0] },
 ].map((geometry) => ({ ...geometry, depthwise: true }));
 
@@ -237,4 +238,39 @@ describe.each(['Asymmetric', 'Symmetric'])('dynamic range, %s', (range) => {
     });
     expect(valuesOf(result)).toEqual([10, 10, NaN, NaN, expect.closeTo(16, 5)]);
   });
+});
+
+test.each([
+  ['_DynamicRangeConv2D', 'depthwise', 'b: true'],
+  ['_DynamicRangeConv2D', 'data_format', 's: "NCHW"'],
+  ['_Int8MatMul', 'depthwise', 'b: true'],
+  ['_Int8Pool', 'dilations', 'list { i: [1, 2, 2, 1] }'],
+])("a file's %s is refused if it has a %s", (op, name, value) => {
+  const ones = (dtype: tl.DType, ...shape: number[]) => tl.ones(shape, { dtype });
+  const levels = { input_scale: 1, input_zero_point: 0, output_scale: 1, output_zero_point: 0 };
+  const calls: Record<string, () => object> = {
+    _DynamicRangeConv2D: () => ({
+      input: ones('float32', 1, 2, 2, 2),
+      weights: ones('int8', 1, 1, 1, 2),
+      weight_scales: 1,
+      bias: [0],
+      strides: [1, 1, 1, 1],
+      padding: 'SAME',
+    }),
+    _Int8MatMul: () => ({
+      input: ones('int8', 2, 2),
+      weights: ones('int8', 2, 2),
+      bias: ones('int32', 2),
+      weight_scales: [1],
+      ...levels,
+    }),
+    _Int8Pool: () => ({ input: ones('int8', 1, 2, 2, 2), operation: 'Max', ...levels }),
+  };
+  using graph = new tl.Graph();
+  graph.asDefault(() => privateOps[op](calls[op]()));
+  const text = String(graph).replace(
+    `op: "${op}"`,
+    `$& attr { key: "${name}" value { ${value} } }`,
+  );
+  expect(() => tl.Graph.fromGraphDef(text)).toThrow(invalid(`no attr named '${name}'`));
 });

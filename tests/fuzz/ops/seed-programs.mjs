@@ -24,6 +24,14 @@ const recurrent = (size) => ({
   params: ones(size),
 });
 const oneUnit = { num_layers: 1, num_units: 1, input_size: 2, rnn_mode: 'rnn_tanh' };
+const int8 = (...shape) => tl.ones(shape, { dtype: 'int8' });
+const bias = (size) => tl.ones([size], { dtype: 'int32' });
+const output = { output_scale: 0.5, output_zero_point: -3 };
+const levels = { input_scale: 0.25, input_zero_point: 5, ...output };
+const product = { weight_scales: [0.125], ...levels };
+const dynamic = { weight_scales: ones(5), bias: ones(5) };
+// Not a simple fraction, which Winograd's algorithm leaves to the direct form.
+const tenths = (...shape) => tl.fill(shape, 0.1);
 
 /** Applies `use` to the first arguments of a tensor array that holds two elements. */
 const withArray = (use) => () => {
@@ -44,6 +52,20 @@ export const PROGRAMS = [
   () => ops.CudnnRNNParamsToCanonical({ ...oneUnit, params: ones(5), num_params: 2 }),
   () => ops.XlaDynamicUpdateSlice({ input: ones(3, 2), update: ones(1, 2), indices: [1, 0] }),
   () => ops._FoldScales({ weights: ones(3, 2), operands: [ones(2), ones(1)], ops: ['Sub', 'Mul'], first_axis: 1 }),
+  () => ops._HardSwish({ features: image(), before: 0.17, after: 1 }),
+  () => ops._PreluByAbs({ features: image(), slopes: ones(2), factor: 0.5 }),
+  () => ops._Quantize({ input: image(), T: 'int8', scale: 0.25, zero_point: 5 }),
+  () => ops._Dequantize({ input: int8(3, 2), scales: [0.25, 0.5], zero_points: [1, 2] }),
+  () => ops._Int8Lookup({ input: int8(3, 7), table: int8(256) }),
+  () => ops._Int8MatMul({ input: int8(3, 7), weights: int8(5, 7), bias: bias(5), ...product }),
+  () => ops._Int8Conv2D({ input: int8(1, 3, 4, 2), weights: int8(5, 2, 3, 2), bias: bias(5), ...product, ...window }),
+  () => ops._Int8Conv2D({ input: int8(1, 3, 4, 17), weights: int8(1, 3, 2, 17), bias: bias(17), depthwise: true, ...product, ...window }),
+  () => ops._Int8Binary({ x: int8(3, 7), y: int8(7), operation: 'Add', x_scale: 1, x_zero_point: 0, y_scale: 2, y_zero_point: 1, ...output }),
+  () => ops._Int8Pool({ input: int8(1, 3, 4, 2), operation: 'Avg', ...pool, ...levels }),
+  () => ops._DynamicRangeMatMul({ input: ones(3, 7), weights: int8(5, 7), ...dynamic }),
+  () => ops._DynamicRangeConv2D({ input: image(), weights: int8(5, 2, 3, 2), ...dynamic, ...window }),
+  () => ops.Conv2D({ input: ones(1, 11, 13, 32), filter: tenths(3, 3, 32, 24), ...window }),
+  () => ops.Conv2DBackpropInput({ input_sizes: [2, 11, 13, 32], filter: tenths(3, 3, 32, 24), out_backprop: ones(2, 11, 13, 24), ...window }),
   () => ops.TensorListStack({ input_handle: list(), ...element }),
   () => ops.TensorListGetItem({ input_handle: list(), index: 1, ...element }),
   () => ops.TensorListGather({ input_handle: list(), indices: [2, 0], ...element }),
