@@ -77,6 +77,12 @@ void PreparedWeight::LeaveWithInputs() {
   }
 }
 
+Ref<PreparedWeight> PreparedWeight::LeftWith(std::string_view transform, const Tensor& input) {
+  auto entry = MakeRef<PreparedWeight>(std::string(transform), std::span(&input, 1));
+  entry->LeaveWithInputs();
+  return entry;
+}
+
 bool PreparedWeight::IsFor(std::span<const Tensor> inputs) const {
   return !is_stale_ && std::ranges::equal(uses_, inputs, &PreparedUse::Is);
 }

@@ -40,6 +40,8 @@ class PreparedWeight final : public RefCounted {
   // For an entry that no plan holds: it lasts as long as its inputs do, unless several newer ones
   // of the same first input displace it.
   void LeaveWithInputs();
+  // Makes such an entry, for a transform of one input that Find did not find.
+  static Ref<PreparedWeight> LeftWith(std::string_view transform, const Tensor& input);
 
   // Whether these are its inputs, and unchanged.
   bool IsFor(std::span<const Tensor> inputs) const;

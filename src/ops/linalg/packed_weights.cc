@@ -18,7 +18,7 @@ Ref<PackedWeights> PackedIfReused(const Tensor& tensor, const MatrixView<float>&
   const std::string_view transform(reinterpret_cast<const char*>(layout), sizeof layout);
   const Ref<PreparedWeight> entry = PreparedWeight::Find(transform, {&elements, 1});
   if (!entry) {
-    MakeRef<PreparedWeight>(std::string(transform), std::span(&elements, 1))->LeaveWithInputs();
+    PreparedWeight::LeftWith(transform, elements);
     return {};
   }
   if (entry->form()) return Ref(static_cast<PackedWeights*>(entry->form().get()));
@@ -43,10 +43,7 @@ Tensor TransformedFilter(const Tensor& filter, const WinogradForm& form) {
   static_assert(std::has_unique_object_representations_v<WinogradForm>);
   const std::string_view transform(reinterpret_cast<const char*>(&form), sizeof form);
   Ref<PreparedWeight> entry = PreparedWeight::Find(transform, {&filter, 1});
-  if (!entry) {
-    entry = MakeRef<PreparedWeight>(std::string(transform), std::span(&filter, 1));
-    entry->LeaveWithInputs();
-  }
+  if (!entry) entry = PreparedWeight::LeftWith(transform, filter);
   if (entry->form()) return static_cast<Transformed*>(entry->form().get())->panels;
 
   const auto made = MakeRef<Transformed>();

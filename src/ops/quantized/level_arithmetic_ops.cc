@@ -1,5 +1,6 @@
 // Element-wise arithmetic and pooling of 8-bit tensors.
 #include "compute/int8/arithmetic.h"
+#include "compute/strided_copy.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/strided_read.h"
@@ -28,12 +29,7 @@ void BinaryShape(ShapeContext& c) {
 }
 
 Tensor Broadcast(const Tensor& input, const Shape& shape) {
-  Dims strides = StridesOf(input.shape());
-  for (int i = 0; i < input.rank(); ++i) {
-    if (input.dim(i) == 1) strides[i] = 0;
-  }
-  for (int i = input.rank(); i < shape.rank(); ++i) strides.InsertAt(0, 0);
-  return ReadStrided(input, 0, shape.dims(), strides, shape);
+  return ReadStrided(input, 0, shape.dims(), BroadcastStrides(input.shape(), shape.rank()), shape);
 }
 
 void BinaryKernel(KernelContext& c) {

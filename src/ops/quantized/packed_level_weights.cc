@@ -33,10 +33,7 @@ Ref<PackedLevelWeights> FindOrPack(const Tensor& weights, const MatrixView<uint8
                            static_cast<size_t>(levels.zero_point)};
   const std::string_view transform(reinterpret_cast<const char*>(layout), sizeof layout);
   Ref<PreparedWeight> entry = PreparedWeight::Find(transform, {&elements, 1});
-  if (!entry) {
-    entry = MakeRef<PreparedWeight>(std::string(transform), std::span(&elements, 1));
-    entry->LeaveWithInputs();
-  }
+  if (!entry) entry = PreparedWeight::LeftWith(transform, elements);
   if (entry->form()) return Ref(static_cast<PackedLevelWeights*>(entry->form().get()));
   auto packed = MakeRef<PackedLevelWeights>();
   entry->Keep(packed, Pack(matrix, levels, groups, *packed));
