@@ -10,6 +10,7 @@
 #include "compute/depthwise.h"
 #include "compute/gemm_kernel.h"
 #include "compute/parallel.h"
+#include "compute/strided_copy.h"
 #include "compute/winograd.h"
 
 namespace tensorloom {
@@ -128,14 +129,14 @@ Window Mirror(Window window) {
 }
 
 // Reverses the taps, and transposes the matrix of each.
-[[gnu::cold]] std::vector<float> MirrorFilter(const float* filter, size_t taps, size_t rows,
-                                              size_t columns) {
-  std::vector<float> mirrored(taps * rows * columns);
-  for (size_t tap = taps; tap-- > 0;) {
-    for (size_t i = 0; i < rows; ++i) {
-      for (size_t j = 0; j < columns; ++j) mirrored[(tap * columns + j) * rows + i] = *filter++;
-    }
-  }
+[[gnu::cold]] Tensor MirrorFilter(const float* filter, size_t taps, size_t rows, size_t columns) {
+  const Shape shape = {static_cast<int64_t>(taps), static_cast<int64_t>(columns),
+                       static_cast<int64_t>(rows)};
+  const int64_t tap_size = shape.dim(1) * shape.dim(2);
+  Tensor mirrored(DType::kFloat32, shape);
+  StridedCopy(sizeof(float), shape.dims(),
+              reinterpret_cast<const std::byte*>(filter + (taps - 1) * rows * columns),
+              {-tap_size, 1, shape.dim(1)}, mirrored.mutable_data(), {tap_size, shape.dim(2), 1});
   return mirrored;
 }
 
@@ -145,15 +146,15 @@ bool ConvolveMirrored(const Window& forward, const ChannelGroups& channels, cons
   const Window window = Mirror(forward);
   const size_t inputs = channels.inputs(), outputs = channels.outputs();
   if (channels.IsOneToOne()) {
-    const std::vector<float> mirrored = MirrorFilter(filter, window.Taps(), 1, outputs);
-    ConvolveDepthwise(window, outputs, 1, upstream, mirrored.data(), {input, inputs});
+    const Tensor mirrored = MirrorFilter(filter, window.Taps(), 1, outputs);
+    ConvolveDepthwise(window, outputs, 1, upstream, mirrored.data<float>(), {input, inputs});
     return true;
   }
-  const std::optional<WinogradPlan> plan =
-      WinogradPlan::Choose(window, {channels.groups, outputs, inputs});
+  const std::optional<WinogradPlan> plan = WinogradPlan::Choose(
+      window, {channels.groups, outputs, inputs}, WinogradPlan::Filter::kMirrored);
   if (!plan || !SuitsWinograd(window, outputs, upstream)) return false;
-  const Tensor transformed =
-      TransformFilter(plan->form, MirrorFilter(filter, window.Taps(), inputs, outputs).data());
+  const Tensor transformed = TransformFilter(
+      plan->form, MirrorFilter(filter, window.Taps(), inputs, outputs).data<float>());
   if (transformed) ConvolveWinograd(*plan, window, upstream, transformed, {input, inputs});
   return static_cast<bool>(transformed);
 }

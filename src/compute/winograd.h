@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "compute/convolution.h"
@@ -35,8 +36,12 @@ struct WinogradForm {
 };
 
 struct WinogradPlan {
+  // Whether the transformed filter is kept for the next call, or mirrored and transformed in each.
+  enum class Filter : uint8_t { kKept, kMirrored };
+
   // By shapes alone. Absent if the direct form is about as fast, or is the only one.
-  static std::optional<WinogradPlan> Choose(const Window& window, const ChannelGroups& channels);
+  static std::optional<WinogradPlan> Choose(const Window& window, const ChannelGroups& channels,
+                                            Filter filter = Filter::kKept);
 
   // Transformed inputs lie on a grid with a cell for each tile of an image, and more to the right
   // and below for the further pieces and runs.

@@ -19,6 +19,7 @@ constexpr double kNearFilterSize = 128 << 10;
 constexpr double kInputCost = 8;
 constexpr double kSumCost = 9;
 constexpr double kFilterCost = 5;
+constexpr double kMirroredFilterCost = 24;
 constexpr double kCallCost = 30'000;
 // What is left of the direct form's time must make up for the estimate's errors.
 constexpr double kWorthwhileShare = 0.85;
@@ -26,7 +27,7 @@ constexpr double kWorthwhileShare = 0.85;
 bool IsDense(const WindowAxis& axis) { return axis.stride == 1 && axis.dilation == 1; }
 
 // Settles the plan's blocks, and returns its time. That is infinite if it needs too much memory.
-[[gnu::cold]] double Complete(WinogradPlan& plan, size_t batch) {
+[[gnu::cold]] double Complete(WinogradPlan& plan, size_t batch, double filter_cost) {
   const WinogradForm& form = plan.form;
   const auto points = static_cast<double>(form.points());
   const double filter_size = points * form.runs * form.pieces * form.inputs * form.padded_outputs();
@@ -50,7 +51,7 @@ bool IsDense(const WindowAxis& axis) { return axis.stride == 1 && axis.dilation 
 
   const double sums = points * groups * kPanelRows * form.padded_outputs();
   const double inputs = points * cells * form.inputs * CeilDiv(tiles, plan.block_tiles);
-  return sums * (form.depth() + kSumCost) + inputs * kInputCost + filter_size * kFilterCost +
+  return sums * (form.depth() + kSumCost) + inputs * kInputCost + filter_size * filter_cost +
          kCallCost;
 }
 
@@ -62,7 +63,8 @@ size_t WinogradForm::BlockDepth() const {
 }
 
 [[gnu::cold]] std::optional<WinogradPlan> WinogradPlan::Choose(const Window& window,
-                                                               const ChannelGroups& channels) {
+                                                               const ChannelGroups& channels,
+                                                               Filter filter) {
   const auto& [depth, height, width] = window.axes;
   if (channels.groups > 1 || width.taps < 3 || !IsAbsent(depth) || !IsDense(height) ||
       !IsDense(width) || channels.group_inputs < simd::kLanes ||
@@ -71,6 +73,7 @@ size_t WinogradForm::BlockDepth() const {
   }
   double least = kWorthwhileShare * window.OutputPixels() * window.Taps() * channels.group_inputs *
                  PanelCount(channels.group_outputs) * kPanelColumns;
+  const double filter_cost = filter == Filter::kKept ? kFilterCost : kMirroredFilterCost;
   std::optional<WinogradPlan> best;
   // More than four points down the columns as well would make errors several times the direct
   // form's.
@@ -85,7 +88,7 @@ size_t WinogradForm::BlockDepth() const {
                            CeilDiv<size_t>(width.output, across.outputs),
                            0,
                            0};
-      if (const double time = Complete(plan, window.batch); time < least) {
+      if (const double time = Complete(plan, window.batch, filter_cost); time < least) {
         least = time;
         best = plan;
       }

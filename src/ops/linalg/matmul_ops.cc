@@ -1,4 +1,6 @@
 // Matrix products: MatMul and the versions of BatchMatMul.
+#include <utility>
+
 #include "compute/gemm.h"
 #include "compute/int8/product.h"
 #include "compute/parallel.h"
@@ -108,8 +110,16 @@ DType TypeOfSums(const KernelContext& c) {
 }
 
 bool MultipliesLevels(KernelContext& c) {
-  return c.input(0).dtype() == DType::kInt8 && c.input(1).dtype() == DType::kInt8 &&
-         TypeOfSums(c) == DType::kInt32 && !c.State<Transposes>().left;
+  const Tensor &left = c.input(0), &right = c.input(1);
+  if (left.dtype() != DType::kInt8 || right.dtype() != DType::kInt8 ||
+      TypeOfSums(c) != DType::kInt32 || c.State<Transposes>().left) {
+    return false;
+  }
+  // Each matrix of a stack is packed for just the one product, which must repay that.
+  constexpr int64_t kFewestRows = 4, kFewestWeights = 256;
+  const int64_t weights = right.dim(-2) * right.dim(-1);
+  return std::cmp_equal(weights, right.size()) ||
+         (left.dim(-2) >= kFewestRows && weights >= kFewestWeights);
 }
 
 // BatchMatMulV3's operands may be narrower than its result.

@@ -40,23 +40,25 @@ uint64_t KeyOf(T value) {
   }
 }
 
-// Lists the elements of a row that may be among the greatest `count`. Whenever the list is long,
-// all but those are dropped, and the least of them is the bar for the rest of the row.
+// Lists the elements of a row that may be among the greatest `count`, and returns the list's end.
+// Whenever it is full, all but those are dropped, and the least is the bar for the rest of the row.
 template <class T>
-void ListCandidates(std::span<const T> row, size_t count, std::vector<Ranked>& list) {
-  constexpr size_t kSpare = 1024;
-  list.clear();
+Ranked* ListCandidates(std::span<const T> row, size_t count, std::span<Ranked> list) {
+  Ranked* const first = list.data();
+  Ranked* end = first;
   bool has_bar = false;
   T bar = {};
   for (uint32_t i = 0; i < row.size(); ++i) {
     if (has_bar && row[i] <= bar) continue;
-    list.push_back({KeyOf(row[i]), i});
-    if (list.size() < uint64_t{count} * 2 + kSpare) continue;
-    std::nth_element(list.begin(), list.begin() + count - 1, list.end());
-    list.resize(count);
-    bar = row[list.back().index];
-    has_bar = true;
+    if (end == first + list.size()) {
+      std::nth_element(first, first + count - 1, end);
+      end = first + count;
+      bar = row[end[-1].index];
+      has_bar = true;
+    }
+    *end++ = {KeyOf(row[i]), i};
   }
+  return end;
 }
 
 // The indices of the elements whose ranks are [first, end) in each row, given `shape`.
@@ -64,13 +66,17 @@ Tensor IndicesByRank(const Tensor& input, size_t first, size_t end, const Shape&
   Tensor indices(DType::kInt32, shape);
   if (indices.empty()) return indices;
   const auto length = static_cast<size_t>(input.dim(-1));
-  std::vector<Ranked> row;
+  constexpr uint64_t kSpare = 1024;
+  std::vector<Ranked> list(std::min<uint64_t>(length, uint64_t{end} * 2 + kSpare));
+  Ranked* const row = list.data();
   int32_t* to = indices.mutable_data<int32_t>();
   for (size_t start = 0; start < input.size(); start += length) {
-    Dispatch(kWideReals, input.dtype(),
-             [&]<class T>() { ListCandidates<T>({input.data<T>() + start, length}, end, row); });
-    if (first > 0) std::nth_element(row.begin(), row.begin() + first, row.end());
-    std::partial_sort(row.begin() + first, row.begin() + end, row.end());
+    Ranked* row_end = nullptr;
+    Dispatch(kWideReals, input.dtype(), [&]<class T>() {
+      row_end = ListCandidates<T>({input.data<T>() + start, length}, end, list);
+    });
+    if (first > 0) std::nth_element(row, row + first, row_end);
+    std::partial_sort(row + first, row + end, row_end);
     for (size_t i = first; i < end; ++i) *to++ = static_cast<int32_t>(row[i].index);
   }
   return indices;

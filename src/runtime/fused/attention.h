@@ -47,7 +47,7 @@ RowFunction FindScoreRow(const BoundOp& bound);
 // product and each step up to the second; and perhaps a transpose of the result.
 std::unique_ptr<Loop> LowerAttention(const Fusion& fusion, std::span<const TensorInfo> infos);
 
-// Null unless the products can read and write those matrices where they lie.
+// Null unless the products can read and write those matrices where they lie, and gain by it.
 std::unique_ptr<Loop> TryAttentionLoop(Attention attention);
 
 }  // namespace tensorloom

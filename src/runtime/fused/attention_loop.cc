@@ -28,11 +28,21 @@ MatrixView<float> MatrixAt(const Values& values, const MatrixStack& stack, size_
 // Keys and values are packed again for each block, which takes as long as a few queries do. A few
 // matrices are cut finer, so that threads can share them.
 size_t QueriesInBlock(const Attention& attention) {
-  constexpr size_t kCachedScores = 64 * 1024, kFewest = 32, kFewMatrices = 4;
-  const size_t most = attention.result.offsets.size() < kFewMatrices ? 2 * kFewest : 4 * kFewest;
+  constexpr size_t kCachedScores = 64 * 1024, kFewest = 64, kFewMatrices = 4;
+  const size_t most = attention.result.offsets.size() < kFewMatrices ? kFewest : 2 * kFewest;
   const size_t limit = std::clamp(kCachedScores / attention.num_keys, kFewest, most);
   const size_t even = CeilDiv(attention.num_queries, CeilDiv(attention.num_queries, limit));
   return std::min(CeilDiv(even, kPanelRows) * kPanelRows, attention.num_queries);
+}
+
+// By itself, a product with one matrix for the whole stack is a single tall one.
+bool IsQuickerApart(const Attention& attention) {
+  constexpr size_t kPaysForPacking = 32;
+  const auto is_shared = [](const MatrixStack& stack) {
+    return stack.offsets.size() > 1 && stack.offsets.back() == 0;
+  };
+  return attention.num_queries < kPaysForPacking &&
+         (is_shared(attention.keys) || is_shared(attention.values));
 }
 
 class AttentionLoop final : public Loop {
@@ -108,7 +118,8 @@ std::unique_ptr<Loop> TryAttentionLoop(Attention attention) {
                     IsMatrix(attention.keys, attention.num_keys) &&
                     IsMatrix(attention.values, attention.value_size) &&
                     IsRowMajor(attention.result, attention.value_size);
-  return fits ? std::make_unique<AttentionLoop>(std::move(attention)) : nullptr;
+  if (!fits || IsQuickerApart(attention)) return nullptr;
+  return std::make_unique<AttentionLoop>(std::move(attention));
 }
 
 }  // namespace tensorloom

@@ -107,6 +107,7 @@ test.each(VARIANTS)('%s', async (_, changes, isFused) => {
 test.each([
   [[3, 5, 70], [70, 19], {}],
   [[2, 1, 3, 9], [3, 11, 9], { adj_y: true }],
+  [[2, 1, 5, 27], [3, 11, 27], { adj_y: true }],
   [[2, 9, 3], [2, 9, 4], { adj_x: true }],
 ])('int8 %j times %j, with %j, has the sums of int32', (left, right, flips) => {
   const [x, y] = [int8(left), int8(right, 2)];
