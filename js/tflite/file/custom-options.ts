@@ -4,10 +4,19 @@ import { toReference, type Reference } from 'flatbuffers/mjs/flexbuffers/referen
 import { ValueType } from 'flatbuffers/mjs/flexbuffers/value-type.js';
 import { invalidArgument } from '../../base/errors.js';
 
+/** The library's search for a key never ends if the length overflows. */
+function fits(list: Reference, bytes: Uint8Array): boolean {
+  const length = list.length();
+  // It remembers a 64-bit length as a bigint, which it then cannot use.
+  Object.assign(list, { _length: length });
+  return length <= bytes.length;
+}
+
 /** The library reads through a DataView, and throws for a bad offset as for a missing key. */
 function find<T>(bytes: Uint8Array, key: string | number, read: (item: Reference) => T | null) {
   try {
-    return read(toReference(new Uint8Array(bytes).buffer).get(key as number)) ?? undefined;
+    const root = toReference(new Uint8Array(bytes).buffer);
+    return fits(root, bytes) ? (read(root.get(key as number)) ?? undefined) : undefined;
   } catch {
     return undefined;
   }
@@ -28,7 +37,7 @@ export const customNumber = (bytes: Uint8Array, key: string, fallback?: number) 
 
 export function customNumbers(bytes: Uint8Array, key: string): number[] {
   const read = (list: Reference) =>
-    list.isVector() && list.length() <= bytes.length
+    list.isVector() && fits(list, bytes)
       ? Array.from({ length: list.length() }, (_, index) => numberIn(list.get(index)) ?? NaN)
       : null;
   return present(find(bytes, key, read), key);

@@ -27,8 +27,8 @@ function beforePad({ origin, declared }: Value): [Value, number[]] | undefined {
 
 function convolution(call: Call, depthwise: boolean): Tensor {
   const options = depthwise
-    ? call.options({ ...WINDOW, multiplier: 'unused', ...ACTIVATION_AND_DILATION })
-    : call.options({ ...WINDOW, ...ACTIVATION_AND_DILATION });
+    ? call.options({ ...WINDOW, multiplier: 'i32', ...ACTIVATION_AND_DILATION })
+    : { ...call.options({ ...WINDOW, ...ACTIVATION_AND_DILATION }), multiplier: 1 };
   const [input, weights, bias] = [call.input(0), call.inputOfRank(1, 4), call.given[2]];
   const activation = activationOf(options.activation);
   const axis = depthwise ? 3 : 0;
@@ -55,7 +55,10 @@ function convolution(call: Call, depthwise: boolean): Tensor {
     const filter = floatWeights(product, how, (stored) => op('Transpose', stored, order));
     return finish(product, runOp('Conv2D', [real(input), filter], window));
   }
-  const [[, height, width], channels] = [weights.dims, call.inputOfRank(0, 4).dims[3]];
+  const [, height, width, outputs] = weights.dims;
+  // Some writers get the multiplier wrong, so it is the last resort.
+  const channels =
+    input.tensor.shape?.[3] ?? input.declared.shape?.[3] ?? outputs / options.multiplier;
   const filter = floatWeights(product, `by_${channels}_channels`, (stored) =>
     op('Reshape', stored, [height, width, channels, -1]),
   );

@@ -148,6 +148,7 @@ function coordinatesOf(
   const coordinates = dims.map((size, axis) => {
     const own = windowAxes[kept.indexOf(axis)];
     const length = own === undefined ? 1 : sizes[kept.indexOf(axis)];
+    if (isClamped && length > size) throw invalidArgument(`It takes ${length} of ${size} elements`);
     const offsets = op(
       'Reshape',
       upTo(length),

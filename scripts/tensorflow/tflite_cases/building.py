@@ -20,7 +20,9 @@ class Builder:
     """Tensors are their indices in the current subgraph. An array in their place is a constant."""
 
     def __init__(self):
-        self.model = table("Model", version=3, operatorCodes=[], subgraphs=[], buffers=[table("Buffer")])
+        self.model = table(
+            "Model", version=3, operatorCodes=[], subgraphs=[], buffers=[table("Buffer")]
+        )
         self.feeds = []
         self.main = self.subgraph()
 
@@ -37,7 +39,10 @@ class Builder:
         if scale is not None:
             scales = np.atleast_1d(scale).tolist()
             tensors[-1].quantization = table(
-                "QuantizationParameters", scale=scales, zeroPoint=[zero] * len(scales), quantizedDimension=axis
+                "QuantizationParameters",
+                scale=scales,
+                zeroPoint=[zero] * len(scales),
+                quantizedDimension=axis,
             )
         if data is not None:
             tensors[-1].buffer = len(self.model.buffers)
@@ -66,17 +71,36 @@ class Builder:
         """Without `outputs`, it gives one float output of the subgraph."""
         code = getattr(schema.BuiltinOperator, "CUSTOM" if custom is not None else name)
         self.model.operatorCodes.append(
-            table("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127), version=version)
+            table(
+                "OperatorCode",
+                builtinCode=code,
+                deprecatedBuiltinCode=min(code, 127),
+                version=version,
+            )
         )
-        indices = [self.constant(x) if isinstance(x, np.ndarray) else -1 if x is None else x for x in inputs]
+        indices = [
+            self.constant(x) if isinstance(x, np.ndarray) else -1 if x is None else x
+            for x in inputs
+        ]
         outputs = [self.output()] if outputs is None else outputs
-        made = table("Operator", opcodeIndex=len(self.model.operatorCodes) - 1, inputs=indices, outputs=outputs)
+        made = table(
+            "Operator",
+            opcodeIndex=len(self.model.operatorCodes) - 1,
+            inputs=indices,
+            outputs=outputs,
+        )
         if custom is not None:
             self.model.operatorCodes[-1].customCode = name
-            made.customOptions = list(flexbuffers.Dumps(custom) if isinstance(custom, dict) else custom.tobytes())
+            made.customOptions = list(
+                flexbuffers.Dumps(custom) if isinstance(custom, dict) else custom.tobytes()
+            )
         if options:
             later = "" if hasattr(schema.BuiltinOptions, options) else "2"
-            setattr(made, f"builtinOptions{later}Type", getattr(getattr(schema, f"BuiltinOptions{later}"), options))
+            setattr(
+                made,
+                f"builtinOptions{later}Type",
+                getattr(getattr(schema, f"BuiltinOptions{later}"), options),
+            )
             setattr(made, f"builtinOptions{later}", table(options, **fields))
         self.current.operators.append(made)
         return outputs[0] if outputs else None
@@ -110,7 +134,10 @@ def case(*variants, runs=1, **settings):
             name = make.__name__ + (f" ({variant})" if variant else "")
             builder = built(name, make, *([variant] if variant else []))
             others = [
-                [floats(*x.shape) if x.dtype == np.float32 else levels(*x.shape, dtype=x.dtype) for x in builder.feeds]
+                [
+                    floats(*x.shape) if x.dtype == np.float32 else levels(*x.shape, dtype=x.dtype)
+                    for x in builder.feeds
+                ]
                 for _ in range(runs - 1)
             ]
             record(name, builder.file(), [builder.feeds, *others], **settings)

@@ -5,62 +5,17 @@ import tempfile
 import numpy as np
 import tensorflow as tf
 
-from tflite_cases.recording import floats, record, seed
-
-OPS = tf.lite.OpsSet
-TOLERANCES = {"dynamic range": {"share": 0.01}, "int8": {"steps": 2}, "uint8": {"steps": 2}, "int16": {"steps": 64}}
-EVERY_PRECISION = ["float32", "float16", *TOLERANCES]
-
-
-def convert(functions, module, precision="float32", examples=()):
-    converter = tf.lite.TFLiteConverter.from_concrete_functions(functions, module)
-    converter.exclude_conversion_metadata = True
-    if precision == "flex":
-        converter.target_spec.supported_ops = [OPS.TFLITE_BUILTINS, OPS.SELECT_TF_OPS]
-    elif precision != "float32":
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    if precision == "float16":
-        converter.target_spec.supported_types = [tf.float16]
-    if "int" in precision:
-        wide = OPS.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
-        converter.representative_dataset = lambda: iter(examples)
-        converter.target_spec.supported_ops = [wide if precision == "int16" else OPS.TFLITE_BUILTINS_INT8]
-        converter.inference_input_type = converter.inference_output_type = tf.as_dtype(precision)
-    return converter.convert()
-
-
-def as_levels(file, inputs):
-    def quantize(detail, x):
-        scale, zero = detail["quantization"]
-        return (np.round(x / scale) + zero).clip(np.iinfo(detail["dtype"]).min, np.iinfo(detail["dtype"]).max)
-
-    details = tf.lite.Interpreter(model_content=file).get_input_details()
-    ordered = [(each, inputs[int(each["name"].split(":")[0][-1])]) for each in details]
-    return [quantize(each, x).astype(each["dtype"]) if each["quantization"][0] else x for each, x in ordered]
-
-
-def case(*precisions, free=(), **tolerances):
-    """For a function of a module that returns what to convert, and then the inputs of each run."""
-
-    def add(make):
-        for precision in precisions or ["float32"]:
-            seed(make.__name__)
-            module = tf.Module()
-            compute, *runs = make(module)
-            specs = [
-                tf.TensorSpec([None if at in free else n for at, n in enumerate(x.shape)], tf.constant(x).dtype, f"x{i}")
-                for i, x in enumerate(runs[0])
-            ]
-            file = convert([tf.function(compute).get_concrete_function(*specs)], module, precision, runs)
-            given = [as_levels(file, inputs) for inputs in runs]
-            record(f"{make.__name__} ({precision})", file, given, **{**TOLERANCES.get(precision, {}), **tolerances})
-
-    return add
+from tflite_cases.converting import EVERY_PRECISION, case
+from tflite_cases.recording import floats, record
 
 
 @case(*EVERY_PRECISION, free=[0])
 def classifier(_):
-    first, depthwise, pointwise = floats(3, 3, 3, 8), floats(3, 3, 8, 2), floats(1, 1, 16, 64, scale=0.25)
+    first, depthwise, pointwise = (
+        floats(3, 3, 3, 8),
+        floats(3, 3, 8, 2),
+        floats(1, 1, 16, 64, scale=0.25),
+    )
     dense, biases = floats(64, 16, scale=0.125), [floats(n) for n in (8, 16, 64, 16)]
 
     def compute(x):
@@ -92,9 +47,29 @@ def encoder(_):
 def activations(_):
     def compute(x, y):
         swish = x * tf.nn.relu6(x + 3) * (1 / 6)
-        unary = [tf.sigmoid, tf.tanh, tf.nn.leaky_relu, tf.abs, tf.exp, tf.nn.softmax, tf.nn.log_softmax]
-        binary = [x + y, x - y, tf.nn.relu(x * y), tf.maximum(x, y), tf.math.squared_difference(x, y)]
-        return [swish, tf.nn.gelu(x, True), tf.nn.l2_normalize(x, -1), *binary, *(f(x) for f in unary)]
+        unary = [
+            tf.sigmoid,
+            tf.tanh,
+            tf.nn.leaky_relu,
+            tf.abs,
+            tf.exp,
+            tf.nn.softmax,
+            tf.nn.log_softmax,
+        ]
+        binary = [
+            x + y,
+            x - y,
+            tf.nn.relu(x * y),
+            tf.maximum(x, y),
+            tf.math.squared_difference(x, y),
+        ]
+        return [
+            swish,
+            tf.nn.gelu(x, True),
+            tf.nn.l2_normalize(x, -1),
+            *binary,
+            *(f(x) for f in unary),
+        ]
 
     return compute, [floats(3, 8, scale=4), floats(1, 8, scale=2)]
 
@@ -153,14 +128,35 @@ def mathematics(_):
     def compute(x, n):
         positive, ids, cube = tf.abs(x) + 1, tf.abs(n[0]) % 3, tf.reshape(x, [1, 2, 2, 2, 2])
         spectrum = tf.signal.rfft2d(x)
-        unary = [tf.round, tf.floor, tf.math.ceil, tf.sign, tf.sin, tf.cos, tf.nn.elu, tf.linalg.diag, tf.square]
+        unary = [
+            tf.round,
+            tf.floor,
+            tf.math.ceil,
+            tf.sign,
+            tf.sin,
+            tf.cos,
+            tf.nn.elu,
+            tf.linalg.diag,
+            tf.square,
+        ]
         return [
             *(f(x) for f in unary),
             *(f(positive) for f in [tf.math.log, tf.sqrt, tf.math.rsqrt]),
             *(f(x, positive) for f in [tf.divide, tf.math.floordiv, tf.math.floormod, tf.atan2]),
-            *(f(n, 3) for f in [tf.math.floordiv, tf.math.floormod, tf.bitwise.right_shift, tf.bitwise.bitwise_xor]),
+            *(
+                f(n, 3)
+                for f in [
+                    tf.math.floordiv,
+                    tf.math.floormod,
+                    tf.bitwise.right_shift,
+                    tf.bitwise.bitwise_xor,
+                ]
+            ),
             *(f(spectrum) for f in [tf.abs, tf.math.real, tf.math.imag]),
-            *(getattr(tf.math, f"unsorted_segment_{f}")(x, ids, 4) for f in ["sum", "prod", "max", "min"]),
+            *(
+                getattr(tf.math, f"unsorted_segment_{f}")(x, ids, 4)
+                for f in ["sum", "prod", "max", "min"]
+            ),
             *tf.math.top_k(x, 3),
             *tf.unique(n[1]),
             positive**x,
@@ -225,7 +221,13 @@ def text(module):
 
     def compute(words, x):
         ids = module.table.lookup(tf.strings.lower(words))
-        return ids, module.table.size(), tf.gather(["", "a", "bc", "def"], tf.abs(ids)), tf.strings.join([words, words], "-"), tf.math.erf(x)
+        return (
+            ids,
+            module.table.size(),
+            tf.gather(["", "a", "bc", "def"], tf.abs(ids)),
+            tf.strings.join([words, words], "-"),
+            tf.math.erf(x),
+        )
 
     return compute, [np.array([b"TWO", b"", "é".encode()], object), floats(3)]
 
@@ -236,7 +238,13 @@ def suppression(_):
         boxes = tf.concat([corners, corners + 1], 1)
         hard = tf.raw_ops.NonMaxSuppressionV4
         soft = tf.raw_ops.NonMaxSuppressionV5
-        shared = dict(boxes=boxes, scores=scores, max_output_size=12, score_threshold=0.125, pad_to_max_output_size=True)
+        shared = dict(
+            boxes=boxes,
+            scores=scores,
+            max_output_size=12,
+            score_threshold=0.125,
+            pad_to_max_output_size=True,
+        )
         return [
             *hard(iou_threshold=0.6, **shared),
             *soft(iou_threshold=0.6, soft_nms_sigma=0.0, **shared),
@@ -251,11 +259,17 @@ def signatures():
     module.total = tf.Variable([1.0, 2.0])
     spec = tf.TensorSpec([2])
     module.add = tf.function(lambda amount: {"total": module.total.assign_add(amount)}, [spec])
-    module.mix = tf.function(lambda z, a: {"sum": z + a + module.total, "difference": z - a}, [spec, spec])
+    module.mix = tf.function(
+        lambda z, a: {"sum": z + a + module.total, "difference": z - a}, [spec, spec]
+    )
     functions = [module.add.get_concrete_function(), module.mix.get_concrete_function()]
     with tempfile.TemporaryDirectory() as folder:
         tf.saved_model.save(module, folder, dict(zip(["add", "mix"], functions)))
-        record("signatures", tf.lite.TFLiteConverter.from_saved_model(folder).convert(), [[np.float32([3, 4])]])
+        record(
+            "signatures",
+            tf.lite.TFLiteConverter.from_saved_model(folder).convert(),
+            [[np.float32([3, 4])]],
+        )
 
 
 signatures()

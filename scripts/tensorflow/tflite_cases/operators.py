@@ -6,95 +6,64 @@ from tflite_cases.building import built, case, ints, scalar
 from tflite_cases.recording import add, floats, levels, random
 
 
-def longs(*values):
-    return ints(*values, dtype=np.int64)
-
-
 @case()
 def early_forms(b):
     x, n = b.input(floats(1, 4, 4, 2), name="7"), b.input(ints(7, -7, 9), name="3")
     b.op("RESHAPE", [x], None, "ReshapeOptions", newShape=[8, -1])
-    b.op("L2_POOL_2D", [x], None, "Pool2DOptions", strideW=2, strideH=1, filterWidth=3, filterHeight=2)
-    b.op("DEPTHWISE_CONV_2D", [x, floats(1, 2, 2, 4), floats(4)], None, "DepthwiseConv2DOptions", strideW=1, strideH=2, depthMultiplier=2)
+    b.op(
+        "L2_POOL_2D",
+        [x],
+        None,
+        "Pool2DOptions",
+        strideW=2,
+        strideH=1,
+        filterWidth=3,
+        filterHeight=2,
+    )
+    b.op(
+        "DEPTHWISE_CONV_2D",
+        [x, floats(1, 2, 2, 4), floats(4)],
+        None,
+        "DepthwiseConv2DOptions",
+        strideW=1,
+        strideH=2,
+        depthMultiplier=2,
+    )
     b.op("SOFTMAX", [x], None, "SoftmaxOptions", beta=0.5)
     b.op("SUM", [x, ints(1, -3, 2)], None, "ReducerOptions")
     b.op("TRANSPOSE", [x, ints(0, -1, 1, 2)])
     b.op("FAKE_QUANT", [x], None, "FakeQuantOptions", min=-0.7, max=0.9, numBits=4)
-    b.op("STRIDED_SLICE", [x, ints(0, 1, 2, 0), ints(1, 2, 2, 1), ints(1, 1, 1, 1)], None, "StridedSliceOptions", offset=True)
+    b.op(
+        "STRIDED_SLICE",
+        [x, ints(0, 1, 2, 0), ints(1, 2, 2, 1), ints(1, 1, 1, 1)],
+        None,
+        "StridedSliceOptions",
+        offset=True,
+    )
     b.op("DYNAMIC_UPDATE_SLICE", [x, floats(1, 2, 3, 1), ints(0, -1, 3, 1)])
     b.op("L2_NORMALIZATION", [b.input(floats(2, 3, scale=1e-7))], None, "L2NormOptions")
     b.op("PRELU", [x, floats(4, 1, 2)])
     b.op("RELU_0_TO_1", [x])
     b.op("ADD_N", [x, x, x])
-    b.op("SPARSE_TO_DENSE", [ints(3, 0), ints(5), floats(2), scalar(9)], None, "SparseToDenseOptions")
+    b.op(
+        "SPARSE_TO_DENSE", [ints(3, 0), ints(5), floats(2), scalar(9)], None, "SparseToDenseOptions"
+    )
     b.op("DIV", [n, ints(2)], [b.output(dtype="int32")], "DivOptions")
     b.op("ARG_MIN", [x, ints(-2)], [b.output(dtype="int32")], "ArgMinOptions", outputType=2)
 
 
-def composite(b, x):
-    b.current = b.main
-    options = {"name": "odml.double", "decompositionSubgraphIndex": 1, "compositeAttributes": [0, 0, 0, 36, 1]}
-    return b.op("STABLEHLO_COMPOSITE", [x], [b.output([3])], "StableHLOCompositeOptions", **options)
-
-
 @case()
-def composites(b):
-    x = b.input(floats(3))
-    b.subgraph()
-    b.op("MUL", [b.argument([3]), floats(3)], [b.output([3])], "MulOptions")
-    composite(b, composite(b, x))
-
-
-def combiner(b, name):
-    b.subgraph()
-    first, second = b.argument(), b.argument()
-    if name:
-        b.op(name, [first, second])
-    else:
-        b.current.outputs.append(second)
-    b.current = b.main
-    return len(b.model.subgraphs) - 1
-
-
-@case()
-def stablehlo_pairs(b):
-    x = b.input(floats(3, 4))
-    for name in ["ADD", "MULTIPLY", "MAXIMUM", "MINIMUM"]:
-        b.op(f"STABLEHLO_{name}", [x, floats(3, 4)])
-
-
-STARTS = np.int32([[[0, 0], [1, 0], [2, 1]], [[0, 1], [1, 1], [3, 2]]])
-
-
-@case()
-def stablehlo_gather(b):
-    options = dict(offsetDims=[2, 3], collapsedSliceDims=[0], startIndexMap=[1, 0, 2], indexVectorDim=2, sliceSizes=[1, 2, 2])
-    starts = b.input(np.pad(STARTS, [(0, 0), (0, 0), (0, 1)]))
-    b.op("STABLEHLO_GATHER", [b.input(floats(3, 4, 2)), starts], [b.output([2, 3, 2, 2])], "StablehloGatherOptions", **options)
-
-
-@case("ADD", "MULTIPLY", "MAXIMUM", "update")
-def stablehlo_scatter(b, variant):
-    options = dict(updateWindowDims=[2, 3], insertedWindowDims=[0], scatterDimsToOperandDims=[1, 0], indexVectorDim=2)
-    body = combiner(b, variant.isupper() and f"STABLEHLO_{variant}")
-    inputs = [b.input(floats(3, 4, 2)), b.input(STARTS), floats(2, 3, 2, 2)]
-    b.op("STABLEHLO_SCATTER", inputs, None, "StablehloScatterOptions", updateComputationSubgraphIndex=body, **options)
-
-
-@case()
-def stablehlo_pad(b):
-    x = b.input(floats(3, 4, 2))
-    options = dict(edgePaddingLow=[1, -1, 0], edgePaddingHigh=[0, 2, -1], interiorPadding=[1, 2, 0])
-    b.op("STABLEHLO_PAD", [x, scalar(5)], None, "StablehloPadOptions", **options)
-    b.op("DILATE", [x, ints(2, 1, 3), scalar(5)], None, "DilateOptions")
-
-
-@case()
-def stablehlo_windows(b):
-    x = b.input(floats(3, 4, 2))
-    options = dict(windowDimensions=[2, 2, 1], windowStrides=[1, 2, 1], baseDilations=[2, 1, 1], windowDilations=[1, 2, 1], padding=[1, 0, 0, 2, 0, 0])
-    b.op("STABLEHLO_REDUCE_WINDOW", [x, scalar(0.5)], None, "StablehloReduceWindowOptions", bodySubgraphIndex=combiner(b, "ADD"), **options)
-    b.op("REDUCE_WINDOW", [x, scalar(0), longs(2, 2, 1), longs(1, 2, 1), longs(2, 1, 1)], None, "ReduceWindowOptions", reduceFunction=4)
+def seeded_random(b):
+    logits, seeds = b.input(floats(2, 4)), dict(seed=3, seed2=5)
+    b.op("RANDOM_UNIFORM", [ints(2, 4)], None, "RandomOptions", **seeds)
+    b.op("RANDOM_STANDARD_NORMAL", [ints(2, 4)], None, "RandomOptions", **seeds)
+    b.op(
+        "MULTINOMIAL",
+        [logits, scalar(6, np.int32)],
+        [b.output(dtype="int64")],
+        "RandomOptions",
+        **seeds,
+    )
 
 
 @case("fast", "fast, two classes", "regular", "fast, uint8", "regular, uint8")
@@ -105,23 +74,46 @@ def detection(b, variant):
         scores = b.input(levels(1, count, 4, dtype=np.uint8) // 32 * 32, scale=1 / 256)
     else:
         boxes = b.input(floats(1, count, 6, scale=2))
-        scores = b.input(random.permutation(count * 4).reshape(1, count, 4).astype(np.float32) / 160)
+        scores = b.input(
+            random.permutation(count * 4).reshape(1, count, 4).astype(np.float32) / 160
+        )
     anchors = np.concatenate([np.abs(floats(count, 2)), np.full((count, 2), 0.5, np.float32)], 1)
     if "uint8" in variant:
         anchors = b.constant(np.uint8(anchors * 128), scale=1 / 128)
-    options = dict(y_scale=10.0, x_scale=8.0, h_scale=5.0, w_scale=4.0, nms_score_threshold=0.75, nms_iou_threshold=0.3)
+    options = dict(
+        y_scale=10.0,
+        x_scale=8.0,
+        h_scale=5.0,
+        w_scale=4.0,
+        nms_score_threshold=0.75,
+        nms_iou_threshold=0.3,
+    )
     # The fast form leaves the rows after the last detection unset.
-    options.update(max_detections=30 if "regular" in variant else 6, num_classes=3, max_classes_per_detection=1 + ("two" in variant))
+    options.update(
+        max_detections=30 if "regular" in variant else 6,
+        num_classes=3,
+        max_classes_per_detection=1 + ("two" in variant),
+    )
     if "regular" in variant:
         options.update(use_regular_nms=True, detections_per_class=6)
-    b.op("TFLite_Detection_PostProcess", [boxes, scores, anchors], [b.output() for _ in range(4)], custom=options)
+    b.op(
+        "TFLite_Detection_PostProcess",
+        [boxes, scores, anchors],
+        [b.output() for _ in range(4)],
+        custom=options,
+    )
 
 
 @case()
 def audio(b):
     options = dict(window_size=32, stride=16, magnitude_squared=True)
     spectrogram = b.op("AudioSpectrogram", [b.input(floats(64, 1))], custom=options)
-    options = dict(upper_frequency_limit=4000, lower_frequency_limit=20, filterbank_channel_count=6, dct_coefficient_count=4)
+    options = dict(
+        upper_frequency_limit=4000,
+        lower_frequency_limit=20,
+        filterbank_channel_count=6,
+        dct_coefficient_count=4,
+    )
     b.op("Mfcc", [spectrogram, ints(8000)], custom=options)
 
 
@@ -130,7 +122,12 @@ def mediapipe_layers(b):
     x = b.input(floats(1, 4, 6, 2))
     for padding, size in [(1, [8, 12]), (2, [9, 13])]:
         inputs = [x, floats(3, 3, 3, 2), floats(3)]
-        b.op("Convolution2DTransposeBias", inputs, [b.output([1, *size, 3])], custom=ints(padding, 2, 2))
+        b.op(
+            "Convolution2DTransposeBias",
+            inputs,
+            [b.output([1, *size, 3])],
+            custom=ints(padding, 2, 2),
+        )
     pooling = ints(1, 2, 2, 2, 2, 0, 0, 0, 0, 0)
     distinct = b.input(random.permutation(48).reshape(1, 4, 6, 2).astype(np.float32))
     maxima, places = b.output([1, 2, 3, 2]), b.tensor([1, 2, 3, 2])
@@ -143,8 +140,18 @@ def mediapipe_crops(b):
     landmarks = b.input(np.float32([[[3, 1, 7], [3, 5, 8], [1, 3, 9]]]))
     image = b.input(np.float32(np.add.outer(np.arange(6) * 10, np.arange(5))).reshape(1, 6, 5, 1))
     size = dict(output_width=2, output_height=2)
-    options = dict(subset_idxs=[0, 1, 2], left_rotation_idx=0, right_rotation_idx=1, target_rotation_radians=0.0)
-    matrix = b.op("Landmarks2TransformMatrix", [landmarks], custom=dict(scale_x=1.5, scale_y=1.0, **size, **options), version=2)
+    options = dict(
+        subset_idxs=[0, 1, 2],
+        left_rotation_idx=0,
+        right_rotation_idx=1,
+        target_rotation_radians=0.0,
+    )
+    matrix = b.op(
+        "Landmarks2TransformMatrix",
+        [landmarks],
+        custom=dict(scale_x=1.5, scale_y=1.0, **size, **options),
+        version=2,
+    )
     b.op("TransformTensorBilinear", [image, matrix], custom=size, version=2)
     b.op("TransformLandmarks", [np.float32([[[1, 1, 4], [0, 2, 6]]]), matrix], custom={}, version=2)
     b.op("Resampler", [image, np.float32([[[[1.5, 2.25], [4.5, 1], [-2, 0]]]])], custom={})

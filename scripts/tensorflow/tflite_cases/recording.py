@@ -47,7 +47,9 @@ def record(name, file, runs, like=None, xnnpack=False, **tolerances):
     `steps` is how far a level may be off, and `share` how far a float may, relative to the largest.
     """
     resolver = RESOLVERS.AUTO if xnnpack else RESOLVERS.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    interpreter = tf.lite.Interpreter(model_content=like or file, experimental_op_resolver_type=resolver)
+    interpreter = tf.lite.Interpreter(
+        model_content=like or file, experimental_op_resolver_type=resolver
+    )
     interpreter.allocate_tensors()
     answered = [(inputs, run(interpreter, inputs)) for inputs in runs]
     add(name, file, answered, **tolerances)

@@ -1,6 +1,7 @@
 """Files that must be refused. They have no runs."""
 
 import numpy as np
+from flatbuffers import flexbuffers
 
 from tflite_cases.building import built, ints, table
 from tflite_cases.recording import add, floats
@@ -11,7 +12,13 @@ def refused(make):
 
 
 def call(b, x, index):
-    return b.op("STABLEHLO_COMPOSITE", [x], [b.tensor()], "StableHLOCompositeOptions", decompositionSubgraphIndex=index)
+    return b.op(
+        "STABLEHLO_COMPOSITE",
+        [x],
+        [b.tensor()],
+        "StableHLOCompositeOptions",
+        decompositionSubgraphIndex=index,
+    )
 
 
 def nest(b, depth, calls):
@@ -57,8 +64,24 @@ def huge_sparse(b):
 @refused
 def sparse_index(b):
     segments, indices = table("Int32Vector", values=[0, 1]), table("Int32Vector", values=[4])
-    level = table("DimensionMetadata", format=1, arraySegmentsType=1, arraySegments=segments, arrayIndicesType=1, arrayIndices=indices)
-    b.op("RELU", [b.tensor([4], data=floats(1), sparsity=table("SparsityParameters", traversalOrder=[0], dimMetadata=[level]))])
+    level = table(
+        "DimensionMetadata",
+        format=1,
+        arraySegmentsType=1,
+        arraySegments=segments,
+        arrayIndicesType=1,
+        arrayIndices=indices,
+    )
+    b.op(
+        "RELU",
+        [
+            b.tensor(
+                [4],
+                data=floats(1),
+                sparsity=table("SparsityParameters", traversalOrder=[0], dimMetadata=[level]),
+            )
+        ],
+    )
 
 
 @refused
@@ -89,3 +112,11 @@ def few_scales(b):
 @refused
 def wrong_shapes(b):
     b.op("RESHAPE", [b.argument([4]), ints(3)])
+
+
+@refused
+def endless_options(b):
+    """A map that claims 2**32 - 1 keys."""
+    options = np.frombuffer(flexbuffers.Dumps({"a": 70000}), np.uint8).copy()
+    options[-12:-8] = 255
+    b.op("AudioSpectrogram", [b.argument([8, 1])], custom=options)

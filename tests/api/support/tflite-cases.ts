@@ -22,7 +22,7 @@ export interface TfliteCase {
   share?: number;
 }
 
-export const FAMILIES = ['converted', 'operators', 'recurrent', 'weights'];
+export const FAMILIES = ['converted', 'operators', 'recurrent', 'stablehlo', 'weights'];
 
 export const casesOf = (family: string) => packedCases<TfliteCase>(`tflite/${family}.jsonl.gz`);
 

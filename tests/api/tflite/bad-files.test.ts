@@ -28,6 +28,7 @@ test.each([
   ['no_value', "'t0' is used before it has a value"],
   ['missing_tensor', 'refers to tensor 9, but has 1'],
   ['few_scales', "the scales and zero points of 't0' do not fit"],
+  ['endless_options', "Its options have no valid 'window_size'"],
   ['wrong_shapes', 'Operator 0, RESHAPE: '],
 ])('%s', async (name, message) => {
   await tl.init();
