@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 
 import { recordingOf } from '../api/support/keras-files.ts';
+import { tfliteFiles } from '../api/support/tflite-files.mjs';
 import { chromiumPath } from './support/chromium.mjs';
 import { soon, useDemo } from './support/demo.mjs';
 import { projectRoot } from './support/server.mjs';
@@ -148,6 +149,17 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
       expect(await boxes(page)).toContain('dense_2');
     },
   );
+
+  test('opens and runs a TFLite file', async () => {
+    const buffer = Buffer.from(tfliteFiles().get('signatures'));
+    const file = { name: 'counter.tflite', mimeType: 'application/octet-stream', buffer };
+    const page = await open('');
+    await page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(file);
+    await page.getByLabel('Fill of amount').selectOption('JSON');
+    await page.getByLabel('Value of amount').fill('[3, 4]');
+    await page.keyboard.press('Enter');
+    expect(await numbersIn(page, 'total')).toEqual([4, 6]);
+  });
 
   test('opens a folder, looks into its functions, and changes signature', async () => {
     const page = await open('');
