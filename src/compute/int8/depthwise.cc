@@ -152,7 +152,7 @@ void ConvolveRows(const Convolution& c, size_t begin, size_t end, uint8_t* words
 
 // With each level `multiplier` times, and room to load a whole block from the last pixel.
 Tensor Repeated(const uint8_t* input, size_t size, size_t multiplier) {
-  Tensor repeated(DType::kUInt8, {int64_t{1} * size * multiplier + int64_t{kBytes}});
+  Tensor repeated(DType::kUInt8, {static_cast<int64_t>(uint64_t{size} * multiplier + kBytes)});
   uint8_t* to = repeated.mutable_data<uint8_t>();
   if (multiplier == 1) {
     std::memcpy(to, input, size);
@@ -175,8 +175,9 @@ Tensor Repeated(const uint8_t* input, size_t size, size_t multiplier) {
       // Less another zero point, a weight may need nine bits.
       words(levels.zero_point == 0 ? FastestWords() : Words::kPairs),
       bands(CeilDiv(rows, LevelsInWord(words))),
-      weights(Tensor::Zeros(DType::kInt32, {int64_t{1} * blocks() * bands * columns, kChannels})),
-      sums(Tensor::Zeros(DType::kInt32, {int64_t{1} * std::max(channels, kChannels)})) {
+      weights(Tensor::Zeros(DType::kInt32,
+                            {static_cast<int64_t>(blocks() * bands * columns), kChannels})),
+      sums(Tensor::Zeros(DType::kInt32, {static_cast<int64_t>(std::max(channels, kChannels))})) {
   const size_t word = LevelsInWord(words), bits = 32 / word;
   uint32_t* const packed = weights.mutable_data<uint32_t>();
   for (size_t lane = 0; lane < blocks() * kChannels; ++lane) {
@@ -209,8 +210,8 @@ void ConvolveLevelsDepthwise(Window window, const uint8_t* input, const Levels& 
   const int64_t width =
       int64_t{axis.output} * axis.stride + int64_t{axis.taps - 1} * axis.dilation + 1;
   Tensor scratch(DType::kUInt8,
-                 {int64_t{1} * ThreadCount(), int64_t{1} * filter.bands, width, kPixelBytes});
-  Tensor padding(DType::kUInt8, {int64_t{axis.input} * channels + int64_t{kBytes}});
+                 {static_cast<int64_t>(ThreadCount() * filter.bands), width, kPixelBytes});
+  Tensor padding(DType::kUInt8, {axis.input * static_cast<int64_t>(channels) + int64_t{kBytes}});
   std::memset(padding.mutable_data(), levels.ZeroByte(), padding.size());
 
   const size_t padded = filter.sums.size();
