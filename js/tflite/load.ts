@@ -33,10 +33,14 @@ const group = (nodes: Operation[], name: string) =>
 function lowerInto(graph: Graph, bytes: Uint8Array) {
   const file = readModelFile(bytes);
   const lowering = new Lowering(file, graph);
-  const signatures = addSignatures(file, lowering);
-  lowering.addSetUp();
-  const tables = group(lowering.state.tableSetUp, 'init_all_tables');
-  return { signatures, tables, variables: group(lowering.state.variableSetUp, 'init') };
+  try {
+    const signatures = addSignatures(file, lowering);
+    lowering.addSetUp();
+    const tables = group(lowering.state.tableSetUp, 'init_all_tables');
+    return { signatures, tables, variables: group(lowering.state.variableSetUp, 'init') };
+  } finally {
+    lowering.constants.dispose();
+  }
 }
 
 /** Takes the graph over. The private ops have no shaders, and the public ones that spell them do. */

@@ -1,6 +1,6 @@
 // A file's weights. Each is read when a node needs it, and is kept only in the layout that it needs.
 
-import { eagerly } from '../../values/lifetime.js';
+import { dispose, eagerly, keep } from '../../values/lifetime.js';
 import type { Tensor } from '../../values/tensor.js';
 import { Allowance } from '../file/allowance.js';
 import { readElements } from '../file/elements.js';
@@ -52,11 +52,16 @@ export class Constants {
     });
   }
 
-  /** It belongs to the `tidy` around the whole lowering. */
+  /** It lasts until `dispose`, even if a loop's body, which has its own `tidy`, asks first. */
   elementsOf(constant: Constant): Tensor {
     let elements = this.#made.get(constant);
-    if (!elements) this.#made.set(constant, (elements = eagerly(() => constant.make())));
+    if (!elements) this.#made.set(constant, (elements = keep(eagerly(() => constant.make()))));
     return elements;
+  }
+
+  /** The graph's nodes hold what they use. */
+  dispose(): void {
+    dispose(this.#made);
   }
 
   #constant(key: unknown, dims: Constant['dims'], make: () => Tensor): Constant {

@@ -105,7 +105,7 @@ function weightOf({ tensors, operators }: Subgraph): number {
   return operators.reduce((sum, each) => sum + ofOperator(each), 1 + tensors.length);
 }
 
-/** Use it inside a `tidy`, with `graph` as the default. */
+/** Use it inside a `tidy`, with `graph` as the default, and then dispose its `constants`. */
 export class Lowering implements Program {
   readonly constants: Constants;
   readonly state: State;

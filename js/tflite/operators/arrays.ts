@@ -78,6 +78,12 @@ function spaceToBatch(call: Call): Tensor {
   return op('SpaceToBatchND', padded, block, op('ZerosLike', paddings));
 }
 
+function sparseToDense(call: Call): Tensor {
+  const [indices, shape, values, fallback] = [0, 1, 2, 3].map((index) => call.tensor(index));
+  const inputs = [indices, cast(shape, indices.dtype), values, scalar(fallback)];
+  return runOp('SparseToDense', inputs, { validate_indices: false });
+}
+
 function densify(call: Call) {
   const { constant, dtype, dims } = call.input(0);
   if (constant && dtype === call.output().dtype && `${dims}` === `${call.output().dims}`)
@@ -123,7 +129,7 @@ export const ARRAYS: Operators = {
   SLICE: same('Slice'),
   SPACE_TO_BATCH_ND: spaceToBatch,
   SPACE_TO_DEPTH: same('SpaceToDepth', { block_size: 'i32' }),
-  SPARSE_TO_DENSE: (call) => runOp('SparseToDense', call.tensors, { validate_indices: false }),
+  SPARSE_TO_DENSE: sparseToDense,
   SPLIT: (call) =>
     applyOp('Split', [scalar(call.tensor(0)), call.tensor(1)], {
       num_split: call.operator.outputs.length,

@@ -4,6 +4,7 @@ import { OpError } from '../../base/errors.js';
 import type { ModelFile, Operator } from '../file/model-file.js';
 import type { Lower, Operators } from '../graph/call.js';
 import { ARRAYS } from './arrays.js';
+import { COMPARISONS } from './comparisons.js';
 import { CONTROL_FLOW } from './control-flow.js';
 import { CONVOLUTIONS } from './convolutions.js';
 import { detectionPostProcess, hardSuppression, softSuppression } from './detection.js';
@@ -22,6 +23,7 @@ import { transposeConv } from './transposed-convolution.js';
 
 const BUILTIN: Operators = {
   ...ARRAYS,
+  ...COMPARISONS,
   ...CONTROL_FLOW,
   ...CONVOLUTIONS,
   ...ELEMENTWISE,

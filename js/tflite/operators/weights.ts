@@ -49,10 +49,13 @@ export function isInteger({ input, weights, bias, output, activation, axis }: We
 export const isDynamicRange = ({ input, weights, axis }: Weighted) =>
   input.dtype === 'float32' && isSymmetric(weights, axis);
 
+/** The interpreter only counts a bias's elements. */
+const asVector = (bias: Tensor) => (bias.rank === 1 ? bias : op('Reshape', bias, [-1]));
+
 /** The bias, or zeros, `copies` times over. */
 function biasOf({ bias, weights, axis }: Weighted, dtype: 'int32' | 'float32', copies: number) {
   if (!bias) return runOp('Fill', [[copies * weights.dims[axis]], 0], { T: dtype });
-  const own = dtype === 'int32' ? bias.tensor : real(bias);
+  const own = asVector(dtype === 'int32' ? bias.tensor : real(bias));
   return copies > 1 ? op('Tile', own, [copies]) : own;
 }
 
@@ -116,9 +119,8 @@ export function finish(
   );
   const scales =
     bias.dtype.includes('int') && ofInput && ofWeights?.map((each) => each * ofInput[0]);
-  const added = scales ? dequantize(bias.tensor, { scales, zeroPoints: [0], axis: 0 }) : real(bias);
-  return quantize(
-    activation.apply(op(added.rank === 1 ? 'BiasAdd' : 'AddV2', sums, added)),
-    output,
-  );
+  const added = scales
+    ? dequantize(asVector(bias.tensor), { scales, zeroPoints: [0], axis: 0 })
+    : asVector(real(bias));
+  return quantize(activation.apply(op('BiasAdd', sums, added)), output);
 }

@@ -200,6 +200,24 @@ def control_flow(_):
     return compute, [floats(1, 3), np.array(3, np.int32)], [floats(1, 3), np.array(1, np.int32)]
 
 
+@case("float32", "float16", "dynamic range")
+def shared_by_loops(_):
+    weights, bias = floats(32, 32, scale=0.25), floats(32)
+
+    def compute(x, count):
+        def layer(y):
+            return tf.tanh(y @ weights + bias)
+
+        def body(i, y):
+            return i + 1, tf.cond(i % 2 == 0, lambda: layer(y), lambda: layer(y + x))
+
+        for _ in range(2):
+            x = tf.while_loop(lambda i, _: i < count, body, (0, x))[1]
+        return layer(tf.reverse(x, [1]))
+
+    return compute, [floats(1, 32), np.array(3, np.int32)]
+
+
 @case()
 def variables(module):
     module.total, module.steps = tf.Variable(floats(3)), tf.Variable(0)

@@ -53,6 +53,29 @@ def early_forms(b):
 
 
 @case()
+def loose_shapes(b):
+    indices, shape = np.int32([[1, 0], [0, 1]]), ints(2, 2, dtype=np.int64)
+    inputs = [indices, shape, b.input(floats(2)), floats(1)]
+    b.op("SPARSE_TO_DENSE", inputs, None, "SparseToDenseOptions")
+    x = b.input(levels(2, 4), scale=1 / 32, zero=3)
+    weights = b.constant(levels(3, 4), scale=1 / 512)
+    bias = b.constant(levels(1, 3, dtype=np.int32, most=3000), scale=1 / 16384)
+    output = b.output(dtype="int8", scale=1 / 64)
+    b.op("FULLY_CONNECTED", [x, weights, bias], [output], "FullyConnectedOptions")
+    inputs = [b.input(floats(2, 4)), floats(3, 4), floats(3, 1)]
+    b.op("FULLY_CONNECTED", inputs, None, "FullyConnectedOptions")
+
+
+@case("int8", "uint8")
+def close_comparisons(b, dtype):
+    every = np.arange(256).astype(dtype)
+    x = b.input(every[::5, None], scale=0.0023, zero=9)
+    y = b.input(every[::3], scale=0.0171, zero=21)
+    for name in ["EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"]:
+        b.op(name, [x, y], [b.output(dtype="bool")])
+
+
+@case()
 def seeded_random(b):
     logits, seeds = b.input(floats(2, 4)), dict(seed=3, seed2=5)
     b.op("RANDOM_UNIFORM", [ints(2, 4)], None, "RandomOptions", **seeds)
