@@ -4,7 +4,8 @@ import type { Source } from './samples.js';
 
 function sourceOf(files: [string, File][]): Source | undefined {
   if (files.length === 0) return undefined;
-  const [main] = files.find(([path]) => /\.(pb|pbtxt|json|keras|h5|hdf5|tflite)$/.test(path)) ?? files[0];
+  const [main] =
+    files.find(([path]) => /\.(pb|pbtxt|json|keras|h5|hdf5|tflite)$/.test(path)) ?? files[0];
   return { name: main.split('/')[0], from: new Map(files) };
 }
 
