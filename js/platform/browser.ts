@@ -1,6 +1,5 @@
 // What differs between platforms, for browsers and workers. node.ts exports the same names.
 
-import type { Build } from './builds.js';
 import { workerSource } from '../generated/worker-source.js';
 import type { WorkerOrder } from './worker-order.js';
 import { fetchWasm } from './fetch-wasm.js';
@@ -9,27 +8,9 @@ export async function compileWasm(location: string): Promise<WebAssembly.Module>
   return fetchWasm(toUrl(location));
 }
 
-function urlBesideCode(build: Build): string {
-  // Bundlers recognise exactly this form, and then copy the file.
-  switch (build) {
-    case 'simd':
-      return new URL('./tensorloom.wasm', import.meta.url).href;
-    case 'simd-threads':
-      return new URL('./tensorloom.simd-threads.wasm', import.meta.url).href;
-    case 'relaxed':
-      return new URL('./tensorloom.relaxed.wasm', import.meta.url).href;
-    case 'relaxed-threads':
-      return new URL('./tensorloom.relaxed-threads.wasm', import.meta.url).href;
-  }
-}
-
 /** Before version 8, Vite's development server moves the code to its cache, and nothing with it. */
 export function inPackage(url: string): string {
   return url.replace('/node_modules/.vite/deps/', '/node_modules/tensorloom/dist/');
-}
-
-export function defaultWasmUrl(build: Build): string {
-  return inPackage(urlBesideCode(build));
 }
 
 export function environmentVariable(): undefined {
@@ -78,6 +59,8 @@ export function startWorker(order: WorkerOrder, onFailure: () => void): void {
 
 /** Resolves once the event loop has had a turn. */
 export function nextTask(): Promise<void> {
+  // Only some of the runtimes for servers have channels.
+  if (typeof MessageChannel !== 'function') return new Promise((resolve) => setTimeout(resolve));
   // A timer would wait 4 ms, or a second in a hidden tab.
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {

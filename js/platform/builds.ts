@@ -10,10 +10,6 @@ export function checkBuild(name: unknown, what: string): Build {
   throw new TypeError(`${what} must be one of ${BUILDS.join(', ')}, but is ${String(name)}`);
 }
 
-export function fileNameOf(build: Build): string {
-  return build === 'simd' ? 'tensorloom.wasm' : `tensorloom.${build}.wasm`;
-}
-
 // (module (func (param v128) (result v128)
 //   (f32x4.relaxed_madd (local.get 0) (local.get 0) (local.get 0))))
 const RELAXED_PROBE = [

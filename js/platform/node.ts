@@ -1,24 +1,28 @@
 // What differs between platforms, for Node. browser.ts exports the same names.
 
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 
-import { fileNameOf, type Build } from './builds.js';
 import { workerSource } from '../generated/worker-source.js';
 import type { WorkerOrder } from './worker-order.js';
 import { fetchWasm } from './fetch-wasm.js';
 
 export { placeOnDisk } from './disk-folder.js';
 
-export function inPackage(url: string): string {
-  return url;
-}
-
-export function defaultWasmUrl(build: Build): string {
-  return new URL(fileNameOf(build), import.meta.url).href;
+/**
+ * A bundler for servers may give a page's URL for the file, as Next.js's webpack does, or leave the
+ * file behind. The installed package still has it.
+ */
+export function inPackage(url: string, fileName: string): string {
+  const isFile = url.startsWith('file:') && existsSync(fileURLToPath(url));
+  if (isFile || !fileName) return url;
+  const folders = [dirname(fileURLToPath(import.meta.url)), 'node_modules/tensorloom/dist'];
+  return folders.map((folder) => join(folder, fileName)).find(existsSync) ?? url;
 }
 
 export function environmentVariable(name: string): string | undefined {
@@ -65,7 +69,7 @@ export async function findGpu(): Promise<GPU> {
   if (globalThis.navigator?.gpu) return navigator.gpu;
   // A name that is not a literal keeps the bundler away from the optional package.
   const name = 'webgpu';
-  const webgpu = await import(name).catch((cause: Error) => {
+  const webgpu = await import(/* webpackIgnore: true */ /* @vite-ignore */ name).catch((cause: Error) => {
     throw new Error(`the package 'webgpu' cannot be loaded (npm install webgpu): ${cause.message}`);
   });
   // Drivers zero workgroup memory in ways that take SwiftShader a second to compile. Dawn's own way

@@ -1,11 +1,12 @@
 // Chooses a WebAssembly build and loads it, once.
 
-import { availableThreads, compileWasm, defaultWasmUrl, environmentVariable } from '#platform';
-import { bestBuild, checkBuild, fileNameOf, type Build } from '../platform/builds.js';
+import { availableThreads, environmentVariable } from '#platform';
+import { invalidArgument, OpError } from '../base/errors.js';
+import { fileNameOf, urlBesideCode } from '../platform/build-files.js';
+import { bestBuild, checkBuild, type Build } from '../platform/builds.js';
+import { checkModule, useFiles, withWasm } from './files.js';
 import { instantiate } from './instantiate.js';
 import { adoptCore, core } from './module.js';
-import { OpError } from '../base/errors.js';
-import { redactError, redactLocation } from '../base/redact.js';
 import { MAX_THREADS, useThreads } from './threads/pool.js';
 
 /** Options for `init`. */
@@ -26,7 +27,20 @@ export interface InitOptions {
    * which is then the build, or a function that locates each by its name. In Node, a path will do.
    */
   wasmUrl?: string | URL | ((fileName: string) => string | URL);
+  /**
+   * The `WebAssembly.Module` of one of the entry point's builds, for places that forbid compiling,
+   * such as Cloudflare Workers. It is then the build, and nothing is downloaded or compiled.
+   */
+  wasmModule?: object;
+  /**
+   * The compiled modules of the files that only some programs need, by file name:
+   * `{ 'tensorloom.hdf5.wasm': module }`.
+   */
+  extraModules?: Readonly<Record<string, object>>;
 }
+
+/** @internal */
+export { compileExtra } from './files.js';
 
 /** What `init` chose. */
 export interface RuntimeInfo {
@@ -60,56 +74,39 @@ function forcedBuild(asked: Build | undefined): Build | undefined {
   return variable === undefined ? undefined : checkBuild(variable, 'TENSORLOOM_BUILD');
 }
 
-/** Gives `use` one of the package's `.wasm` files. A failure says how to locate it. */
-async function withWasm<T>(
-  fileName: string,
-  locate: () => string | URL,
-  use: (module: WebAssembly.Module) => Promise<T>,
-): Promise<T> {
-  let url = 'its default location';
-  try {
-    url = String(locate());
-    return await use(await compileWasm(url));
-  } catch (error) {
-    const cause = redactError(error, url);
-    throw new OpError(
-      'UNAVAILABLE',
-      `Cannot load Tensorloom's WebAssembly from ${redactLocation(url)}: ${cause.message}. ` +
-        `Say where this version's ${fileName} is with init({ wasmUrl }).`,
-      { cause },
-    );
-  }
-}
-
-let locateFile: ((fileName: string) => string | URL) | undefined;
-
-/**
- * Compiles a `.wasm` file that only some programs need. A `wasmUrl` function locates it too.
- * @internal
- */
-export function compileExtra(fileName: string, usual: () => string): Promise<WebAssembly.Module> {
-  const locate = () => locateFile?.(fileName) ?? usual();
-  return withWasm(fileName, locate, async (module) => module);
+async function start(module: WebAssembly.Module, threads: number): Promise<void> {
+  const { core, memory, build } = await instantiate(module);
+  adoptCore(core);
+  const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
+  chosen = { build, countThreads };
 }
 
 function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
-  const fileName = fileNameOf(build);
-  locateFile = typeof wasmUrl === 'function' ? wasmUrl : undefined;
-  const locate = () =>
-    typeof wasmUrl === 'function' ? wasmUrl(fileName) : (wasmUrl ?? defaultWasmUrl(build));
-  return withWasm(fileName, locate, async (module) => {
-    const { core, memory, build: found } = await instantiate(module);
-    adoptCore(core);
-    const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
-    chosen = { build: found, countThreads };
+  const usual = () => urlBesideCode(build);
+  const file = { name: fileNameOf(build), usual, wasmUrl, option: 'wasmModule' };
+  return withWasm(file, (module) => start(module, threads));
+}
+
+function startGiven({ wasmModule, wasmUrl, build }: InitOptions, threads: number) {
+  const rival = build !== undefined ? 'build' : isOneFile(wasmUrl) && 'a single wasmUrl';
+  if (rival) throw invalidArgument(`wasmModule is the build, so it cannot be given with ${rival}`);
+  return start(checkModule(wasmModule, 'wasmModule'), threads).catch((cause: Error) => {
+    const message = `Cannot start wasmModule: ${cause.message}. Give this version's ${fileNameOf('simd')}.`;
+    throw new OpError('INVALID_ARGUMENT', message, { cause });
   });
 }
 
-async function load({ threads: askedThreads, build, wasmUrl }: InitOptions): Promise<void> {
-  const threads = chooseThreads(askedThreads);
+function isOneFile(wasmUrl: InitOptions['wasmUrl']): boolean {
+  return wasmUrl != null && typeof wasmUrl !== 'function';
+}
+
+async function load(options: InitOptions): Promise<void> {
+  const { build, wasmUrl } = options;
+  const threads = chooseThreads(options.threads);
+  useFiles(options);
+  if (options.wasmModule !== undefined) return startGiven(options, threads);
   const forced = forcedBuild(build);
-  const isOneFile = wasmUrl != null && typeof wasmUrl !== 'function';
-  const best = forced ?? (isOneFile ? 'simd' : bestBuild(threads));
+  const best = forced ?? (isOneFile(wasmUrl) ? 'simd' : bestBuild(threads));
   try {
     await loadBuild(best, threads, wasmUrl);
   } catch (error) {

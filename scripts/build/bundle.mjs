@@ -1,5 +1,5 @@
-// Bundles js/ into dist/. Node gets CommonJS behind thin wrappers, so that `import`,
-// `require` and every entry point share one copy of the state; browsers get ES modules.
+// Bundles js/ into dist/. Node gets CommonJS behind thin wrappers, so that `import`, `require` and
+// every entry point share one copy of the state. Browsers and bundlers for servers get ES modules.
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -9,6 +9,7 @@ import { listFiles, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
+import { BUNDLED_FILES, writeEsbuildEntry } from './esbuild-entries.mjs';
 import { splitH5wasm } from './h5wasm.mjs';
 import {
   fileOfPart,
@@ -30,6 +31,8 @@ function restoreClassNames(code) {
   return code.replace(/\b(\w+) = class _\1\b[^{\n]*\{/g, "$& static name = '$1';");
 }
 
+const platformAlias = (platform) => ({ '#platform': `./js/platform/${platform}.ts` });
+
 async function bundleFor(platform, { finish = (code) => code, ...options }) {
   try {
     const result = await build({
@@ -40,7 +43,7 @@ async function bundleFor(platform, { finish = (code) => code, ...options }) {
       write: false,
       // In place of tsconfig.json, whose `paths` would give every platform Node's code.
       tsconfigRaw: { compilerOptions: { target: 'ES2022', strict: true } },
-      alias: { '#platform': `./js/platform/${platform}.ts` },
+      alias: platformAlias(platform),
       logLevel: 'warning',
       ...options,
     });
@@ -55,8 +58,8 @@ async function bundleFor(platform, { finish = (code) => code, ...options }) {
 // index.browser.js only passes on the exports of two modules. A bundler then skips the one that a
 // program does not use, and leaves Keras's code to the loaders that import it on demand.
 const KERAS_EXPORT = /^export \* as keras from .*$/m;
-const BROWSER_INDEX = `export * from './core.browser.js';
-export * as keras from './keras.browser.js';
+const indexFor = (target) => `export * from './core.${target}.js';
+export * as keras from './keras.${target}.js';
 `;
 
 const withoutKeras = {
@@ -69,24 +72,27 @@ const withoutKeras = {
   },
 };
 
-/** Returns the names that each module exports. */
-async function bundleForBrowsers(h5wasm) {
-  const parts = [...modules, { name: 'keras', source: 'keras/index.ts' }];
+/** `target` is `browser` or `server`. Returns the names that each module exports. */
+async function bundleModules(target, h5wasm) {
+  const parts = [...modules, { name: 'keras', source: 'keras/index.ts' }, BUNDLED_FILES];
+  // The libraries' builds for browsers need nothing of the platform.
   const { metafile } = await bundleFor('browser', {
     entryPoints: parts.map(({ name, source }) => ({
       in: `js/${source}`,
-      out: `${name === 'index' ? 'core' : name}.browser`,
+      out: `${name === 'index' ? 'core' : name}.${target}`,
     })),
     outdir: distDir,
     format: 'esm',
     splitting: true,
-    chunkNames: '[name]-[hash].browser',
+    chunkNames: `[name]-[hash].${target}`,
     metafile: true,
     plugins: [h5wasm, withoutKeras],
     finish: markDeclarationsPure,
+    ...(target === 'server' && { alias: platformAlias('node'), external: ['node:*'] }),
   });
-  writeText(join(distDir, 'index.browser.js'), BROWSER_INDEX);
-  const exportsOf = (name) => metafile.outputs[`dist/${name}.browser.js`].exports;
+  writeText(join(distDir, `index.${target}.js`), indexFor(target));
+  writeEsbuildEntry('index', target);
+  const exportsOf = (name) => metafile.outputs[`dist/${name}.${target}.js`].exports;
   return (name) => (name === 'index' ? [...exportsOf('core'), 'keras'] : exportsOf(name));
 }
 
@@ -200,10 +206,11 @@ async function bundleWorker() {
 }
 
 export async function bundle() {
-  for (const file of listFiles('dist', /\.browser\.js$/)) rmSync(join(root, file));
+  for (const file of listFiles('dist', /\.(browser|server)\.js$/)) rmSync(join(root, file));
   await bundleWorker();
   const h5wasm = splitH5wasm();
   await bundleForNode();
   await bundleLibrariesForNode(h5wasm);
-  writeNodeWrappers(await bundleForBrowsers(h5wasm));
+  await bundleModules('server', h5wasm);
+  writeNodeWrappers(await bundleModules('browser', h5wasm));
 }

@@ -1,5 +1,5 @@
 // Keras's layers, its readers, its writer and the TFLite loader each reach only a page that uses them.
-import { cpSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
 import { serve } from '../browser/support/server.mjs';
 import { bundled, withEsbuild, withVite, withWebpack } from './support/bundlers.mjs';
-import { consumer, installed } from './support/consumer.mjs';
+import { consumer } from './support/consumer.mjs';
 
 // Text that only that part has.
 const MARKS = {
@@ -56,10 +56,6 @@ describe.each([
   });
 
   test.runIf(chromiumPath)('each part is fetched when it is first needed', async () => {
-    if (bundler === 'esbuild') {
-      const filter = (path) => /(dist|\.wasm)$/.test(path);
-      cpSync(join(installed, 'dist'), loading.folder, { recursive: true, filter });
-    }
     const [browser, server] = await Promise.all([launchChromium([]), serve(loading.folder)]);
     onTestFinished(server.close);
     onTestFinished(() => browser.close());

@@ -1,10 +1,9 @@
 // Writes HDF5 files.
 
-import { inPackage } from '#platform';
 import { createLibrary } from 'h5wasm/module';
 import { OpError } from '../../base/errors.js';
 import { countElements } from '../../base/shape.js';
-import { compileExtra } from '../../wasm/init.js';
+import { compileExtra } from '../../wasm/files.js';
 
 /** A dataset of floats or integers. */
 export interface Hdf5Array {
@@ -31,7 +30,7 @@ let compiled: WebAssembly.Module | undefined;
 /** A new instance each time, so that the memory that a large file took is given back. */
 async function startLibrary(): Promise<Library> {
   // Bundlers recognise exactly this form, and then copy the file.
-  const beside = () => inPackage(new URL('./tensorloom.hdf5.wasm', import.meta.url).href);
+  const beside = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
   const module = (compiled ??= await compileExtra('tensorloom.hdf5.wasm', beside));
   return new Promise((resolve, reject) => {
     createLibrary({

@@ -23,7 +23,8 @@ export async function withWebpack(entry, path) {
 }
 
 export function withEsbuild(main, outdir) {
-  const options = { bundle: true, format: 'esm', splitting: true, minify: true };
+  const loader = { '.wasm': 'file' };
+  const options = { bundle: true, loader, format: 'esm', splitting: true, minify: true };
   return esbuild({ ...options, entryPoints: { main }, outdir });
 }
 
