@@ -206,7 +206,7 @@ async function bundleWorker() {
 }
 
 export async function bundle() {
-  for (const file of listFiles('dist', /\.(browser|server)\.js$/)) rmSync(join(root, file));
+  for (const file of listFiles('dist', /\.(browser|server|esbuild)\.js$/)) rmSync(join(root, file));
   await bundleWorker();
   const h5wasm = splitH5wasm();
   await bundleForNode();

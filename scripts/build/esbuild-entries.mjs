@@ -32,7 +32,7 @@ function wasmFilesOf(entry) {
   return [...files].sort();
 }
 
-/** Writes `NAME.esbuild.TARGET.js`, which wraps `NAME.TARGET.js`. */
+/** Writes `NAME.TARGET.esbuild.js`, which wraps `NAME.TARGET.js`. */
 export function writeEsbuildEntry(name, target, bundledFiles = BUNDLED_FILES.name) {
   const entry = `${name}.${target}.js`;
   // esbuild shows the line when it lacks the flag.
@@ -47,5 +47,5 @@ export function writeEsbuildEntry(name, target, bundledFiles = BUNDLED_FILES.nam
     ...paths,
     `}, ${SCRIPT_URL[target]});`,
   ];
-  writeText(join(distDir, `${name}.esbuild.${target}.js`), `${lines.join('\n')}\n`);
+  writeText(join(distDir, `${name}.${target}.esbuild.js`), `${lines.join('\n')}\n`);
 }
