@@ -13,6 +13,7 @@ include(cmake/core.cmake)
 
 if(EMSCRIPTEN)
   include(cmake/op_selection.cmake)
+  include(cmake/lite.cmake)
   add_subdirectory(bindings)
 else()
   include(cmake/client.cmake)

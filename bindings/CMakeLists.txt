@@ -1,9 +1,14 @@
 # The WebAssembly module: the bindings and the core, linked quickly (dev) or well (release).
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
-add_library(tensorloom_bindings OBJECT ${binding_sources})
-target_link_libraries(tensorloom_bindings PUBLIC tensorloom_core)
-tensorloom_compile_options(tensorloom_bindings O2)
+set(full_binding_sources ${binding_sources})
+list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|unicode)\\.cc$")
+list(REMOVE_ITEM binding_sources ${full_binding_sources})
+foreach(part binding full_binding)
+  add_library(tensorloom_${part}s OBJECT ${${part}_sources})
+  target_link_libraries(tensorloom_${part}s PUBLIC tensorloom_core)
+  tensorloom_compile_options(tensorloom_${part}s O2)
+endforeach()
 
 # What JavaScript may use on the module, and pass to it.
 set(interface_options
@@ -23,7 +28,10 @@ set(module_options
 function(tensorloom_add_module variant ops simd)
   add_executable(tensorloom_${variant})
   target_link_libraries(tensorloom_${variant} PRIVATE
-                        tensorloom_bindings tensorloom_compute_${simd} ${ops}_${simd})
+                        ${ops}_${simd} tensorloom_bindings tensorloom_compute_${simd})
+  if(NOT variant MATCHES "^lite_")
+    target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_full_bindings)
+  endif()
   target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
   set_target_properties(tensorloom_${variant} PROPERTIES LINK_DEPENDS "${library}"
                         OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")
@@ -55,3 +63,4 @@ endfunction()
 
 tensorloom_add_modules("" tensorloom_float_ops)
 tensorloom_add_modules(selected_ tensorloom_selected_ops)
+tensorloom_add_modules(lite_ tensorloom_lite_ops)

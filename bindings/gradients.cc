@@ -1,8 +1,7 @@
-// Variables, tapes and gradients. These are plain exports, since a training step makes several.
+// Tapes and gradients. These are plain exports, since a training step makes several.
 #include <emscripten.h>
 
 #include "autodiff/tape.h"
-#include "framework/variable.h"
 #include "gradient_wire.h"
 #include "handles.h"
 #include "mode_scope.h"
@@ -30,22 +29,6 @@ Address ReplyWith(const Gradients& gradients) {
 }
 
 }  // namespace
-
-// Request: a value. Reply: what stands for it in the graph.
-extern "C" EMSCRIPTEN_KEEPALIVE Address tl_capture(Graph* graph) {
-  return Guard([&] {
-    const Output output = GraphEmitter(*graph).Capture(Request().ReadValue());
-    return Reply().WriteValue(output).address();
-  });
-}
-
-// Reply: the dtype and the shape of the variable's value.
-extern "C" EMSCRIPTEN_KEEPALIVE Address tl_describe_variable(Handle handle) {
-  return Guard([&] {
-    const auto& variable = ValueOf(handle).tensor().object<Variable>("a variable");
-    return Reply().WriteDType(variable.dtype()).WriteShape(variable.shape()).address();
-  });
-}
 
 // `graph` is null for an eager tape.
 extern "C" EMSCRIPTEN_KEEPALIVE SharedTape* tl_new_tape(bool is_persistent, Graph* graph) {

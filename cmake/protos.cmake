@@ -29,17 +29,19 @@ target_link_libraries(tensorloom_protos PUBLIC tensorloom_protobuf)
 target_compile_options(tensorloom_protos PRIVATE -w)
 tensorloom_compile_options(tensorloom_protos Os)
 
-file(GLOB signatures CONFIGURE_DEPENDS proto/*op_signatures.txtpb)
-if(signatures)
-  set(embed_script "${CMAKE_CURRENT_LIST_DIR}/embed_op_signatures.cmake")
-  set(embedded "${TENSORLOOM_GENERATED}/op_signatures.cc")
+# Writes the source `output`, whose EncodedOpSignatures() gives the OpLists in the files `inputs`.
+function(tensorloom_embed_signatures output inputs)
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_op_signatures.cmake")
   add_custom_command(
-    OUTPUT "${embedded}"
-    COMMAND "${CMAKE_COMMAND}" "-DPROTOC=${TENSORLOOM_PROTOC}" "-DINPUT=${signatures}"
-            "-DOUTPUT=${embedded}" -P "${embed_script}"
-    DEPENDS ${signatures} "${embed_script}" ${proto_paths}
+    OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DPROTOC=${TENSORLOOM_PROTOC}" "-DINPUT=${inputs}"
+            "-DOUTPUT=${output}" -P "${script}"
+    DEPENDS ${inputs} "${script}" ${proto_paths}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMENT "Encoding op signatures"
     VERBATIM)
-  target_sources(tensorloom_protos PRIVATE "${embedded}")
-endif()
+endfunction()
+
+file(GLOB signatures CONFIGURE_DEPENDS proto/*op_signatures.txtpb)
+tensorloom_embed_signatures("${TENSORLOOM_GENERATED}/op_signatures.cc" "${signatures}")
+target_sources(tensorloom_protos PRIVATE "${TENSORLOOM_GENERATED}/op_signatures.cc")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/edition.h"
 #include "framework/common_effects.h"
 
 namespace tensorloom {
@@ -162,7 +163,8 @@ const OpEntry* OpRegistry::Find(std::string_view name) {
 
 const OpEntry& OpRegistry::Get(std::string_view name) {
   const OpEntry* entry = Find(name);
-  if (entry == nullptr) Fail(Code::kNotFound, "Op type '", name, "' is not registered");
+  if (entry == nullptr)
+    Fail(Code::kNotFound, "Op type '", name, "' is not registered", AdviceOnMissingOps());
   return *entry;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/edition.h"
 #include "runtime/passes/narrow_calls.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
@@ -22,7 +23,8 @@ namespace {
                listed < nodes.size() ? StrCat(" and ", nodes.size() - listed, " more") : "", ")"));
   }
   Fail(Code::kUnimplemented,
-       "The requested outputs need ops that are not supported: ", StrJoin(entries, ", "));
+       "The requested outputs need ops that are not supported: ", StrJoin(entries, ", "),
+       AdviceOnMissingOps());
 }
 
 void Tidy(Plan& plan) {

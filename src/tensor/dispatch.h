@@ -3,6 +3,9 @@
 // Each type listed costs code, so most ops widen half types and small integers (see OpEntry).
 #pragma once
 
+#include <type_traits>
+
+#include "base/edition.h"
 #include "base/error.h"
 #include "tensor/element_types.h"
 
@@ -29,10 +32,24 @@ inline constexpr auto kIntegers = kIndices + kWideUnsigned + kSmallIntegers;
 inline constexpr auto kWideReals = kFloats + kIndices + kWideUnsigned;
 inline constexpr auto kWideNumbers = kWideReals + kComplexes;
 
+// The dtype of an entry in a list of types.
+template <class T>
+inline constexpr DType kListedDType = kDTypeOf<T>;
+
+// Those of the types that this edition has kernels for.
+template <class... Ts>
+constexpr auto InEdition(Types<Ts...> /*types*/) {
+  return (Types<>() + ... +
+          std::conditional_t<kLite && IsRare(kListedDType<Ts>), Types<>, Types<Ts>>());
+}
+
 template <class... Ts, class Function>
-void Dispatch(Types<Ts...> /*types*/, DType dtype, Function&& function) {
-  const bool found = ((dtype == kDTypeOf<Ts> && (function.template operator()<Ts>(), true)) || ...);
-  if (!found) Fail(Code::kUnimplemented, "There is no kernel for dtype ", dtype);
+void Dispatch(Types<Ts...> types, DType dtype, Function&& function) {
+  if constexpr (!std::is_same_v<decltype(InEdition(types)), Types<Ts...>>) {
+    Dispatch(InEdition(types), dtype, function);
+  } else if (!((dtype == kDTypeOf<Ts> && (function.template operator()<Ts>(), true)) || ...)) {
+    FailWithoutKernel(dtype);
+  }
 }
 
 struct Bytes16 {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
@@ -132,6 +133,7 @@ void RegisterCheckOps(OpRegistry& registry) {
       .SetKernel(AssertKernel)
       .SetNotDifferentiable()
       .SetEffects(kObservable);
+  if (kLite) return;
   registry.Add("Print")
       .SetStaticShape(UnchangedShape)
       .SetKernel(PrintKernel)

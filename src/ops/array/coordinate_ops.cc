@@ -1,5 +1,6 @@
 // Ops that give the coordinates of elements.
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "tensor/cast.h"
@@ -75,6 +76,7 @@ void UnravelIndexKernel(KernelContext& c) {
 
 void RegisterCoordinateOps(OpRegistry& registry) {
   registry.Add("Where").SetShape(WhereShape).SetKernel(WhereKernel).SetNotDifferentiable();
+  if (kLite) return;
   registry.Add("UnravelIndex")
       .SetShape(UnravelIndexShape)
       .SetKernel(UnravelIndexKernel)

@@ -1,5 +1,6 @@
 // Ops that read, write or keep diagonals. The first version of each Matrix* op has no input `k`,
 // and works on the main diagonal.
+#include "base/edition.h"
 #include "compute/fill.h"
 #include "compute/strided_copy.h"
 #include "framework/common_gpu_kernels.h"
@@ -191,9 +192,10 @@ void RegisterDiagonalOps(OpRegistry& registry) {
                        GradientFunction gradient) -> OpEntry& {
     return registry.Add(name).SetShape(shape).SetKernel(kernel).SetGradient(gradient);
   };
+  add("MatrixBandPart", BandPartShape, BandPartKernel, BandPartGradient).SetGpu(GpuCopies(0b110));
+  if (kLite) return;
   add("Diag", DiagShape, DiagKernel, DiagGradient);
   add("DiagPart", DiagPartShape, DiagPartKernel, DiagPartGradient);
-  add("MatrixBandPart", BandPartShape, BandPartKernel, BandPartGradient).SetGpu(GpuCopies(0b110));
   for (const char* version : {"", "V2", "V3"}) {
     add(StrCat("MatrixDiag", version), MatrixDiagShape, MatrixDiagKernel, MatrixDiagGradient);
     add(StrCat("MatrixDiagPart", version), MatrixDiagPartShape, MatrixDiagPartKernel,

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "compute/fill.h"
 #include "framework/common_effects.h"
 #include "framework/kernel_context.h"
@@ -217,15 +218,16 @@ void RegisterFillOps(OpRegistry& registry) {
       .SetShape(RangeShape)
       .SetKernel(RangeKernel, Widen::kAll)
       .SetNotDifferentiable();
-  registry.Add("LinSpace")
-      .SetShape(LinSpaceShape)
-      .SetKernel(LinSpaceKernel, Widen::kHalves)
-      .SetNotDifferentiable();
   registry.Add("OneHot")
       .SetShape(OneHotShape)
       .SetKernel(OneHotKernel)
       .SetNotDifferentiable()
       .SetGpu(kGpuOneHot);
+  if (kLite) return;
+  registry.Add("LinSpace")
+      .SetShape(LinSpaceShape)
+      .SetKernel(LinSpaceKernel, Widen::kHalves)
+      .SetNotDifferentiable();
   registry.Add("Empty")
       .SetShape(EmptyShape)
       .SetKernel(EmptyKernel)

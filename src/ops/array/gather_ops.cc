@@ -1,5 +1,6 @@
 // Ops that pick slices of a tensor by index.
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "base/element_name.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
@@ -150,6 +151,7 @@ void RegisterGatherOps(OpRegistry& registry) {
       .SetMovesValues(1)
       .SetGradient(GatherNdGradient)
       .SetGpu(GpuGathers());
+  if (kLite) return;
   registry.Add("ResourceGatherNd")
       .SetShape(GatherNdShape)
       .SetKernel(ResourceGatherNdKernel)

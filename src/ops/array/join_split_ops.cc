@@ -1,5 +1,6 @@
 // Ops that join tensors along an axis or cut one apart. To their kernels each tensor is a matrix
 // with a row for every index of the axes before that one.
+#include "base/edition.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -249,6 +250,7 @@ void RegisterJoinSplitOps(OpRegistry& registry) {
       .SetMovesValues(2)
       .SetGradient(SplitVGradient)
       .SetGpu(GpuCopies(0b110));
+  if (kLite) return;
   registry.Add("ParallelConcat")
       .SetShape(ParallelConcatShape)
       .SetKernel(ParallelConcatKernel)

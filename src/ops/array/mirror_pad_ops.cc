@@ -1,6 +1,7 @@
 // Padding a tensor with its own mirror image, and folding such a border back in.
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "compute/strided_copy.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
@@ -126,6 +127,7 @@ void RegisterMirrorPadOps(OpRegistry& registry) {
       .SetKernel(MirrorPadKernel)
       .SetGradient(MirrorGradient)
       .SetGpu(GpuCopies(0b10));
+  if (kLite) return;
   registry.Add("MirrorPadGrad")
       .SetShape(MirrorShape)
       .SetKernel(MirrorPadGradKernel)

@@ -1,5 +1,6 @@
 // Ops that put a tensor's elements in another order.
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -213,19 +214,6 @@ void RegisterPermuteOps(OpRegistry& registry) {
       .SetMovesValues(1)
       .SetGradient(TransposeGradient)
       .SetGpu(GpuCopies(0b10));
-  registry.Add("ConjugateTranspose")
-      .SetShape(TransposeShape)
-      .SetKernel(ConjugateTransposeKernel)
-      .SetGradient(TransposeGradient);
-  registry.Add("InvertPermutation")
-      .SetShape(InvertPermutationShape)
-      .SetKernel(InvertPermutationKernel)
-      .SetNotDifferentiable();
-  registry.Add("Reverse")
-      .SetShape(ReverseFlaggedShape)
-      .SetKernel(ReverseFlaggedKernel)
-      .SetGradient(ReverseGradient)
-      .SetGpu(GpuCopies(0b10));
   registry.Add("ReverseV2")
       .SetShape(ReverseShape)
       .SetKernel(ReverseKernel)
@@ -242,6 +230,20 @@ void RegisterPermuteOps(OpRegistry& registry) {
       .SetKernel(SpaceToDepthKernel)
       .SetGradient(BlockGradient)
       .SetGpu(GpuCopies());
+  if (kLite) return;
+  registry.Add("ConjugateTranspose")
+      .SetShape(TransposeShape)
+      .SetKernel(ConjugateTransposeKernel)
+      .SetGradient(TransposeGradient);
+  registry.Add("InvertPermutation")
+      .SetShape(InvertPermutationShape)
+      .SetKernel(InvertPermutationKernel)
+      .SetNotDifferentiable();
+  registry.Add("Reverse")
+      .SetShape(ReverseFlaggedShape)
+      .SetKernel(ReverseFlaggedKernel)
+      .SetGradient(ReverseGradient)
+      .SetGpu(GpuCopies(0b10));
 }
 
 }  // namespace tensorloom

@@ -1,5 +1,6 @@
 // Ops that write slices into a tensor at given indices.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "framework/common_effects.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -116,6 +117,7 @@ void RegisterScatterOps(OpRegistry& registry) {
       .SetGpu(GpuApplies<"Update", TensorScatterOnGpu>());
   add("TensorScatterAdd", TensorScatterKernel<kAdd>, AccumulateGradient)
       .SetGpu(GpuApplies<"Add", TensorScatterOnGpu>());
+  if (kLite) return;
   add("TensorScatterSub", TensorScatterKernel<kSub>, AccumulateGradient)
       .SetGpu(GpuApplies<"Sub", TensorScatterOnGpu>());
   add("TensorScatterMin", TensorScatterKernel<kMin>, ExtremeGradient)

@@ -1,5 +1,6 @@
 // Ops that report a tensor's shape or compute with shapes.
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
@@ -155,6 +156,7 @@ void RegisterShapeOps(OpRegistry& registry) {
       .SetShape(BroadcastArgsShape)
       .SetKernel(BroadcastArgsKernel)
       .SetNotDifferentiable();
+  if (kLite) return;
   registry.Add("BroadcastGradientArgs")
       .SetShape(BroadcastGradientArgsShape)
       .SetKernel(BroadcastGradientArgsKernel)

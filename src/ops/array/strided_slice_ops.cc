@@ -1,4 +1,5 @@
 // Ops that read or replace a strided slice of a tensor.
+#include "base/edition.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
 #include "ops/array/shape_arithmetic.h"
@@ -98,17 +99,18 @@ void RegisterStridedSliceOps(OpRegistry& registry) {
       .SetMovesValues(3)
       .SetGradient(StridedSliceGradient)
       .SetGpu(GpuIndexes(0b1110));
-  registry.Add("StridedSliceGrad")
-      .SetShape(StridedSliceGradShape)
-      .SetKernel(StridedSliceGradKernel)
-      .SetGradient(StridedSliceGradGradient)
-      .SetGpu(GpuIndexes(0b1111));
   registry.Add("TensorStridedSliceUpdate")
       .SetShape(UpdateShape)
       .SetKernel(UpdateKernel)
       .SetGradient(UpdateGradient)
       .SetEffects(kPatchesInput)
       .SetGpu(GpuIndexes(0b1110));
+  if (kLite) return;
+  registry.Add("StridedSliceGrad")
+      .SetShape(StridedSliceGradShape)
+      .SetKernel(StridedSliceGradKernel)
+      .SetGradient(StridedSliceGradGradient)
+      .SetGpu(GpuIndexes(0b1111));
 }
 
 }  // namespace tensorloom

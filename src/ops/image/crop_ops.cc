@@ -6,6 +6,7 @@
 
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "ops/image/resampling.h"
 #include "ops/image/resize_gpu.h"
@@ -214,6 +215,7 @@ void RegisterCropOps(OpRegistry& registry) {
       .SetKernel(CropKernel)
       .SetGradient(CropGradient)
       .SetGpu({GpuKernel::Kind::kComputes, 0b1110, CropGpuKernel, HasPlainPixels});
+  if (kLite) return;
   registry.Add("CropAndResizeGradImage")
       .SetShape(CropGradImageShape)
       .SetKernel(CropGradImageKernel);

@@ -1,5 +1,6 @@
 // The ops that resize images, and those that compute their gradients.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "gpu/placed.h"
 #include "ops/image/resampling.h"
@@ -76,6 +77,7 @@ void RegisterResizeOps(OpRegistry& registry) {
         .SetGpu(kGpuResize);
   }
   registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel).SetGpu(kGpuResize);
+  if (kLite) return;
   registry.Add("ScaleAndTranslate")
       .SetShape(ScaleAndTranslateShape)
       .SetKernel(ScaleAndTranslateKernel)

@@ -1,4 +1,5 @@
 // The ops of a saver. They work on the open checkpoint, whatever file name they are given.
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/io/open_checkpoint.h"
@@ -88,6 +89,7 @@ void RegisterCheckpointOps(OpRegistry& registry) {
       .SetKernel(RestoreKernel)
       .SetNotDifferentiable()
       .SetEffects({StateKind::kOther, Access::kReads});
+  if (kLite) return;
   registry.Add("SaveV2")
       .SetShape(SaverShape)
       .SetKernel(SaveKernel)

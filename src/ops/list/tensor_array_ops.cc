@@ -1,6 +1,7 @@
 // Tensor arrays, which first-generation loops read and write. A scalar "flow" passes from op to op
 // only to put them in order.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "framework/shape_context.h"
 #include "ops/list/elements.h"
 #include "ops/list/elements_gpu.h"
@@ -205,7 +206,6 @@ void RegisterTensorArrayOps(OpRegistry& registry) {
     if (gradient == nullptr) entry.SetNotDifferentiable();
   };
   add("", kOpens, CreateShape, CreateKernel);
-  add("Grad", kUpdates, GradShape, GradKernel);
   add("Size", kReads, ScalarShape, SizeKernel);
   add("Close", kDestroys, UnknownShape, CloseKernel);
   // Reading an element may clear it.
@@ -215,6 +215,8 @@ void RegisterTensorArrayOps(OpRegistry& registry) {
   add("Scatter", kUpdates, FlowShape, ScatterKernel, ScatterGradient, GpuHolds(0b10));
   add("Concat", kUpdates, ConcatShape, ConcatKernel, ConcatGradient, GpuHolds());
   add("Split", kUpdates, FlowShape, SplitKernel, SplitGradient, GpuHolds(0b100));
+  if (kLite) return;
+  add("Grad", kUpdates, GradShape, GradKernel);
   registry.Add("TensorArrayGradWithShape")
       .SetShape(GradShape)
       .SetKernel(GradKernel)

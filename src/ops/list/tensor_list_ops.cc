@@ -1,5 +1,6 @@
 // Tensor lists: values that hold a sequence of tensors. An op that changes a list does so in place
 // when nothing else holds it, so a loop that fills one takes linear time.
+#include "base/edition.h"
 #include "framework/shape_context.h"
 #include "ops/list/elements.h"
 #include "ops/list/elements_gpu.h"
@@ -234,7 +235,6 @@ void ConcatKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterTensorListOps(OpRegistry& registry) {
-  SetListGradients(registry);
   // What a list holds is known to shape functions only while a graph is built, so most kernels
   // check for themselves.
   const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel,
@@ -244,27 +244,29 @@ void RegisterTensorListOps(OpRegistry& registry) {
   add("EmptyTensorList", NewListShape<0>, EmptyKernel);
   add("TensorListReserve", NewListShape<0>, ReserveKernel);
   add("TensorListPushBack", SameListShape, PushBackKernel, GpuHolds());
-  add("TensorListPopBack", PopBackShape, PopBackKernel, GpuHolds(0b10));
   add("TensorListGetItem", GetItemShape, GetItemKernel, GpuHolds(0b110));
   add("TensorListSetItem", SameListShape, SetItemKernel, GpuHolds(0b10));
-  add("TensorListResize", SameListShape, ResizeKernel);
   add("TensorListLength", ScalarShape, LengthKernel);
   add("TensorListElementShape", UnknownShape, ElementShapeKernel);
   add("TensorListStack", StackShape, StackKernel, GpuHolds(0b10));
   add("TensorListGather", GatherShape, GatherKernel, GpuHolds(0b110));
-  add("TensorListConcat", ConcatShape, ConcatKernel, GpuHolds(0b110));
-  add("TensorListConcatV2", ConcatShape, ConcatKernel, GpuHolds(0b110));
   registry.Add("TensorListFromTensor")
       .SetShape(FromTensorShape)
       .SetKernel(FromTensorKernel)
       .SetGpu(GpuHolds(0b10));
+  for (const char* name : {"TensorListScatter", "TensorListScatterV2"}) {
+    registry.Add(name).SetShape(ScatterShape).SetKernel(ScatterKernel).SetGpu(GpuHolds(0b1110));
+  }
+  if (kLite) return;
+  SetListGradients(registry);
+  add("TensorListPopBack", PopBackShape, PopBackKernel, GpuHolds(0b10));
+  add("TensorListResize", SameListShape, ResizeKernel);
+  add("TensorListConcat", ConcatShape, ConcatKernel, GpuHolds(0b110));
+  add("TensorListConcatV2", ConcatShape, ConcatKernel, GpuHolds(0b110));
   registry.Add("TensorListSplit")
       .SetShape(SplitShape)
       .SetKernel(SplitKernel)
       .SetGpu(GpuHolds(0b110));
-  for (const char* name : {"TensorListScatter", "TensorListScatterV2"}) {
-    registry.Add(name).SetShape(ScatterShape).SetKernel(ScatterKernel).SetGpu(GpuHolds(0b1110));
-  }
   registry.Add("TensorListScatterIntoExistingList")
       .SetShape(ScatterIntoShape)
       .SetKernel(ScatterIntoKernel)

@@ -1,4 +1,5 @@
 // Sums, products, powers and extremes of tensors, element by element.
+#include "base/edition.h"
 #include "compute/broadcast.h"
 #include "ops/list/variant.h"
 #include "ops/math/element_math.h"
@@ -181,20 +182,12 @@ void RegisterArithmeticOps(OpRegistry& registry) {
       .SetKernel(AddNKernel, Widen::kAll)
       .SetGradient(AddNGradient)
       .SetGpu(kGpuAddN);
-  registry.Add("AccumulateNV2")
-      .SetShape(MatchingShape)
-      .SetKernel(AddNKernel, Widen::kAll)
-      .SetGradient(AddNGradient)
-      .SetGpu(kGpuAddN);
   AddBinary(registry, "Sub", kNumbers, [](auto x, auto y) {
     return x - y;
   }).SetGradient([](GradientContext& c) { SetOpposite(c, c.raw_upstream()); });
   AddBinary(registry, "Mul", kNumbers, [](auto x, auto y) {
     return x * y;
   }).SetGradient(MulGradient);
-  AddBinary(registry, "MulNoNan", kInexact, []<class T>(T x, T y) {
-    return y == T{} ? T{} : x * y;
-  }).SetGradient(MulNoNanGradient);
   AddUnary(registry, "Square", kNumbers, [](auto x) {
     return x * x;
   }).SetGradient([](GradientContext& c) { ChainByFactor(c, c.input(0) * 2); });
@@ -214,6 +207,15 @@ void RegisterArithmeticOps(OpRegistry& registry) {
       registry, "ClipByValue", ClipByValueShape,
       MakeRows<3>(kWideNumbers, [](auto x, auto low, auto high) { return Clip(x, low, high); }))
       .SetGradient(ClipByValueGradient);
+  if (kLite) return;
+  registry.Add("AccumulateNV2")
+      .SetShape(MatchingShape)
+      .SetKernel(AddNKernel, Widen::kAll)
+      .SetGradient(AddNGradient)
+      .SetGpu(kGpuAddN);
+  AddBinary(registry, "MulNoNan", kInexact, []<class T>(T x, T y) {
+    return y == T{} ? T{} : x * y;
+  }).SetGradient(MulNoNanGradient);
 }
 
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 // Element-wise ops that give bools: comparisons, tests of floats, and logic.
 #include <limits>
 
+#include "base/edition.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 
@@ -57,10 +58,6 @@ void ApproximateEqualKernel(KernelContext& c) {
 void RegisterComparisonOps(OpRegistry& registry) {
   AddEquality(registry, "Equal", [](auto x, auto y) { return x == y; });
   AddEquality(registry, "NotEqual", [](auto x, auto y) { return x != y; });
-  registry.Add("ApproximateEqual")
-      .SetShape(MatchingShape)
-      .SetKernel(ApproximateEqualKernel, Widen::kHalves)
-      .SetNotDifferentiable();
   AddBinary(registry, "Less", kWideReals, [](auto x, auto y) {
     return x < y;
   }).SetNotDifferentiable();
@@ -89,6 +86,11 @@ void RegisterComparisonOps(OpRegistry& registry) {
     return x || y;
   }).SetNotDifferentiable();
   AddUnary(registry, "LogicalNot", kBools, [](bool x) { return !x; }).SetNotDifferentiable();
+  if (kLite) return;
+  registry.Add("ApproximateEqual")
+      .SetShape(MatchingShape)
+      .SetKernel(ApproximateEqualKernel, Widen::kHalves)
+      .SetNotDifferentiable();
 }
 
 }  // namespace tensorloom

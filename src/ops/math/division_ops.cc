@@ -1,4 +1,5 @@
 // Quotients, remainders and reciprocals.
+#include "base/edition.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/gradient_rules.h"
@@ -110,27 +111,28 @@ void RegisterDivisionOps(OpRegistry& registry) {
   AddBinary(registry, "DivNoNan", kInexact, []<class T>(T x, T y) {
     return y == T{} ? T{} : Divide(x, y);
   }).SetGradient(DivGradient);
-  AddBinary(registry, "Xdivy", kInexact, []<class T>(T x, T y) {
-    return x == T{} ? T{} : Divide(x, y);
-  }).SetGradient(XdivyGradient);
   AddBinary(registry, "FloorDiv", kWideReals, [](auto x, auto y) {
     return FloorQuotient(x, y);
-  }).SetNotDifferentiable();
-  AddBinary(registry, "TruncateDiv", kWideReals, [](auto x, auto y) {
-    return TruncatedQuotient(x, y);
   }).SetNotDifferentiable();
   AddBinary(registry, "FloorMod", kScalarFloats + kWideIntegers, [](auto x, auto y) {
     return FloorRemainder(x, y);
   }).SetGradient(RemainderGradient);
-  for (const char* name : {"Mod", "TruncateMod"}) {
-    AddBinary(registry, name, kScalarFloats + kIndices, [](auto x, auto y) {
-      return Remainder(x, y);
-    }).SetGradient(RemainderGradient);
-  }
   for (const char* name : {"Reciprocal", "Inv"}) {
     AddUnary(registry, name, kInexact, []<class T>(T x) {
       return Divide(Constant<T>(1), x);
     }).SetGradient(ReciprocalGradient);
+  }
+  if (kLite) return;
+  AddBinary(registry, "Xdivy", kInexact, []<class T>(T x, T y) {
+    return x == T{} ? T{} : Divide(x, y);
+  }).SetGradient(XdivyGradient);
+  AddBinary(registry, "TruncateDiv", kWideReals, [](auto x, auto y) {
+    return TruncatedQuotient(x, y);
+  }).SetNotDifferentiable();
+  for (const char* name : {"Mod", "TruncateMod"}) {
+    AddBinary(registry, name, kScalarFloats + kIndices, [](auto x, auto y) {
+      return Remainder(x, y);
+    }).SetGradient(RemainderGradient);
   }
   for (const char* name : {"ReciprocalGrad", "InvGrad"}) {
     AddPairwise(registry, name, kInexact, []<class T>(T y, T dy) {

@@ -40,7 +40,7 @@ Tensor& AllocateOverAnyInput(KernelContext& c) {
 
 RowFunction RowFor(RowTable rows, DType dtype) {
   const RowFunction row = Find(rows, dtype);
-  if (row == nullptr) Fail(Code::kUnimplemented, "There is no kernel for dtype ", dtype);
+  if (row == nullptr) FailWithoutKernel(dtype);
   return row;
 }
 

@@ -17,6 +17,8 @@ namespace tensorloom {
 // In a list of types: elements of type T, which the lambda sees as `Computed`.
 template <class T, class Computed>
 struct As {};
+template <class T, class Computed>
+inline constexpr DType kListedDType<As<T, Computed>> = kDTypeOf<T>;
 
 inline constexpr auto kInexact = kFloats + kComplexes;
 inline constexpr auto kWideIntegers = kIndices + kWideUnsigned;
@@ -66,7 +68,7 @@ RowTable MakeRows(Types<Ts...> /*types*/, std::index_sequence<kInput...> /*input
 
 template <size_t kInputs, class TypeList, class Op>
 RowTable MakeRows(TypeList types, Op /*op*/) {
-  return elementwise::MakeRows<Op>(types, std::make_index_sequence<kInputs>());
+  return elementwise::MakeRows<Op>(InEdition(types), std::make_index_sequence<kInputs>());
 }
 
 // Throws UNIMPLEMENTED if the table lacks the dtype.

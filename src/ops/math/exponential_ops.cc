@@ -1,6 +1,7 @@
 // Roots, exponentials, logarithms and the S-shaped functions built on them.
 #include <numbers>
 
+#include "base/edition.h"
 #include "ops/math/element_math.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/gradient_rules.h"
@@ -61,12 +62,13 @@ void RegisterRoots(OpRegistry& registry) {
   AddUnary(registry, "Sqrt", kInexact, [](auto x) {
     return math::Sqrt(x);
   }).SetGradient(RootGradient);
-  AddPairwise(registry, "SqrtGrad", kInexact, []<class T>(T y, T dy) {
-    return dy == T{} ? T{} : Divide(Constant<T>(0.5) * dy, Conj(y));
-  }).SetGradient(SqrtGradGradient);
   AddUnary(registry, "Rsqrt", kInexact, []<class T>(T x) {
     return Divide(Constant<T>(1), math::Sqrt(x));
   }).SetGradient(RootGradient);
+  if (kLite) return;
+  AddPairwise(registry, "SqrtGrad", kInexact, []<class T>(T y, T dy) {
+    return dy == T{} ? T{} : Divide(Constant<T>(0.5) * dy, Conj(y));
+  }).SetGradient(SqrtGradGradient);
   AddPairwise(registry, "RsqrtGrad", kInexact, []<class T>(T y, T dy) {
     return dy == T{} ? T{} : Constant<T>(-0.5) * (dy * Conj(y)) * Conj(y * y);
   }).SetGradient(RsqrtGradGradient);
@@ -85,6 +87,7 @@ void RegisterExponentials(OpRegistry& registry) {
   AddUnary(registry, "Log1p", kInexact, [](auto x) {
     return math::Log1p(x);
   }).SetGradient([](GradientContext& c) { ChainByDivisor(c, c.input(0) + 1); });
+  if (kLite) return;
   AddBinary(registry, "Xlogy", kInexact, []<class T>(T x, T y) {
     return x == T{} ? T{} : x * math::Log(y);
   }).SetGradient(WeightedLogGradient);
@@ -97,21 +100,22 @@ void RegisterSigmoids(OpRegistry& registry) {
   AddUnary(registry, "Tanh", kInexact, [](auto x) {
     return math::Tanh(x);
   }).SetGradient(SigmoidOrTanhGradient);
-  AddPairwise(registry, "TanhGrad", kInexact, []<class T>(T y, T dy) {
-    return dy * (Constant<T>(1) - y * y);
-  }).SetGradient(SigmoidOrTanhGradGradient);
   AddUnary(registry, "Sigmoid", kInexact, [](auto x) {
     return math::Sigmoid(x);
   }).SetGradient(SigmoidOrTanhGradient);
-  AddPairwise(registry, "SigmoidGrad", kInexact, []<class T>(T y, T dy) {
-    return dy * y * (Constant<T>(1) - y);
-  }).SetGradient(SigmoidOrTanhGradGradient);
   AddUnary(registry, "Erf", kFloats, [](auto x) {
     return math::Erf(x);
   }).SetGradient(ErrorFunctionGradient);
   AddUnary(registry, "Erfc", kFloats, [](auto x) {
     return math::Erfc(x);
   }).SetGradient(ErrorFunctionGradient);
+  if (kLite) return;
+  AddPairwise(registry, "TanhGrad", kInexact, []<class T>(T y, T dy) {
+    return dy * (Constant<T>(1) - y * y);
+  }).SetGradient(SigmoidOrTanhGradGradient);
+  AddPairwise(registry, "SigmoidGrad", kInexact, []<class T>(T y, T dy) {
+    return dy * y * (Constant<T>(1) - y);
+  }).SetGradient(SigmoidOrTanhGradGradient);
 }
 
 }  // namespace

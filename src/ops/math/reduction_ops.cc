@@ -1,4 +1,5 @@
 // Ops that combine all the elements along some axes.
+#include "base/edition.h"
 #include "compute/broadcast.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
@@ -112,6 +113,7 @@ void RegisterReductionOps(OpRegistry& registry) {
   add("Any", ReductionKernel<Reduction::kMax>).SetNotDifferentiable().SetGpu(kGpuReduce);
   add("All", ReductionKernel<Reduction::kMin>).SetNotDifferentiable().SetGpu(kGpuReduce);
   add("Mean", MeanKernel).SetGradient(MeanGradient).SetGpu(kGpuReduce);
+  if (kLite) return;
   add("EuclideanNorm", EuclideanNormKernel)
       .SetGradient(EuclideanNormGradient)
       .SetGpu(kGpuEuclideanNorm);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/plain_products.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -119,6 +120,7 @@ void RegisterScanOps(OpRegistry& registry) {
         .SetGradient(gradient);
   };
   add("Cumsum", ArithmeticScanKernel<std::plus<>, 0>, CumsumGradient).SetGpu(kGpuScan);
+  if (kLite) return;
   add("Cumprod", ArithmeticScanKernel<std::multiplies<>, 1>, CumprodGradient).SetGpu(kGpuScan);
   add("CumulativeLogsumexp", CumulativeLogsumexpKernel, CumulativeLogsumexpGradient);
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <complex>
 
+#include "base/edition.h"
 #include "compute/vector_trigonometry.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/gradient_rules.h"
@@ -54,6 +55,7 @@ void RegisterCircular(OpRegistry& registry) {
   add(
       "Cos", kInexact, [](auto x) { return Cos(x); },
       [](GradientContext& c) { ChainByFactor(c, -Emit("Sin", c.inputs())); });
+  if (kLite) return;
   add(
       "Tan", kInexact, [](auto x) { return Tan(x); },
       [](GradientContext& c) { ChainByDivisor(c, Square(Emit("Cos", c.inputs()))); });
@@ -95,6 +97,7 @@ void RegisterHyperbolic(OpRegistry& registry) {
 
 void RegisterTrigonometricOps(OpRegistry& registry) {
   RegisterCircular(registry);
+  if (kLite) return;
   RegisterHyperbolic(registry);
 }
 

@@ -1,5 +1,6 @@
 // Activation functions, and the ops that compute their gradients.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/gelu.h"
 #include "compute/hard_swish.h"
 #include "ops/math/element_math.h"
@@ -108,15 +109,9 @@ void RegisterRectifiers(OpRegistry& registry) {
   AddUnary(registry, "Relu", kWideReals, []<class T>(T x) {
     return x <= 0 ? T{} : x;
   }).SetGradient(GradientFromOutput);
-  AddPairwise(registry, "ReluGrad", kWideReals, [](auto dy, auto x) {
-    return Gate(dy, x > 0);
-  }).SetGradient(RectifierGradGradient);
   AddUnary(registry, "Relu6", kWideReals, []<class T>(T x) {
     return x <= 0 ? T{} : (x > 6 ? Constant<T>(6) : x);
   }).SetGradient(GradientFromOutput);
-  AddPairwise(registry, "Relu6Grad", kWideReals, [](auto dy, auto x) {
-    return Gate(dy, x > 0 && x < 6);
-  }).SetGradient(RectifierGradGradient);
   AddBinary(registry, "Prelu", kFloats, [](auto x, auto alpha) {
     return x > 0 ? x : x * alpha;
   }).SetGradient(PreluGradient);
@@ -131,6 +126,13 @@ void RegisterRectifiers(OpRegistry& registry) {
       .SetKernel(LeakyReluKernel, Widen::kHalves)
       .SetGradient(GradientFromInput)
       .SetGpu(kGpuElementwise);
+  if (kLite) return;
+  AddPairwise(registry, "ReluGrad", kWideReals, [](auto dy, auto x) {
+    return Gate(dy, x > 0);
+  }).SetGradient(RectifierGradGradient);
+  AddPairwise(registry, "Relu6Grad", kWideReals, [](auto dy, auto x) {
+    return Gate(dy, x > 0 && x < 6);
+  }).SetGradient(RectifierGradGradient);
   registry.Add("LeakyReluGrad")
       .SetShape(MatchingShape)
       .SetKernel(LeakyReluGradKernel, Widen::kHalves)
@@ -143,12 +145,13 @@ void RegisterExponentialUnits(OpRegistry& registry) {
   AddUnary(registry, "Elu", kFloats, [](auto x) {
     return x < 0 ? math::Expm1(x) : x;
   }).SetGradient(GradientFromOutput);
-  AddPairwise(registry, "EluGrad", kFloats, [](auto dy, auto y) {
-    return y < 0 ? dy * (y + 1) : dy;
-  }).SetGradient(ExponentialUnitGradGradient);
   AddUnary(registry, "Selu", kFloats, []<class T>(T x) {
     return x < 0 ? Constant<T>(kSeluScaledAlpha) * math::Expm1(x) : Constant<T>(kSeluScale) * x;
   }).SetGradient(GradientFromOutput);
+  if (kLite) return;
+  AddPairwise(registry, "EluGrad", kFloats, [](auto dy, auto y) {
+    return y < 0 ? dy * (y + 1) : dy;
+  }).SetGradient(ExponentialUnitGradGradient);
   AddPairwise(registry, "SeluGrad", kFloats, []<class T>(T dy, T y) {
     return dy * (y < 0 ? y + Constant<T>(kSeluScaledAlpha) : Constant<T>(kSeluScale));
   }).SetGradient(ExponentialUnitGradGradient);
@@ -163,9 +166,6 @@ void RegisterSoftUnits(OpRegistry& registry) {
   AddUnary(registry, "Softplus", kFloats, []<class T>(T x) {
     return (x > 0 ? x : T{}) + SoftplusExcess(x);
   }).SetGradient(GradientFromInput);
-  AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
-    return dy * math::Sigmoid(x);
-  }).SetGradient(SoftplusGradGradient);
   static constexpr TypedRow kGelu[] = {{DType::kFloat32, GeluRow}};
   static constexpr TypedRow kGeluByErfc[] = {{DType::kFloat32, GeluByErfcRow}};
   AddElementwise(registry, "_Gelu", UnchangedShape, kGelu);
@@ -175,6 +175,10 @@ void RegisterSoftUnits(OpRegistry& registry) {
   AddUnary(registry, "Softsign", kFloats, [](auto x) {
     return x / (math::Abs(x) + 1);
   }).SetGradient(GradientFromInput);
+  if (kLite) return;
+  AddPairwise(registry, "SoftplusGrad", kFloats, [](auto dy, auto x) {
+    return dy * math::Sigmoid(x);
+  }).SetGradient(SoftplusGradGradient);
   AddPairwise(registry, "SoftsignGrad", kFloats, [](auto dy, auto x) {
     const auto divisor = math::Abs(x) + 1;
     return dy / (divisor * divisor);

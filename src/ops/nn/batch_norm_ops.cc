@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/normalize.h"
 #include "compute/reduce.h"
 #include "framework/kernel_context.h"
@@ -213,6 +214,7 @@ void RegisterBatchNormOps(OpRegistry& registry) {
         .SetGradient(BatchNormGradient)
         .SetGpu(kGpuBatchNorm);
   }
+  if (kLite) return;
   for (const char* name : {"FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"}) {
     registry.Add(name)
         .SetShape(BatchNormGradShape)

@@ -1,5 +1,6 @@
 // Adds a vector along the channel axis, and sums a gradient back onto it.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/reduce.h"
 #include "ops/math/elementwise.h"
 #include "ops/nn/bias_gpu.h"
@@ -61,6 +62,7 @@ void RegisterBiasOps(OpRegistry& registry) {
   };
   add("BiasAdd").SetGpu(kGpuBiasAdd);
   add("BiasAddV1").SetGpu(kGpuBiasAdd);
+  if (kLite) return;
   registry.Add("BiasAddGrad")
       .SetShape(BiasAddGradShape)
       .SetKernel(BiasAddGradKernel, Widen::kAll)

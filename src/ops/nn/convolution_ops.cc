@@ -2,6 +2,7 @@
 // that compute its gradients.
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "base/limits.h"
 #include "compute/convolution_gradients.h"
 #include "compute/plain_products.h"
@@ -213,6 +214,7 @@ void RegisterConvolutionOps(OpRegistry& registry) {
         .SetKernel(BackpropInputKernel, Widen::kHalves)
         .SetGradient(BackpropInputGradient)
         .SetGpu(kGpuBackpropInput);
+    if (kLite) continue;
     registry.Add(family.to_filter)
         .SetShape(BackpropFilterShape)
         .SetKernel(BackpropFilterKernel, Widen::kHalves)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/plain_products.h"
 #include "framework/common_gpu_kernels.h"
 #include "framework/kernel_context.h"
@@ -117,6 +118,7 @@ void RegisterPatchOps(OpRegistry& registry) {
       .SetKernel(PatchesKernel)
       .SetGradient(PatchesGradient)
       .SetGpu(GpuCopies());
+  if (kLite) return;
   registry.Add("Dilation2D")
       .SetShape(DilationShape)
       .SetKernel(DilationKernel, Widen::kAll)

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "base/element_name.h"
 #include "compute/plain_products.h"
 #include "compute/pooling.h"
@@ -253,13 +254,14 @@ void RegisterPoolingOps(OpRegistry& registry) {
     }
   };
   add({"MaxPool", "MaxPoolV2", "MaxPool3D"}, PoolShape, MaxPoolKernel, MaxPoolGradient);
+  add({"AvgPool", "AvgPool3D"}, PoolShape, AvgPoolKernel, AvgPoolGradient);
+  if (kLite) return;
   add({"MaxPoolGrad", "MaxPoolGradV2"}, MaxPoolGradShape, MaxPoolGradKernel, MaxPoolGradGradient);
   add({"MaxPool3DGrad"}, MaxPoolGradShape, MaxPool3DGradKernel, MaxPoolGradGradient);
   add({"MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad"}, MaxPoolGradGradShape,
       MaxPoolGradGradKernel, MaxPoolGradGradient);
   add({"MaxPoolWithArgmax"}, PoolShape, MaxPoolWithArgmaxKernel, MaxPoolWithArgmaxGradient);
   add({"MaxPoolGradWithArgmax"}, MaxPoolGradShape, MaxPoolGradWithArgmaxKernel, nullptr);
-  add({"AvgPool", "AvgPool3D"}, PoolShape, AvgPoolKernel, AvgPoolGradient);
   add({"AvgPoolGrad", "AvgPool3DGrad"}, AvgPoolGradShape, AvgPoolGradKernel, AvgPoolGradGradient);
 }
 

@@ -1,6 +1,7 @@
 // Softmax and its logarithm over the last axis, and the cross-entropy of a softmax.
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "compute/softmax.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -130,6 +131,7 @@ void RegisterSoftmaxOps(OpRegistry& registry) {
       .SetKernel(SoftmaxKernel<SoftmaxForm::kLogarithms>, Widen::kHalves)
       .SetGradient(LogSoftmaxGradient)
       .SetGpu(kGpuSoftmax);
+  if (kLite) return;
   registry.Add("SoftmaxCrossEntropyWithLogits")
       .SetShape(CrossEntropyShape)
       .SetKernel(CrossEntropyKernel, Widen::kHalves)

@@ -6,6 +6,7 @@
 
 #include "autodiff/gradient.h"
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
 #include "ops/array/gather.h"
@@ -193,6 +194,7 @@ void RegisterTopKOps(OpRegistry& registry) {
         .SetGradient(TopKGradient)
         .SetGpu(kGpuTopK);
   }
+  if (kLite) return;
   registry.Add("NthElement")
       .SetShape(NthElementShape)
       .SetKernel(NthElementKernel, Widen::kAll)

@@ -1,5 +1,6 @@
 // Creating, reading and assigning whole variables, of both generations.
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/broadcast.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
@@ -148,12 +149,6 @@ void RegisterVariableOps(OpRegistry& registry) {
         .SetEffects(kReadsVariable)
         .SetGpu(kGpuMeasures);
   }
-  registry.Add("VariableShape")
-      .SetStaticShape(VariableShapeShape)
-      .SetKernel(VariableShapeKernel)
-      .SetNotDifferentiable()
-      .SetEffects({.state = StateKind::kVariable, .access = Access::kReads, .only_measures = true})
-      .SetGpu(kGpuMeasures);
   for (const char* name : {"AssignVariableOp", "Assign"}) {
     registry.Add(name)
         .SetStaticShape(AssignShape)
@@ -169,12 +164,8 @@ void RegisterVariableOps(OpRegistry& registry) {
         .SetNotDifferentiable()
         .SetEffects(kUpdatesVariable);
   };
-  add_accumulate("AssignAdd", AssignAddKernel);
-  add_accumulate("AssignSub", AssignSubKernel);
   add_accumulate("AssignAddVariableOp", AssignAddKernel)
       .SetGpu(GpuApplies<"Add", AccumulateOnGpu>());
-  add_accumulate("AssignSubVariableOp", AssignSubKernel)
-      .SetGpu(GpuApplies<"Sub", AccumulateOnGpu>());
   registry.Add("DestroyResourceOp")
       .SetStaticShape(UnknownShape)
       .SetKernel(DestroyKernel)
@@ -186,6 +177,17 @@ void RegisterVariableOps(OpRegistry& registry) {
       .SetKernel(ForwardKernel)
       .SetEffects(kReadsVariable)
       .SetGpu(GpuForwards());
+  if (kLite) return;
+  registry.Add("VariableShape")
+      .SetStaticShape(VariableShapeShape)
+      .SetKernel(VariableShapeKernel)
+      .SetNotDifferentiable()
+      .SetEffects({.state = StateKind::kVariable, .access = Access::kReads, .only_measures = true})
+      .SetGpu(kGpuMeasures);
+  add_accumulate("AssignAdd", AssignAddKernel);
+  add_accumulate("AssignSub", AssignSubKernel);
+  add_accumulate("AssignSubVariableOp", AssignSubKernel)
+      .SetGpu(GpuApplies<"Sub", AccumulateOnGpu>());
 }
 
 }  // namespace tensorloom

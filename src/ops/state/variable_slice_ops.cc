@@ -1,5 +1,6 @@
 // Reading and writing parts of a variable, at a cost that does not depend on the rest of it. Every
 // index is checked before anything is written.
+#include "base/edition.h"
 #include "compute/broadcast.h"
 #include "framework/common_effects.h"
 #include "framework/common_gpu_kernels.h"
@@ -160,6 +161,7 @@ void RegisterVariableSliceOps(OpRegistry& registry) {
       .SetGradient(ResourceGatherGradient)
       .SetEffects(kReadsVariable)
       .SetGpu(GpuGathers());
+  if (kLite) return;
   AddScatters<ScatterMode::kUpdate, "Update">(registry);
   AddScatters<ScatterMode::kAdd, "Add">(registry);
   AddScatters<ScatterMode::kSub, "Sub">(registry);
