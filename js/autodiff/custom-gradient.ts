@@ -9,6 +9,7 @@ import { graphBeingBuilt } from '../values/mode.js';
 import { summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import { nameOption } from '../ops/arguments.js';
 import { tensorDType } from '../base/plain-value.js';
+import { weakRef, type Weak } from '../base/weak.js';
 import { Tensor } from '../values/tensor.js';
 import { gradientCallback, type InputGradients } from './gradient-callback.js';
 import { asList, type GradientSource } from './gradient-wire.js';
@@ -34,12 +35,12 @@ interface Backward {
 }
 
 // The core says when it is done with one. A graph owns its own, which must not keep it alive.
-const backwards = new Map<number, Backward | WeakRef<Backward>>();
+const backwards = new Map<number, Backward | Weak<Backward>>();
 let nextId = 0;
 
 function findBackward(id: number): Backward | undefined {
   const entry = backwards.get(id);
-  return entry instanceof WeakRef ? entry.deref() : entry;
+  return entry && 'deref' in entry ? entry.deref() : entry;
 }
 
 function runBackward(reply: Reply): [GradientSource[], () => InputGradients] {
@@ -119,7 +120,7 @@ export function customGradient<
     const backward = { gradient, inputs, tensors };
     const id = (nextId = (nextId + 1) | 0);
     request().tensors(asList(value)).tensors(sources);
-    backwards.set(id, graph ? new WeakRef(backward) : backward);
+    backwards.set(id, graph ? weakRef(backward) : backward);
     graph?.retained.push(backward);
     const outputs = new Reply(core()._tl_with_custom_gradient(graph?.address ?? 0, id)).tensors();
     return (Array.isArray(value) ? outputs : outputs[0]) as Value;

@@ -7,6 +7,7 @@ import { tidy } from '../values/lifetime.js';
 import { graphBeingBuilt, withDefaultGraph } from '../values/mode.js';
 import type { Operand } from '../values/operand.js';
 import { checkOptions } from '../base/options.js';
+import { createFinalizers } from '../base/weak.js';
 import type { Tensor } from '../values/tensor.js';
 import {
   asList,
@@ -34,7 +35,7 @@ interface TapeGradientOptions {
 
 type Targets = Tensor | Variable | readonly (Tensor | Variable)[];
 
-const finalizers = new FinalizationRegistry<NativeTape>((tape) => tape.delete());
+const finalizers = createFinalizers<NativeTape>((tape) => tape.delete());
 
 /**
  * Records the ops that depend on trainable variables and on watched tensors. It belongs to the mode

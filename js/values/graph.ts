@@ -15,6 +15,7 @@ import { binaryToText, decodeMessage, encodeMessage, textToBinary } from '../pro
 import type { Tensor } from './tensor.js';
 import { currentAssumptions } from './assumptions.js';
 import { viewBytes } from '../base/typed-arrays.js';
+import { weakRef } from '../base/weak.js';
 
 /** Where new nodes go. */
 interface NodeScope {
@@ -78,7 +79,7 @@ export class Graph {
     }
     this.#native = native ?? checked(core().Graph.create());
     this.#address = this.#native.address();
-    graphsByAddress.set(this.#address, new WeakRef(this));
+    graphsByAddress.set(this.#address, weakRef(this));
   }
 
   /** Imports a GraphDef, from its binary form or from its text form as a string. */

@@ -19,17 +19,24 @@ function sectionOf(module: WebAssembly.Module, name: string): ArrayBuffer {
   return section;
 }
 
-async function createSharedMemory(module: WebAssembly.Module, pages: number) {
-  const memory = new WebAssembly.Memory({ initial: pages, maximum: MAX_PAGES, shared: true });
-  await WebAssembly.instantiate(sectionOf(module, 'data'), { shared: { memory } });
+interface Layout {
+  build: Build;
+  /** Only in a build with threads, as is the address of its memory's first contents. */
+  sharedPages?: number;
+  imageAddress?: number;
+}
+
+function createSharedMemory(module: WebAssembly.Module, initial: number, imageAddress?: number) {
+  const memory = new WebAssembly.Memory({ initial, maximum: MAX_PAGES, shared: true });
+  new Uint8Array(memory.buffer).set(new Uint8Array(sectionOf(module, 'image')), imageAddress);
   return memory;
 }
 
 export async function instantiate(module: WebAssembly.Module): Promise<Instance> {
-  const { build, sharedPages } = JSON.parse(
+  const { build, sharedPages, imageAddress } = JSON.parse(
     new TextDecoder().decode(new Uint8Array(sectionOf(module, 'build'))),
-  ) as { build: Build; sharedPages?: number };
-  const memory = sharedPages ? await createSharedMemory(module, sharedPages) : undefined;
+  ) as Layout;
+  const memory = sharedPages ? createSharedMemory(module, sharedPages, imageAddress) : undefined;
   const core = await new Promise<Core>((resolve, reject) => {
     const instantiateWasm = (
       imports: WebAssembly.Imports,

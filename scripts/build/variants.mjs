@@ -1,7 +1,15 @@
 // Writes the builds that users load. A build with threads is the linked module with its memory
 // imported and shared. Workers neither allocate nor call JavaScript, so it needs no other C library,
 // no other glue and no link of its own.
-import { number, readNumber, readSections, SECTION, sized, writeModule } from './wasm-format.mjs';
+import {
+  memoryImage,
+  number,
+  readNumber,
+  readSections,
+  SECTION,
+  sized,
+  writeModule,
+} from './wasm-format.mjs';
 
 const MEMORY_KIND = 2;
 const SHARED_WITH_MAXIMUM = 3;
@@ -26,15 +34,16 @@ function withSharedMemory(sections, build) {
     id: SECTION.import,
     body: Buffer.concat([number(count + 1), others, ...memory, limits]),
   });
-  // Left in, the data would be written again by every worker. It becomes a module of its own.
-  const dataModule = writeModule([importsAfter(0, Buffer.of()), find(SECTION.data)]);
+  // Left in, the data would be written again by every worker. JavaScript copies it in, once.
+  const { address, image } = memoryImage(find(SECTION.data).body);
+  const layout = { build, sharedPages: readNumber(limits)[0], imageAddress: address };
   const moved = [SECTION.memory, SECTION.data, SECTION.dataCount];
   return [
     ...sections
       .filter(({ id }) => !moved.includes(id))
       .map((each) => (each.id === SECTION.import ? importsAfter(...readNumber(each.body)) : each)),
-    customSection('data', dataModule),
-    customSection('build', JSON.stringify({ build, sharedPages: readNumber(limits)[0] })),
+    customSection('image', image),
+    customSection('build', JSON.stringify(layout)),
   ];
 }
 

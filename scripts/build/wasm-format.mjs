@@ -32,5 +32,24 @@ export function readSections(module) {
   return sections;
 }
 
+const ACTIVE_AT_CONSTANT = Buffer.of(0, 0x41);
+
+/** What a data section writes, as one run of bytes and its address. */
+export function memoryImage(section) {
+  const segments = [];
+  for (let [, rest] = readNumber(section); rest.length > 0; ) {
+    if (ACTIVE_AT_CONSTANT.compare(rest, 0, 2)) throw new Error('a segment has no fixed address');
+    const [start, afterAddress] = readNumber(rest.subarray(2));
+    const [size, bytes] = readNumber(afterAddress.subarray(1));
+    segments.push({ start, bytes: bytes.subarray(0, size) });
+    rest = bytes.subarray(size);
+  }
+  const address = Math.min(...segments.map(({ start }) => start));
+  const end = Math.max(...segments.map(({ start, bytes }) => start + bytes.length));
+  const image = Buffer.alloc(end - address);
+  for (const { start, bytes } of segments) bytes.copy(image, start - address);
+  return { address, image };
+}
+
 export const writeModule = (sections) =>
   Buffer.concat([HEADER, ...sections.flatMap(({ id, body }) => [Buffer.of(id), sized(body)])]);

@@ -46,6 +46,16 @@ export const LAVAPIPE = {
   needs: "Mesa's Vulkan drivers",
 };
 
+const runtime = (name, version) => ({
+  folder: `${name}-${version}`,
+  packages: [`${name}=${version}`],
+  programs: [name],
+  needs: name,
+});
+export const FIREFOX = runtime('firefox', '157.0');
+export const DENO = runtime('deno', '2.8.0');
+export const BUN = runtime('bun', '1.3.11');
+
 function findInstaller() {
   // A shell that has run `conda init` or its like knows the installer only as a function.
   const onPath = ['micromamba', 'mamba', 'conda'].map(which).find(Boolean);

@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 import { createServer } from 'vite';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import webpack from 'webpack';
 
-import { chromiumPath, launchChromium } from '../browser/support/chromium.mjs';
+import { chromiumPath } from '../browser/support/chromium.mjs';
 import { watchLoaders } from '../browser/support/loaders.mjs';
-import { ISOLATED, serve } from '../browser/support/server.mjs';
+import { ISOLATED } from '../browser/support/server.mjs';
 import { consumer, exercised, installed, runTool } from './support/consumer.mjs';
+import { newPage, served, useChromium, visit } from './support/pages.mjs';
 
 const STRICT = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
 const CDN = { 'Access-Control-Allow-Origin': '*', 'Cross-Origin-Resource-Policy': 'cross-origin' };
@@ -20,26 +21,6 @@ const PAGES = [
   ['a plain page', {}, 1],
   ['an isolated page with a strict policy', { ...ISOLATED, ...STRICT }, 2],
 ];
-
-let browser;
-
-async function served(folder, headers) {
-  const server = await serve(folder, headers);
-  onTestFinished(server.close);
-  return server.url;
-}
-
-/** What the page reports, and what the browser complained of meanwhile. */
-async function visit(url) {
-  const page = await browser.newPage();
-  onTestFinished(() => page.close());
-  const errors = [];
-  page.on('pageerror', (error) => errors.push(error.message));
-  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-  await page.goto(url);
-  const text = await page.locator('output:not(:empty)').textContent({ timeout: 90_000 });
-  return { result: JSON.parse(text), errors };
-}
 
 function copyOnlyCode(folder) {
   const filter = (path) => !path.endsWith('.wasm');
@@ -54,8 +35,7 @@ async function expectToWork(url, threads) {
 }
 
 describe.skipIf(!chromiumPath)('in the page and in a worker', () => {
-  beforeAll(async () => void (browser = await launchChromium([])));
-  afterAll(() => browser.close());
+  useChromium();
 
   test.each(PAGES)('a module script on %s', async (_, headers, threads) => {
     const site = await served(consumer, headers);
@@ -117,8 +97,7 @@ describe.skipIf(!chromiumPath)('in the page and in a worker', () => {
     });
 
     test('a page fetches only the loader that it uses', async () => {
-      const page = await browser.newPage();
-      onTestFinished(() => page.close());
+      const page = await newPage();
       const fetchedLoaders = watchLoaders(page);
       await page.goto(`${await served(outDir)}index.html`);
       await page.locator('output:not(:empty)').waitFor({ timeout: 90_000 });

@@ -5,6 +5,7 @@
 // share one, by all holding the object that it watches.
 
 import { residentBlocks } from './block.js';
+import { createFinalizers } from '../../base/weak.js';
 
 const MAX_LONE_FINALIZERS = 1 << 17;
 const SHARED_SIZE = 1 << 10;
@@ -19,7 +20,7 @@ let numParked = 0;
 let hasFreed = false;
 let isBlockSweepScheduled = false;
 
-const finalizers = /* @__PURE__ */ new FinalizationRegistry<Cohort>((cohort) => {
+const finalizers = /* @__PURE__ */ createFinalizers<Cohort>((cohort) => {
   numSinceFinalizerRan = 0;
   open = undefined;
   cohort.collect();

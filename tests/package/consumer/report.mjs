@@ -3,6 +3,8 @@
 export async function report(promise) {
   const result = await promise.catch((error) => ({ error: error.message }));
   document.querySelector('output').textContent = JSON.stringify(result);
+  // Firefox prints this.
+  globalThis.dump?.(`\nResult: ${JSON.stringify(result)}\n`);
 }
 
 export function resultOf(worker) {

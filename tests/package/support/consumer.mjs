@@ -9,14 +9,7 @@ import { run } from '../../../scripts/lib/process.mjs';
 export const consumer = inject('consumer');
 export const installed = join(consumer, 'node_modules/tensorloom');
 
-/** What consumer/exercise.mjs gives. */
-export const exercised = (threads) => ({
-  words: ['é', 'a'],
-  squares: [4, 9],
-  keras: [[7]],
-  threads,
-  isShared: true,
-});
+export { exercised } from './expected.mjs';
 
 // Without the variables of this test run, which would change how the tools behave.
 export const env = { PATH: process.env.PATH, HOME: process.env.HOME, NO_COLOR: '1' };

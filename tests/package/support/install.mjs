@@ -13,9 +13,10 @@ const MODELS = {
   'strokes.keras': 'examples/strokes.keras',
 };
 
-/** Returns a new folder that holds a copy of tests/package/consumer, and models to load. */
-export function makeConsumer() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tensorloom-consumer-')));
+const newFolder = () => realpathSync(mkdtempSync(join(tmpdir(), 'tensorloom-consumer-')));
+
+/** Returns a folder that holds a copy of tests/package/consumer, and models to load. */
+export function makeConsumer(folder = newFolder()) {
   cpSync(join(root, 'tests/package/consumer'), folder, { recursive: true });
   for (const [name, fixture] of Object.entries(MODELS)) {
     cpSync(join(root, fixture), join(folder, name), { recursive: true });
@@ -24,12 +25,19 @@ export function makeConsumer() {
   return folder;
 }
 
-export async function setup(project) {
-  const cwd = makeConsumer();
+/** The same, with the package installed. */
+export async function installConsumer(folder) {
+  const cwd = makeConsumer(folder);
   const quiet = true;
   await run('npm', ['pack', '--ignore-scripts', '--pack-destination', cwd], { quiet });
   const tarball = readdirSync(cwd).find((name) => name.endsWith('.tgz'));
   await run('npm', ['install', '--ignore-scripts', '--offline', `./${tarball}`], { cwd, quiet });
-  project.provide('consumer', cwd);
-  return () => rmSync(cwd, { recursive: true });
+  return cwd;
+}
+
+export async function setup(project) {
+  // Other projects are made beside the consumer.
+  const parent = newFolder();
+  project.provide('consumer', await installConsumer(join(parent, 'consumer')));
+  return () => rmSync(parent, { recursive: true });
 }
