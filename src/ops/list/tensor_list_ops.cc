@@ -235,6 +235,7 @@ void ConcatKernel(KernelContext& c) {
 }  // namespace
 
 void RegisterTensorListOps(OpRegistry& registry) {
+  if (!kLite) SetListGradients(registry);
   // What a list holds is known to shape functions only while a graph is built, so most kernels
   // check for themselves.
   const auto add = [&](const char* name, ShapeFunction shape, KernelFunction kernel,
@@ -258,7 +259,6 @@ void RegisterTensorListOps(OpRegistry& registry) {
     registry.Add(name).SetShape(ScatterShape).SetKernel(ScatterKernel).SetGpu(GpuHolds(0b1110));
   }
   if (kLite) return;
-  SetListGradients(registry);
   add("TensorListPopBack", PopBackShape, PopBackKernel, GpuHolds(0b10));
   add("TensorListResize", SameListShape, ResizeKernel);
   add("TensorListConcat", ConcatShape, ConcatKernel, GpuHolds(0b110));
