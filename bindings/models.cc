@@ -3,7 +3,9 @@
 
 #include "framework/kernel_context.h"
 #include "framework/variable.h"
+#include "graph/function_call.h"
 #include "graph/graph_def.h"
+#include "graph/open_calls.h"
 #include "ops/io/open_checkpoint.h"
 #include "runtime/session.h"
 #include "wire.h"
@@ -77,6 +79,17 @@ bool IsCustomOp(const std::string& name) {
   return op != nullptr && op->is_custom;
 }
 
+bool IsPlainCall(Operation& node) { return CallKindOf(node) == CallKind::kCall; }
+
+// Request: the calls.
+std::shared_ptr<Graph> OpenGraphCalls(Graph& graph) {
+  return OpenCalls(graph, Request().ReadOperations(graph));
+}
+
+std::shared_ptr<Session> ShareSession(Session& session, Graph& copy) {
+  return std::make_shared<Session>(copy.shared_from_this(), session);
+}
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(models) {
@@ -88,6 +101,9 @@ EMSCRIPTEN_BINDINGS(models) {
   function("closeCheckpoint", kGuarded<CloseSessionCheckpoint>);
   function("variableOf", kGuarded<VariableOf>);
   function("isCustomOp", kGuarded<IsCustomOp>);
+  function("isPlainCall", IsPlainCall);
+  function("openCalls", kGuarded<OpenGraphCalls>);
+  function("shareSession", kGuarded<ShareSession>);
 }
 
 }  // namespace tensorloom::bindings

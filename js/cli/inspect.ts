@@ -130,7 +130,9 @@ export const inspect: Command<typeof OPTIONS> = {
       const summary = summarize(model);
       return values.json ? printJson(summary) : print(summaryLines(summary));
     }
-    const node = describeNode(model.graph.operation(values.node.replace(/:\d+$/, '')));
+    const { openedCalls, session } = model.loaded;
+    const { graph } = openedCalls.sessionFor(session, [values.node]);
+    const node = describeNode(graph.operation(values.node.replace(/:\d+$/, '')));
     return values.json ? printJson(node) : print(nodeLines(node));
   },
 };

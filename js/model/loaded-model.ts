@@ -17,6 +17,7 @@ import { Variable } from '../variables/variable.js';
 import type { GraphSource } from './graph-file.js';
 import { finalResults, signatureFor } from './infer-signature.js';
 import type { ModelCall } from './model-call.js';
+import { OpenedCalls } from './opened-calls.js';
 import { DEFAULT_SIGNATURE, type Signatures } from './signature.js';
 
 /** A node that makes a variable, of either generation. */
@@ -45,12 +46,13 @@ export abstract class LoadedModel extends ModelSource {
   initializer: string | undefined;
   /** The ways in which it has been called. */
   readonly calls = new Map<string, ModelCall>();
+  readonly openedCalls = new OpenedCalls();
   readonly #numNodes: number;
   readonly #loadSignal: AbortSignal | undefined;
   #signatures: Signatures | undefined;
   #variables: readonly Variable[] | undefined;
-  // The variables and tables that could not be set up, each with the reason.
-  readonly #unprepared = new Map<Operation, OpError>();
+  // The variables and tables that could not be set up, by name, each with the reason.
+  readonly #unprepared = new Map<string, OpError>();
 
   /** Takes the file's graph over. */
   constructor(file: GraphSource, options: SessionOptions & { signal?: AbortSignal }) {
@@ -135,7 +137,7 @@ export abstract class LoadedModel extends ModelSource {
     if (this.#unprepared.size === 0) return;
     const roots = outputs.map(({ op }) => op);
     for (const node of ancestorsOf(roots, (tensor) => fed.includes(tensor))) {
-      const cause = this.#unprepared.get(node);
+      const cause = this.#unprepared.get(node.name);
       if (!cause) continue;
       throw new OpError(
         cause.code,
@@ -150,6 +152,7 @@ export abstract class LoadedModel extends ModelSource {
 
   dispose(): void {
     for (const variable of this.#variables ?? []) variable.dispose();
+    this.openedCalls.dispose();
     this.session.dispose();
     this.graph.dispose();
   }
@@ -175,7 +178,7 @@ export abstract class LoadedModel extends ModelSource {
     for (const node of ancestorsOf([target])) {
       const holdsState =
         effectsOf(node.type).access === 'opens' || node.outputs[0]?.dtype === 'resource';
-      if (holdsState) this.#unprepared.set(node, error);
+      if (holdsState) this.#unprepared.set(node.name, error);
     }
   }
 }

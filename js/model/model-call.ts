@@ -6,9 +6,13 @@ import { toTensor, type Operand } from '../values/operand.js';
 import { createMessage, encodeMessage } from '../proto/codec.js';
 import type { TensorProto } from '../generated/messages.js';
 import type { RunLimits } from '../run/run-limits.js';
+import type { Session } from '../run/session.js';
 import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
+import type { Variable } from '../variables/variable.js';
 import { neededInputs } from './infer-signature.js';
 import type { LoadedModel } from './loaded-model.js';
+import { searchInside } from './name-search.js';
+import { findTensor } from './opened-calls.js';
 import {
   DEFAULT_SIGNATURE,
   describeTensor,
@@ -21,7 +25,10 @@ import {
 export interface RunOptions extends RunLimits {
   /** One of `model.signatures`. By default `'serving_default'`, or the only one. */
   signature?: string;
-  /** What to compute instead of all the signature's outputs: their keys, or tensors' names. */
+  /**
+   * What to compute instead of all the signature's outputs: their keys, or the names of tensors or
+   * variables. A tensor inside a function goes by the name that `profile` shows.
+   */
   outputs?: string | readonly string[];
 }
 
@@ -63,12 +70,15 @@ export function chooseSignature(model: LoadedModel, options: RunOptions): Signat
 }
 
 export class ModelCall {
+  /** The model's own, unless a tensor is inside a function. Its graph has `fed` and `fetched`. */
+  readonly session: Session;
   /** The graph's tensors to feed: those that the caller names, and then those with defaults. */
   readonly fed: readonly Tensor[];
   readonly fetched: readonly Tensor[];
   readonly outputKeys: readonly string[];
   readonly #model: LoadedModel;
   readonly #signature: Signature | undefined;
+  readonly #outputs: readonly (string | Variable)[];
   readonly #inputKeys: readonly string[];
   readonly #expected: readonly SignatureTensor[];
   readonly #defaults: readonly TensorProto[];
@@ -77,14 +87,20 @@ export class ModelCall {
     this.#model = model;
     const signature = (this.#signature = chooseSignature(model, options));
     this.outputKeys = [options.outputs ?? Object.keys(signature!.outputs)].flat();
-    this.fetched = this.outputKeys.map((key) => this.#find('outputs', key));
-    const named = inputKeys.map((key) => this.#find('inputs', key));
+    this.#outputs = this.outputKeys.map((key) => this.#locate('outputs', key));
+    const fetchedNames = this.#outputs.filter((each) => typeof each === 'string');
+    const fedNames = inputKeys.map((key) => this.#locate('inputs', key) as string);
+    this.session = model.openedCalls.sessionFor(model.session, [...fetchedNames, ...fedNames]);
+    const { graph } = this.session;
+    this.fetched = fetchedNames.map((name) => graph.tensor(name));
+    const named = fedNames.map((name) => graph.tensor(name));
+    const inputOf = (key: string) => graph.tensor(this.#locate('inputs', key) as string);
     const defaults = Object.entries((signature && inputDefaults.get(signature)) ?? {}).filter(
-      ([key]) => !named.includes(this.#find('inputs', key)),
+      ([key]) => !named.includes(inputOf(key)),
     );
     this.#inputKeys = [...inputKeys, ...defaults.map(([key]) => key)];
     this.#defaults = defaults.map(([, value]) => value);
-    this.fed = this.#inputKeys.map((key) => this.#find('inputs', key));
+    this.fed = [...named, ...defaults.map(([key]) => inputOf(key))];
     this.#expected = this.fed.map(describeTensor);
     model.requirePrepared(this.fetched, this.fed);
   }
@@ -102,9 +118,13 @@ export class ModelCall {
     });
   }
 
-  /** The fetched tensors by their keys. */
+  /** The fetched tensors, and the variables' values, by their keys. */
   arrange(results: readonly Tensor[]): Record<string, Tensor> {
-    return Object.fromEntries(this.outputKeys.map((key, index) => [key, results[index]]));
+    let next = 0;
+    const values = this.#outputs.map((each) =>
+      typeof each === 'string' ? results[next++] : each.read(),
+    );
+    return Object.fromEntries(this.outputKeys.map((key, index) => [key, values[index]]));
   }
 
   /** What to throw for a failed run: if it stopped at an input that was left out, all of those. */
@@ -112,7 +132,7 @@ export class ModelCall {
     if (!hasCode(error, 'INVALID_ARGUMENT') || !error.message.includes('Placeholder')) return error;
     const keys = new Map(
       Object.entries(this.#signature?.inputs ?? {}).map(([key, { name }]) => [
-        this.#model.graph.tensor(name),
+        this.session.graph.tensor(name),
         key,
       ]),
     );
@@ -123,20 +143,29 @@ export class ModelCall {
     return invalidArgument(`The model needs a value for ${missing.join(', ')}`, { cause: error });
   }
 
-  #find(side: keyof Signature, key: string): Tensor {
-    const declared = this.#signature?.[side];
-    try {
-      return this.#model.graph.tensor(
-        declared && Object.hasOwn(declared, key) ? declared[key].name : key,
-      );
-    } catch (cause) {
-      if (!hasCode(cause, 'NOT_FOUND')) throw cause;
-      const signature = this.#signature ?? Object.values(this.#model.signatures)[0];
-      throw invalidArgument(
-        `The model has no ${side.slice(0, -1)} or tensor named '${key}'; ` +
-          `its ${side} are ${quoteAll(Object.keys(signature[side]))}`,
-        { cause },
-      );
+  /** The full name of the tensor that a key stands for; for an output, it may be a variable. */
+  #locate(side: keyof Signature, key: string): string | Variable {
+    const model = this.#model;
+    const declared = (each: keyof Signature) =>
+      Object.hasOwn(this.#signature?.[each] ?? {}, key) ? this.#signature![each][key].name : null;
+    const name = declared(side) ?? key;
+    const own = findTensor(model.graph, name);
+    if (side === 'outputs' && (!own || own.dtype === 'resource') && !declared(side)) {
+      const variable = model.variables.find((each) => [each.name, `${each.name}:0`].includes(key));
+      if (variable) return variable;
     }
+    if (own || findTensor(model.openedCalls.sessionFor(model.session, [name]).graph, name))
+      return name;
+    const input = declared('inputs');
+    if (input) return input;
+    const signature = this.#signature ?? Object.values(model.signatures)[0];
+    const roots = Object.values(signature.outputs).map((each) => model.graph.tensor(each.name).op);
+    return searchInside(model.graph, roots, key, (nearest) =>
+      invalidArgument(
+        `The model has no ${side.slice(0, -1)} or tensor named '${key}'; ` +
+          `its ${side} are ${quoteAll(Object.keys(signature[side]))}` +
+          (nearest.length > 0 ? `. Tensors with names like it: ${quoteAll(nearest)}` : ''),
+      ),
+    );
   }
 }

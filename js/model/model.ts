@@ -85,10 +85,10 @@ export class Model extends StatefulModel {
     const [call, values] = this.#resolve(inputs, options);
     const feeds = tidy(() => feedsOf(call, values));
     try {
-      const { session } = this.loaded;
+      const { session } = call;
       const results = await session.runAsync(call.fetched, feeds, limitsOf(options));
       this.#latest = session.latestRun;
-      return call.arrange(results);
+      return withDefaultGraph(null, () => call.arrange(results));
     } catch (error) {
       throw call.explain(error);
     } finally {
@@ -138,8 +138,8 @@ export class Model extends StatefulModel {
     return MutableTable.allOf(this.loaded);
   }
 
-  #compute({ fed, fetched }: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {
-    const { session } = this.loaded;
+  #compute(call: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {
+    const { session, fed, fetched } = call;
     const spec = { feeds: fed, fetches: fetched, targets: [] };
     const replayed =
       isObserved() && replayIfWatched(session, spec, values, this.variables, options);

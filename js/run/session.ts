@@ -72,7 +72,9 @@ export class Session {
   readonly graph: Graph;
   #native: NativeSession | undefined;
   readonly #prepared = new Map<string, NativePreparedRun>();
-  readonly #isAuto: boolean;
+  #isAuto: boolean;
+  // The graph whose variables it has.
+  #original: Graph;
   #latest: RunRecord | undefined;
 
   /** Without a graph, it runs `defaultGraph()`. */
@@ -95,7 +97,7 @@ export class Session {
     this.#isAuto = device === 'auto';
     if (!this.#isAuto) requireDevice(device);
     const policy = POLICIES[options.followsInputs ? 'inputs' : device];
-    this.graph = graph;
+    this.graph = this.#original = graph;
     this.#native = native ?? checked(core().Session.create(graph.native, optimize, policy));
   }
 
@@ -112,7 +114,7 @@ export class Session {
     const args = new RunArguments(this.graph, fetches, feeds);
     const compute = (prepared: NativePreparedRun) =>
       check ? runWatched(prepared, check) : new Reply(prepared.run()).tensors();
-    const onGpu = beginGpuRun(this.graph);
+    const onGpu = beginGpuRun(this.#original);
     const results = asGpuRun(onGpu, [], () => this.#call(args, onGpu, compute));
     if (this.#isAuto && this.#latest) this.#latest = { ...this.#latest, reason: WHY_RUN_USES_CPU };
     return args.arrange(results) as Fetched<F>;
@@ -144,7 +146,7 @@ export class Session {
   ): Promise<Fetched<F>> {
     const start = (prepared: NativePreparedRun, values: Tensor[]) =>
       auto?.start(prepared, values) ?? checked(prepared.start(false));
-    const onGpu = beginGpuRun(this.graph);
+    const onGpu = beginGpuRun(this.#original);
     let pending: NativePendingRun | undefined;
     try {
       const started = (pending = this.#call(args, onGpu, start));
@@ -209,6 +211,17 @@ export class Session {
   /** @internal */
   get latestRun(): RunRecord | undefined {
     return this.isDisposed ? undefined : this.#latest;
+  }
+
+  /**
+   * A session of a copy of the graph, with this one's settings, variables, tables and random state.
+   * @internal
+   */
+  sharedWith(copy: Graph): Session {
+    const session = new Session(copy, {}, checked(core().shareSession(this.native, copy.native)));
+    session.#isAuto = this.#isAuto;
+    session.#original = this.#original;
+    return session;
   }
 
   #prepare(args: RunArguments): NativePreparedRun {

@@ -164,6 +164,9 @@ export interface Core {
   closeCheckpoint(session: NativeSession): ReplyAddress;
   variableOf(session: NativeSession, nodeId: number): ReplyAddress;
   isCustomOp(name: string): boolean;
+  isPlainCall(node: NativeOperation): boolean;
+  openCalls(graph: NativeGraph): NativeGraph;
+  shareSession(session: NativeSession, copy: NativeGraph): NativeSession;
 
   readonly IfBuilder: { create(outer: NativeGraph): NativeIfBuilder };
   readonly LoopBuilder: { create(outer: NativeGraph): NativeLoopBuilder };

@@ -31,6 +31,8 @@ struct ReplayFrame {
   const Function& function;
   const ReplayOptions& options;
   std::shared_ptr<Bindings> bindings;
+  // The one being applied.
+  mutable const Operation* node = nullptr;
 };
 
 }  // namespace tensorloom

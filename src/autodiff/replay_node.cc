@@ -199,6 +199,7 @@ const Tensor* KnownSelector(const Value& value) {
 }
 
 Values ReplayNode(Operation& node, const Values& inputs, const ReplayFrame& frame) {
+  frame.node = &node;
   return NodeReplayer(frame).Apply(node, inputs);
 }
 

@@ -3,26 +3,26 @@
 #include <numeric>
 
 #include "autodiff/custom_gradient.h"
+#include "graph/open_calls.h"
 
 namespace tensorloom {
 namespace {
 
 // The name is a node's output, or an argument's name with ":0".
-Output FindTensor(const Graph& graph, std::string_view name) {
+Output FindTensor(const Graph& graph, std::string_view name, std::string_view prefix = "") {
   const TensorName parsed = TensorName::Parse(name);
-  Operation* node = graph.FindOperation(StrCat("_", parsed.node, "/0"));
-  if (node == nullptr) node = graph.FindOperation(parsed.node);
+  Operation* node = graph.FindOperation(StrCat(prefix, "_", parsed.node, "/0"));
+  if (node == nullptr) node = graph.FindOperation(StrCat(prefix, parsed.node));
   const int index = std::max(parsed.index, 0);
   return node != nullptr && index < node->num_outputs() ? node->output(index) : Output();
 }
 
 // Computes the tensor if the forward pass has not come to it.
-Value Evaluate(Graph& graph, std::string_view name, const Bindings& known, ReplayOptions options) {
-  const Output tensor = FindTensor(graph, name);
+Value Evaluate(Output tensor, const Bindings& known, ReplayOptions options) {
   if (!tensor) return {};
   const auto found = known.find(&tensor.info());
   if (found != known.end()) return found->second.value();
-  Function function{"", graph.shared_from_this(), {}, {tensor}, {}};
+  Function function{"", tensor.op->graph().shared_from_this(), {}, {tensor}, {}};
   Values arguments;
   for (const auto& [identity, binding] : known) {
     function.arguments.push_back(binding.source);
@@ -32,11 +32,25 @@ Value Evaluate(Graph& graph, std::string_view name, const Bindings& known, Repla
   return Replay(function, arguments, options)[0];
 }
 
+// The capture, if it belongs to an opened call that `node` was inside.
+Output FindOpened(const SavedGradient::Capture& capture, const Operation& node) {
+  for (std::string_view scope = node.name(); scope.find('/') != std::string_view::npos;) {
+    scope = scope.substr(0, scope.rfind('/'));
+    const Operation* call = node.graph().FindOperation(scope);
+    if (call != nullptr && call->attrs().GetStringOr(kOpenedFunctionAttr, "") == capture.function)
+      return FindTensor(node.graph(), capture.tensor, StrCat(scope, "/"));
+  }
+  return {};
+}
+
 Value ValueOf(const SavedGradient::Capture& capture, Graph& model, const ReplayFrame& innermost) {
-  if (capture.function.empty()) return Evaluate(model, capture.tensor, {}, innermost.Deeper());
+  const ReplayOptions deeper = innermost.Deeper();
+  if (capture.function.empty()) return Evaluate(FindTensor(model, capture.tensor), {}, deeper);
   for (const ReplayFrame* frame = &innermost; frame != nullptr; frame = frame->options.caller) {
+    const Output opened = frame->node != nullptr ? FindOpened(capture, *frame->node) : Output();
+    if (opened) return Evaluate(opened, *frame->bindings, deeper);
     if (frame->function.name != capture.function) continue;
-    return Evaluate(*frame->function.body, capture.tensor, *frame->bindings, innermost.Deeper());
+    return Evaluate(FindTensor(*frame->function.body, capture.tensor), *frame->bindings, deeper);
   }
   return {};
 }

@@ -69,7 +69,7 @@ void FoldAndFuse(Plan& plan, const Facts& facts) {
 }  // namespace
 
 Plan Planner::LowerAndTidy(Graph& graph, const RunSpec& spec) {
-  Plan plan = Lower(graph, spec, stateful_ops_);
+  Plan plan = Lower(graph, spec, state_->stateful_ops);
   RemoveUnused(plan, graph_->library().get());
   if (optimize_) Tidy(plan);
   return plan;

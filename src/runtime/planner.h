@@ -17,7 +17,10 @@ using PlanPolicy = std::optional<DevicePolicy>;
 class Planner {
  public:
   Planner(std::shared_ptr<Graph> graph, bool optimize)
-      : graph_(std::move(graph)), optimize_(optimize) {}
+      : graph_(std::move(graph)), optimize_(optimize), state_(std::make_shared<State>()) {}
+  // For another graph, with the same settings and state.
+  Planner(std::shared_ptr<Graph> graph, const Planner& other)
+      : graph_(std::move(graph)), optimize_(other.optimize_), state_(other.state_) {}
 
   // The steps of a run, from which plans are made. Throws UNIMPLEMENTED, listing them all, if they
   // or the functions that they call need ops we lack.
@@ -30,9 +33,14 @@ class Planner {
   const Plan& PlanFunction(const BoundOp& caller, const FunctionAttr& function, PlanPolicy policy);
 
   Graph& graph() const { return *graph_; }
-  Environment& environment() { return environment_; }
+  Environment& environment() { return state_->environment; }
 
  private:
+  struct State {
+    Environment environment;
+    StatefulOps stateful_ops;
+  };
+
   Plan LowerAndTidy(Graph& graph, const RunSpec& spec);
   void Finish(Plan& plan, std::span<const Location> arguments, bool results_are_read,
               const BoundOp* caller = nullptr) const;
@@ -40,8 +48,7 @@ class Planner {
 
   std::shared_ptr<Graph> graph_;
   bool optimize_;
-  Environment environment_;
-  StatefulOps stateful_ops_;
+  std::shared_ptr<State> state_;
   // Also by whether the function is a loop's condition, and by which results are wanted.
   std::map<std::tuple<const Function*, PlanPolicy, bool, KeptOutputs>, Plan> function_plans_;
 };

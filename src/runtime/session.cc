@@ -68,6 +68,18 @@ Session::Session(std::shared_ptr<Graph> graph, SessionOptions options)
     : planner_(std::make_shared<Planner>(std::move(graph), options.optimize)),
       policy_(options.device) {}
 
+Session::Session(std::shared_ptr<Graph> copy, const Session& other)
+    : planner_(std::make_shared<Planner>(std::move(copy), *other.planner_)),
+      policy_(other.policy_) {
+  other.AddCapturedVariables();
+}
+
+void Session::AddCapturedVariables() const {
+  for (const auto& [name, variable] : graph().captured_variables()) {
+    environment().resources.try_emplace(name, variable);
+  }
+}
+
 std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
   std::vector<int> key;
   for (const std::vector<Output>* outputs : {&spec.feeds, &spec.fetches}) {
@@ -82,9 +94,7 @@ std::shared_ptr<const Callable> Session::Prepare(const RunSpec& spec) {
     key.push_back(target->id());
   }
   if (const auto found = callables_.find(key); found != callables_.end()) return found->second;
-  for (const auto& [name, variable] : graph().captured_variables()) {
-    environment().resources.try_emplace(name, variable);
-  }
+  AddCapturedVariables();
   return callables_.emplace(std::move(key), std::make_shared<Callable>(spec, planner_, policy_))
       .first->second;
 }

@@ -54,6 +54,8 @@ class Session {
  public:
   // The graph may keep growing.
   explicit Session(std::shared_ptr<Graph> graph, SessionOptions options = {});
+  // Runs a copy of the other's graph, as `OpenCalls` makes, with the other's settings and state.
+  Session(std::shared_ptr<Graph> copy, const Session& other);
 
   // Cached. Throws UNIMPLEMENTED, listing them all, if the fetches need ops that we lack.
   std::shared_ptr<const Callable> Prepare(const RunSpec& spec);
@@ -62,6 +64,8 @@ class Session {
   Environment& environment() const;
 
  private:
+  void AddCapturedVariables() const;
+
   std::shared_ptr<Planner> planner_;
   DevicePolicy policy_;
   std::map<std::vector<int>, std::shared_ptr<const Callable>> callables_;

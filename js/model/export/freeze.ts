@@ -1,7 +1,7 @@
 // freeze: one GraphDef that holds a model's weights as constants.
 
 import { runOp } from '../../values/dispatch.js';
-import { describeValue, invalidArgument } from '../../base/errors.js';
+import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { tidy } from '../../values/lifetime.js';
 import { withDefaultGraph } from '../../values/mode.js';
 import { checkOptions } from '../../base/options.js';
@@ -39,10 +39,18 @@ function keepNeededFunctions(graphDef: GraphDef): void {
 }
 
 function freezeModel(model: LoadedModel, options: RunOptions): GraphDef {
+  const { session, fetched, outputKeys } = new ModelCall(model, [], options);
+  if (session !== model.session || fetched.length < outputKeys.length) {
+    throw new OpError(
+      'UNIMPLEMENTED',
+      "freeze() takes only the outputs of the model's own nodes, not a variable or a tensor inside " +
+        'a function. Trace a function that runs the model with those outputs, and freeze that',
+    );
+  }
   const graphDef = model.file.toMessage();
   keepNeededNodes(
     graphDef,
-    new ModelCall(model, [], options).fetched.map(({ name }) => name),
+    fetched.map(({ name }) => name),
   );
   const constants = new Map<string, NodeDef>();
   for (const { name } of graphDef.node) {

@@ -113,6 +113,14 @@ describe('inspect', () => {
     expect(cli(['inspect', CLASSIFIER, '-n', 'logits:0']).stdout).toMatch(/^logits \(BiasAdd\)/);
     expect(cli(['inspect', CLASSIFIER, '-n', 'logit']).status).toBe(1);
   });
+
+  test('describes a node inside a function', () => {
+    const name = 'StatefulPartitionedCall/StatefulPartitionedCall/matmul';
+    expect(cliJson(['inspect', fixturePath('models/linear'), '--node', name])).toMatchObject({
+      op: 'MatMul',
+      outputs: [{ name: `${name}:0`, shape: [null, 3] }],
+    });
+  });
 });
 
 describe('bench', () => {
