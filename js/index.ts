@@ -9,8 +9,9 @@ export { AttributeError, OpError, type ErrorCode } from './base/errors.js';
 
 export type { DataTypeName, DType } from './base/dtype.js';
 export type { Operand } from './values/operand.js';
+export type { Count, TensorShape } from './base/shape.js';
 export type { Complex, PlainValue } from './base/plain-value.js';
-export type { NestedElements, TensorData } from './values/tensor-decode.js';
+export type { NestedElements, SomeData, SomeElements, TensorData } from './values/tensor-decode.js';
 export { Tensor, type Device, type Shape } from './values/tensor.js';
 export { IndexedSlices } from './values/indexed-slices.js';
 export { dispose, keep, memory, tidy, type MemoryInfo } from './values/lifetime.js';
@@ -65,7 +66,7 @@ export { rawOps } from './ops/raw-ops.js';
 
 export { Variable, variable, type VariableOptions } from './variables/variable.js';
 export { GradientTape, type GradientTapeOptions } from './autodiff/gradient-tape.js';
-export type { Gradient } from './values/indexed-slices.js';
+export type { Gradient, SomeGradient } from './values/indexed-slices.js';
 export type { GradientSource } from './autodiff/gradient-wire.js';
 export {
   customGradient,

@@ -16,7 +16,7 @@ import {
   upstreamGradients,
   type GradientSource,
 } from './gradient-wire.js';
-import type { Gradient } from '../values/indexed-slices.js';
+import type { Gradient, SomeGradient } from '../values/indexed-slices.js';
 import { NativeTape } from './recording.js';
 import { variableObservers, Variable } from '../variables/variable.js';
 
@@ -94,12 +94,12 @@ export class GradientTape {
   }
 
   /** The gradient of the sum of `target` for one source, or for each of an array of them. */
-  gradient(target: Targets, source: GradientSource, options?: TapeGradientOptions): Gradient;
+  gradient(target: Targets, source: GradientSource, options?: TapeGradientOptions): SomeGradient;
   gradient(
     target: Targets,
     sources: readonly GradientSource[],
     options?: TapeGradientOptions,
-  ): Gradient[];
+  ): SomeGradient[];
   gradient(
     target: Targets,
     sources: GradientSource | readonly GradientSource[],

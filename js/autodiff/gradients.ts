@@ -20,7 +20,7 @@ import {
   writeGradients,
   type GradientSource,
 } from './gradient-wire.js';
-import type { Gradient } from '../values/indexed-slices.js';
+import type { SomeGradient } from '../values/indexed-slices.js';
 import { NativeTape } from './recording.js';
 import { Variable } from '../variables/variable.js';
 
@@ -37,7 +37,7 @@ import { Variable } from '../variables/variable.js';
 export function valueAndGrads(
   fn: () => Tensor | Variable,
   sources: readonly GradientSource[],
-): { value: Tensor; grads: Gradient[] } {
+): { value: Tensor; grads: SomeGradient[] } {
   const caller = 'valueAndGrads()';
   if (typeof fn !== 'function' || !Array.isArray(sources)) {
     throw invalidArgument(
@@ -78,7 +78,7 @@ export function gradients(
   ys: Tensor | readonly Tensor[],
   xs: GradientSource | readonly GradientSource[],
   options: GradientsOptions = {},
-): Gradient[] {
+): SomeGradient[] {
   const caller = 'gradients()';
   const { gradYs, name = 'gradients' } = checkOptions(caller, options, 'gradYs');
   requireName(name);

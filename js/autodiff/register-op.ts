@@ -7,13 +7,15 @@ import { describeValue, invalidArgument } from '../base/errors.js';
 import { OpDef } from '../registry/op-def.js';
 import { forgetSignature } from '../registry/op-signature.js';
 import { toTensor, type Operand } from '../values/operand.js';
+import type { Published } from '../base/published.js';
 import type { PlainAttr } from '../proto/attr-value.js';
 import { rawOps, type RawOp } from '../ops/raw-ops.js';
 import type { Shape, Tensor } from '../values/tensor.js';
 import { gradientCallback, type InputGradients } from './gradient-callback.js';
 
 /** All of a call's attributes, with defaults and inferred types filled in. */
-export type KernelAttrs = Record<string, PlainAttr | Tensor>;
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- The op's definition has the types.
+export type KernelAttrs = Record<string, Published<any, PlainAttr | Tensor>>;
 
 /** What implements an op. Lists of inputs and outputs are flattened. */
 export interface OpImplementation {

@@ -1,10 +1,20 @@
 // Checks the shapes that users give.
 
 import { describeValue, invalidArgument } from './errors.js';
+import type { Published } from './published.js';
 import { isTypedArray } from './typed-arrays.js';
 
 /** A shape as far as it is known: `null` is an unknown dimension, or an unknown rank. */
 export type Shape = (number | null)[] | null;
+
+/** A `Shape` that TypeScript takes to be known, as that of an eager tensor always is. */
+export type TensorShape = Published<
+  number[] & Pick<NonNullable<Shape>, 'includes' | 'indexOf'>,
+  Shape
+>;
+
+/** A rank or a size that TypeScript takes to be known. */
+export type Count = Published<number, number | null>;
 
 /** TensorFlow's limit. */
 export const MAX_RANK = 254;

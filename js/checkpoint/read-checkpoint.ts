@@ -34,6 +34,15 @@ export async function listCheckpoint(
  * @example
  * const tensors = await tl.readCheckpoint('bert/bert_model.ckpt', { names: ['bert/pooler/dense/bias'] });
  */
+export function readCheckpoint<const Name extends string>(
+  source: FileSource,
+  options: ReadCheckpointOptions & { names: readonly Name[] },
+): Promise<{ get(name: Name): Tensor } & Map<string, Tensor>>;
+/** All the tensors of a checkpoint, by name, unless `names` chooses some. */
+export function readCheckpoint(
+  source: FileSource,
+  options?: ReadCheckpointOptions,
+): Promise<Map<string, Tensor>>;
 export async function readCheckpoint(
   source: FileSource,
   options: ReadCheckpointOptions = {},

@@ -6,6 +6,7 @@ import { describeValue, invalidArgument } from '../base/errors.js';
 import { IndexedSlices } from '../values/indexed-slices.js';
 import { toTensor, type Operand } from '../values/operand.js';
 import type { PlainValue } from '../base/plain-value.js';
+import type { Published } from '../base/published.js';
 import { checkShape } from '../base/shape.js';
 import { formatShape, Tensor, type Shape } from '../values/tensor.js';
 import { isTypedArray } from '../base/typed-arrays.js';
@@ -13,7 +14,8 @@ import { isPlainObject, requireFiniteDepth } from './nest.js';
 
 /** The tensors that an argument may be. `null` is any size, and with no shape any will do. */
 export interface TensorSpec {
-  dtype: DType;
+  // A spec that is kept in a variable has the type `string` here.
+  dtype: Published<DType | (string & {}), DType>;
   shape?: Readonly<Shape>;
   /** The placeholder's name. */
   name?: string;

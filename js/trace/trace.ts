@@ -12,6 +12,7 @@ import { checkOptions } from '../base/options.js';
 import { Tensor } from '../values/tensor.js';
 import { isTypedArray } from '../base/typed-arrays.js';
 import { Assumptions } from '../values/assumptions.js';
+import type { TypedArray } from '../base/typed-arrays.js';
 import { ConcreteFunction, type TraceableCall } from './concrete-function.js';
 import { GraphVersions, MAX_MISSES } from './graph-versions.js';
 import { mapLeaves } from './nest.js';
@@ -48,6 +49,11 @@ export interface TracedFunction<Args extends unknown[], Result> extends Disposab
    */
   concreteFunctions(): ConcreteFunction[];
 }
+
+/** A typed array arrives as a tensor. */
+type OrTypedArrays<Args> = {
+  [I in keyof Args]: Args[I] | (Tensor extends Args[I] ? TypedArray : never);
+};
 
 // This many graphs suggest that a value which varies is passed as a plain number or array.
 const MANY_TRACES = 64;
@@ -214,14 +220,14 @@ class Tracer {
  * const step = tl.trace((ids) => sgd.minimize(() => loss(ids), [table]));
  * for (const ids of batches) step(ids).dispose();
  */
-export function trace<Args extends unknown[], Result>(
+export function trace<Args extends unknown[] = Tensor[], Result = unknown>(
   fn: (...args: Args) => Result,
   options: TraceOptions & { inputSignature: readonly InputSpec[] },
 ): TracedFunction<{ [I in keyof Args]: Args[I] | Operand | Record<string, Operand> }, Result>;
-export function trace<Args extends unknown[], Result>(
+export function trace<Args extends unknown[] = Tensor[], Result = unknown>(
   fn: (...args: Args) => Result,
   options?: TraceOptions,
-): TracedFunction<Args, Result>;
+): TracedFunction<OrTypedArrays<Args>, Result>;
 export function trace(fn: (...args: never[]) => unknown, options: TraceOptions = {}): unknown {
   if (typeof fn !== 'function') {
     throw invalidArgument(`trace() needs a function, but was given ${describeValue(fn)}`);

@@ -11,14 +11,23 @@ import { requireUsable } from './dispatch.js';
 import type { DType } from '../base/dtype.js';
 import { invalidArgument } from '../base/errors.js';
 import type { Graph } from './graph.js';
-import { graphBeingBuilt } from './mode.js';
+import { graphBeingBuilt, withDefaultGraph } from './mode.js';
 import { summarizeOperand, toTensor, type Operand } from './operand.js';
 import type { Operation } from './operation.js';
-import { chooseDType, tensorDType } from '../base/plain-value.js';
-import { Tensor, type Device, type Shape } from './tensor.js';
+import { chooseDType, tensorDType, type Element } from '../base/plain-value.js';
+import type { Published } from '../base/published.js';
+import type { TensorShape } from '../base/shape.js';
+import type { NestedElements, SomeData, SomeElements, TensorData } from './tensor-decode.js';
+import { Tensor, type Device } from './tensor.js';
 
 /** A gradient: dense, sparse, or `null` where the target does not depend on the source. */
 export type Gradient = Tensor | IndexedSlices | null;
+
+/** A `Gradient` that TypeScript takes to exist, and lets you use as the kind that you know it is. */
+export type SomeGradient = Published<
+  IndexedSlices | (Tensor & Pick<IndexedSlices, 'indices' | 'values'>),
+  Gradient
+>;
 
 const indexDType = (value: Operand) =>
   chooseDType(summarizeOperand(value), 'int32', ['int32', 'int64']);
@@ -64,7 +73,7 @@ export class IndexedSlices extends Convertible {
   }
 
   /** The shape of the dense tensor, as far as it is known. */
-  get shape(): Shape {
+  get shape(): TensorShape {
     return this.#withNative((native) => new Reply(native.shape()).shape());
   }
 
@@ -97,6 +106,21 @@ export class IndexedSlices extends Convertible {
   consumers(): Operation[] {
     const others = this.parts.slice(1).filter((part) => part.isSymbolic);
     return [...new Set([this.values, ...others].flatMap((part) => part.consumers()))];
+  }
+
+  /** The dense tensor's `data()`. */
+  data<T extends TensorData = SomeData>(): T {
+    return this.#inspect((dense) => dense.data<T>());
+  }
+
+  /** The dense tensor's `array()`. */
+  array<T extends NestedElements = SomeElements>(): T {
+    return this.#inspect((dense) => dense.array<T>());
+  }
+
+  /** The dense tensor's `item()`. */
+  item<T extends Element = number>(): T {
+    return this.#inspect((dense) => dense.item<T>());
   }
 
   /** Disposes the parts. */
@@ -141,6 +165,13 @@ export class IndexedSlices extends Convertible {
     return this.#withNative((native) =>
       new Reply(graph ? native.addDense(graph.native) : native.computeDense()).tensor(),
     );
+  }
+
+  #inspect<T>(use: (dense: Tensor) => T): T {
+    // Reading a symbolic tensor throws the right error.
+    if (this.values.isSymbolic) return use(this.values);
+    using dense = withDefaultGraph(null, () => this.toDense());
+    return use(dense);
   }
 
   // The core's object is made for each use, since it would keep disposed parts' buffers alive.

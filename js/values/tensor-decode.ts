@@ -3,8 +3,9 @@
 import { checked, core } from '../wasm/module.js';
 import { Reply } from './wire.js';
 import { dtypeToEnum } from '../base/dtype.js';
-import { OpError } from '../base/errors.js';
+import { invalidArgument, OpError } from '../base/errors.js';
 import type { Element } from '../base/plain-value.js';
+import type { Published } from '../base/published.js';
 import type { Elements } from './print/eager-tensor.js';
 import type { Tensor } from './tensor.js';
 import { isHalf, layoutOf, viewBytes, type TypedArray } from '../base/typed-arrays.js';
@@ -14,6 +15,21 @@ export type TensorData = Exclude<TypedArray, Uint8ClampedArray> | string[];
 
 /** A tensor's elements in nested arrays, or a scalar's one element. */
 export type NestedElements = Element | NestedElements[];
+
+/* eslint-disable @typescript-eslint/no-explicit-any -- Only a run tells the dtype and the rank. */
+
+/** What `data()` gives unless its type is named: `TensorData`, whose elements may be of any type. */
+export type SomeData = Published<
+  Pick<any[], typeof Symbol.iterator | 'indexOf' | 'includes' | 'reduce'> &
+    ArrayLike<any> &
+    TensorData,
+  TensorData
+>;
+
+/** What `array()` gives unless its type is named. Like `JSON.parse`'s result, it may be anything. */
+export type SomeElements = Published<any, NestedElements>;
+
+/* eslint-enable @typescript-eslint/no-explicit-any */
 
 // An empty tensor costs nothing, yet its shape can ask for any number of empty arrays.
 const MAX_EMPTY_ARRAYS = 2 ** 24;
@@ -68,6 +84,16 @@ function elementReader(tensor: Tensor): (index: number) => Element {
   if (tensor.dtype === 'bool') return (index) => data[index] !== 0;
   if (!tensor.dtype.startsWith('complex')) return (index) => data[index];
   return (index) => ({ re: data[2 * index] as number, im: data[2 * index + 1] as number });
+}
+
+/** See `Tensor.item`. */
+export function readItem(tensor: Tensor): Element {
+  // Reading a symbolic tensor throws a better error.
+  if (tensor.isSymbolic || tensor.size === 1) return elementReader(tensor)(0);
+  throw invalidArgument(
+    `item() needs a tensor of one element, but this one has shape [${tensor.shape}]. ` +
+      'Read it with array() or data()',
+  );
 }
 
 /** See `Tensor.array`. */

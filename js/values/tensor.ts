@@ -12,7 +12,8 @@ import type { Graph } from './graph.js';
 import { withDefaultGraph } from './mode.js';
 import type { Operation } from './operation.js';
 import { formatEagerTensor } from './print/eager-tensor.js';
-import type { Shape } from '../base/shape.js';
+import type { Element } from '../base/plain-value.js';
+import type { Count, Shape, TensorShape } from '../base/shape.js';
 import { maskAttrs, parseSlice } from '../base/slice-spec.js';
 import { cohortFor } from './spill/cohort.js';
 import { Slot } from './spill/slot.js';
@@ -22,8 +23,11 @@ import {
   readArray,
   readBytes,
   readData,
+  readItem,
   viewElements,
   type NestedElements,
+  type SomeData,
+  type SomeElements,
   type TensorData,
 } from './tensor-decode.js';
 import { jsonElements, onlyElement } from './tensor-primitive.js';
@@ -91,19 +95,19 @@ export class Tensor {
   }
 
   /** The size of each dimension. Only a symbolic tensor's can be `null` or hold `null`. */
-  get shape(): Shape {
+  get shape(): TensorShape {
     this.#requireLive();
     if (!this.#op) return this.#dims!.slice();
     return new Reply(this.#op.native.outputShape(this.#index)).shape();
   }
 
   /** The number of dimensions, or `null` if it is unknown. */
-  get rank(): number | null {
+  get rank(): Count {
     return this.shape?.length ?? null;
   }
 
   /** The number of elements, or `null` if it is unknown. */
-  get size(): number | null {
+  get size(): Count {
     const shape = this.shape;
     if (shape?.includes(0)) return 0;
     if (shape === null || shape.includes(null)) return null;
@@ -166,19 +170,31 @@ export class Tensor {
    * `Float32Array`, `bool` a `Uint8Array`, complex types the real and imaginary parts in turn, and
    * `string` an array of strings.
    */
-  data(): TensorData {
-    return readData(this);
+  data<T extends TensorData = SomeData>(): T {
+    return readData(this) as T;
   }
 
   /**
    * The elements as nested arrays, or a scalar's one element: numbers, bigints for 64-bit integers,
-   * booleans, strings, or `{ re, im }`.
+   * booleans, strings, or `{ re, im }`. In TypeScript, `array<number[][]>()` names the result's type.
    */
-  array(): NestedElements {
-    return readArray(this);
+  array<T extends NestedElements = SomeElements>(): T {
+    return readArray(this) as T;
+  }
+
+  /**
+   * The element of a tensor that has exactly one, whatever its rank, as `array()` gives it.
+   * TypeScript takes it for a number unless told otherwise: `item<string>()`.
+   *
+   * @example
+   * tl.reduceSum([1, 2]).item(); // 3
+   */
+  item<T extends Element = number>(): T {
+    return readItem(this) as T;
   }
 
   /** Like `data()`, from any device. */
+  read<T extends TensorData = SomeData>(): Promise<T>;
   async read(): Promise<TensorData> {
     if (this.device === 'cpu') return readData(this);
     const dtype = this.#dtype;

@@ -16,10 +16,16 @@ import { signatureOf } from '../registry/op-signature.js';
 import { summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import type { Operation } from '../values/operation.js';
 import { checkOptions } from '../base/options.js';
-import type { PlainValue } from '../base/plain-value.js';
+import type { Element, PlainValue } from '../base/plain-value.js';
+import type { Count, TensorShape } from '../base/shape.js';
 import { maskAttrs, parseSlice } from '../base/slice-spec.js';
-import type { NestedElements, TensorData } from '../values/tensor-decode.js';
-import { formatShape, Tensor, type Device, type Shape } from '../values/tensor.js';
+import type {
+  NestedElements,
+  SomeData,
+  SomeElements,
+  TensorData,
+} from '../values/tensor-decode.js';
+import { formatShape, Tensor, type Device } from '../values/tensor.js';
 import { currentAssumptions } from '../values/assumptions.js';
 import { Convertible } from '../values/convertible.js';
 
@@ -90,19 +96,19 @@ export class Variable extends Convertible {
   }
 
   /** The size of each dimension. */
-  get shape(): Shape {
+  get shape(): TensorShape {
     const reply = new Reply(core()._tl_describe_variable(this.resourceIn(undefined).handle));
     reply.dtype();
     return reply.shape();
   }
 
   /** The number of dimensions. */
-  get rank(): number | null {
+  get rank(): Count {
     return this.shape?.length ?? null;
   }
 
   /** The number of elements. */
-  get size(): number | null {
+  get size(): Count {
     const { shape } = this;
     if (shape === null || shape.includes(null)) return null;
     return (shape as number[]).reduce((product, size) => product * size, 1);
@@ -119,13 +125,18 @@ export class Variable extends Convertible {
   }
 
   /** A flat copy of the elements, as `Tensor.data` gives. It is refused while tracing. */
-  data(): TensorData {
-    return this.#inspect((value) => value.data());
+  data<T extends TensorData = SomeData>(): T {
+    return this.#inspect((value) => value.data<T>());
   }
 
   /** The elements as nested arrays. It is refused while tracing. */
-  array(): NestedElements {
-    return this.#inspect((value) => value.array());
+  array<T extends NestedElements = SomeElements>(): T {
+    return this.#inspect((value) => value.array<T>());
+  }
+
+  /** The one element, as `Tensor.item` gives it. It is refused while tracing. */
+  item<T extends Element = number>(): T {
+    return this.#inspect((value) => value.item<T>());
   }
 
   /** The part of the value that a NumPy-style slice picks. */

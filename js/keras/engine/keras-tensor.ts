@@ -7,7 +7,7 @@ import { Graph } from '../../values/graph.js';
 import { tidy } from '../../values/lifetime.js';
 import { traceInto } from '../../values/mode.js';
 import { formatShape, Tensor } from '../../values/tensor.js';
-import { MAX_RANK } from '../../base/shape.js';
+import { MAX_RANK, type TensorShape } from '../../base/shape.js';
 import type { CallOptions, Layer } from './layer.js';
 import { instancesIn, mapInstances, type Dims, type Nested } from './nested.js';
 import { withScope } from './scopes.js';
@@ -20,8 +20,8 @@ export class KerasTensor {
   /** @internal */
   constructor(
     readonly dtype: DType,
-    /** `null` if not even the rank is known. */
-    readonly shape: Readonly<Dims> | null,
+    /** With `null` for a size that varies, such as the batch's, or if not even the rank is known. */
+    readonly shape: Readonly<TensorShape>,
     /** @internal */
     readonly source: LayerCall,
     /**

@@ -6,6 +6,7 @@ import { locateSource, type FileSource } from '../../platform/locate.js';
 import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
 import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
 import { isPlainObject } from '../../trace/nest.js';
+import type { Tensor } from '../../values/tensor.js';
 import { init } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
@@ -24,8 +25,15 @@ export interface LoadModelOptions extends SessionOptions, TransferOptions {
    * What a Keras file names and does not hold, by those names: for a layer, a class that extends
    * `tl.keras.Layer` or a function of tensors; for an activation, a function.
    */
-  customObjects?: Readonly<Record<string, unknown>>;
+  customObjects?: Readonly<Record<string, CustomObject>>;
 }
+
+/** Any value. The first kind gives the parameters of a function that is written in place a type. */
+type CustomObject =
+  | ((inputs: Tensor, settings: Record<string, unknown>) => unknown)
+  | NonNullable<unknown>
+  | null
+  | undefined;
 
 // In a folder with no file of a usual name, the only file of the first kind that it has.
 const OTHER_FILES = [

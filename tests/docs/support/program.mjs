@@ -15,7 +15,7 @@ export function samplesOf(markdown) {
   });
 }
 
-const parse = (code) => ts.createSourceFile('sample.ts', code, ts.ScriptTarget.Latest, true);
+export const parse = (code) => ts.createSourceFile('sample.ts', code, ts.ScriptTarget.Latest, true);
 
 function isLiteral(node) {
   if (ts.isArrayLiteralExpression(node)) return node.elements.every(isLiteral);
@@ -34,7 +34,7 @@ function shownValue(statement, code) {
   return isValue ? comment : undefined;
 }
 
-function asDynamicImport({ importClause, moduleSpecifier }) {
+export function asDynamicImport({ importClause, moduleSpecifier }) {
   const load = `await import(${moduleSpecifier.getText()})`;
   const { name, namedBindings, isTypeOnly } = importClause ?? {};
   if (isTypeOnly) return '';

@@ -1,0 +1,2 @@
+// What the samples that are not run take as given.
+declare const canvas: HTMLCanvasElement;
