@@ -3,6 +3,8 @@
  * @module tensorloom
  */
 
+import './wasm/editions/full.js';
+
 export type { Build } from './platform/builds.js';
 export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './wasm/init.js';
 export { AttributeError, OpError, type ErrorCode } from './base/errors.js';

@@ -2,8 +2,8 @@
 
 import { availableThreads, environmentVariable } from '#platform';
 import { invalidArgument, OpError } from '../base/errors.js';
-import { fileNameOf, urlBesideCode } from '../platform/build-files.js';
 import { bestBuild, checkBuild, type Build } from '../platform/builds.js';
+import { fileNameOf, offeredEdition, type Edition } from './editions/edition.js';
 import { checkModule, useFiles, withWasm } from './files.js';
 import { instantiate } from './instantiate.js';
 import { adoptCore, core } from './module.js';
@@ -54,7 +54,8 @@ export interface RuntimeInfo {
 const MAX_DEFAULT_THREADS = 4;
 
 let loading: Promise<void> | undefined;
-let chosen: { build: Build; countThreads: () => number };
+let chosen: { build: Build; countThreads: () => number; addGpuCode: () => unknown };
+let deferred: (() => Promise<void>) | undefined;
 
 function chooseThreads(asked: number | undefined): number {
   const variable = environmentVariable('TENSORLOOM_THREADS');
@@ -74,16 +75,22 @@ function forcedBuild(asked: Build | undefined): Build | undefined {
   return variable === undefined ? undefined : checkBuild(variable, 'TENSORLOOM_BUILD');
 }
 
+// Only an entry point can call `init`, and importing it has offered its edition.
+const fullest = () => offeredEdition() as Edition;
+
 async function start(module: WebAssembly.Module, threads: number): Promise<void> {
-  const { core, memory, build } = await instantiate(module);
+  const { core, exports, memory, build, edition: name } = await instantiate(module);
+  const edition = offeredEdition(name);
+  if (name === 'lite' && edition !== fullest()) throw new Error("it is one of 'tensorloom/lite'");
+  edition?.complete?.(core);
   adoptCore(core);
   const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
-  chosen = { build, countThreads };
+  chosen = { build, countThreads, addGpuCode: () => edition?.addGpuCode?.(exports, build) };
 }
 
 function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
-  const usual = () => urlBesideCode(build);
-  const file = { name: fileNameOf(build), usual, wasmUrl, option: 'wasmModule' };
+  const usual = () => fullest().urlBesideCode(build);
+  const file = { name: fileNameOf(fullest().stem, build), usual, wasmUrl, option: 'wasmModule' };
   return withWasm(file, (module) => start(module, threads));
 }
 
@@ -91,7 +98,7 @@ function startGiven({ wasmModule, wasmUrl, build }: InitOptions, threads: number
   const rival = build !== undefined ? 'build' : isOneFile(wasmUrl) && 'a single wasmUrl';
   if (rival) throw invalidArgument(`wasmModule is the build, so it cannot be given with ${rival}`);
   return start(checkModule(wasmModule, 'wasmModule'), threads).catch((cause: Error) => {
-    const message = `Cannot start wasmModule: ${cause.message}. Give this version's ${fileNameOf('simd')}.`;
+    const message = `Cannot start wasmModule: ${cause.message}. Give this version's ${fileNameOf(fullest().stem, 'simd')}.`;
     throw new OpError('INVALID_ARGUMENT', message, { cause });
   });
 }
@@ -124,11 +131,29 @@ async function load(options: InitOptions): Promise<void> {
  * await tl.init();
  */
 export function init(options?: InitOptions): Promise<void> {
-  loading ??= load(options ?? {}).catch((error: unknown) => {
-    loading = undefined;
-    throw error;
-  });
+  loading ??= load(options ?? {}).then(
+    () => deferred?.(),
+    (error: unknown) => {
+      loading = undefined;
+      throw error;
+    },
+  );
   return loading;
+}
+
+/**
+ * Calls `attach` once the runtime is loaded and can give the GPU commands. If no entry point has
+ * been imported yet, it is not known which runtime to load, so that is left to a later `init`.
+ * @internal
+ */
+export async function withGpuCode(attach: () => void): Promise<void> {
+  const finish = async () => {
+    await chosen.addGpuCode();
+    chosen.addGpuCode = () => undefined;
+    attach();
+  };
+  if (offeredEdition()) return init().then(finish);
+  deferred = finish;
 }
 
 /**

@@ -172,7 +172,8 @@ export interface Core {
   readonly LoopBuilder: { create(outer: NativeGraph): NativeLoopBuilder };
 
   replay(session: NativeSession, target: number, timeoutInMs: number): ReplyAddress;
-  registeredGradients(graph: NativeGraph): ReplyAddress;
+  /** Not in the lite edition. */
+  registeredGradients?(graph: NativeGraph): ReplyAddress;
   addSavedGradient(graph: NativeGraph): void;
   evaluate(graph: NativeGraph): ReplyAddress;
   keepProgramOrder(graph: NativeGraph): void;

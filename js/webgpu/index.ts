@@ -9,7 +9,7 @@ import { findGpu } from '#platform';
 import { core } from '../wasm/module.js';
 import { OpError } from '../base/errors.js';
 import { installGpu } from '../wasm/gpu-link.js';
-import { init } from '../wasm/init.js';
+import { withGpuCode } from '../wasm/init.js';
 import { installAdviser } from '../run/auto-run.js';
 import { Adviser } from './auto/adviser.js';
 import { Backend } from './backend.js';
@@ -57,15 +57,19 @@ async function requestDevice(given: GPU | undefined): Promise<GPUDevice> {
 }
 
 async function enable(options: WebGPUOptions): Promise<GPUDevice> {
-  await init();
   const current = backend.device;
   if (current && (options.device ?? current) === current) return current;
   disableWebGPU();
   const device = options.device ?? (await requestDevice(options.gpu));
-  core().host.gpu = backend;
-  backend.attach(device);
-  installGpu(backend);
-  installAdviser(new Adviser(device, owned?.adapter));
+  await withGpuCode(() => {
+    core().host.gpu = backend;
+    backend.attach(device);
+    installGpu(backend);
+    installAdviser(new Adviser(device, owned?.adapter));
+  }).catch((error: unknown) => {
+    disableWebGPU();
+    throw error;
+  });
   return device;
 }
 

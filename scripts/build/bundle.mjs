@@ -91,7 +91,7 @@ async function bundleModules(target, h5wasm) {
     ...(target === 'server' && { alias: platformAlias('node'), external: ['node:*'] }),
   });
   writeText(join(distDir, `index.${target}.js`), indexFor(target));
-  writeEsbuildEntry('index', target);
+  for (const name of ['index', 'lite']) writeEsbuildEntry(name, target);
   const exportsOf = (name) => metafile.outputs[`dist/${name}.${target}.js`].exports;
   return (name) => (name === 'index' ? [...exportsOf('core'), 'keras'] : exportsOf(name));
 }

@@ -9,6 +9,7 @@ const present = (entries) => entries.filter(({ source }) => existsSync(join(root
 /** Modules that users import, in Node and in browsers. */
 export const modules = present([
   { name: 'index', source: 'index.ts' },
+  { name: 'lite', source: 'lite.ts' },
   { name: 'webgpu', source: 'webgpu/index.ts' },
 ]);
 

@@ -4,25 +4,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 import { main, run } from '../lib/process.mjs';
 import { similarOrder } from './similar-order.mjs';
-import { number, readNumber, readSections, SECTION, sized, writeModule } from './wasm-format.mjs';
+import { readNumber, readSections, SECTION, writeModule } from './wasm-format.mjs';
+import { FEATURE_FLAGS, nameSection } from './wasm-functions.mjs';
 
-const FUNCTION_NAMES = 1;
 // The link has given these to the functions that are called most, and they keep them.
 const ONE_BYTE_NUMBERS = 128;
-
-// A release link does not list its features. With them all, wasm-opt could write newer encodings.
-const FEATURES = [
-  'bulk-memory',
-  'exception-handling',
-  'multivalue',
-  'mutable-globals',
-  'nontrapping-float-to-int',
-  'reference-types',
-  'relaxed-simd',
-  'sign-ext',
-  'simd',
-  'threads',
-];
 
 function readBodies(code) {
   const bodies = [];
@@ -32,14 +18,6 @@ function readBodies(code) {
     rest = body.subarray(size);
   }
   return bodies;
-}
-
-/** A section that names each function so that it sorts to its place. */
-function nameSection(places) {
-  const names = places.flatMap((place, i) => [number(i), sized(`${place}`.padStart(7, '0'))]);
-  const list = Buffer.concat([number(places.length), ...names]);
-  const body = Buffer.concat([sized('name'), Buffer.of(FUNCTION_NAMES), sized(list)]);
-  return { id: SECTION.custom, body };
 }
 
 await main(async () => {
@@ -53,9 +31,9 @@ await main(async () => {
   const places = [...Array(kept + order.length).keys()];
   order.forEach((index, place) => (places[kept + index] = kept + place));
 
-  // wasm-opt renumbers the calls, and drops the names.
-  writeFileSync(path, writeModule([...sections, nameSection(places)]));
-  const features = FEATURES.map((feature) => `--enable-${feature}`);
+  // Each is named so that it sorts to its place. wasm-opt renumbers the calls, and drops the names.
+  const names = places.map((place) => `${place}`.padStart(7, '0'));
+  writeFileSync(path, writeModule([...sections, nameSection(names)]));
   const passes = ['--reorder-functions-by-name', '--optimize-level=3', '--optimize-stack-ir'];
-  await run(wasmOpt, [path, '-o', path, ...features, ...passes], { quiet: true });
+  await run(wasmOpt, [path, '-o', path, ...FEATURE_FLAGS, ...passes], { quiet: true });
 });

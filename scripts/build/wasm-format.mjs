@@ -18,6 +18,12 @@ export function readNumber(bytes) {
   return [value, bytes.subarray(length)];
 }
 
+/** Returns the bytes that such a number counts, and the bytes after them. */
+export function readSized(bytes) {
+  const [size, rest] = readNumber(bytes);
+  return [rest.subarray(0, size), rest.subarray(size)];
+}
+
 export const number = (value) =>
   value < 128 ? Buffer.of(value) : Buffer.of((value & 127) | 128, ...number(value >>> 7));
 export const sized = (bytes) => Buffer.concat([number(bytes.length), Buffer.from(bytes)]);

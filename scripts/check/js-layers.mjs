@@ -23,6 +23,7 @@ const LAYERS = [
 ];
 
 const ENTRY_POINT = 'js/index.ts';
+const ENTRY_POINTS = [ENTRY_POINT, 'js/lite.ts'];
 const PLATFORMS = ['js/platform/node.ts', 'js/platform/browser.ts'];
 
 // A Tensor has methods that apply ops, and an op gives tensors.
@@ -37,8 +38,8 @@ const ALLOWED_CIRCLE = [
   'wire',
 ].map((name) => `js/values/${name}.ts`);
 
-// The entry point gathers all that comes before webgpu/.
-const folderOf = (path) => (path === ENTRY_POINT ? 'webgpu' : path.split('/')[1]);
+// An entry point gathers all that comes before webgpu/.
+const folderOf = (path) => (ENTRY_POINTS.includes(path) ? 'webgpu' : path.split('/')[1]);
 const layerOf = (path) => LAYERS.findIndex((folders) => folders.includes(folderOf(path)));
 
 const hasOnlyTypes = (names) => names?.elements?.every((name) => name.isTypeOnly) ?? false;

@@ -3,6 +3,7 @@
 import { createLibrary } from 'h5wasm/module';
 import { OpError } from '../../base/errors.js';
 import { countElements } from '../../base/shape.js';
+import { failInLite, offeredEdition } from '../../wasm/editions/edition.js';
 import { compileExtra } from '../../wasm/files.js';
 
 /** A dataset of floats or integers. */
@@ -29,8 +30,7 @@ let compiled: WebAssembly.Module | undefined;
 
 /** A new instance each time, so that the memory that a large file took is given back. */
 async function startLibrary(): Promise<Library> {
-  // Bundlers recognise exactly this form, and then copy the file.
-  const beside = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
+  const beside = offeredEdition('full')?.urlOfHdf5Writer ?? failInLite('Saving');
   const module = (compiled ??= await compileExtra('tensorloom.hdf5.wasm', beside));
   return new Promise((resolve, reject) => {
     createLibrary({

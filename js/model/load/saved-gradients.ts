@@ -36,7 +36,9 @@ function captureOf(id: number, saved: SavedObjects): Capture {
 
 /** `readObjects` is called only if the graph has such functions. */
 export function addSavedGradients(graph: Graph, readObjects: () => SavedObjects | undefined): void {
-  const reply = new Reply(core().registeredGradients(graph.native));
+  const address = core().registeredGradients?.(graph.native);
+  if (address === undefined) return;
+  const reply = new Reply(address);
   const registered = reply.list(() => [reply.text(), reply.text()]);
   const saved = registered.length > 0 && readObjects();
   if (!saved) return;
