@@ -1,18 +1,30 @@
-// Fails if a build in dist/ is more than a user should download.
+// Fails if a release build in dist/ is more than a user should download. Sizes are gzipped bytes.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 
-import { BUILDS, fileNameOf } from './build/variants.mjs';
+import { pageScriptBytes } from './build/page-size.mjs';
+import { BUILDS, fileNameOf, STEMS } from './build/variants.mjs';
 import { distDir } from './lib/paths.mjs';
 import { main, progress, ScriptError } from './lib/process.mjs';
 
-const MAX_GZIPPED_BYTES = 1_000_000;
+const BUDGETS = { full: 1_000_000, litePage: 400_000, liteGpu: 60_000 };
 
-await main(() => {
-  for (const file of BUILDS.map(fileNameOf)) {
-    const { length } = gzipSync(readFileSync(join(distDir, file)));
-    progress(`${file} is ${length} bytes gzipped`);
-    if (length > MAX_GZIPPED_BYTES) throw new ScriptError(`the limit is ${MAX_GZIPPED_BYTES}`);
-  }
+await main(async () => {
+  const script = await pageScriptBytes('tensorloom/lite');
+  const sizes = BUILDS.flatMap((build) => {
+    const measure = (stem, budget, extra = 0) => {
+      const file = fileNameOf(build, stem);
+      const bytes = gzipSync(readFileSync(join(distDir, file))).length + extra;
+      return { what: extra ? `${file} with ${extra} of JavaScript` : file, bytes, budget };
+    };
+    return [
+      measure(STEMS.full, BUDGETS.full),
+      measure(STEMS.lite, BUDGETS.litePage, script),
+      measure(STEMS.liteGpu, BUDGETS.liteGpu),
+    ];
+  });
+  for (const { what, bytes, budget } of sizes) progress(`${what}: ${bytes} of ${budget}`);
+  const over = sizes.filter(({ bytes, budget }) => bytes > budget).map(({ what }) => what);
+  if (over.length > 0) throw new ScriptError(`over budget: ${over.join('; ')}`);
 });
