@@ -52,9 +52,10 @@ function(_tensorloom_add_release_module variant ops simd)
                              "${PROJECT_BINARY_DIR}/${variant}/core.wasm")
 endfunction()
 
+set(quick -O0 -sASSERTIONS=0 --profiling-funcs)
+
 # `ops` is a selection (see cmake/op_selection.cmake), or tensorloom_float_ops to have them all.
 function(tensorloom_add_modules prefix ops)
-  set(quick -O0 -sASSERTIONS=0 --profiling-funcs)
   tensorloom_add_module(${prefix}dev ${ops} simd ${quick})
   tensorloom_add_module(${prefix}dev_relaxed ${ops} relaxed ${quick} -mrelaxed-simd)
   _tensorloom_add_release_module(${prefix}release ${ops} simd)
@@ -63,4 +64,25 @@ endfunction()
 
 tensorloom_add_modules("" tensorloom_float_ops)
 tensorloom_add_modules(selected_ tensorloom_selected_ops)
-tensorloom_add_modules(lite_ tensorloom_lite_ops)
+
+# Lite runs on the glue of the full modules. Its release is made from its quick link, which has the
+# names that tell which functions come on demand.
+function(_tensorloom_add_lite_modules dev release simd)
+  tensorloom_add_module(${dev} tensorloom_lite_ops ${simd} ${quick} ${ARGN})
+  set(libraries bindings cold core compute_${simd} lite_cold lite_loops lite_floats_${simd})
+  list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:tensorloom_\\0>" OUTPUT_VARIABLE objects)
+  set(script "${PROJECT_SOURCE_DIR}/scripts/build/split-lite.mjs")
+  set(folder "${PROJECT_BINARY_DIR}/${release}")
+  list(GET order_scripts 0 order_script)
+  add_custom_command(
+    OUTPUT "${folder}/core.wasm" "${folder}/extra.wasm"
+    COMMAND "${TENSORLOOM_NODE}" "${script}" "${binaryen}/bin" "${CMAKE_NM}"
+            "${PROJECT_BINARY_DIR}/${dev}/core.wasm" "${folder}" ${objects}
+    COMMAND "${TENSORLOOM_NODE}" "${order_script}" "${binaryen}/bin/wasm-opt" "${folder}/core.wasm"
+    DEPENDS tensorloom_${dev} "${script}" ${order_scripts}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(tensorloom_${release} DEPENDS "${folder}/core.wasm")
+endfunction()
+
+_tensorloom_add_lite_modules(lite_dev lite_release simd)
+_tensorloom_add_lite_modules(lite_dev_relaxed lite_relaxed relaxed -mrelaxed-simd)

@@ -8,7 +8,7 @@ import { BUILDS, fileNameOf, STEMS } from './build/variants.mjs';
 import { distDir } from './lib/paths.mjs';
 import { main, progress, ScriptError } from './lib/process.mjs';
 
-const BUDGETS = { full: 1_000_000, litePage: 400_000, liteGpu: 60_000 };
+const BUDGETS = { full: 1_000_000, litePage: 400_000, liteExtra: 60_000 };
 
 await main(async () => {
   const script = await pageScriptBytes('tensorloom/lite');
@@ -21,7 +21,7 @@ await main(async () => {
     return [
       measure(STEMS.full, BUDGETS.full),
       measure(STEMS.lite, BUDGETS.litePage, script),
-      measure(STEMS.liteGpu, BUDGETS.liteGpu),
+      measure(STEMS.liteExtra, BUDGETS.liteExtra),
     ];
   });
   for (const { what, bytes, budget } of sizes) progress(`${what}: ${bytes} of ${budget}`);

@@ -54,7 +54,8 @@ export interface RuntimeInfo {
 const MAX_DEFAULT_THREADS = 4;
 
 let loading: Promise<void> | undefined;
-let chosen: { build: Build; countThreads: () => number; addGpuCode: () => unknown };
+let chosen: { build: Build; countThreads: () => number; addExtraCode: () => Promise<void> | undefined };
+let loadingExtra: Promise<void> | undefined;
 let deferred: (() => Promise<void>) | undefined;
 
 function chooseThreads(asked: number | undefined): number {
@@ -85,7 +86,7 @@ async function start(module: WebAssembly.Module, threads: number): Promise<void>
   edition?.complete?.(core);
   adoptCore(core);
   const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
-  chosen = { build, countThreads, addGpuCode: () => edition?.addGpuCode?.(exports, build) };
+  chosen = { build, countThreads, addExtraCode: () => edition?.addExtraCode?.(exports, build) };
 }
 
 function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
@@ -142,14 +143,24 @@ export function init(options?: InitOptions): Promise<void> {
 }
 
 /**
+ * Fetches the code that only WebGPU and Keras files need, unless the loaded runtime has it.
+ * @internal
+ */
+export async function loadExtraCode(): Promise<void> {
+  await (loadingExtra ??= chosen.addExtraCode()?.catch((error: unknown) => {
+    loadingExtra = undefined;
+    throw error;
+  }));
+}
+
+/**
  * Calls `attach` once the runtime is loaded and can give the GPU commands. If no entry point has
  * been imported yet, it is not known which runtime to load, so that is left to a later `init`.
  * @internal
  */
 export async function withGpuCode(attach: () => void): Promise<void> {
   const finish = async () => {
-    await chosen.addGpuCode();
-    chosen.addGpuCode = () => undefined;
+    await loadExtraCode();
     attach();
   };
   if (offeredEdition()) return init().then(finish);

@@ -2,13 +2,16 @@
 
 import type { Build } from '../platform/builds.js';
 import createCore from '../generated/core.js';
+import { failInLite, type Edition } from './editions/edition.js';
 import type { Core } from './native.js';
 
 const MAX_PAGES = 2 ** 16;
 
 export interface Instance {
   core: Core;
+  exports: WebAssembly.Exports;
   build: Build;
+  edition: Edition['name'];
   /** Only in a build with threads. */
   memory?: WebAssembly.Memory;
 }
@@ -32,21 +35,29 @@ function createSharedMemory(module: WebAssembly.Module, initial: number, imageAd
   return memory;
 }
 
+// What stands in the lite edition's table for the code that comes on demand.
+const placeholder = new Proxy({}, { get: () => () => failInLite('What this call needs') });
+
 export async function instantiate(module: WebAssembly.Module): Promise<Instance> {
   const { build, sharedPages, imageAddress } = JSON.parse(
     new TextDecoder().decode(new Uint8Array(sectionOf(module, 'build'))),
   ) as Layout;
   const memory = sharedPages ? createSharedMemory(module, sharedPages, imageAddress) : undefined;
+  const edition = new TextDecoder().decode(new Uint8Array(sectionOf(module, 'edition')));
+  let exports!: WebAssembly.Exports;
   const core = await new Promise<Core>((resolve, reject) => {
     const instantiateWasm = (
       imports: WebAssembly.Imports,
       receive: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
     ) => {
-      WebAssembly.instantiate(module, memory ? { ...imports, shared: { memory } } : imports)
-        .then((instance) => receive(instance, module))
+      WebAssembly.instantiate(module, { ...imports, shared: { memory: memory! }, placeholder })
+        .then((instance) => {
+          ({ exports } = instance);
+          receive(instance, module);
+        })
         .catch(reject);
     };
     createCore<Core>({ instantiateWasm }).then(resolve, reject);
   });
-  return { core, build, memory };
+  return { core, exports, build, edition: edition as Edition['name'], memory };
 }

@@ -5,7 +5,7 @@ import {
   memoryImage,
   number,
   readNumber,
-  readSections,
+  readSections, readSized,
   SECTION,
   sized,
   writeModule,
@@ -16,8 +16,11 @@ const SHARED_WITH_MAXIMUM = 3;
 
 export const BUILDS = ['simd', 'simd-threads', 'relaxed', 'relaxed-threads'];
 
-export const fileNameOf = (build) =>
-  build === 'simd' ? 'tensorloom.wasm' : `tensorloom.${build}.wasm`;
+/** What the names of the files start with. Lite's code for WebGPU and Keras is a module of its own. */
+export const STEMS = { full: 'tensorloom', lite: 'tensorloom.lite', liteExtra: 'tensorloom.lite-extra' };
+
+export const fileNameOf = (build, stem = STEMS.full) =>
+  build === 'simd' ? `${stem}.wasm` : `${stem}.${build}.wasm`;
 
 const customSection = (name, contents) => ({
   id: SECTION.custom,
@@ -48,10 +51,23 @@ function withSharedMemory(sections, build) {
 }
 
 /** The builds without and with threads of a linked module, whose SIMD is `simd` or `relaxed`. */
-export function buildsOf(module, simd) {
-  const sections = readSections(module);
+export function buildsOf(module, simd, edition = 'full') {
+  const sections = [...readSections(module), customSection('edition', edition)];
   return {
     plain: writeModule([...sections, customSection('build', JSON.stringify({ build: simd }))]),
     threads: writeModule(withSharedMemory(sections, `${simd}-threads`)),
   };
+}
+
+/** The same for a module that was split from another, and imports that one's memory first. */
+export function buildsOfPart(module) {
+  const threads = Buffer.from(module);
+  const imports = readSections(threads).find(({ id }) => id === SECTION.import)?.body;
+  if (imports) {
+    const [, afterModule] = readSized(readNumber(imports)[1]);
+    const [, description] = readSized(afterModule);
+    if (description[0] !== MEMORY_KIND) throw new Error('the first import is not the memory');
+    description[1] = SHARED_WITH_MAXIMUM;
+  }
+  return { plain: module, threads };
 }

@@ -6,7 +6,8 @@ import { writeBytes, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { progress } from '../lib/process.mjs';
 import { buildTargets, configure, setVariables } from './cmake.mjs';
-import { buildsOf, fileNameOf } from './variants.mjs';
+import { buildsOf, buildsOfPart, fileNameOf, STEMS } from './variants.mjs';
+import { writeModule } from './wasm-format.mjs';
 
 export const wasmBuildDir = join(root, 'build', 'wasm');
 
@@ -21,8 +22,10 @@ export function configureWasm({ env, cmakeVariables }) {
 /**
  * Returns the folder of the link for each kind of SIMD. With `ops`, a list of families and files,
  * or without `gradients`, the links hold only that selection (see cmake/op_selection.cmake).
+ * With `lite`, that edition is linked too.
  */
-export async function linkWasm(toolchain, { dev, relaxed: withRelaxed, ops, gradients = true }) {
+export async function linkWasm(toolchain, options) {
+  const { dev, relaxed: withRelaxed, ops, gradients = true, lite } = options;
   await configureWasm(toolchain);
   const isSelection = ops !== undefined || !gradients;
   if (isSelection) {
@@ -33,17 +36,30 @@ export async function linkWasm(toolchain, { dev, relaxed: withRelaxed, ops, grad
   const links = dev ? ['dev', withRelaxed ? 'dev_relaxed' : 'dev'] : ['release', 'relaxed'];
   const [simd, relaxed] = links.map((link) => (isSelection ? `selected_${link}` : link));
   progress(`compiling C++ to WebAssembly (${simd})`);
-  await buildTargets(wasmBuildDir, [`tensorloom_${simd}`, `tensorloom_${relaxed}`], toolchain.env);
-  return { simd: join(wasmBuildDir, simd), relaxed: join(wasmBuildDir, relaxed) };
+  const liteLinks = links.map((link) => `lite_${link}`);
+  const targets = [simd, relaxed, ...(lite ? liteLinks : [])].map((name) => `tensorloom_${name}`);
+  await buildTargets(wasmBuildDir, targets, toolchain.env);
+  const foldersOf = (...pair) => ({
+    simd: join(wasmBuildDir, pair[0]),
+    relaxed: join(wasmBuildDir, pair[1]),
+  });
+  return { ...foldersOf(simd, relaxed), lite: foldersOf(...liteLinks) };
 }
 
 export async function buildWasm(toolchain, options) {
-  const folders = await linkWasm(toolchain, options);
-  for (const [simd, folder] of Object.entries(folders)) {
-    const module = readFileSync(join(folder, 'core.wasm'));
-    const { plain, threads } = buildsOf(module, folder === folders.simd ? 'simd' : simd);
-    writeBytes(join(distDir, fileNameOf(simd)), plain);
-    writeBytes(join(distDir, fileNameOf(`${simd}-threads`)), threads);
+  const folders = await linkWasm(toolchain, { ...options, lite: true });
+  for (const simd of ['simd', 'relaxed']) {
+    const write = (stem, { plain, threads }) => {
+      writeBytes(join(distDir, fileNameOf(simd, stem)), plain);
+      writeBytes(join(distDir, fileNameOf(`${simd}-threads`, stem)), threads);
+    };
+    const linked = (folder, file) => readFileSync(join(folder[simd], file));
+    const kind = folders[simd] === folders.simd ? 'simd' : simd;
+    write(STEMS.full, buildsOf(linked(folders, 'core.wasm'), kind));
+    write(STEMS.lite, buildsOf(linked(folders.lite, 'core.wasm'), kind, 'lite'));
+    // A development link is not split.
+    const extraCode = options.dev ? writeModule([]) : linked(folders.lite, 'extra.wasm');
+    write(STEMS.liteExtra, buildsOfPart(extraCode));
   }
 
   // js/ loads the binary itself. Left in, the glue's own URL for it would send users' bundlers

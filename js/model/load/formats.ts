@@ -15,7 +15,11 @@ export type Format = {
   readonly usualNames?: readonly string[];
   recognises(file: MainFile): boolean;
 } & (
-  | { importLoader(): Promise<Loader> }
+  | {
+      /** Its loader builds conditionals and loops, which the lite edition does on demand. */
+      readonly needsExtraCode?: boolean;
+      importLoader(): Promise<Loader>;
+    }
   | {
       /** For a format that is not run: what to do instead. */
       readonly advice: string;
@@ -71,11 +75,13 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a Keras .h5 (HDF5) file',
     recognises: ({ start }) => start.startsWith('\x89HDF\r\n'),
+    needsExtraCode: true,
     importLoader: () => import('../../keras/files/load-h5.js'),
   },
   {
     what: 'a Keras .keras file',
     recognises: isKerasArchive,
+    needsExtraCode: true,
     importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {
@@ -130,11 +136,13 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a TensorFlow.js layers model',
     recognises: isLayersModel,
+    needsExtraCode: true,
     importLoader: () => import('../../keras/files/load-tfjs.js'),
   },
   {
     what: 'a Keras configuration',
     recognises: (file) => isKerasJson(file) && !hasTfjsKeys(file),
+    needsExtraCode: true,
     importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {

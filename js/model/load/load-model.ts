@@ -7,7 +7,7 @@ import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
 import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
 import { isPlainObject } from '../../trace/nest.js';
 import type { Tensor } from '../../values/tensor.js';
-import { init } from '../../wasm/init.js';
+import { init, loadExtraCode } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
 import { noteLoadedCounters } from '../../run/step-counts.js';
@@ -114,6 +114,7 @@ async function loaderOf(file: MainFile): Promise<Loader> {
     if ('advice' in found) throw invalidArgument(`This is ${found.what}. ${found.advice}`);
     return found;
   });
+  if (format.needsExtraCode) await loadExtraCode();
   try {
     return await format.importLoader();
   } catch (cause) {

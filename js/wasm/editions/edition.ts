@@ -18,8 +18,8 @@ export interface Edition {
   urlOfHdf5Writer?: () => string;
   /** Stands in for what the module lacks. */
   complete?(core: Core): void;
-  /** Adds the code that gives the GPU commands, if the module comes without it. */
-  addGpuCode?(exports: WebAssembly.Exports, build: Build): Promise<void>;
+  /** Adds the code that only WebGPU and Keras files need, if the module comes without it. */
+  addExtraCode?(exports: WebAssembly.Exports, build: Build): Promise<void>;
 }
 
 const offered: Partial<Record<Edition['name'], Edition>> = {};

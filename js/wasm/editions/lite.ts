@@ -18,23 +18,23 @@ function urlBesideCode(build: Build): string {
   }
 }
 
-function urlOfGpuCode(build: Build): string {
+function urlOfExtraCode(build: Build): string {
   switch (build) {
     case 'simd':
-      return new URL('./tensorloom.lite-gpu.wasm', import.meta.url).href;
+      return new URL('./tensorloom.lite-extra.wasm', import.meta.url).href;
     case 'simd-threads':
-      return new URL('./tensorloom.lite-gpu.simd-threads.wasm', import.meta.url).href;
+      return new URL('./tensorloom.lite-extra.simd-threads.wasm', import.meta.url).href;
     case 'relaxed':
-      return new URL('./tensorloom.lite-gpu.relaxed.wasm', import.meta.url).href;
+      return new URL('./tensorloom.lite-extra.relaxed.wasm', import.meta.url).href;
     case 'relaxed-threads':
-      return new URL('./tensorloom.lite-gpu.relaxed-threads.wasm', import.meta.url).href;
+      return new URL('./tensorloom.lite-extra.relaxed-threads.wasm', import.meta.url).href;
   }
 }
 
 /** Instantiating it fills the module's table. scripts/build/split-lite.mjs has cut it out. */
-async function addGpuCode(primary: WebAssembly.Exports, build: Build): Promise<void> {
-  const name = fileNameOf('tensorloom.lite-gpu', build);
-  await WebAssembly.instantiate(await compileExtra(name, () => urlOfGpuCode(build)), { primary });
+async function addExtraCode(primary: WebAssembly.Exports, build: Build): Promise<void> {
+  const name = fileNameOf('tensorloom.lite-extra', build);
+  await WebAssembly.instantiate(await compileExtra(name, () => urlOfExtraCode(build)), { primary });
 }
 
 // A loaded model has methods that reach these.
@@ -51,4 +51,4 @@ function complete(core: Core): void {
   });
 }
 
-offerEdition({ name: 'lite', stem: 'tensorloom.lite', urlBesideCode, complete, addGpuCode });
+offerEdition({ name: 'lite', stem: 'tensorloom.lite', urlBesideCode, complete, addExtraCode });
