@@ -1,5 +1,6 @@
 // The registry's OpDefs, and what dispatch needs to know of each.
 
+import { failInLite } from '../wasm/editions/edition.js';
 import { core } from '../wasm/module.js';
 import { Reply, request } from '../wasm/wire.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
@@ -78,6 +79,8 @@ export function findSignature(name: string): Signature | undefined {
 export function signatureOf(name: string): Signature {
   const signature = typeof name === 'string' ? findSignature(name) : undefined;
   if (signature) return signature;
+  // Lite has the signatures of its own ops only.
+  if (typeof name === 'string' && core().isLite) failInLite(`The op ${name}`);
   throw new OpError('NOT_FOUND', `There is no op named ${describeValue(name)}`);
 }
 

@@ -134,6 +134,7 @@ export interface Host {
 
 export interface Core {
   host: Host;
+  isLite?: true;
   // Replaced whenever memory grows, so never kept across a call. With threads the memory is
   // shared, which most web APIs refuse: give them a `slice`.
   readonly HEAPU8: Uint8Array<ArrayBuffer>;

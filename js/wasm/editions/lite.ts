@@ -41,6 +41,7 @@ async function addExtraCode(primary: WebAssembly.Exports, build: Build): Promise
 function complete(core: Core): void {
   const train = () => failInLite('Training');
   Object.assign(core, {
+    isLite: true,
     _tl_new_tape: train,
     _tl_add_gradients: train,
     _tl_sum_gradients: train,

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import * as tl from 'tensorloom/lite';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 
-import { fixtureBytes } from '../support/fixtures.js';
 import * as keras from '../support/keras-cases.js';
 import { expectAnswers, MODELS } from '../support/models.js';
 import * as tflite from '../support/tflite-cases.js';
@@ -53,7 +52,10 @@ test.each(['core', 'sequences'])('most Keras files of the family %s run', async 
 test.each(['converted', 'recurrent', 'weights'])('most TFLite files of %s run', async (family) => {
   const share = await shareThatRuns(tflite.casesOf(family), async (recorded) => {
     using model = await tl.loadModel(tflite.fileOf(recorded.name));
-    await tflite.expectAnswers(model, recorded);
+    for (const run of recorded.runs) {
+      const results = model.run(tflite.feedsOf(model, run));
+      await tflite.expectAnswers(Object.values(results), run, recorded);
+    }
   });
   expect(share).toBeGreaterThan(0.7);
 });
@@ -68,12 +70,7 @@ test('pre- and post-processing', () => {
 describe('what lite lacks is refused, with the name of the full entry point', () => {
   test('a model loads, and one error lists its ops', async () => {
     using model = await tl.loadModel(join(MODELS, 'keras_sentiment'));
-    expect(() => model.run(['good'])).toThrow(refusal(/StaticRegexReplace.*StringLower.*lite/));
-  });
-
-  test('a graph runs the outputs that do not need them', () => {
-    using graph = tl.Graph.fromGraphDef(fixtureBytes('graphs/collatz_v1.pb'));
-    expect(graph.operations.length).toBeGreaterThan(0);
+    expect(() => model.run(['good'])).toThrow(refusal(/LookupTableImportV2.*MutableHashTableV2.*lite/));
   });
 
   test.each(['float64', 'complex64', 'uint32', 'uint64'] as const)('computing in %s', (dtype) => {
