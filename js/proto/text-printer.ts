@@ -2,7 +2,7 @@
 
 import { ScalarType, type DescField, type DescMessage, type Message } from '@bufbuild/protobuf';
 import { isReflectMessage, reflect, type ReflectMessage } from '@bufbuild/protobuf/reflect';
-import { AnySchema, anyUnpack, type Any } from '@bufbuild/protobuf/wkt';
+import { anyUnpack, type Any } from '@bufbuild/protobuf/wkt';
 import { registry } from './schema.js';
 import { formatDouble, formatFloat, quoteBytes, quoteString } from './text-scalars.js';
 
@@ -34,7 +34,7 @@ class Printer {
   }
 
   message(message: ReflectMessage): void {
-    if (message.desc.typeName === AnySchema.typeName && this.#expandAny(message.message as Any)) {
+    if (message.desc.typeName === 'google.protobuf.Any' && this.#expandAny(message.message as Any)) {
       return;
     }
     for (const field of message.sortedFields) {

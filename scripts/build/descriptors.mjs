@@ -2,6 +2,9 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
+import { createFileRegistry, fromBinary } from '@bufbuild/protobuf';
+import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
+
 import { hasText, listFiles, writeText } from '../lib/files.mjs';
 import { generatedDir, root } from '../lib/paths.mjs';
 import { run } from '../lib/process.mjs';
@@ -32,24 +35,62 @@ async function generateModules(files, env) {
   writeText(stamp, inputs);
 }
 
-/** A module's own schemas are decoded when it loads. This set waits for its first use. */
-async function generateDescriptorSet(files, env) {
+const shortName = ({ typeName }) => typeName.replace(/^tensorflow\./, '');
+
+function rowOf(field) {
+  const type = field.scalar ?? shortName(field.message ?? field.enum);
+  const labels = { list: 'repeated', map: field.mapKey };
+  const label =
+    labels[field.fieldKind] ?? field.oneof?.name ?? (field.proto.proto3Optional && 'optional');
+  return [field.name, field.number, type, ...(label ? [label] : [])];
+}
+
+const TABLE_TYPES = `/** The label is 'repeated', 'optional', the name of a oneof, or the type of a map's keys. */
+export type FieldRow = [name: string, number: number, type: number | string, label?: string | number];`;
+
+/** The table that js/proto/descriptors.ts reads. */
+async function generateTable(files, env) {
   const output = join(root, 'build', 'descriptors.binpb');
   mkdirSync(dirname(output), { recursive: true });
   const options = ['-I.', '--include_imports', `--descriptor_set_out=${output}`];
   await run('protoc', [...options, ...files], { env });
+  const types = [...createFileRegistry(fromBinary(FileDescriptorSetSchema, readFileSync(output)))];
+  const tableOf = (kind, describe) => {
+    const found = types.filter((type) => type.kind === kind);
+    return JSON.stringify(Object.fromEntries(found.map((it) => [shortName(it), describe(it)])));
+  };
+  const messages = tableOf('message', ({ fields }) => fields.map(rowOf));
+  const enums = tableOf('enum', ({ values }) =>
+    Object.fromEntries(values.map(({ name, number }) => [name, number])),
+  );
   writeText(
     join(generatedDir, 'descriptors.ts'),
-    "/** The FileDescriptorSet of TensorFlow's messages, in base64. */\n" +
-      `export const descriptorSet: string = '${readFileSync(output, 'base64')}';\n`,
+    `${TABLE_TYPES}
+export const MESSAGES: Record<string, FieldRow[]> = ${messages};
+export const ENUMS: Record<string, Record<string, number>> = ${enums};
+`,
   );
 }
+
+/**
+ * For esbuild. The library's JSON reader imports the schemas of Struct and Any, and with them its
+ * parser of descriptors. No message that is read from JSON holds either.
+ */
+export const withoutStandardSchemas = {
+  name: 'without-standard-schemas',
+  setup({ onLoad }) {
+    onLoad({ filter: /[/\\]wkt[/\\]google[/\\]protobuf[/\\](any|struct)_pb\.js$/ }, ({ path }) => {
+      const names = readFileSync(path, 'utf8').match(/(?<=^export (const|var) )\w+/gm);
+      return { contents: `export let ${names.join(', ')};` };
+    });
+  },
+};
 
 export async function generateDescriptors({ env }) {
   const files = listFiles('proto', /\.proto$/);
   await generateModules(files, env);
   const tensorflows = files.filter((file) => /^package tensorflow;/m.test(read(file)));
-  await generateDescriptorSet(tensorflows, env);
+  await generateTable(tensorflows, env);
   writeText(
     join(generatedDir, 'messages.ts'),
     "// TensorFlow's messages. Import only types from here, and schemas with `schemaOf`.\n" +

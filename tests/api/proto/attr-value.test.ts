@@ -2,9 +2,10 @@
 
 import { expect, test } from 'vitest';
 import { dataTypeName, dataTypeNumber } from '../../../js/base/dtype.js';
+import { DataTypeSchema } from '../../../js/generated/proto/types_pb.js';
 import { fromAttrValue, toAttrValue } from '../../../js/proto/attr-value.js';
 import { messageToText, textToMessage } from '../../../js/proto/codec.js';
-import { registry } from '../../../js/proto/schema.js';
+
 
 const tensor = textToMessage('TensorProto', 'dtype: DT_INT32 int_val: 7');
 
@@ -63,7 +64,7 @@ test.each([
 
 test('the dtype table agrees with the DataType enum', () => {
   const renamed = { half: 'float16', float: 'float32', double: 'float64' };
-  for (const { name, number } of registry().getEnum('tensorflow.DataType')!.values) {
+  for (const { name, number } of DataTypeSchema.values) {
     const expected = name
       .slice('DT_'.length)
       .toLowerCase()
