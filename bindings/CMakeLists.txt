@@ -4,10 +4,16 @@ file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 set(full_binding_sources ${binding_sources})
 list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|unicode)\\.cc$")
 list(REMOVE_ITEM binding_sources ${full_binding_sources})
-foreach(part binding full_binding)
+# Those that every eager op goes through. The rest are compiled for size.
+set(hot_binding_sources ${binding_sources})
+list(FILTER hot_binding_sources INCLUDE REGEX "/(handles|ops|spilling|tensors|wire)\\.cc$")
+list(REMOVE_ITEM binding_sources ${hot_binding_sources})
+set(parts binding hot_binding full_binding)
+set(levels Oz O2 O2)
+foreach(part level IN ZIP_LISTS parts levels)
   add_library(tensorloom_${part}s OBJECT ${${part}_sources})
   target_link_libraries(tensorloom_${part}s PUBLIC tensorloom_core)
-  tensorloom_compile_options(tensorloom_${part}s O2)
+  tensorloom_compile_options(tensorloom_${part}s ${level})
 endforeach()
 
 # What JavaScript may use on the module, and pass to it.
@@ -28,7 +34,8 @@ set(module_options
 function(tensorloom_add_module variant ops simd)
   add_executable(tensorloom_${variant})
   target_link_libraries(tensorloom_${variant} PRIVATE
-                        ${ops}_${simd} tensorloom_bindings tensorloom_compute_${simd})
+                        ${ops}_${simd} tensorloom_hot_bindings tensorloom_bindings
+                        tensorloom_compute_${simd})
   if(NOT variant MATCHES "^lite_")
     target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_full_bindings)
   endif()

@@ -12,8 +12,13 @@ namespace {
 
 std::shared_ptr<Graph> NewGraph() { return std::make_shared<Graph>(); }
 
-// Request: the encoded GraphDef. Importing never runs a kernel, so the bytes stay where they are.
-std::shared_ptr<Graph> GraphFromGraphDef() { return ImportGraph(Request().ReadBytes()); }
+// Request: the encoded GraphDef.
+std::shared_ptr<Graph> GraphFromGraphDef() {
+  const std::string_view encoded = Request().ReadBytes();
+  // A shape function may call JavaScript.
+  const auto buffer = Request::TakeBuffer();
+  return ImportGraph(encoded);
+}
 
 std::shared_ptr<Graph> GraphAt(Address address) {
   return reinterpret_cast<Graph*>(address)->shared_from_this();

@@ -27,6 +27,8 @@ NamedTensors ReadNamedTensors(Request& request) {
 std::shared_ptr<Graph> ImportModelGraph() {
   Request request;
   const NamedTensors weights = ReadNamedTensors(request);
+  // A shape function may call JavaScript.
+  const auto buffer = Request::TakeBuffer();
   return ImportGraph(request.ReadBytes(), weights);
 }
 

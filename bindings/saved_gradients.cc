@@ -1,6 +1,7 @@
 // The custom gradients of a SavedModel. Its object graph, which JavaScript reads, describes them.
 #include <emscripten/bind.h>
 
+#include "base/wire_reader.h"
 #include "graph/function_library.h"
 #include "proto/graph.pb.h"
 #include "wire.h"
@@ -10,11 +11,16 @@ namespace {
 
 // Reply: a list of each one's name and function.
 Address RegisteredGradients(Graph& graph) {
-  const auto& registered = graph.library()->definitions().registered_gradients();
+  using tensorflow::RegisteredGradient;
+  const std::vector<std::string_view> registered =
+      WireMessage(graph.library()->other_fields())
+          .List(tensorflow::FunctionDefLibrary::kRegisteredGradientsFieldNumber);
   Reply reply;
   reply.WriteNumber(registered.size());
-  for (const auto& gradient : registered) {
-    reply.WriteBytes(gradient.registered_op_type()).WriteBytes(gradient.gradient_func());
+  for (const std::string_view encoded : registered) {
+    const WireMessage gradient(encoded);
+    reply.WriteBytes(gradient.Bytes(RegisteredGradient::kRegisteredOpTypeFieldNumber));
+    reply.WriteBytes(gradient.Bytes(RegisteredGradient::kGradientFuncFieldNumber));
   }
   return reply.address();
 }

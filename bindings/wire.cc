@@ -4,9 +4,14 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "framework/attr_proto.h"
 #include "handles.h"
+
+// clang-format off
+EM_JS(void, tl_host_forget_request, (), { Module["host"].forgetRequest(); })
+// clang-format on
 
 namespace tensorloom::bindings {
 namespace {
@@ -36,6 +41,11 @@ extern "C" EMSCRIPTEN_KEEPALIVE double* tl_resize_request(double words) {
 }
 
 Request::Request() : next_(request_words) {}
+
+std::unique_ptr<double, void (*)(void*)> Request::TakeBuffer() {
+  tl_host_forget_request();
+  return {std::exchange(request_words, nullptr), std::free};
+}
 
 std::string_view Request::ReadBytes() {
   const auto size = static_cast<size_t>(ReadInt());

@@ -5,6 +5,7 @@
 // and writes its reply after, so calls can nest.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -29,6 +30,9 @@ class Request {
   std::vector<Tensor> ReadTensors();
   std::vector<Output> ReadOutputs();
   std::vector<Operation*> ReadOperations(Graph& graph);
+
+  // Takes the buffer from JavaScript, so that the bytes read stay valid while the result is held.
+  static std::unique_ptr<double, void (*)(void*)> TakeBuffer();
 
  private:
   const double* next_;

@@ -51,12 +51,19 @@ _tensorloom_take_sources(float_op_sources
 # Code that runs while a graph is built, loaded or planned is compiled for size alone. So is code
 # that gives the GPU commands, which a warm run replays.
 _tensorloom_take_sources(
-  cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|planner|profiler|reference_aliases|schedule)"
-  "^src/autodiff/(control_builder|function_builder|replay|undecided)" "^src/framework/attr_proto"
+  cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|plan\\.|planner|profiler|reference_aliases|schedule)"
+  "^src/autodiff/(control_builder|function_builder|replay|saved_gradient|undecided)"
+  "^src/base/(element_name|error|wire_writer)" "^src/formats/(bundle|slice_key|sorted_table)"
+  "^src/framework/(attr_proto|op_signature|tensor_proto)"
   "^src/ops/(control|cudnn|io|quantized)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
   # So are the ops on text and records, whose time goes into libraries.
   "^src/ops/parsing/" "^src/ops/lookup/(dense_table|lookup_ops|text_file)"
   "^src/ops/string/(feature_cross|format|regex|string_join|unicode)_ops" "/ragged_variant_ops")
+
+# Code that runs once for a run or for a large step, or that leaves its loops to src/compute.
+_tensorloom_take_sources(
+  warm_sources "^src/base/wire_reader" "^src/framework/(attr_value|messages|op_registry)"
+  "^src/runtime/(fused/|plan_cache|preparation|session|setup_cache)" "^src/tensor/weight_store")
 
 function(_tensorloom_add_objects name sources level)
   add_library(${name} OBJECT ${sources})
@@ -66,8 +73,9 @@ function(_tensorloom_add_objects name sources level)
 endfunction()
 
 _tensorloom_add_objects(tensorloom_cold "${cold_sources}" Oz)
+_tensorloom_add_objects(tensorloom_warm "${warm_sources}" Os)
 add_library(tensorloom_core STATIC ${core_sources} "${op_registration}"
-                                   $<TARGET_OBJECTS:tensorloom_cold>)
+                                   $<TARGET_OBJECTS:tensorloom_cold> $<TARGET_OBJECTS:tensorloom_warm>)
 target_include_directories(tensorloom_core PUBLIC src)
 target_link_libraries(tensorloom_core PUBLIC tensorloom_protos tensorloom_eigen tensorloom_text)
 tensorloom_compile_options(tensorloom_core O2)

@@ -88,8 +88,6 @@ export class GraphFile implements GraphSource {
     for (const [name, elements] of weights) writer.text(name).tensor(elements);
     writer.bytes(encoded);
     this.graph = new Graph(checked(core().importModelGraph()));
-    // Gives back the request buffer, which has grown to the size of the graph.
-    request();
     this.#encoded = encoded;
     this.#weightNames = new Set(weights.keys());
   }

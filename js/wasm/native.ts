@@ -123,6 +123,8 @@ export interface Host {
   /** For an allocation that has failed. Returns whether it freed anything. */
   makeRoom?(): boolean;
   gpu?: GpuHost;
+  /** The core has taken the request buffer. */
+  forgetRequest?: () => void;
   startWorker?(thread: number, run: number, abandon: number): void;
   runKernel?(context: number, reply: ReplyAddress): number;
   inferShapes?(context: number, reply: ReplyAddress): number;

@@ -19,6 +19,7 @@ const wordsFor = (bytes: number) => Math.floor(bytes / WORD_BYTES) + 1;
 const buffer = { start: 0, capacity: 0, length: 0 };
 
 function resize(words: number): void {
+  core().host.forgetRequest ??= () => void (buffer.capacity = 0);
   buffer.start = checked(core()._tl_resize_request(words)) >>> 3;
   buffer.capacity = words;
 }

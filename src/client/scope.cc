@@ -65,8 +65,7 @@ Status Scope::ToGraphDef(tensorflow::GraphDef* def) const {
   return Status::Of([&] {
     status().ThrowIfError();
     TL_REQUIRE(def != nullptr, "The GraphDef to fill is null");
-    def->Clear();
-    ExportGraph(*graph(), *def);
+    TL_REQUIRE(def->ParseFromString(EncodeGraphDef(*graph())), "A name in the graph is not UTF-8");
   });
 }
 

@@ -25,40 +25,47 @@ constexpr int kBundleVersion = 1;
 }
 
 int ReadHeader(std::string_view encoded) {
-  tensorflow::BundleHeaderProto header;
-  RequireIntact(header.ParseFromArray(encoded.data(), static_cast<int>(encoded.size())) &&
-                    header.num_shards() > 0 && header.num_shards() <= kMaxCheckpointShards,
-                "it has no valid header");
-  if (header.endianness() != tensorflow::BundleHeaderProto::LITTLE) {
+  using Header = tensorflow::BundleHeaderProto;
+  RequireIntact(IsWellFormed(encoded, MessageType::kBundleHeader), "it has no valid header");
+  const WireMessage header(encoded);
+  const int num_shards = header.Int32(Header::kNumShardsFieldNumber);
+  RequireIntact(num_shards > 0 && num_shards <= kMaxCheckpointShards, "it has no valid header");
+  if (header.Int32(Header::kEndiannessFieldNumber) != Header::LITTLE) {
     Fail(Code::kUnimplemented, "it was written on a big-endian machine");
   }
-  if (header.version().min_consumer() > kBundleVersion) {
-    Fail(Code::kUnimplemented, "it needs version ", header.version().min_consumer(),
-         " of the format");
+  const int version = header.Message(Header::kVersionFieldNumber)
+                          .Int32(tensorflow::VersionDef::kMinConsumerFieldNumber);
+  if (version > kBundleVersion) {
+    Fail(Code::kUnimplemented, "it needs version ", version, " of the format");
   }
-  return header.num_shards();
+  return num_shards;
 }
 
 BundleReader::Entry ReadEntry(std::string_view name, const std::string& encoded) {
-  tensorflow::BundleEntryProto proto;
-  DecodeMessage(encoded, proto, "BundleEntryProto");
-  RequireIntact(proto.dtype() != tensorflow::DT_INVALID, "the entry for '", name, "' has no dtype");
+  using Fields = tensorflow::BundleEntryProto;
+  using Slice = tensorflow::TensorSliceProto;
+  const WireMessage proto = ParseMessage(encoded, MessageType::kBundleEntry);
+  const int dtype = proto.Int32(Fields::kDtypeFieldNumber);
+  RequireIntact(dtype != tensorflow::DT_INVALID, "the entry for '", name, "' has no dtype");
   BundleReader::Entry entry;
-  entry.dtype = WithoutRef(DTypeFromProto(proto.dtype()));
-  entry.shape = FromProto(proto.shape());
-  entry.shard = proto.shard_id();
-  entry.offset = proto.offset();
-  entry.size = proto.size();
-  entry.encoded.masked_crc = proto.crc32c();
+  entry.dtype = WithoutRef(DTypeFromProto(dtype));
+  entry.shape = ShapeFromProto(proto.Message(Fields::kShapeFieldNumber));
+  entry.shard = proto.Int32(Fields::kShardIdFieldNumber);
+  entry.offset = proto.Int64(Fields::kOffsetFieldNumber);
+  entry.size = proto.Int64(Fields::kSizeFieldNumber);
+  entry.encoded.masked_crc = proto.Fixed32(Fields::kCrc32CFieldNumber);
   RequireIntact(entry.shape.is_known() && entry.offset >= 0 && entry.size >= 0, "the entry for '",
                 name, "' is malformed");
   if (!IsStorable(entry.dtype)) entry.opaque = encoded;
-  for (const auto& slice : proto.slices()) {
+  for (const std::string_view slice : proto.List(Fields::kSlicesFieldNumber)) {
     Dims starts;
     Dims lengths;
-    for (const auto& extent : slice.extent()) {
-      starts.push_back(extent.start());
-      lengths.push_back(extent.has_length() ? extent.length() : TensorPart::kWhole);
+    for (const std::string_view bytes : WireMessage(slice).List(Slice::kExtentFieldNumber)) {
+      const WireMessage extent(bytes);
+      starts.push_back(extent.Int64(Slice::Extent::kStartFieldNumber));
+      lengths.push_back(extent.Has(Slice::Extent::kLengthFieldNumber, WireType::kVarint)
+                            ? extent.Int64(Slice::Extent::kLengthFieldNumber)
+                            : TensorPart::kWhole);
     }
     TensorPart part(entry.shape, starts, lengths);
     entry.parts.emplace_back(SliceKey(name, starts, lengths), std::move(part));

@@ -1,7 +1,8 @@
 #include "framework/attr_proto.h"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/stubs/logging.h>
+#include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "framework/op_signature.h"
 #include "proto/attr_value.pb.h"
@@ -10,127 +11,167 @@
 namespace tensorloom {
 namespace {
 
+// The generated classes only supply the numbers of fields.
+using tensorflow::NameAttrList;
+using tensorflow::OpDef;
 using AttrProto = tensorflow::AttrValue;
+using ListProto = AttrProto::ListValue;
 
-FunctionAttr FromProto(const tensorflow::NameAttrList& proto) {
-  return {proto.name(), std::make_shared<Attrs>(tensorloom::FromProto(proto.attr()))};
+FunctionAttr FunctionFromProto(const WireMessage& proto) {
+  return {std::string(proto.Bytes(NameAttrList::kNameFieldNumber)),
+          std::make_shared<Attrs>(AttrsFromProto(proto, NameAttrList::kAttrFieldNumber))};
 }
 
-void ToProto(const FunctionAttr& function, tensorflow::NameAttrList& proto) {
-  proto.set_name(function.name);
-  if (function.attrs) tensorloom::ToProto(*function.attrs, *proto.mutable_attr());
+WireWriter FunctionToProto(const FunctionAttr& function) {
+  WireWriter proto;
+  proto.SetBytes(NameAttrList::kNameFieldNumber, function.name);
+  if (function.attrs) AddAttrs(proto, NameAttrList::kAttrFieldNumber, *function.attrs);
+  return proto;
 }
 
-AttrValue FromProto(const AttrProto::ListValue& list) {
+AttrValue ListFromProto(const WireMessage& list) {
   AttrValue::Items items;
   AttrKind kind = AttrKind::kNone;
-  const auto take = [&kind](AttrKind field_kind, const auto& field, auto& out, auto convert) {
-    if (field.empty()) return;
-    TL_REQUIRE(kind == AttrKind::kNone, "A list attr mixes values of different types");
-    kind = field_kind;
-    for (const auto& item : field) out.push_back(convert(item));
+  const auto found = [&kind](AttrKind item_kind) {
+    TL_REQUIRE(kind == AttrKind::kNone || kind == item_kind,
+               "A list attr mixes values of different types");
+    kind = item_kind;
   };
-  const auto same = [](const auto& item) { return item; };
-  const auto converted = [](const auto& item) { return tensorloom::FromProto(item); };
-  take(AttrKind::kString, list.s(), items.strings, same);
-  take(AttrKind::kInt, list.i(), items.ints, same);
-  take(AttrKind::kFloat, list.f(), items.floats, same);
-  take(AttrKind::kBool, list.b(), items.ints, same);
-  take(AttrKind::kType, list.type(), items.types, DTypeFromProto);
-  take(AttrKind::kShape, list.shape(), items.shapes, converted);
-  take(AttrKind::kTensor, list.tensor(), items.tensors, converted);
-  take(AttrKind::kFunction, list.func(), items.functions,
-       [](const auto& item) { return FromProto(item); });
+  for (const WireField& field : list.fields()) {
+    if (field.type != WireType::kDelimited) continue;
+    if (field.number == ListProto::kSFieldNumber) {
+      found(AttrKind::kString);
+      items.strings.push_back(std::string(field.contents));
+    } else if (field.number == ListProto::kShapeFieldNumber) {
+      found(AttrKind::kShape);
+      items.shapes.push_back(ShapeFromProto(WireMessage(field.contents)));
+    } else if (field.number == ListProto::kTensorFieldNumber) {
+      found(AttrKind::kTensor);
+      items.tensors.push_back(TensorFromProto(WireMessage(field.contents)));
+    } else if (field.number == ListProto::kFuncFieldNumber) {
+      found(AttrKind::kFunction);
+      items.functions.push_back(FunctionFromProto(WireMessage(field.contents)));
+    }
+  }
+  items.ints = list.Varints(ListProto::kIFieldNumber);
+  if (!items.ints.empty()) found(AttrKind::kInt);
+  if (const std::string bits = list.Packed(ListProto::kFFieldNumber, WireType::kFixed32);
+      !bits.empty()) {
+    found(AttrKind::kFloat);
+    items.floats = std::vector<float>(bits.size() / sizeof(float));
+    std::memcpy(items.floats.data(), bits.data(), bits.size());
+  }
+  for (const int64_t flag : list.Varints(ListProto::kBFieldNumber)) {
+    found(AttrKind::kBool);
+    items.ints.push_back(flag != 0 ? 1 : 0);
+  }
+  for (const int64_t type : list.Varints(ListProto::kTypeFieldNumber)) {
+    found(AttrKind::kType);
+    items.types.push_back(DTypeFromProto(static_cast<int>(type)));
+  }
   return {kind, true, std::move(items)};
 }
 
-void ToProto(const AttrValue& value, AttrProto::ListValue& list) {
+WireWriter ListToProto(const AttrValue& value) {
   const AttrValue::Items& items = value.items();
-  for (const std::string& text : items.strings) list.add_s(text);
-  for (const int64_t integer : items.ints) {
-    if (value.kind() == AttrKind::kBool) {
-      list.add_b(integer != 0);
-    } else {
-      list.add_i(integer);
-    }
+  WireWriter list;
+  for (const std::string& text : items.strings) list.AddBytes(ListProto::kSFieldNumber, text);
+  list.SetVarints(
+      value.kind() == AttrKind::kBool ? ListProto::kBFieldNumber : ListProto::kIFieldNumber,
+      items.ints);
+  list.SetBytes(ListProto::kFFieldNumber, {reinterpret_cast<const char*>(items.floats.data()),
+                                           items.floats.size() * sizeof(float)});
+  Dims types;
+  for (const DType type : items.types) types.push_back(static_cast<int>(type));
+  list.SetVarints(ListProto::kTypeFieldNumber, types);
+  for (const Shape& shape : items.shapes) {
+    list.AddMessage(ListProto::kShapeFieldNumber, ToProto(shape));
   }
-  for (const float real : items.floats) list.add_f(real);
-  for (const DType type : items.types) list.add_type(static_cast<tensorflow::DataType>(type));
-  for (const Shape& shape : items.shapes) tensorloom::ToProto(shape, *list.add_shape());
-  for (const TensorAttr& tensor : items.tensors) tensorloom::ToProto(tensor, *list.add_tensor());
-  for (const FunctionAttr& function : items.functions) ToProto(function, *list.add_func());
+  for (const TensorAttr& tensor : items.tensors) {
+    list.AddMessage(ListProto::kTensorFieldNumber, ToProto(tensor));
+  }
+  for (const FunctionAttr& function : items.functions) {
+    list.AddMessage(ListProto::kFuncFieldNumber, FunctionToProto(function));
+  }
+  return list;
 }
 
-ArgSignature FromProto(const tensorflow::OpDef::ArgDef& arg) {
-  return {arg.name(),        DTypeFromProto(arg.type()), arg.type_attr(),
-          arg.number_attr(), arg.type_list_attr(),       arg.is_ref()};
+// The number of the last field that is one of the choices, or 0.
+int ValueCase(const WireMessage& proto) {
+  int found = 0;
+  for (const WireField& field : proto.fields()) {
+    const int number = field.number;
+    const bool is_varint =
+        number == AttrProto::kI || number == AttrProto::kB || number == AttrProto::kType;
+    const WireType type = is_varint                 ? WireType::kVarint
+                          : number == AttrProto::kF ? WireType::kFixed32
+                                                    : WireType::kDelimited;
+    if (number <= AttrProto::kFunc && field.type == type) found = number;
+  }
+  return found;
 }
 
-AttrSignature FromProto(const tensorflow::OpDef::AttrDef& def) {
-  AttrSignature attr;
-  attr.name = def.name();
-  attr.is_list = def.type().starts_with("list(");
+void AddArgs(const WireMessage& proto, int number, std::vector<ArgSignature>& args) {
+  using ArgDef = OpDef::ArgDef;
+  for (const std::string_view encoded : proto.List(number)) {
+    const WireMessage def(encoded);
+    ArgSignature& arg = args.emplace_back();
+    arg.name = def.Bytes(ArgDef::kNameFieldNumber);
+    arg.type = DTypeFromProto(def.Int32(ArgDef::kTypeFieldNumber));
+    arg.type_attr = def.Bytes(ArgDef::kTypeAttrFieldNumber);
+    arg.number_attr = def.Bytes(ArgDef::kNumberAttrFieldNumber);
+    arg.type_list_attr = def.Bytes(ArgDef::kTypeListAttrFieldNumber);
+    arg.is_ref = def.Bool(ArgDef::kIsRefFieldNumber);
+  }
+}
+
+void ReadAttrDef(const WireMessage& def, AttrSignature& attr) {
+  using AttrDef = OpDef::AttrDef;
+  const std::string_view type = def.Bytes(AttrDef::kTypeFieldNumber);
+  attr.name = def.Bytes(AttrDef::kNameFieldNumber);
+  attr.is_list = type.starts_with("list(");
   for (int number = 1; number < static_cast<int>(AttrKind::kPlaceholder); ++number) {
     const auto kind = static_cast<AttrKind>(number);
-    if (AttrTypeName(kind, attr.is_list) == def.type()) attr.kind = kind;
+    if (AttrTypeName(kind, attr.is_list) == type) attr.kind = kind;
   }
-  TL_REQUIRE(attr.kind != AttrKind::kNone, "Attr '", attr.name, "' has the unknown type '",
-             def.type(), "'");
-  if (def.has_default_value()) attr.default_value = tensorloom::FromProto(def.default_value());
-  if (def.has_minimum()) attr.minimum = def.minimum();
-  if (def.has_allowed_values()) attr.allowed_values = tensorloom::FromProto(def.allowed_values());
-  return attr;
+  TL_REQUIRE(attr.kind != AttrKind::kNone, "Attr '", attr.name, "' has the unknown type '", type,
+             "'");
+  const auto read = [&def](int number, std::optional<AttrValue>& value) {
+    if (def.Has(number)) value = AttrFromProto(def.Message(number));
+  };
+  read(AttrDef::kDefaultValueFieldNumber, attr.default_value);
+  read(AttrDef::kAllowedValuesFieldNumber, attr.allowed_values);
+  if (def.Bool(AttrDef::kHasMinimumFieldNumber)) {
+    attr.minimum = def.Int64(AttrDef::kMinimumFieldNumber);
+  }
 }
 
 }  // namespace
 
-void DecodeMessage(std::string_view bytes, google::protobuf::MessageLite& message,
-                   std::string_view what) {
-  TL_REQUIRE(bytes.size() <= INT32_MAX, "A ", what, " cannot be larger than 2 GB");
-  // Protobuf would also print what it dislikes.
-  const google::protobuf::LogSilencer silencer;
-  // It copies from the pointer even if there are no bytes.
-  if (bytes.empty()) bytes = "";
-  TL_REQUIRE(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())), "These ",
-             bytes.size(), " bytes are not a valid ", what,
-             ": they are cut off, damaged or of another format");
-}
-
-std::string EncodeMessage(const google::protobuf::MessageLite& message) {
-  const size_t size = message.ByteSizeLong();
-  if (size > INT32_MAX) Fail(Code::kResourceExhausted, "A protobuf cannot be larger than 2 GB");
-  std::string bytes(size, '\0');
-  google::protobuf::io::ArrayOutputStream array(bytes.data(), static_cast<int>(size));
-  google::protobuf::io::CodedOutputStream stream(&array);
-  stream.SetSerializationDeterministic(true);
-  message.SerializeWithCachedSizes(&stream);
-  stream.Trim();
-  return bytes;
-}
-
-AttrValue FromProto(const AttrProto& proto) {
-  switch (proto.value_case()) {
+AttrValue AttrFromProto(const WireMessage& proto) {
+  const int number = ValueCase(proto);
+  switch (number) {
     case AttrProto::kS:
-      return proto.s();
+      return std::string(proto.Bytes(number));
     case AttrProto::kI:
-      return int64_t{proto.i()};
+      return proto.Int64(number);
     case AttrProto::kF:
-      return proto.f();
+      return std::bit_cast<float>(proto.Fixed32(number));
     case AttrProto::kB:
-      return proto.b();
+      return proto.Bool(number);
     case AttrProto::kType:
-      return DTypeFromProto(proto.type());
+      return DTypeFromProto(proto.Int32(number));
     case AttrProto::kShape:
-      return FromProto(proto.shape());
+      return ShapeFromProto(proto.Message(number));
     case AttrProto::kTensor:
-      return FromProto(proto.tensor());
+      return TensorFromProto(proto.Message(number));
     case AttrProto::kFunc:
-      return FromProto(proto.func());
+      return FunctionFromProto(proto.Message(number));
     case AttrProto::kList:
-      return FromProto(proto.list());
+      return ListFromProto(proto.Message(number));
     case AttrProto::kPlaceholder: {
       AttrValue::Items items;
-      items.strings.push_back(proto.placeholder());
+      items.strings.push_back(std::string(proto.Bytes(number)));
       return {AttrKind::kPlaceholder, false, std::move(items)};
     }
     default:
@@ -139,77 +180,76 @@ AttrValue FromProto(const AttrProto& proto) {
   }
 }
 
-void ToProto(const AttrValue& value, AttrProto& proto) {
-  if (value.is_list()) return ToProto(value, *proto.mutable_list());
+WireWriter ToProto(const AttrValue& value) {
+  WireWriter proto;
   const AttrValue::Items& items = value.items();
-  switch (value.kind()) {
-    case AttrKind::kString:
-      return proto.set_s(items.strings[0]);
-    case AttrKind::kInt:
-      return proto.set_i(value.integer());
-    case AttrKind::kFloat:
-      return proto.set_f(value.real());
-    case AttrKind::kBool:
-      return proto.set_b(value.integer() != 0);
-    case AttrKind::kType:
-      return proto.set_type(static_cast<tensorflow::DataType>(value.type()));
-    case AttrKind::kShape:
-      return ToProto(items.shapes[0], *proto.mutable_shape());
-    case AttrKind::kTensor:
-      return ToProto(items.tensors[0], *proto.mutable_tensor());
-    case AttrKind::kFunction:
-      return ToProto(items.functions[0], *proto.mutable_func());
-    case AttrKind::kPlaceholder:
-      return proto.set_placeholder(items.strings[0]);
-    case AttrKind::kNone:
-      return;
+  const AttrKind kind = value.kind();
+  if (value.is_list()) {
+    proto.AddMessage(AttrProto::kList, ListToProto(value));
+  } else if (kind == AttrKind::kString || kind == AttrKind::kPlaceholder) {
+    proto.AddBytes(kind == AttrKind::kString ? AttrProto::kS : AttrProto::kPlaceholder,
+                   items.strings[0]);
+  } else if (kind == AttrKind::kInt || kind == AttrKind::kType) {
+    proto.AddInt(kind == AttrKind::kInt ? AttrProto::kI : AttrProto::kType, value.integer());
+  } else if (kind == AttrKind::kBool) {
+    proto.AddInt(AttrProto::kB, value.integer() != 0 ? 1 : 0);
+  } else if (kind == AttrKind::kFloat) {
+    proto.AddFixed32(AttrProto::kF, std::bit_cast<uint32_t>(value.real()));
+  } else if (kind == AttrKind::kShape) {
+    proto.AddMessage(AttrProto::kShape, ToProto(items.shapes[0]));
+  } else if (kind == AttrKind::kTensor) {
+    proto.AddMessage(AttrProto::kTensor, ToProto(items.tensors[0]));
+  } else if (kind == AttrKind::kFunction) {
+    proto.AddMessage(AttrProto::kFunc, FunctionToProto(items.functions[0]));
   }
+  return proto;
 }
 
-Attrs FromProto(const AttrMap& map) {
+Attrs AttrsFromProto(const WireMessage& proto, int number) {
   Attrs attrs;
-  for (const auto& entry : map) attrs.Set(entry.first, FromProto(entry.second));
+  for (const std::string_view encoded : proto.List(number)) {
+    const WireMessage entry(encoded);
+    attrs.Set(entry.Bytes(kMapKey), AttrFromProto(entry.Message(kMapValue)));
+  }
   return attrs;
 }
 
-void ToProto(const Attrs& attrs, AttrMap& map) {
-  for (const Attrs::Entry& entry : attrs) ToProto(entry.value, map[entry.name]);
+void AddAttrs(WireWriter& proto, int number, const Attrs& attrs) {
+  for (const auto& [name, value] : attrs) {
+    proto.AddMessage(number,
+                     WireWriter().AddBytes(kMapKey, name).AddMessage(kMapValue, ToProto(value)));
+  }
 }
 
-OpSignature FromProto(const tensorflow::OpDef& proto) {
+OpSignature SignatureFromProto(const WireMessage& proto) {
   OpSignature signature;
-  signature.name = proto.name();
-  for (const auto& arg : proto.input_arg()) signature.inputs.push_back(FromProto(arg));
-  for (const auto& arg : proto.output_arg()) signature.outputs.push_back(FromProto(arg));
-  for (const auto& attr : proto.attr()) signature.attrs.push_back(FromProto(attr));
-  if (proto.has_deprecation()) {
-    signature.deprecated_from = proto.deprecation().version();
-    signature.deprecation_explanation = proto.deprecation().explanation();
+  signature.name = proto.Bytes(OpDef::kNameFieldNumber);
+  AddArgs(proto, OpDef::kInputArgFieldNumber, signature.inputs);
+  AddArgs(proto, OpDef::kOutputArgFieldNumber, signature.outputs);
+  for (const std::string_view def : proto.List(OpDef::kAttrFieldNumber)) {
+    ReadAttrDef(WireMessage(def), signature.attrs.emplace_back());
   }
-  signature.is_commutative = proto.is_commutative();
+  if (proto.Has(OpDef::kDeprecationFieldNumber)) {
+    using tensorflow::OpDeprecation;
+    const WireMessage deprecation = proto.Message(OpDef::kDeprecationFieldNumber);
+    signature.deprecated_from = deprecation.Int32(OpDeprecation::kVersionFieldNumber);
+    signature.deprecation_explanation = deprecation.Bytes(OpDeprecation::kExplanationFieldNumber);
+  }
+  signature.is_commutative = proto.Bool(OpDef::kIsCommutativeFieldNumber);
   // Ops such as AssignAdd are not marked, but act on the variable that they are given.
-  signature.is_stateful =
-      proto.is_stateful() || std::any_of(signature.inputs.begin(), signature.inputs.end(),
-                                         [](const ArgSignature& arg) { return arg.is_ref; });
+  signature.is_stateful = proto.Bool(OpDef::kIsStatefulFieldNumber) ||
+                          std::ranges::any_of(signature.inputs, &ArgSignature::is_ref);
   return signature;
 }
 
 OpSignature OpSignature::Parse(std::string_view encoded) {
-  tensorflow::OpDef def;
-  DecodeMessage(encoded, def, "OpDef");
-  return FromProto(def);
+  return SignatureFromProto(ParseMessage(encoded, MessageType::kOpDef));
 }
 
 AttrValue DecodeAttrValue(std::string_view bytes) {
-  AttrProto proto;
-  DecodeMessage(bytes, proto, "AttrValue");
-  return FromProto(proto);
+  return AttrFromProto(ParseMessage(bytes, MessageType::kAttrValue));
 }
 
-std::string EncodeAttrValue(const AttrValue& value) {
-  AttrProto proto;
-  ToProto(value, proto);
-  return EncodeMessage(proto);
-}
+std::string EncodeAttrValue(const AttrValue& value) { return ToProto(value).Finish(); }
 
 }  // namespace tensorloom

@@ -1,10 +1,9 @@
 #include "framework/op_registry.h"
 
-#include <google/protobuf/io/coded_stream.h>
-
 #include <algorithm>
 
 #include "base/edition.h"
+#include "base/wire_reader.h"
 #include "framework/common_effects.h"
 
 namespace tensorloom {
@@ -14,18 +13,6 @@ std::string_view EncodedOpSignatures();
 void RegisterAllOps(OpRegistry& registry);
 
 namespace {
-
-// Takes a length-delimited field off the front of `bytes`, and returns its contents.
-std::string_view TakeField(std::string_view& bytes) {
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                static_cast<int>(bytes.size()));
-  uint32_t size = 0;
-  stream.ReadTag();
-  stream.ReadVarint32(&size);
-  const std::string_view contents = bytes.substr(stream.CurrentPosition(), size);
-  bytes.remove_prefix(stream.CurrentPosition() + size);
-  return contents;
-}
 
 // For an op that declares nothing, because it has no kernel here.
 Effects AssumedEffects(const OpSignature& signature) {
@@ -107,10 +94,10 @@ OpRegistry& OpRegistry::Global() {
 // Signatures are only indexed here and parsed on first use, which keeps start-up short.
 OpRegistry::OpRegistry() {
   std::string_view op_list = EncodedOpSignatures();
-  while (!op_list.empty()) {
-    const std::string_view def = TakeField(op_list);
-    std::string_view fields = def;
-    encoded_defs_.emplace(TakeField(fields), def);
+  for (WireField def, name; TakeField(op_list, def);) {
+    std::string_view fields = def.contents;
+    TakeField(fields, name);
+    encoded_defs_.emplace(name.contents, def.contents);
   }
   RegisterAllOps(*this);
 }

@@ -9,110 +9,92 @@ namespace tensorloom {
 namespace {
 
 using tensorflow::TensorProto;
+using tensorflow::TensorShapeProto;
 
-// `parts` values make one element: two for a complex number.
-template <class T>
-Tensor FromRepeated(DType dtype, const google::protobuf::RepeatedField<T>& values, int parts = 1) {
-  return Tensor::FromBytes(dtype, {values.size() / parts},
-                           std::as_bytes(std::span(values.data(), values.size())));
-}
+// The field that lists the values of a dtype. Its number is 0 for those that we do not read.
+struct ValueList {
+  int number;
+  WireType type;
+  // Of the integers that stand for the elements, if they are varints.
+  DType integers = DType::kInvalid;
+};
 
-// Absent for a dtype whose values we do not read.
-Tensor ListedValues(DType dtype, const TensorProto& proto) {
-  if (IsHalf(dtype)) {
-    const Tensor bits = Cast(FromRepeated(DType::kInt32, proto.half_val()), DType::kUInt16);
-    return bits.Reinterpreted(dtype, bits.shape());
-  }
-  if (IsQuantizedByte(dtype)) {
-    const Tensor bytes = ListedValues(BytesOfQuantized(dtype), proto);
-    return bytes.Reinterpreted(dtype, bytes.shape());
-  }
+ValueList ValueListOf(DType dtype) {
+  if (IsHalf(dtype)) return {TensorProto::kHalfValFieldNumber, WireType::kVarint, DType::kUInt16};
+  if (IsQuantizedByte(dtype)) dtype = BytesOfQuantized(dtype);
   if (IsSmallInteger(dtype) || dtype == DType::kInt32) {
-    return Cast(FromRepeated(DType::kInt32, proto.int_val()), dtype);
+    return {TensorProto::kIntValFieldNumber, WireType::kVarint, dtype};
   }
   switch (dtype) {
     case DType::kFloat32:
-      return FromRepeated(dtype, proto.float_val());
+      return {TensorProto::kFloatValFieldNumber, WireType::kFixed32};
     case DType::kFloat64:
-      return FromRepeated(dtype, proto.double_val());
-    case DType::kInt64:
-      return FromRepeated(dtype, proto.int64_val());
-    case DType::kUInt32:
-      return FromRepeated(dtype, proto.uint32_val());
-    case DType::kUInt64:
-      return FromRepeated(dtype, proto.uint64_val());
-    case DType::kBool:
-      return FromRepeated(dtype, proto.bool_val());
+      return {TensorProto::kDoubleValFieldNumber, WireType::kFixed64};
     case DType::kComplex64:
-      return FromRepeated(dtype, proto.scomplex_val(), 2);
+      return {TensorProto::kScomplexValFieldNumber, WireType::kFixed32};
     case DType::kComplex128:
-      return FromRepeated(dtype, proto.dcomplex_val(), 2);
-    case DType::kString: {
-      const std::vector<std::string_view> texts(proto.string_val().begin(),
-                                                proto.string_val().end());
-      return Tensor::FromValues<std::string_view>({proto.string_val_size()}, texts);
-    }
+      return {TensorProto::kDcomplexValFieldNumber, WireType::kFixed64};
+    case DType::kInt64:
+      return {TensorProto::kInt64ValFieldNumber, WireType::kVarint, dtype};
+    case DType::kUInt32:
+      return {TensorProto::kUint32ValFieldNumber, WireType::kVarint, dtype};
+    case DType::kUInt64:
+      return {TensorProto::kUint64ValFieldNumber, WireType::kVarint, dtype};
+    case DType::kBool:
+      return {TensorProto::kBoolValFieldNumber, WireType::kVarint, dtype};
+    case DType::kString:
+      return {TensorProto::kStringValFieldNumber, WireType::kDelimited};
     default:
-      return {};
+      return {0, WireType::kDelimited};
   }
+}
+
+Tensor StringVector(const std::vector<std::string_view>& texts) {
+  return Tensor::FromValues<std::string_view>({std::ssize(texts)}, texts);
+}
+
+// Absent for a dtype whose values we do not read.
+Tensor ListedValues(DType dtype, const WireMessage& proto) {
+  const auto [number, type, integers] = ValueListOf(dtype);
+  if (number == 0) return {};
+  if (type == WireType::kDelimited) return StringVector(proto.List(number));
+  if (type == WireType::kVarint) {
+    const Dims values = proto.Varints(number);
+    const Shape shape{std::ssize(values)};
+    return Cast(Tensor::FromValues<int64_t>(shape, values), integers).Reinterpreted(dtype, shape);
+  }
+  const std::string bytes = proto.Packed(number, type);
+  return Tensor::FromBytes(dtype, {static_cast<int64_t>(bytes.size() / SizeOf(dtype))},
+                           std::as_bytes(std::span(bytes)));
 }
 
 // Packed strings are all the lengths, as varints, and then all the bytes.
 Tensor UnpackStrings(std::string_view content, int64_t count) {
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(content.data()),
-                                                static_cast<int>(content.size()));
-  std::vector<uint32_t> lengths;
+  std::string_view lengths = content;
+  uint64_t length = 0;
   for (int64_t i = 0; i < count; ++i) {
-    TL_REQUIRE(stream.ReadVarint32(&lengths.emplace_back()), "A stored string tensor is cut off");
+    TL_REQUIRE(TakeVarint(content, length), "A stored string tensor is cut off");
   }
-  content.remove_prefix(stream.CurrentPosition());
   std::vector<std::string_view> texts;
-  for (const uint32_t length : lengths) {
+  while (std::ssize(texts) < count && TakeVarint(lengths, length)) {
     TL_REQUIRE(length <= content.size(), "A stored string tensor is cut off");
-    texts.push_back(content.substr(0, length));
-    content.remove_prefix(length);
+    texts.push_back(content.substr(0, static_cast<size_t>(length)));
+    content.remove_prefix(texts.back().size());
   }
-  return Tensor::FromValues<std::string_view>({count}, texts);
+  return StringVector(texts);
 }
 
-template <class T>
-void ToRepeated(const Tensor& tensor, google::protobuf::RepeatedField<T>* values) {
-  values->Add(tensor.data<T>(), tensor.data<T>() + tensor.size_in_bytes() / sizeof(T));
-}
-
-void ListValues(const Tensor& values, TensorProto& proto) {
-  if (IsQuantizedByte(values.dtype())) {
-    return ListValues(values.Reinterpreted(BytesOfQuantized(values.dtype()), values.shape()),
-                      proto);
-  }
-  switch (values.dtype()) {
-    case DType::kFloat16:
-    case DType::kBFloat16:
-      return ToRepeated(Cast(values.Reinterpreted(DType::kUInt16, values.shape()), DType::kInt32),
-                        proto.mutable_half_val());
-    case DType::kFloat32:
-      return ToRepeated(values, proto.mutable_float_val());
-    case DType::kFloat64:
-      return ToRepeated(values, proto.mutable_double_val());
-    case DType::kInt64:
-      return ToRepeated(values, proto.mutable_int64_val());
-    case DType::kUInt32:
-      return ToRepeated(values, proto.mutable_uint32_val());
-    case DType::kUInt64:
-      return ToRepeated(values, proto.mutable_uint64_val());
-    case DType::kBool:
-      return ToRepeated(values, proto.mutable_bool_val());
-    case DType::kComplex64:
-      return ToRepeated(values, proto.mutable_scomplex_val());
-    case DType::kComplex128:
-      return ToRepeated(values, proto.mutable_dcomplex_val());
-    case DType::kString:
-      for (const std::string_view text : values.values<std::string_view>()) {
-        proto.add_string_val(std::string(text));
-      }
-      return;
-    default:
-      return ToRepeated(Cast(values, DType::kInt32), proto.mutable_int_val());
+void AddValues(WireWriter& proto, const Tensor& values, bool is_packed) {
+  const auto [number, type, integers] = ValueListOf(values.dtype());
+  if (is_packed || type == WireType::kFixed32 || type == WireType::kFixed64) {
+    proto.SetBorrowedBytes(is_packed ? TensorProto::kTensorContentFieldNumber : number,
+                           {values.data(), values.size_in_bytes()});
+  } else if (values.dtype() == DType::kString) {
+    for (const auto text : values.values<std::string_view>()) proto.AddBytes(number, text);
+  } else {
+    if (number == 0) Fail(Code::kUnimplemented, "Cannot store ", values.dtype(), " values");
+    const Tensor wide = Cast(values.Reinterpreted(integers, values.shape()), DType::kInt64);
+    proto.SetVarints(number, wide.values<int64_t>());
   }
 }
 
@@ -123,28 +105,37 @@ DType DTypeFromProto(int number) {
   return static_cast<DType>(number);
 }
 
-Shape FromProto(const tensorflow::TensorShapeProto& proto) {
-  if (proto.unknown_rank()) return Shape::Unknown();
-  TL_REQUIRE(proto.dim_size() <= kMaxRank, "Rank ", proto.dim_size(), " is above the limit of ",
+Shape ShapeFromProto(const WireMessage& proto) {
+  if (proto.Bool(TensorShapeProto::kUnknownRankFieldNumber)) return Shape::Unknown();
+  const std::vector<std::string_view> listed = proto.List(TensorShapeProto::kDimFieldNumber);
+  TL_REQUIRE(std::ssize(listed) <= kMaxRank, "Rank ", listed.size(), " is above the limit of ",
              kMaxRank);
   Dims dims;
-  // TensorFlow's optimiser writes sizes below -1 for dimensions that are unknown but equal.
-  for (const auto& dim : proto.dim()) dims.push_back(std::max(dim.size(), kUnknownDim));
+  for (const std::string_view dim : listed) {
+    // TensorFlow's optimiser writes sizes below -1 for dimensions that are unknown but equal.
+    dims.push_back(
+        std::max(WireMessage(dim).Int64(TensorShapeProto::Dim::kSizeFieldNumber), kUnknownDim));
+  }
   return Shape(std::move(dims));
 }
 
-void ToProto(const Shape& shape, tensorflow::TensorShapeProto& proto) {
-  proto.set_unknown_rank(!shape.has_rank());
-  for (const int64_t size : shape.dims()) proto.add_dim()->set_size(size);
+WireWriter ToProto(const Shape& shape) {
+  WireWriter proto;
+  for (const int64_t size : shape.dims()) {
+    proto.AddMessage(TensorShapeProto::kDimFieldNumber,
+                     WireWriter().SetInt(TensorShapeProto::Dim::kSizeFieldNumber, size));
+  }
+  if (!shape.has_rank()) proto.AddInt(TensorShapeProto::kUnknownRankFieldNumber, 1);
+  return proto;
 }
 
-TensorAttr FromProto(const TensorProto& proto) {
+TensorAttr TensorFromProto(const WireMessage& proto) {
   TensorAttr tensor;
-  tensor.dtype = DTypeFromProto(proto.dtype());
-  tensor.shape = FromProto(proto.tensor_shape());
+  tensor.dtype = DTypeFromProto(proto.Int32(TensorProto::kDtypeFieldNumber));
+  tensor.shape = ShapeFromProto(proto.Message(TensorProto::kTensorShapeFieldNumber));
   TL_REQUIRE(tensor.shape.is_known(), "A stored tensor has the incomplete shape ", tensor.shape);
   const int64_t size = tensor.shape.num_elements();
-  const std::string& content = proto.tensor_content();
+  const std::string_view content = proto.Bytes(TensorProto::kTensorContentFieldNumber);
   if (content.empty()) {
     tensor.stored = ListedValues(tensor.dtype, proto);
     // TensorFlow ignores values beyond the last element.
@@ -156,19 +147,20 @@ TensorAttr FromProto(const TensorProto& proto) {
   } else if (tensor.dtype == DType::kString) {
     tensor.stored = UnpackStrings(content, size);
   }
-  if (!tensor.stored) tensor.opaque = EncodeMessage(proto);
+  if (!tensor.stored) tensor.opaque = proto.Without({});
   return tensor;
 }
 
-void ToProto(const TensorAttr& tensor, TensorProto& proto) {
-  if (!tensor.stored) return DecodeMessage(tensor.opaque, proto, "TensorProto");
-  proto.set_dtype(static_cast<tensorflow::DataType>(tensor.dtype));
-  ToProto(tensor.shape, *proto.mutable_tensor_shape());
-  if (tensor.is_packed) {
-    proto.set_tensor_content(tensor.stored.data(), tensor.stored.size_in_bytes());
+WireWriter ToProto(const TensorAttr& tensor) {
+  WireWriter proto;
+  if (tensor.stored) {
+    proto.SetInt(TensorProto::kDtypeFieldNumber, static_cast<int>(tensor.dtype));
+    proto.AddMessage(TensorProto::kTensorShapeFieldNumber, ToProto(tensor.shape));
+    AddValues(proto, tensor.stored, tensor.is_packed);
   } else {
-    ListValues(tensor.stored, proto);
+    proto.AddEncoded(tensor.opaque);
   }
+  return proto;
 }
 
 }  // namespace tensorloom

@@ -37,19 +37,6 @@ Axes AxesOf(std::span<const Tensor> operands, const Shape& shape) {
 
 }  // namespace
 
-std::vector<Term> TermsOf(const fusion::Expression& expression) {
-  std::vector<Term> terms;
-  for (const fusion::Term& term : expression.terms()) {
-    Dims operands;
-    for (const uint32_t operand : term.operands()) operands.push_back(operand);
-    terms.push_back({.op = term.op(),
-                     .operands = std::move(operands),
-                     .dtype = static_cast<DType>(term.dtype()),
-                     .alpha = term.alpha()});
-  }
-  return terms;
-}
-
 BoundTerms::BoundTerms(std::span<const Term> terms, std::span<const Tensor> operands,
                        const Shape& shape, int max_width)
     : terms_(terms), axes_(AxesOf(operands, shape)) {

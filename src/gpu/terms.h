@@ -1,15 +1,9 @@
 // Element-wise terms over operands that broadcast, for a shader of their own or inside another.
 #pragma once
 
-#include <vector>
-
 #include "gpu/commands.h"
-#include "proto/fusion.pb.h"
 
 namespace tensorloom::gpu {
-
-// They point into the expression.
-std::vector<Term> TermsOf(const fusion::Expression& expression);
 
 // How many results of that dtype one access can store.
 inline int WidthFor(DType dtype) { return SizeOf(dtype) <= 4 ? 4 : 1; }

@@ -3,12 +3,13 @@
 #include "framework/attr_proto.h"
 #include "graph/function_call.h"
 #include "graph/graph_def.h"
-#include "graph/node_importer.h"
+#include "proto/graph.pb.h"
 
 namespace tensorloom {
 namespace {
 
-tensorflow::DataType ProtoType(DType dtype) { return static_cast<tensorflow::DataType>(dtype); }
+using tensorflow::FunctionDef;
+using tensorflow::OpDef;
 
 bool IsArgument(const Function& function, const Operation& node) {
   return std::any_of(function.arguments.begin(), function.arguments.end(),
@@ -28,45 +29,70 @@ std::string NameInFunction(const Function& function, Output output) {
   Fail(Code::kUnimplemented, "Op ", node.type(), " has no known signature");
 }
 
-void ExportArgument(Output argument, tensorflow::FunctionDef& def) {
-  const auto index = static_cast<uint32_t>(def.signature().input_arg_size());
-  auto& arg = *def.mutable_signature()->add_input_arg();
-  arg.set_name(argument.op->name());
-  arg.set_type(ProtoType(argument.dtype()));
-  if (const HandleInfo& held = argument.info().handle; held.dtype != DType::kInvalid) {
-    auto& data = *arg.add_handle_data();
-    data.set_dtype(ProtoType(held.dtype));
-    ToProto(held.shape, *data.mutable_shape());
+WireWriter ArgDefOf(std::string_view name, DType dtype) {
+  WireWriter arg;
+  arg.SetBytes(OpDef::ArgDef::kNameFieldNumber, name);
+  arg.SetInt(OpDef::ArgDef::kTypeFieldNumber, static_cast<int>(dtype));
+  return arg;
+}
+
+std::string ResultName(size_t index) { return StrCat("result_", index); }
+
+WireWriter SignatureOf(const Function& function) {
+  WireWriter signature;
+  signature.SetBytes(OpDef::kNameFieldNumber, function.name);
+  for (const Output argument : function.arguments) {
+    WireWriter arg = ArgDefOf(argument.op->name(), argument.dtype());
+    if (const HandleInfo& held = argument.info().handle; held.dtype != DType::kInvalid) {
+      using Held = tensorflow::ResourceHandleProto::DtypeAndShape;
+      arg.AddMessage(OpDef::ArgDef::kHandleDataFieldNumber,
+                     WireWriter()
+                         .SetInt(Held::kDtypeFieldNumber, static_cast<int>(held.dtype))
+                         .AddMessage(Held::kShapeFieldNumber, ToProto(held.shape)));
+    }
+    signature.AddMessage(OpDef::kInputArgFieldNumber, arg);
   }
-  ToProto(Attrs{{"_output_shapes", std::vector{argument.shape()}}},
-          *(*def.mutable_arg_attr())[index].mutable_attr());
+  for (size_t i = 0; i < function.results.size(); ++i) {
+    signature.AddMessage(OpDef::kOutputArgFieldNumber,
+                         ArgDefOf(ResultName(i), function.results[i].dtype()));
+  }
+  if (!function.control_results.empty()) signature.AddInt(OpDef::kIsStatefulFieldNumber, 1);
+  for (const Operation* node : function.control_results) {
+    signature.AddBytes(OpDef::kControlOutputFieldNumber, node->name());
+  }
+  return signature;
+}
+
+void AddEntry(WireWriter& def, int number, std::string_view key, std::string_view value) {
+  def.AddMessage(number, WireWriter().AddBytes(kMapKey, key).AddBytes(kMapValue, value));
 }
 
 }  // namespace
 
-void ExportFunction(const Function& function, tensorflow::FunctionDef& def) {
-  auto& signature = *def.mutable_signature();
-  signature.set_name(function.name);
-  signature.set_is_stateful(!function.control_results.empty());
-  for (const Output argument : function.arguments) ExportArgument(argument, def);
-  for (const Output result : function.results) {
-    auto& arg = *signature.add_output_arg();
-    arg.set_name(StrCat("result_", signature.output_arg_size() - 1));
-    arg.set_type(ProtoType(result.dtype()));
-    (*def.mutable_ret())[arg.name()] = NameInFunction(function, result);
-  }
-  for (const Operation* node : function.control_results) {
-    signature.add_control_output(node->name());
-    (*def.mutable_control_ret())[node->name()] = node->name();
-  }
+std::string EncodeFunctionDef(const Function& function) {
+  WireWriter def;
+  def.AddMessage(FunctionDef::kSignatureFieldNumber, SignatureOf(function));
   for (const Operation* node : NodesToRun(function)) {
     if (node->type() == "Placeholder" && IsArgument(function, *node)) continue;
-    tensorflow::NodeDef& node_def = *def.add_node_def();
-    ExportNode(*node, node_def);
-    for (int i = 0; i < static_cast<int>(node->inputs().size()); ++i) {
-      node_def.set_input(i, NameInFunction(function, node->inputs()[i]));
-    }
+    std::vector<std::string> inputs;
+    for (const Output input : node->inputs()) inputs.push_back(NameInFunction(function, input));
+    def.AddMessage(FunctionDef::kNodeDefFieldNumber, ExportNode(*node, inputs));
   }
+  for (size_t i = 0; i < function.results.size(); ++i) {
+    AddEntry(def, FunctionDef::kRetFieldNumber, ResultName(i),
+             NameInFunction(function, function.results[i]));
+  }
+  for (const Operation* node : function.control_results) {
+    AddEntry(def, FunctionDef::kControlRetFieldNumber, node->name(), node->name());
+  }
+  for (int i = 0; i < std::ssize(function.arguments); ++i) {
+    WireWriter attrs;
+    AddAttrs(attrs, FunctionDef::ArgAttrs::kAttrFieldNumber,
+             {{"_output_shapes", std::vector{function.arguments[i].shape()}}});
+    def.AddMessage(FunctionDef::kArgAttrFieldNumber,
+                   WireWriter().AddInt(kMapKey, i).AddMessage(kMapValue, attrs));
+  }
+  return def.Finish();
 }
 
 }  // namespace tensorloom

@@ -5,6 +5,6 @@
 
 namespace tensorloom {
 
-void ExportFunction(const Function& function, tensorflow::FunctionDef& def);
+std::string EncodeFunctionDef(const Function& function);
 
 }  // namespace tensorloom

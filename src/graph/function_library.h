@@ -6,12 +6,10 @@
 
 #include "graph/graph.h"
 
-namespace tensorflow {
-class FunctionDef;
-class FunctionDefLibrary;
-}  // namespace tensorflow
-
 namespace tensorloom {
+
+class WireMessage;
+class WireWriter;
 
 // A function's body, with its attributes filled in.
 struct Function {
@@ -46,12 +44,15 @@ class FunctionLibrary {
   FunctionLibrary();
   ~FunctionLibrary();
 
-  // Takes the definitions over. One whose name is already here is passed over.
-  void Add(tensorflow::FunctionDefLibrary&& library);
-  void Add(tensorflow::FunctionDef&& function);
+  // From a checked FunctionDefLibrary. A function whose name is already here is passed over.
+  void AddLibrary(const WireMessage& library);
   // Adds a function whose body was built here, under a unique name that starts with its own.
   FunctionAttr Add(Function function);
-  const tensorflow::FunctionDefLibrary& definitions() const { return *definitions_; }
+  // A FunctionDefLibrary, which borrows the definitions.
+  WireWriter ToProto() const;
+  // Those of the FunctionDefLibrary besides its functions, encoded.
+  const std::string& other_fields() const { return other_fields_; }
+  bool empty() const { return functions_.empty(); }
   bool Contains(std::string_view name) const { return functions_.contains(name); }
 
   // Bodies are imported on first use, so that functions nobody calls cost nothing. Throws
@@ -69,14 +70,18 @@ class FunctionLibrary {
 
  private:
   struct Entry {
-    const tensorflow::FunctionDef* def;
+    // The encoded FunctionDef.
+    std::string def;
     std::string encoded_signature;
     std::vector<std::pair<Attrs, std::unique_ptr<Function>>> instances;
   };
 
+  Entry& AddDefinition(std::string_view name, std::string def);
   Entry& EntryOf(const FunctionAttr& function);
 
-  std::unique_ptr<tensorflow::FunctionDefLibrary> definitions_;
+  // In the order in which they were added.
+  SmallVector<const Entry*, 1> in_order_;
+  std::string other_fields_;
   std::map<std::string, std::unique_ptr<OpEntry>, std::less<>> local_ops_;
   std::map<std::string, Entry, std::less<>> functions_;
   std::map<std::string, std::shared_ptr<const SavedGradient>, std::less<>> saved_gradients_;

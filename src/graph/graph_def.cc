@@ -3,61 +3,78 @@
 #include "framework/attr_proto.h"
 #include "graph/function_library.h"
 #include "graph/node_importer.h"
+#include "proto/graph.pb.h"
 
 namespace tensorloom {
 
-std::shared_ptr<Graph> ImportGraph(std::string_view encoded_graph_def,
-                                   const NamedTensors& weights) {
-  tensorflow::GraphDef def;
-  DecodeMessage(encoded_graph_def, def, "GraphDef");
-  return ImportGraph(std::move(def), weights);
+using tensorflow::GraphDef;
+using tensorflow::NodeDef;
+using tensorflow::VersionDef;
+
+namespace {
+
+WireWriter ExportGraphNode(const Operation& operation) {
+  std::vector<std::string> inputs;
+  for (const Output input : operation.inputs()) {
+    inputs.push_back(input.index == 0 ? input.op->name() : input.name());
+  }
+  return ExportNode(operation, inputs);
 }
 
-std::shared_ptr<Graph> ImportGraph(tensorflow::GraphDef&& def, const NamedTensors& weights) {
-  TL_REQUIRE(def.versions().min_consumer() <= kGraphDefVersion, "The graph needs GraphDef version ",
-             def.versions().min_consumer(), " or later, but this is version ", kGraphDefVersion);
+}  // namespace
+
+std::shared_ptr<Graph> ImportGraph(std::string_view encoded_graph_def,
+                                   const NamedTensors& weights) {
+  const WireMessage def = ParseMessage(encoded_graph_def, MessageType::kGraphDef);
+  const WireMessage versions = def.Message(GraphDef::kVersionsFieldNumber);
+  const int min_consumer = versions.Int32(VersionDef::kMinConsumerFieldNumber);
+  TL_REQUIRE(min_consumer <= kGraphDefVersion, "The graph needs GraphDef version ", min_consumer,
+             " or later, but this is version ", kGraphDefVersion);
   auto graph = std::make_shared<Graph>();
-  graph->set_producer(def.versions().producer());
-  if (def.has_library()) graph->library()->Add(std::move(*def.mutable_library()));
-  ImportNodes(*def.mutable_node(), weights, *graph);
-  def.clear_node();
-  def.clear_library();
-  graph->other_fields() = EncodeMessage(def);
+  graph->set_producer(versions.Int32(VersionDef::kProducerFieldNumber));
+  if (def.Has(GraphDef::kLibraryFieldNumber)) {
+    graph->library()->AddLibrary(def.Message(GraphDef::kLibraryFieldNumber));
+  }
+  ImportNodes(def.List(GraphDef::kNodeFieldNumber), weights, *graph);
+  graph->other_fields() = def.Without({GraphDef::kNodeFieldNumber, GraphDef::kLibraryFieldNumber});
   return graph;
 }
 
-void ExportNode(const Operation& operation, tensorflow::NodeDef& def) {
-  DecodeMessage(operation.other_fields(), def, "NodeDef");
-  def.set_name(operation.name());
-  def.set_op(std::string(operation.type()));
-  for (const Output input : operation.inputs()) {
-    def.add_input(input.index == 0 ? input.op->name() : input.name());
+WireWriter ExportNode(const Operation& operation, std::span<const std::string> inputs) {
+  WireWriter def;
+  def.SetBytes(NodeDef::kNameFieldNumber, operation.name());
+  def.SetBytes(NodeDef::kOpFieldNumber, operation.type());
+  for (const std::string& input : inputs) def.AddBytes(NodeDef::kInputFieldNumber, input);
+  for (const Operation* control : operation.control_inputs()) {
+    def.AddBytes(NodeDef::kInputFieldNumber, StrCat("^", control->name()));
   }
-  for (const Operation* control : operation.control_inputs()) def.add_input("^" + control->name());
-  def.set_device(operation.device());
-  ToProto(operation.attrs(), *def.mutable_attr());
-}
-
-void ExportGraph(const Graph& graph, tensorflow::GraphDef& def) {
-  DecodeMessage(graph.other_fields(), def, "GraphDef");
-  for (int id = 0; id < graph.num_operations(); ++id) {
-    ExportNode(*graph.operation(id), *def.add_node());
-  }
-  const tensorflow::FunctionDefLibrary& library = graph.library()->definitions();
-  if (!library.function().empty()) *def.mutable_library() = library;
-  def.mutable_versions()->set_producer(graph.producer());
+  def.SetBytes(NodeDef::kDeviceFieldNumber, operation.device());
+  AddAttrs(def, NodeDef::kAttrFieldNumber, operation.attrs());
+  def.AddEncoded(operation.other_fields());
+  return def;
 }
 
 std::string EncodeGraphDef(const Graph& graph) {
-  tensorflow::GraphDef def;
-  ExportGraph(graph, def);
-  return EncodeMessage(def);
+  WireWriter def;
+  for (int id = 0; id < graph.num_operations(); ++id) {
+    def.AddMessage(GraphDef::kNodeFieldNumber, ExportGraphNode(*graph.operation(id)));
+  }
+  if (!graph.library()->empty()) {
+    def.AddMessage(GraphDef::kLibraryFieldNumber, graph.library()->ToProto());
+  }
+  const WireMessage rest(graph.other_fields());
+  const WireMessage versions = rest.Message(GraphDef::kVersionsFieldNumber);
+  def.SetInt(GraphDef::kVersionFieldNumber, rest.Int32(GraphDef::kVersionFieldNumber));
+  def.AddMessage(GraphDef::kVersionsFieldNumber,
+                 WireWriter()
+                     .SetInt(VersionDef::kProducerFieldNumber, graph.producer())
+                     .AddEncoded(versions.Without({VersionDef::kProducerFieldNumber})));
+  def.AddEncoded(rest.Without({GraphDef::kVersionFieldNumber, GraphDef::kVersionsFieldNumber}));
+  return def.Finish();
 }
 
 std::string EncodeNodeDef(const Operation& operation) {
-  tensorflow::NodeDef def;
-  ExportNode(operation, def);
-  return EncodeMessage(def);
+  return ExportGraphNode(operation).Finish();
 }
 
 }  // namespace tensorloom

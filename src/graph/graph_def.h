@@ -3,12 +3,8 @@
 
 #include <memory>
 
+#include "base/wire_writer.h"
 #include "graph/graph.h"
-
-namespace tensorflow {
-class GraphDef;
-class NodeDef;
-}  // namespace tensorflow
 
 namespace tensorloom {
 
@@ -18,11 +14,9 @@ using NamedTensors = std::map<std::string, Tensor, std::less<>>;
 // `weights` has the elements of Const nodes that the GraphDef leaves without any.
 std::shared_ptr<Graph> ImportGraph(std::string_view encoded_graph_def,
                                    const NamedTensors& weights = {});
-// Empties `def` as it goes, so that weights are not held twice.
-std::shared_ptr<Graph> ImportGraph(tensorflow::GraphDef&& def, const NamedTensors& weights = {});
 
-void ExportGraph(const Graph& graph, tensorflow::GraphDef& def);
-void ExportNode(const Operation& operation, tensorflow::NodeDef& def);
+// A NodeDef with those names for its inputs. It borrows the elements of tensors.
+WireWriter ExportNode(const Operation& operation, std::span<const std::string> inputs);
 std::string EncodeGraphDef(const Graph& graph);
 std::string EncodeNodeDef(const Operation& operation);
 

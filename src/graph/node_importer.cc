@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "framework/attr_proto.h"
 #include "graph/function_library.h"
+#include "proto/graph.pb.h"
 #include "tensor/cast.h"
 
 namespace tensorloom {
@@ -23,7 +24,14 @@ bool AllowsUnknownAttrs(std::string_view op) {
   return !op.starts_with("_Int8") && !op.starts_with("_DynamicRange");
 }
 
-using tensorflow::NodeDef;
+using Fields = tensorflow::NodeDef;
+
+struct NodeDef {
+  std::string_view encoded;
+  std::string_view name;
+  std::string_view op;
+  std::vector<std::string_view> inputs;
+};
 
 // Up to this GraphDef version, a placeholder's empty shape meant an unknown one.
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
@@ -51,13 +59,15 @@ AttrValue Substituted(const AttrValue& value, const Attrs& function_attrs) {
   return {AttrKind::kFunction, value.is_list(), std::move(items)};
 }
 
-std::string OtherFields(const NodeDef& def) {
-  NodeDef rest;
-  if (def.has_experimental_debug_info()) {
-    *rest.mutable_experimental_debug_info() = def.experimental_debug_info();
+std::string OtherFields(const WireMessage& def) {
+  std::string rest;
+  for (const WireField& field : def.fields()) {
+    if (field.number == Fields::kExperimentalDebugInfoFieldNumber ||
+        field.number == Fields::kExperimentalTypeFieldNumber) {
+      rest += field.encoded;
+    }
   }
-  if (def.has_experimental_type()) *rest.mutable_experimental_type() = def.experimental_type();
-  return EncodeMessage(rest);
+  return rest;
 }
 
 TensorAttr WithElements(TensorAttr tensor, const Tensor& elements) {
@@ -72,55 +82,67 @@ TensorAttr WithElements(TensorAttr tensor, const Tensor& elements) {
 class NodeImporter {
  public:
   // `scope` is null for a GraphDef.
-  NodeImporter(const NodeDefs& nodes, const FunctionScope* scope, Graph& graph)
-      : nodes_(nodes), scope_(scope), graph_(graph), num_outputs_used_(nodes.size(), 1) {
-    for (int i = 0; i < nodes.size(); ++i) {
-      const std::string& name = nodes[i].name();
+  NodeImporter(NodeDefs nodes, const FunctionScope* scope, Graph& graph)
+      : nodes_(nodes.size()), scope_(scope), graph_(graph), num_outputs_used_(nodes.size(), 1) {
+    for (int i = 0; i < std::ssize(nodes); ++i) {
+      const WireMessage def(nodes[i]);
+      const std::string_view name = def.Bytes(Fields::kNameFieldNumber);
+      nodes_[i] = {nodes[i], name, def.Bytes(Fields::kOpFieldNumber),
+                   def.List(Fields::kInputFieldNumber)};
       TL_REQUIRE(!name.empty(), "Node ", i, " has no name");
       TL_REQUIRE(index_of_.emplace(name, i).second, "The node name '", name, "' is used twice");
     }
   }
 
+  void ImportAll(const NamedTensors& weights) {
+    for (const int index : Order()) Import(index, weights);
+    ConnectBackEdges();
+  }
+
+ private:
   // Each node after its inputs, and otherwise as in the file.
   std::vector<int> Order() {
     enum class Mark : uint8_t { kNew, kOpen, kDone };
     std::vector<Mark> marks(nodes_.size(), Mark::kNew);
     std::vector<int> order;
     std::vector<std::pair<int, int>> path;
-    for (int root = 0; root < nodes_.size(); ++root) {
+    for (int root = 0; root < std::ssize(nodes_); ++root) {
       if (marks[root] == Mark::kNew) path.emplace_back(root, 0);
       while (!path.empty()) {
         const int node = path.back().first;
         const int input = path.back().second++;
         marks[node] = Mark::kOpen;
-        if (input == nodes_[node].input_size()) {
+        if (input == std::ssize(nodes_[node].inputs)) {
           marks[node] = Mark::kDone;
           order.push_back(node);
           path.pop_back();
           continue;
         }
-        const int source = VisitInput(nodes_[node], nodes_[node].input(input));
+        const int source = VisitInput(nodes_[node], nodes_[node].inputs[input]);
         if (source < 0 || marks[source] == Mark::kDone) continue;
         TL_REQUIRE(marks[source] == Mark::kNew, "The graph has a cycle through node '",
-                   nodes_[source].name(), "'");
+                   nodes_[source].name, "'");
         path.emplace_back(source, 0);
       }
     }
     return order;
   }
 
-  // `elements` may be null.
-  void Import(int index, const Tensor* elements = nullptr) {
+  void Import(int index, const NamedTensors& weights) {
     const NodeDef& def = nodes_[index];
+    const WireMessage fields(def.encoded);
+    const auto weight = weights.find(def.name);
     NodeSpec spec;
-    spec.name = def.name();
-    spec.device = def.device();
-    spec.other_fields = OtherFields(def);
+    spec.name = def.name;
+    spec.device = fields.Bytes(Fields::kDeviceFieldNumber);
+    spec.other_fields = OtherFields(fields);
     try {
       ConnectInputs(def, spec);
-      spec.bound = Bind(def, spec.inputs, num_outputs_used_[index], elements);
+      spec.bound =
+          Bind(def, AttrsFromProto(fields, Fields::kAttrFieldNumber), spec.inputs,
+               num_outputs_used_[index], weight != weights.end() ? &weight->second : nullptr);
     } catch (const Error&) {
-      RethrowFromNode(def.op(), def.name());
+      RethrowFromNode(def.op, def.name);
     }
     spec.defers_shape_errors = !IsRefusedOnImport(spec);
     ApplyRecordedShapes(*graph_.AddNode(std::move(spec)));
@@ -134,7 +156,6 @@ class NodeImporter {
     }
   }
 
- private:
   struct BackEdge {
     std::string_view merge;
     int input_index;
@@ -146,10 +167,10 @@ class NodeImporter {
   }
 
   bool IsBackEdge(const NodeDef& def, std::string_view input) const {
-    if ((def.op() != "Merge" && def.op() != "RefMerge") || input.starts_with('^')) return false;
+    if ((def.op != "Merge" && def.op != "RefMerge") || input.starts_with('^')) return false;
     const auto source = index_of_.find(NodeNameOf(input));
     if (source == index_of_.end()) return false;
-    const std::string& op = nodes_[source->second].op();
+    const std::string_view op = nodes_[source->second].op;
     return op == "NextIteration" || op == "RefNextIteration";
   }
 
@@ -157,7 +178,7 @@ class NodeImporter {
   int VisitInput(const NodeDef& def, std::string_view input) {
     const auto source = index_of_.find(NodeNameOf(input));
     if (source == index_of_.end()) {
-      TL_REQUIRE(IsArgument(input), "Node '", def.name(), "' has the input '", input,
+      TL_REQUIRE(IsArgument(input), "Node '", def.name, "' has the input '", input,
                  "', but there is no such node");
       return -1;
     }
@@ -176,14 +197,14 @@ class NodeImporter {
   }
 
   void ConnectInputs(const NodeDef& def, NodeSpec& spec) {
-    for (const std::string& input : def.input()) {
+    for (const std::string_view input : def.inputs) {
       if (input.starts_with('^')) {
         // An argument is always ready.
         if (index_of_.contains(NodeNameOf(input))) {
           spec.control_inputs.push_back(graph_.GetOperation(NodeNameOf(input)));
         }
       } else if (IsBackEdge(def, input)) {
-        back_edges_.push_back({def.name(), static_cast<int>(spec.inputs.size()), input});
+        back_edges_.push_back({def.name, static_cast<int>(spec.inputs.size()), input});
         spec.inputs.emplace_back();
       } else {
         for (const Output source : Resolve(input)) spec.inputs.push_back(source);
@@ -191,21 +212,20 @@ class NodeImporter {
     }
   }
 
-  Ref<BoundOp> Bind(const NodeDef& def, std::span<const Output> inputs, int num_outputs_used,
-                    const Tensor* elements) {
-    Attrs attrs = FromProto(def.attr());
+  Ref<BoundOp> Bind(const NodeDef& def, Attrs attrs, std::span<const Output> inputs,
+                    int num_outputs_used, const Tensor* elements) {
     if (elements != nullptr) attrs.Set("value", WithElements(attrs.GetTensor("value"), *elements));
     if (scope_ != nullptr) {
       for (const auto& [name, value] : Attrs(attrs))
         attrs.Set(name, Substituted(value, scope_->attrs));
-    } else if (def.op() == "Placeholder" && attrs.Has("shape") &&
+    } else if (def.op == "Placeholder" && attrs.Has("shape") &&
                graph_.producer() <= kLastVersionWithoutScalarPlaceholders &&
                attrs.GetShape("shape").is_scalar()) {
       attrs.Set("shape", Shape::Unknown());
     }
     DTypes types;
     for (const Output input : inputs) types.push_back(input ? input.dtype() : DType::kInvalid);
-    const OpEntry& op = graph_.library()->ResolveOp(def.op());
+    const OpEntry& op = graph_.library()->ResolveOp(def.op);
     if (op.encoded_def().empty()) {
       return MakeRef<BoundOp>(op, std::move(attrs), std::move(types),
                               DTypes(num_outputs_used, DType::kInvalid));
@@ -226,7 +246,7 @@ class NodeImporter {
     }
   }
 
-  const NodeDefs& nodes_;
+  std::vector<NodeDef> nodes_;
   const FunctionScope* scope_;
   Graph& graph_;
   std::unordered_map<std::string_view, int> index_of_;
@@ -237,20 +257,12 @@ class NodeImporter {
 
 }  // namespace
 
-void ImportNodes(NodeDefs& nodes, const NamedTensors& weights, Graph& graph) {
-  NodeImporter importer(nodes, nullptr, graph);
-  for (const int index : importer.Order()) {
-    const auto weight = weights.find(nodes[index].name());
-    importer.Import(index, weight != weights.end() ? &weight->second : nullptr);
-    nodes[index].clear_attr();
-  }
-  importer.ConnectBackEdges();
+void ImportNodes(NodeDefs nodes, const NamedTensors& weights, Graph& graph) {
+  NodeImporter(nodes, nullptr, graph).ImportAll(weights);
 }
 
-void ImportFunctionNodes(const NodeDefs& nodes, const FunctionScope& scope, Graph& graph) {
-  NodeImporter importer(nodes, &scope, graph);
-  for (const int index : importer.Order()) importer.Import(index);
-  importer.ConnectBackEdges();
+void ImportFunctionNodes(NodeDefs nodes, const FunctionScope& scope, Graph& graph) {
+  NodeImporter(nodes, &scope, graph).ImportAll({});
 }
 
 std::vector<Output> ResolveInFunction(std::string_view name, const FunctionScope& scope,

@@ -4,14 +4,14 @@
 #include <unordered_map>
 
 #include "graph/graph_def.h"
-#include "proto/graph.pb.h"
 
 namespace tensorloom {
 
-using NodeDefs = google::protobuf::RepeatedPtrField<tensorflow::NodeDef>;
+// Encoded, and checked.
+using NodeDefs = std::span<const std::string_view>;
 
-// For a GraphDef, whose inputs read "node" or "node:1". Empties each NodeDef's attributes.
-void ImportNodes(NodeDefs& nodes, const NamedTensors& weights, Graph& graph);
+// For a GraphDef, whose inputs read "node" or "node:1".
+void ImportNodes(NodeDefs nodes, const NamedTensors& weights, Graph& graph);
 
 // What a function's body can refer to besides its own nodes.
 struct FunctionScope {
@@ -19,7 +19,7 @@ struct FunctionScope {
   Attrs attrs;
 };
 
-void ImportFunctionNodes(const NodeDefs& nodes, const FunctionScope& scope, Graph& graph);
+void ImportFunctionNodes(NodeDefs nodes, const FunctionScope& scope, Graph& graph);
 
 // The tensors that "argument", "node:output" or "node:output:1" stands for in a function's body.
 std::vector<Output> ResolveInFunction(std::string_view name, const FunctionScope& scope,

@@ -26,10 +26,11 @@ Tensor RunOnCpu(const fusion::Program& program, std::vector<Tensor> inputs,
   return LoweredProgram::Make(program, types, std::move(shapes), LowerForCpu)->Run(inputs);
 }
 
-void AddReduction(fusion::Program& program, uint32_t of, fusion::Reduction::Kind kind) {
-  fusion::Reduction& reduction = *AddStage(program, {&of, 1}).mutable_reduction();
-  reduction.set_kind(kind);
-  reduction.set_axis(-1);
+fusion::Stage& AddProduct(fusion::Program& program, std::span<const uint32_t> operands,
+                          DType dtype = DType::kFloat32) {
+  fusion::Stage& stage = AddStage(program, operands, dtype);
+  stage.kind = fusion::Kind::kProduct;
+  return stage;
 }
 
 void ExpectNear(const Tensor& actual, const std::vector<double>& expected) {
@@ -42,17 +43,17 @@ void ExpectNear(const Tensor& actual, const std::vector<double>& expected) {
 TEST(FusionTest, ExpressesAttention) {
   // The inputs are the queries, keys, values and scale.
   fusion::Program program;
-  AddStage(program, {{0, 1}}).mutable_product()->set_transposes_right(true);
+  AddProduct(program, {{0, 1}}).product.transposes_right = true;
   AddTerm(AddStage(program, {{4, 3}}), "Mul", {{0, 1}});
-  AddReduction(program, 5, fusion::Reduction::MAX);
+  AddReduction(program, "Max", 5, -1);
   fusion::Stage& weights = AddStage(program, {{5, 6}});
   AddTerm(weights, "Exp", {{AddTerm(weights, "Sub", {{0, 1}})}});
-  AddReduction(program, 7, fusion::Reduction::SUM);
-  AddStage(program, {{7, 2}}).mutable_product();
+  AddReduction(program, "Sum", 7, -1);
+  AddProduct(program, {{7, 2}});
   AddTerm(AddStage(program, {{9, 8}}), "RealDiv", {{0, 1}});
 
   // Two heads, with one query and two keys each.
-  std::vector<Shape> shapes(program.stages_size(), Shape::Unknown());
+  std::vector<Shape> shapes(program.stages.size(), Shape::Unknown());
   shapes[0] = {2, 1, 2};
   shapes[5] = {2, 1, 1};
   const Tensor result =
@@ -66,7 +67,7 @@ TEST(FusionTest, ExpressesAttention) {
 TEST(FusionTest, ExpressesRequantization) {
   // The inputs are two int8 matrices, a bias, a scale for each column, and the limits.
   fusion::Program program;
-  AddStage(program, {{0, 1}}, DType::kInt32).mutable_product();
+  AddProduct(program, {{0, 1}}, DType::kInt32);
   fusion::Stage& stage = AddStage(program, {{6, 2, 3, 4, 5}}, DType::kInt8);
   uint32_t value = AddTerm(stage, "AddV2", {{0, 1}}, DType::kInt32);
   value = AddTerm(stage, "Mul", {{AddTerm(stage, "Cast", {{value}}), 2}});
@@ -102,13 +103,9 @@ TEST(FusionTest, NormalizesAlongAnyAxis) {
 
 TEST(FusionTest, ConvolvesIntegers) {
   fusion::Program program;
-  fusion::Convolution& convolution =
-      *AddStage(program, {{0, 1}}, DType::kInt32).mutable_convolution();
-  convolution.set_padding("VALID");
-  for (int axis = 0; axis < 4; ++axis) {
-    convolution.add_strides(1);
-    convolution.add_dilations(1);
-  }
+  fusion::Stage& stage = AddStage(program, {{0, 1}}, DType::kInt32);
+  stage.kind = fusion::Kind::kConvolution;
+  stage.convolution.attrs = {{"padding", "VALID"}, {"strides", Dims{1, 1, 1, 1}}};
   const Tensor result = RunOnCpu(
       program, {Of<int8_t>({1, 1, 3, 1}, {100, 50, -100}), Of<int8_t>({1, 2, 1, 1}, {100, 2})},
       {{1, 1, 2, 1}});

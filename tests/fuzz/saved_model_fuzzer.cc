@@ -1,6 +1,5 @@
 // Does with a SavedModel what js/model has the core do: restores it, runs its init op and its
 // signatures, and saves it.
-#include "framework/attr_proto.h"
 #include "graph/graph_def.h"
 #include "ops/io/open_checkpoint.h"
 #include "proto/saved_model.pb.h"
@@ -56,10 +55,9 @@ void RunInitializer(Session& session, const tensorflow::MetaGraphDef& meta) {
 
 void Load(Folder& folder) {
   tensorflow::SavedModel model;
-  DecodeMessage(folder["saved_model.pb"], model, "SavedModel");
-  if (model.meta_graphs().empty()) return;
-  tensorflow::MetaGraphDef& meta = *model.mutable_meta_graphs(0);
-  Session session(ImportGraph(std::move(*meta.mutable_graph_def())));
+  if (!model.ParseFromString(folder["saved_model.pb"]) || model.meta_graphs().empty()) return;
+  const tensorflow::MetaGraphDef& meta = model.meta_graphs(0);
+  Session session(ImportGraph(meta.graph_def().SerializeAsString()));
   Environment& environment = session.environment();
   environment.files.insert(folder.begin(), folder.end());
 

@@ -1,7 +1,7 @@
 // Element-wise trees, by themselves or inside another shader.
 
 export const RECORDS = {
-  // As in proto/fusion.proto.
+  // As in src/runtime/fused/program.h.
   Term: { op: 'name', operands: ['number'], dtype: 'dtype', alpha: 'float' },
   // The shader itself supplies a computed operand. `start` is the bits of an immediate one, and for
   // any other the number of its first element in buffer number `buffer`. Of a vector, four

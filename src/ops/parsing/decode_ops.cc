@@ -3,7 +3,6 @@
 
 #include "framework/attr_proto.h"
 #include "ops/string/strings.h"
-#include "proto/tensor.pb.h"
 
 namespace tensorloom {
 namespace {
@@ -136,9 +135,8 @@ void CsvKernel(KernelContext& c) {
 void ParseTensorShape(ShapeContext& c) { c.RequireScalar(0); }
 
 void ParseTensorKernel(KernelContext& c) {
-  tensorflow::TensorProto proto;
-  DecodeMessage(StringsOf(c.input(0))[0], proto, "TensorProto");
-  const Tensor tensor = FromProto(proto).Expand();
+  const WireMessage proto = ParseMessage(StringsOf(c.input(0))[0], MessageType::kTensor);
+  const Tensor tensor = TensorFromProto(proto).Expand();
   TL_REQUIRE(tensor.dtype() == c.output_type(0), "The serialized tensor is ", tensor.dtype(),
              ", but out_type is ", c.output_type(0));
   c.SetOutput(0, tensor);
@@ -148,10 +146,8 @@ void SerializeTensorKernel(KernelContext& c) {
   TL_REQUIRE(!IsHandle(c.input(0).dtype()), "Cannot serialize a ", c.input(0).dtype());
   const Tensor& tensor = c.input(0);
   const Tensor flat = tensor.Reshaped({static_cast<int64_t>(tensor.size())});
-  tensorflow::TensorProto proto;
-  ToProto(TensorAttr{tensor.dtype(), tensor.shape(), flat, IsFixedWidth(tensor.dtype()), ""},
-          proto);
-  c.Allocate(0).SetString(0, EncodeMessage(proto));
+  const TensorAttr stored{tensor.dtype(), tensor.shape(), flat, IsFixedWidth(tensor.dtype()), ""};
+  c.Allocate(0).SetString(0, ToProto(stored).Finish());
 }
 
 }  // namespace

@@ -33,6 +33,4 @@ class TermKernels {
   std::vector<int> last_terms_;
 };
 
-Attrs AttrsOf(const fusion::Convolution& convolution);
-
 }  // namespace tensorloom

@@ -32,28 +32,27 @@ class KernelLoop final : public Loop {
       : stage_(shaped.stage(stage)),
         dtype_(shaped.dtypes[shaped.ValueOf(stage)]),
         shape_(shaped.shapes[shaped.ValueOf(stage)]) {
-    if (stage_.has_reduction()) {
-      constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
-      bound_ =
-          BindOp(kOps[stage_.reduction().kind()], {dtype_, DType::kInt64}, {{"keep_dims", true}});
-    } else if (stage_.has_product()) {
-      bound_ = BindOp("BatchMatMulV2", {dtype_, dtype_},
-                      {{"adj_x", stage_.product().transposes_left()},
-                       {"adj_y", stage_.product().transposes_right()}});
+    if (stage_.kind == fusion::Kind::kReduction) {
+      bound_ = BindOp(stage_.reduction.op, {dtype_, DType::kInt64}, {{"keep_dims", true}});
+    } else if (stage_.kind == fusion::Kind::kProduct) {
+      bound_ = BindOp(
+          "BatchMatMulV2", {dtype_, dtype_},
+          {{"adj_x", stage_.product.transposes_left}, {"adj_y", stage_.product.transposes_right}});
     } else {
-      const fusion::Convolution& convolution = stage_.convolution();
-      bound_ = BindOp(convolution.is_depthwise() ? "DepthwiseConv2dNative"
-                      : shape_.rank() == 5       ? "Conv3D"
-                                                 : "Conv2D",
-                      {dtype_, dtype_}, AttrsOf(convolution));
+      const fusion::Convolution& convolution = stage_.convolution;
+      bound_ = BindOp(convolution.is_depthwise ? "DepthwiseConv2dNative"
+                      : shape_.rank() == 5     ? "Conv3D"
+                                               : "Conv2D",
+                      {dtype_, dtype_}, convolution.attrs);
     }
   }
 
   Tensor Run(const Values& values) override {
-    Tensor inputs[] = {Cast(values[stage_.operands(0)], dtype_),
-                       stage_.has_reduction() ? Tensor::Scalar<int64_t>(stage_.reduction().axis())
-                                              : Cast(values[stage_.operands(1)], dtype_)};
-    if (const auto depth_rank = static_cast<int>(stage_.product().depth_rank())) {
+    Tensor inputs[] = {Cast(values[stage_.operands[0]], dtype_),
+                       stage_.kind == fusion::Kind::kReduction
+                           ? Tensor::Scalar<int64_t>(stage_.reduction.axis)
+                           : Cast(values[stage_.operands[1]], dtype_)};
+    if (const int depth_rank = stage_.product.depth_rank) {
       const int64_t depth = inputs[1].shape().Slice(0, depth_rank).num_elements();
       inputs[0] = inputs[0].Reshaped({inputs[0].shape().num_elements() / depth, depth});
       inputs[1] = inputs[1].Reshaped({depth, inputs[1].shape().num_elements() / depth});
@@ -70,52 +69,43 @@ class KernelLoop final : public Loop {
 
 }  // namespace
 
-Attrs AttrsOf(const fusion::Convolution& convolution) {
-  const auto list = [](const auto& items) { return Dims(std::span(items.data(), items.size())); };
-  return {{"data_format", convolution.strides_size() == 5 ? "NDHWC" : "NHWC"},
-          {"strides", list(convolution.strides())},
-          {"dilations", list(convolution.dilations())},
-          {"padding", convolution.padding()},
-          {"explicit_paddings", list(convolution.explicit_paddings())}};
-}
-
 TermKernels::TermKernels(const ShapedProgram& shaped, int stage, int first)
     : shaped_(shaped), stage_(stage), first_(first) {
   DTypes types;
-  for (const uint32_t operand : shaped.stage(stage).operands())
+  for (const uint32_t operand : shaped.stage(stage).operands)
     types.push_back(shaped.dtypes[operand]);
-  const fusion::Expression& expression = shaped.stage(stage).expression();
-  last_terms_.assign(types.size() + expression.terms_size(), -1);
-  for (int i = 0; i < expression.terms_size(); ++i) {
-    const fusion::Term& term = expression.terms(i);
-    types.push_back(static_cast<DType>(term.dtype()));
+  const std::vector<fusion::Term>& terms = shaped.stage(stage).terms;
+  last_terms_.assign(types.size() + terms.size(), -1);
+  for (int i = 0; i < std::ssize(terms); ++i) {
+    const fusion::Term& term = terms[i];
+    types.push_back(term.dtype);
     if (i < first) continue;
     DTypes operands;
-    for (const uint32_t number : term.operands()) {
+    for (const uint32_t number : term.operands) {
       operands.push_back(types[number]);
       last_terms_[number] = i;
     }
-    ops_.push_back(BindOp(term.op(), operands, {{"alpha", term.alpha()}, {"DstT", types.back()}}));
+    ops_.push_back(BindOp(term.op, operands, {{"alpha", term.alpha}, {"DstT", types.back()}}));
   }
 }
 
 Tensor TermKernels::Run(const Values& values, Tensor skipped) const {
   const fusion::Stage& stage = shaped_.stage(stage_);
-  const int num_operands = stage.operands_size();
+  const int num_operands = static_cast<int>(stage.operands.size());
   InlineArray<Tensor, 8> storage(last_terms_.size());
   const std::span<Tensor> own = storage.span();
   for (int i = 0; i < num_operands; ++i) {
-    if (last_terms_[i] >= 0) own[i] = values[stage.operands(i)];
+    if (last_terms_[i] >= 0) own[i] = values[stage.operands[i]];
   }
   for (int i = 0; i < num_operands; ++i) {
-    const uint32_t value = stage.operands(i);
+    const uint32_t value = stage.operands[i];
     if (own[i] && shaped_.IsDoneBy(value, stage_)) values[value].Reset();
   }
   if (first_ > 0) own[num_operands + first_ - 1] = std::move(skipped);
-  for (int i = first_; i < stage.expression().terms_size(); ++i) {
-    const auto& numbers = stage.expression().terms(i).operands();
+  for (int i = first_; i < std::ssize(stage.terms); ++i) {
+    const auto& numbers = stage.terms[i].operands;
     InlineArray<Tensor, kMaxRowInputs> inputs(numbers.size());
-    for (int j = 0; j < numbers.size(); ++j) inputs.span()[j] = own[numbers[j]];
+    for (size_t j = 0; j < numbers.size(); ++j) inputs.span()[j] = own[numbers[j]];
     for (const uint32_t number : numbers) {
       if (last_terms_[number] == i) own[number].Reset();
     }
@@ -125,11 +115,12 @@ Tensor TermKernels::Run(const Values& values, Tensor skipped) const {
 }
 
 std::unique_ptr<Loop> LowerForCpu(const ShapedProgram& shaped, int stage) {
-  if (shaped.stage(stage).has_einsum()) return nullptr;
+  if (shaped.stage(stage).kind == fusion::Kind::kEinsum) return nullptr;
   for (const Lowering fast : {TryProductLoop, TryExpressionLoop, TryNormalizationLoop}) {
     if (std::unique_ptr<Loop> loop = fast(shaped, stage)) return loop;
   }
-  if (shaped.stage(stage).has_expression()) return std::make_unique<TermsLoop>(shaped, stage);
+  if (shaped.stage(stage).kind == fusion::Kind::kExpression)
+    return std::make_unique<TermsLoop>(shaped, stage);
   return std::make_unique<KernelLoop>(shaped, stage);
 }
 

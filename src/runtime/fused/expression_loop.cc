@@ -59,21 +59,20 @@ class ExpressionLoop final : public Loop {
   // Returns whether each term has a row function.
   bool FindRows() {
     const fusion::Stage& stage = shaped_.stage(stage_);
-    for (const fusion::Term& term : stage.expression().terms()) {
+    for (const fusion::Term& term : stage.terms) {
       Instruction& instruction = program_.emplace_back();
-      if (term.dtype() == tensorflow::DT_FLOAT)
-        instruction.row = FindRow(term.op(), DType::kFloat32);
+      if (term.dtype == DType::kFloat32) instruction.row = FindRow(term.op, DType::kFloat32);
       if (instruction.row == nullptr) return false;
-      instruction.operands.append(std::span(term.operands().data(), term.operands_size()));
+      instruction.operands.append(term.operands);
     }
-    AssignScratch(stage.operands_size());
+    AssignScratch(stage.operands.size());
     return true;
   }
 
   // Returns whether blocks are long enough, and compute nothing many times over.
   bool PlanBlocks() {
     std::vector<Shape> shapes;
-    for (const uint32_t value : shaped_.stage(stage_).operands()) {
+    for (const uint32_t value : shaped_.stage(stage_).operands) {
       const std::optional<Spread> spread =
           SpreadOf(shapes.emplace_back(shaped_.shapes[value]), shape_);
       if (!spread || shaped_.dtypes[value] != DType::kFloat32) return false;
@@ -196,8 +195,8 @@ class ExpressionLoop final : public Loop {
 
 std::unique_ptr<Loop> TryExpressionLoop(const ShapedProgram& shaped, int stage) {
   const fusion::Stage& first = shaped.stage(stage);
-  if (!first.has_expression() || std::cmp_greater(first.operands_size(), kMaxInputs) ||
-      std::cmp_greater(first.expression().terms_size(), kMaxExpressionTerms)) {
+  if (first.kind != fusion::Kind::kExpression || first.operands.size() > kMaxInputs ||
+      first.terms.size() > kMaxExpressionTerms) {
     return nullptr;
   }
   auto loop = std::make_unique<ExpressionLoop>(shaped, stage);

@@ -14,7 +14,7 @@
 namespace tensorloom {
 
 namespace fusion {
-class Program;
+struct Program;
 }
 class Loop;
 class LoweredProgram;

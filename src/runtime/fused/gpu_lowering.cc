@@ -1,7 +1,6 @@
 // Stages as commands for the GPU. A run of expressions and of reductions along rows is one tree.
 #include "gpu/expression.h"
 #include "gpu/rows.h"
-#include "gpu/terms.h"
 #include "runtime/fused/gpu_loops.h"
 
 namespace tensorloom {
@@ -9,18 +8,21 @@ namespace {
 
 bool JoinsTree(const ShapedProgram& shaped, int index) {
   const fusion::Stage& stage = shaped.stage(index);
-  if (!stage.has_reduction()) return stage.has_expression();
-  const int rank = shaped.shapes[stage.operands(0)].rank();
+  if (stage.kind != fusion::Kind::kReduction) return stage.kind == fusion::Kind::kExpression;
+  const int rank = shaped.shapes[stage.operands[0]].rank();
   return shaped.dtypes[shaped.ValueOf(index)] == DType::kFloat32 &&
-         NormalizeAxis(stage.reduction().axis(), rank) == rank - 1;
+         NormalizeAxis(stage.reduction.axis, rank) == rank - 1;
 }
 
 std::vector<gpu::Term> TermsOfStage(const fusion::Stage& stage) {
-  if (stage.has_expression()) return gpu::TermsOf(stage.expression());
-  constexpr std::string_view kOps[] = {"Sum", "Mean", "Max"};
-  gpu::Tree reduction;
-  reduction.Add(kOps[stage.reduction().kind()], {0});
-  return reduction.terms;
+  gpu::Tree tree;
+  if (stage.kind == fusion::Kind::kReduction) tree.Add(stage.reduction.op, {0});
+  for (const fusion::Term& term : stage.terms) {
+    Dims operands;
+    for (const uint32_t operand : term.operands) operands.push_back(operand);
+    tree.terms.push_back({term.op, std::move(operands), term.dtype, term.alpha});
+  }
+  return tree.terms;
 }
 
 // The tree's operands are all the values before its first stage, whether it needs them or not.
@@ -34,7 +36,7 @@ class TreeDispatch final : public Loop {
     for (uint32_t value = 0; value < num_operands_; ++value) numbers.push_back(value);
     for (int i = first; i <= last; ++i) {
       Dims own;
-      for (const uint32_t operand : shaped.stage(i).operands()) own.push_back(numbers[operand]);
+      for (const uint32_t operand : shaped.stage(i).operands) own.push_back(numbers[operand]);
       for (gpu::Term& term : TermsOfStage(shaped.stage(i))) {
         // A reduction's axis is no operand.
         if (gpu::ShortensRows(term.op)) term.operands.resize(1);
@@ -65,7 +67,7 @@ std::unique_ptr<Loop> LowerForGpu(const ShapedProgram& shaped, int stage) {
   if (std::unique_ptr<Loop> loop = TryProductDispatch(shaped, stage)) return loop;
   // The longest run of which only the last value is needed afterwards.
   int last = -1;
-  for (int i = stage, needed_until = 0; i < shaped.program.stages_size() && JoinsTree(shaped, i);
+  for (int i = stage, needed_until = 0; i < shaped.program.num_stages() && JoinsTree(shaped, i);
        ++i) {
     if (needed_until <= i) last = i;
     needed_until = std::max(needed_until, shaped.last_users[shaped.ValueOf(i)]);

@@ -6,12 +6,12 @@ namespace tensorloom {
 namespace {
 
 Shape InferShape(const fusion::Stage& stage, const std::vector<Shape>& shapes) {
-  if (stage.has_reduction()) {
-    const Shape& input = shapes[stage.operands(0)];
-    return input.WithDim(NormalizeAxis(stage.reduction().axis(), input.rank()), 1);
+  if (stage.kind == fusion::Kind::kReduction) {
+    const Shape& input = shapes[stage.operands[0]];
+    return input.WithDim(NormalizeAxis(stage.reduction.axis, input.rank()), 1);
   }
   Shape shape;
-  for (const uint32_t operand : stage.operands()) shape = BroadcastShapes(shape, shapes[operand]);
+  for (const uint32_t operand : stage.operands) shape = BroadcastShapes(shape, shapes[operand]);
   return shape;
 }
 
@@ -36,19 +36,20 @@ std::unique_ptr<LoweredProgram> LoweredProgram::Make(const fusion::Program& prog
       ShapedProgram{program, num_inputs, std::move(input_types), std::move(shapes), {}});
   ShapedProgram& shaped = lowered->shaped_;
   shaped.last_users.resize(shaped.shapes.size());
-  shaped.last_users.back() = program.stages_size();
-  for (int i = 0; i < program.stages_size(); ++i) {
-    const fusion::Stage& stage = program.stages(i);
-    shaped.dtypes.push_back(static_cast<DType>(stage.dtype()));
+  shaped.last_users.back() = program.num_stages();
+  for (int i = 0; i < program.num_stages(); ++i) {
+    const fusion::Stage& stage = program.stages[i];
+    shaped.dtypes.push_back(stage.dtype);
     Shape& shape = shaped.shapes[shaped.ValueOf(i)];
     if (!shape.has_rank()) shape = InferShape(stage, shaped.shapes);
-    for (const uint32_t operand : stage.operands()) shaped.last_users[operand] = i;
+    for (const uint32_t operand : stage.operands) shaped.last_users[operand] = i;
   }
-  for (int i = 0; i < program.stages_size(); i += lowered->loops_.back()->num_stages) {
-    const fusion::Stage& stage = program.stages(i);
+  for (int i = 0; i < program.num_stages(); i += lowered->loops_.back()->num_stages) {
+    const fusion::Stage& stage = program.stages[i];
     lowered->loops_.push_back(
-        stage.view() ? std::make_unique<ViewLoop>(stage.operands(0), shaped.shapes[num_inputs + i])
-                     : lowering(shaped, i));
+        stage.kind == fusion::Kind::kView
+            ? std::make_unique<ViewLoop>(stage.operands[0], shaped.shapes[num_inputs + i])
+            : lowering(shaped, i));
     if (!lowered->loops_.back()) return nullptr;
   }
   return lowered;
@@ -56,7 +57,7 @@ std::unique_ptr<LoweredProgram> LoweredProgram::Make(const fusion::Program& prog
 
 Tensor LoweredProgram::Run(std::span<Tensor> inputs) const {
   if (loops_.size() == 1) return loops_[0]->Run({inputs, {}});
-  InlineArray<Tensor, 6> results(shaped_.program.stages_size());
+  InlineArray<Tensor, 6> results(shaped_.program.num_stages());
   const Values values(inputs, results.span());
   int last = -1;
   for (const std::unique_ptr<Loop>& loop : loops_) {

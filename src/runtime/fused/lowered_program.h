@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "proto/fusion.pb.h"
+#include "runtime/fused/program.h"
 #include "tensor/tensor.h"
 
 namespace tensorloom {
@@ -36,7 +36,7 @@ class Loop {
 
 // What a lowering knows. No value is empty. It and the program outlast the loops.
 struct ShapedProgram {
-  const fusion::Stage& stage(int index) const { return program.stages(index); }
+  const fusion::Stage& stage(int index) const { return program.stages[index]; }
   uint32_t ValueOf(int stage) const { return num_inputs + stage; }
   // Whether no stage after that one needs the value, so that it may be written over or skipped.
   bool IsDoneBy(uint32_t value, int stage) const { return last_users[value] <= stage; }

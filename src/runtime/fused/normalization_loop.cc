@@ -1,6 +1,5 @@
 // Layer normalization over the last axis, a row at a time.
 #include <optional>
-#include <utility>
 
 #include "compute/normalize.h"
 #include "runtime/fused/cpu_loops.h"
@@ -39,26 +38,22 @@ class NormalizationLoop final : public Loop {
 std::optional<Normalization> Recognize(const ShapedProgram& shaped, int stage) {
   const fusion::Stage& last = shaped.stage(stage + Normalization::kNumStages - 1);
   Normalization norm;
-  norm.axis = shaped.stage(stage).reduction().axis();
-  norm.x = shaped.stage(stage).operands(0);
-  const auto& terms = last.expression().terms();
-  for (int i = 0; i < terms.size(); ++i) {
-    const bool multiplies = terms[i].op() == "Mul";
-    for (const uint32_t number : terms[i].operands()) {
+  norm.axis = shaped.stage(stage).reduction.axis;
+  norm.x = shaped.stage(stage).operands[0];
+  const auto& terms = last.terms;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    const bool multiplies = terms[i].op == "Mul";
+    for (const uint32_t number : terms[i].operands) {
       norm.subtracts_last |= multiplies && number == 0;
       // The first three are x and its moments.
-      if (number < 3 || std::cmp_greater_equal(number, last.operands_size())) continue;
-      (multiplies ? norm.scale
-       : i == 0   ? norm.epsilon
-                  : norm.offset) = last.operands(static_cast<int>(number));
+      if (number < 3 || number >= last.operands.size()) continue;
+      (multiplies ? norm.scale : i == 0 ? norm.epsilon : norm.offset) = last.operands[number];
     }
   }
   fusion::Program written;
   norm.AddStages(written, shaped.ValueOf(stage));
   for (int i = 0; i < Normalization::kNumStages; ++i) {
-    if (written.stages(i).SerializeAsString() != shaped.stage(stage + i).SerializeAsString()) {
-      return std::nullopt;
-    }
+    if (written.stages[i] != shaped.stage(stage + i)) return std::nullopt;
   }
   return norm;
 }
@@ -67,7 +62,8 @@ std::optional<Normalization> Recognize(const ShapedProgram& shaped, int stage) {
 
 std::unique_ptr<Loop> TryNormalizationLoop(const ShapedProgram& shaped, int stage) {
   const int last = stage + Normalization::kNumStages - 1;
-  if (!shaped.stage(stage).has_reduction() || last >= shaped.program.stages_size()) return nullptr;
+  if (shaped.stage(stage).kind != fusion::Kind::kReduction || last >= shaped.program.num_stages())
+    return nullptr;
   for (int i = stage; i < last; ++i) {
     if (!shaped.IsDoneBy(shaped.ValueOf(i), last)) return nullptr;
   }

@@ -24,14 +24,14 @@ bool RepeatsAlong(const Shape& operand, const Shape& result) {
 // 0 unless the stage is one product of two matrices, or a convolution.
 int64_t CountColumns(const ShapedProgram& shaped, int stage) {
   const fusion::Stage& head = shaped.stage(stage);
-  const Shape& left = shaped.shapes[head.operands(0)];
-  const Shape& right = shaped.shapes[head.operands(1)];
-  if (const auto depth_rank = static_cast<int>(head.product().depth_rank())) {
+  const Shape& left = shaped.shapes[head.operands[0]];
+  const Shape& right = shaped.shapes[head.operands[1]];
+  if (const int depth_rank = head.product.depth_rank) {
     return right.Slice(depth_rank).num_elements();
   }
   const auto is_single = [](const Shape& x) { return x.num_elements() == x.dim(-1) * x.dim(-2); };
-  const bool fits = head.has_convolution() ||
-                    (is_single(right) && (!head.product().transposes_left() || is_single(left)));
+  const bool fits = head.kind == fusion::Kind::kConvolution ||
+                    (is_single(right) && (!head.product.transposes_left || is_single(left)));
   return fits ? shaped.shapes[shaped.ValueOf(stage)].dim(-1) : 0;
 }
 
@@ -50,17 +50,17 @@ class ProductLoop final : public Loop {
         columns_(columns),
         last_(stage),
         shape_(shaped.shapes[shaped.ValueOf(stage)]) {
-    while (!rest_ && last_ + 1 < shaped.program.stages_size() && AbsorbStage(last_ + 1)) ++last_;
+    while (!rest_ && last_ + 1 < shaped.program.num_stages() && AbsorbStage(last_ + 1)) ++last_;
     num_stages = last_ - stage + 1;
     // A residual that nothing else needs is in cache already.
     may_overwrite_addend_ = addend_ != kAbsent && !rest_ && shaped.IsDoneBy(addend_, last_) &&
                             addend_ != bias_ && addend_ != slopes_ &&
-                            std::ranges::count(head_.operands(), addend_) == 0;
-    if (!head_.has_convolution()) return;
-    const ConvolutionGeometry geometry(AttrsOf(head_.convolution()));
-    const Shape& input = shaped.shapes[head_.operands(0)];
-    const Shape& filter = shaped.shapes[head_.operands(1)];
-    const bool is_depthwise = head_.convolution().is_depthwise();
+                            std::ranges::count(head_.operands, addend_) == 0;
+    if (head_.kind != fusion::Kind::kConvolution) return;
+    const ConvolutionGeometry geometry(head_.convolution.attrs);
+    const Shape& input = shaped.shapes[head_.operands[0]];
+    const Shape& filter = shaped.shapes[head_.operands[1]];
+    const bool is_depthwise = head_.convolution.is_depthwise;
     window_ = geometry.WindowOf(input, filter);
     channels_ = geometry.ChannelsOf(is_depthwise ? FilterKind::kDepthwise : FilterKind::kGrouped,
                                     input, filter);
@@ -71,8 +71,8 @@ class ProductLoop final : public Loop {
       return value == kAbsent ? nullptr : values[value].data<float>();
     };
     const Epilogue epilogue = {data(bias_), data(addend_), activation_, leak_, data(slopes_)};
-    const Tensor& left = values[head_.operands(0)];
-    const Tensor& right = values[head_.operands(1)];
+    const Tensor& left = values[head_.operands[0]];
+    const Tensor& right = values[head_.operands[1]];
     Tensor result = may_overwrite_addend_ && values[addend_].is_exclusive()
                         ? values[addend_].View(0, shape_)
                         : Tensor(DType::kFloat32, shape_);
@@ -80,8 +80,8 @@ class ProductLoop final : public Loop {
       ConvolveFloats(*window_, channels_, left, right, epilogue, result);
     } else {
       Tensor matrix = result.View(0, {static_cast<int64_t>(result.size()) / columns_, columns_});
-      MultiplyByWeights(left, head_.product().transposes_left(), right,
-                        head_.product().transposes_right(), epilogue, matrix);
+      MultiplyByWeights(left, head_.product.transposes_left, right, head_.product.transposes_right,
+                        epilogue, matrix);
     }
     return rest_ ? rest_->Run(values, std::move(result)) : result;
   }
@@ -91,44 +91,44 @@ class ProductLoop final : public Loop {
   bool AbsorbStage(int index) {
     const fusion::Stage& stage = shaped_.stage(index);
     const uint32_t sums = shaped_.ValueOf(index - 1);
-    const auto found = std::ranges::find(stage.operands(), sums);
-    if (found == stage.operands().end() || !shaped_.IsDoneBy(sums, index)) return false;
-    if (stage.view()) {
+    const auto found = std::ranges::find(stage.operands, sums);
+    if (found == stage.operands.end() || !shaped_.IsDoneBy(sums, index)) return false;
+    if (stage.kind == fusion::Kind::kView) {
       // It does not look at the elements, so it can be taken before they are computed.
       shape_ = shaped_.shapes[shaped_.ValueOf(index)];
       return true;
     }
-    const auto& terms = stage.expression().terms();
-    auto latest = static_cast<uint32_t>(found - stage.operands().begin());
+    const auto& terms = stage.terms;
+    auto latest = static_cast<uint32_t>(found - stage.operands.begin());
     int done = 0;
-    for (; done < terms.size(); latest = stage.operands_size() + done++) {
+    for (; done < std::ssize(terms); latest = stage.operands.size() + done++) {
       const auto uses_latest = [&](const fusion::Term& term) {
-        return std::ranges::count(term.operands(), latest) > 0;
+        return std::ranges::count(term.operands, latest) > 0;
       };
       if (std::any_of(terms.begin() + done + 1, terms.end(), uses_latest) ||
           !AbsorbTerm(stage, terms[done], latest)) {
         break;
       }
     }
-    if (done > 0 && done < terms.size()) rest_.emplace(shaped_, index, done);
+    if (done > 0 && done < std::ssize(terms)) rest_.emplace(shaped_, index, done);
     return done > 0;
   }
 
   // Returns whether the epilogue can do the work of a term that takes the value `latest`.
   bool AbsorbTerm(const fusion::Stage& stage, const fusion::Term& term, uint32_t latest) {
-    if (activation_ != Activation::kNone || std::ranges::count(term.operands(), latest) != 1) {
+    if (activation_ != Activation::kNone || std::ranges::count(term.operands, latest) != 1) {
       return false;
     }
-    const Activation activation = ActivationOf(term.op());
-    if (term.operands_size() == 1) {
+    const Activation activation = ActivationOf(term.op);
+    if (term.operands.size() == 1) {
       activation_ = activation;
-      leak_ = term.alpha();
+      leak_ = term.alpha;
       return activation != Activation::kNone;
     }
-    const bool is_first = term.operands(0) == latest;
-    const auto other = static_cast<int>(term.operands(is_first ? 1 : 0));
-    if (other >= stage.operands_size()) return false;
-    const uint32_t value = stage.operands(other);
+    const bool is_first = term.operands[0] == latest;
+    const uint32_t other = term.operands[is_first ? 1 : 0];
+    if (other >= stage.operands.size()) return false;
+    const uint32_t value = stage.operands[other];
     const Shape& operand = shaped_.shapes[value];
     const bool is_per_column = operand.num_elements() == columns_ && RepeatsAlong(operand, shape_);
     if (activation == Activation::kPrelu && is_first && is_per_column) {
@@ -136,7 +136,7 @@ class ProductLoop final : public Loop {
       slopes_ = value;
       return true;
     }
-    const bool adds = term.op() == "AddV2" || (term.op() == "_ApplyScales" && operand.rank() == 1);
+    const bool adds = term.op == "AddV2" || (term.op == "_ApplyScales" && operand.rank() == 1);
     // The epilogue adds its bias first, and a sum in another order loses what the addend cancels.
     if (!adds || addend_ != kAbsent) return false;
     if (is_per_column && bias_ == kAbsent) {
@@ -173,8 +173,8 @@ class ProductLoop final : public Loop {
 std::unique_ptr<Loop> TryProductLoop(const ShapedProgram& shaped, int stage) {
   const fusion::Stage& head = shaped.stage(stage);
   const auto is_float = [&](uint32_t value) { return shaped.dtypes[value] == DType::kFloat32; };
-  if (!(head.has_product() || head.has_convolution()) || !is_float(shaped.ValueOf(stage)) ||
-      !std::ranges::all_of(head.operands(), is_float)) {
+  if (!(head.kind == fusion::Kind::kProduct || head.kind == fusion::Kind::kConvolution) ||
+      !is_float(shaped.ValueOf(stage)) || !std::ranges::all_of(head.operands, is_float)) {
     return nullptr;
   }
   const int64_t columns = CountColumns(shaped, stage);

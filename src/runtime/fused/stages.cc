@@ -3,38 +3,36 @@
 namespace tensorloom {
 
 fusion::Stage& AddStage(fusion::Program& program, std::span<const uint32_t> operands, DType dtype) {
-  fusion::Stage& stage = *program.add_stages();
-  for (const uint32_t operand : operands) stage.add_operands(operand);
-  stage.set_dtype(static_cast<tensorflow::DataType>(dtype));
+  fusion::Stage& stage = program.stages.emplace_back();
+  stage.operands.append(operands);
+  stage.dtype = dtype;
   return stage;
+}
+
+void AddReduction(fusion::Program& program, std::string_view op, uint32_t operand, int64_t axis) {
+  fusion::Stage& stage = AddStage(program, {&operand, 1});
+  stage.kind = fusion::Kind::kReduction;
+  stage.reduction = {op, axis};
 }
 
 uint32_t AddTerm(fusion::Stage& stage, std::string_view op, std::span<const uint32_t> operands,
                  DType dtype) {
-  fusion::Term& term = *stage.mutable_expression()->add_terms();
-  term.set_op(std::string(op));
-  for (const uint32_t operand : operands) term.add_operands(operand);
-  term.set_dtype(static_cast<tensorflow::DataType>(dtype));
-  return stage.operands_size() + stage.expression().terms_size() - 1;
+  stage.terms.push_back({op, fusion::Numbers(operands), dtype});
+  return stage.operands.size() + stage.terms.size() - 1;
 }
 
 void Normalization::AddStages(fusion::Program& program, uint32_t mean) const {
-  const auto add_mean = [&](uint32_t of) {
-    fusion::Reduction& reduction = *AddStage(program, {&of, 1}).mutable_reduction();
-    reduction.set_kind(fusion::Reduction::MEAN);
-    reduction.set_axis(axis);
-  };
-  add_mean(x);
+  AddReduction(program, "Mean", x, axis);
   AddTerm(AddStage(program, {{x, mean}}), "SquaredDifference", {{0, 1}});
-  add_mean(mean + 1);
+  AddReduction(program, "Mean", mean + 1, axis);
 
   constexpr uint32_t kX = 0;
   constexpr uint32_t kMean = 1;
   constexpr uint32_t kVariance = 2;
   fusion::Stage& last = AddStage(program, {{x, mean, mean + 2}});
   const auto take = [&](std::optional<uint32_t> value) -> uint32_t {
-    if (value) last.add_operands(*value);
-    return last.operands_size() - 1;
+    if (value) last.operands.push_back(*value);
+    return last.operands.size() - 1;
   };
   const uint32_t own_epsilon = take(epsilon);
   const uint32_t own_scale = take(scale);

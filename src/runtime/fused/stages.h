@@ -6,13 +6,15 @@
 #include <span>
 #include <string_view>
 
-#include "base/dtype.h"
-#include "proto/fusion.pb.h"
+#include "runtime/fused/program.h"
 
 namespace tensorloom {
 
+// An expression, until it is given another kind. The reference lasts until the next is added.
 fusion::Stage& AddStage(fusion::Program& program, std::span<const uint32_t> operands,
                         DType dtype = DType::kFloat32);
+
+void AddReduction(fusion::Program& program, std::string_view op, uint32_t operand, int64_t axis);
 
 // Returns the number of the term's value. The stage must have all its operands already.
 uint32_t AddTerm(fusion::Stage& stage, std::string_view op, std::span<const uint32_t> operands,

@@ -9,7 +9,7 @@
 namespace tensorloom {
 namespace {
 
-using Numbers = SmallVector<uint32_t, 3>;
+using fusion::Numbers;
 
 bool IsProduct(const Step& step) { return IsAnyMatMul(step) || Is(step, "Einsum"); }
 
@@ -17,25 +17,20 @@ bool IsTerm(const Step* step) {
   return !IsProduct(*step) && !IsAnyConvolution(*step) && !IsView(*step);
 }
 
-void DescribeProduct(const BoundOp& bound, fusion::Product& product) {
-  const Attrs& attrs = bound.attrs();
-  product.set_transposes_left(attrs.GetBoolOr("transpose_a", false) ||
-                              attrs.GetBoolOr("adj_x", false));
-  product.set_transposes_right(attrs.GetBoolOr("transpose_b", false) ||
-                               attrs.GetBoolOr("adj_y", false));
-  product.set_depth_rank(DenseDepthRank(bound));
+fusion::Product DescribeProduct(const BoundOp& bound) {
+  const auto flag = [&](std::string_view name) { return bound.attrs().GetBoolOr(name, false); };
+  return {.transposes_left = flag("transpose_a") || flag("adj_x"),
+          .transposes_right = flag("transpose_b") || flag("adj_y"),
+          .depth_rank = DenseDepthRank(bound)};
 }
 
-void DescribeConvolution(const Step& step, fusion::Convolution& convolution) {
-  const Attrs& attrs = step.bound->attrs();
-  convolution.set_is_depthwise(Is(step, "DepthwiseConv2dNative"));
-  convolution.set_padding(attrs.GetString("padding"));
-  for (const int64_t size : attrs.GetInts("strides")) convolution.add_strides(size);
-  for (const int64_t size : attrs.GetInts("dilations")) convolution.add_dilations(size);
-  if (Is(step, "Conv3D")) return;
-  for (const int64_t size : attrs.GetInts("explicit_paddings")) {
-    convolution.add_explicit_paddings(size);
-  }
+fusion::Convolution DescribeConvolution(const Step& step) {
+  const Attrs& given = step.bound->attrs();
+  Attrs attrs = given.Pick({"dilations", "padding", "strides"});
+  const bool is_3d = Is(step, "Conv3D");
+  attrs.Set("data_format", is_3d ? "NDHWC" : "NHWC");
+  attrs.Set("explicit_paddings", is_3d ? Dims() : given.GetInts("explicit_paddings"));
+  return {Is(step, "DepthwiseConv2dNative"), std::move(attrs)};
 }
 
 class Describer {
@@ -51,13 +46,16 @@ class Describer {
     if (IsView(step)) operands.resize(1);
     fusion::Stage& stage = AddStage(fusion_.program(), operands, step.bound->output_types()[0]);
     if (IsView(step)) {
-      stage.set_view(true);
+      stage.kind = fusion::Kind::kView;
     } else if (Is(step, "Einsum") && DenseDepthRank(*step.bound) == 0) {
-      stage.set_einsum(step.bound->attrs().GetString("equation"));
+      stage.kind = fusion::Kind::kEinsum;
+      stage.equation = step.bound->attrs().GetString("equation");
     } else if (IsProduct(step)) {
-      DescribeProduct(*step.bound, *stage.mutable_product());
+      stage.kind = fusion::Kind::kProduct;
+      stage.product = DescribeProduct(*step.bound);
     } else {
-      DescribeConvolution(step, *stage.mutable_convolution());
+      stage.kind = fusion::Kind::kConvolution;
+      stage.convolution = DescribeConvolution(step);
     }
     FinishStage(member + 1);
   }
@@ -86,8 +84,7 @@ class Describer {
       AddTerm(stage, op.name() == "BiasAdd" || op.name() == "Add" ? "AddV2" : op.name(), own,
               member.bound->output_types()[0]);
       if (op.signature().FindAttr("alpha") == nullptr) continue;
-      stage.mutable_expression()->mutable_terms()->rbegin()->set_alpha(
-          member.bound->attrs().GetFloat("alpha"));
+      stage.terms.back().alpha = member.bound->attrs().GetFloat("alpha");
     }
     FinishStage(end);
   }

@@ -14,7 +14,10 @@ namespace {
 
 Node DecodeNode(const tensorflow::NodeDef& def, const std::map<std::string, size_t>& earlier) {
   Node node;
-  const Attrs attrs = FromProto(def.attr());
+  Attrs attrs;
+  for (const auto& entry : def.attr()) {
+    attrs.Set(entry.first, DecodeAttrValue(entry.second.SerializeAsString()));
+  }
   if (def.op() == "Const") {
     node.literal = attrs.GetTensor("value");
     node.form = static_cast<Form>(attrs.GetIntOr("_form", 0));
@@ -66,22 +69,23 @@ Program DecodeProgram(std::span<const uint8_t> bytes) {
 }
 
 std::string EncodeProgram(const Program& program) {
-  tensorflow::GraphDef graph;
-  for (const Node& node : program) {
-    const std::string name = StrCat(graph.node_size());
-    tensorflow::NodeDef& def = *graph.add_node();
-    def.set_name(name);
-    if (node.is_literal()) {
-      def.set_op("Const");
-      ToProto({{"value", node.literal}, {"_form", static_cast<int>(node.form)}},
-              *def.mutable_attr());
-      continue;
+  using tensorflow::NodeDef;
+  WireWriter graph;
+  for (size_t i = 0; i < program.size(); ++i) {
+    const Node& node = program[i];
+    WireWriter def;
+    def.SetBytes(NodeDef::kNameFieldNumber, StrCat(i));
+    def.SetBytes(NodeDef::kOpFieldNumber, node.is_literal() ? "Const" : node.op->name());
+    for (const Source& input : node.inputs) {
+      def.AddBytes(NodeDef::kInputFieldNumber, StrCat(input.node, ":", input.output));
     }
-    def.set_op(std::string(node.op->name()));
-    ToProto(node.attrs, *def.mutable_attr());
-    for (const Source& input : node.inputs) def.add_input(StrCat(input.node, ":", input.output));
+    const Attrs attrs = node.is_literal()
+                            ? Attrs{{"value", node.literal}, {"_form", static_cast<int>(node.form)}}
+                            : node.attrs;
+    AddAttrs(def, NodeDef::kAttrFieldNumber, attrs);
+    graph.AddBytes(tensorflow::GraphDef::kNodeFieldNumber, def.Finish());
   }
-  return EncodeMessage(graph);
+  return graph.Finish();
 }
 
 std::string Describe(const Program& program) {
