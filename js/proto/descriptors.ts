@@ -8,7 +8,7 @@ import { ENUMS, MESSAGES, type FieldRow } from '../generated/descriptors.js';
 const PACKAGE = 'tensorflow.';
 const ANY = 'google.protobuf.Any';
 // Numbers from descriptor.proto.
-const FILE = { edition: 998 };
+const FILE = { edition: 999 };
 const EXPLICIT = 1;
 const IMPLICIT = 2;
 
