@@ -76,7 +76,8 @@ tensorloom_add_modules(selected_ tensorloom_selected_ops)
 # names that tell which functions come on demand.
 function(_tensorloom_add_lite_modules dev release simd)
   tensorloom_add_module(${dev} tensorloom_lite_ops ${simd} ${quick} ${ARGN})
-  set(libraries bindings cold core compute_${simd} lite_cold lite_loops lite_floats_${simd})
+  set(libraries bindings hot_bindings cold warm core compute_${simd}
+      lite_cold lite_loops lite_floats_${simd})
   list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:tensorloom_\\0>" OUTPUT_VARIABLE objects)
   set(script "${PROJECT_SOURCE_DIR}/scripts/build/split-lite.mjs")
   set(folder "${PROJECT_BINARY_DIR}/${release}")
