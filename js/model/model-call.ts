@@ -11,7 +11,7 @@ import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
 import { neededInputs } from './infer-signature.js';
 import type { LoadedModel } from './loaded-model.js';
-import { searchInside } from './name-search.js';
+import { requireOutsideLoops, searchInside } from './name-search.js';
 import { findTensor } from './opened-calls.js';
 import {
   DEFAULT_SIGNATURE,
@@ -93,6 +93,7 @@ export class ModelCall {
     this.session = model.openedCalls.sessionFor(model.session, [...fetchedNames, ...fedNames]);
     const { graph } = this.session;
     this.fetched = fetchedNames.map((name) => graph.tensor(name));
+    if (options.outputs !== undefined) this.fetched.forEach(requireOutsideLoops);
     const named = fedNames.map((name) => graph.tensor(name));
     const inputOf = (key: string) => graph.tensor(this.#locate('inputs', key) as string);
     const defaults = Object.entries((signature && inputDefaults.get(signature)) ?? {}).filter(

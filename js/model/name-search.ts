@@ -6,6 +6,7 @@ import { ancestorsOf } from '../values/ancestors.js';
 import { functionBodies } from '../values/function-body.js';
 import type { Graph } from '../values/graph.js';
 import type { Operation } from '../values/operation.js';
+import type { Tensor } from '../values/tensor.js';
 import { nodesAround } from './opened-calls.js';
 
 interface NamedNode {
@@ -59,6 +60,24 @@ function listNodes(
   return listed;
 }
 
+const IN_LOOP = 'a loop, so it has no single value';
+
+const insideError = (name: string, where: string, instead: string) =>
+  invalidArgument(`The tensor '${name}' is inside ${where}. Use ${instead} instead`);
+
+/** Throws for a tensor of a first-generation loop, whose nodes lie among the graph's others. */
+export function requireOutsideLoops({ op, name }: Tensor): void {
+  let depth = 0;
+  // All that a node waits for is in one loop, so any one way back will do.
+  for (let node: Operation | undefined = op; node;) {
+    if (/^(Ref)?Exit$/.test(node.type)) depth--;
+    if (/^(Ref)?Enter$/.test(node.type) && node !== op) depth++;
+    if (depth > 0) throw insideError(name, IN_LOOP, "one of the loop's Exit nodes");
+    const sources: Operation[] = [...node.inputs.map((input) => input.op), ...node.controlInputs];
+    node = sources.find(({ type }) => !type.endsWith('NextIteration'));
+  }
+}
+
 const pairsOf = (text: string) =>
   new Set(Array.from(` ${text}`, (_, at) => ` ${text} `.slice(at, at + 2).toLowerCase()));
 
@@ -100,13 +119,9 @@ export function searchInside(
   if (found.length === 0) throw notFound(nearest(nodes, wanted));
   const [{ names, type, numOutputs, control }] = found;
   if (control && found.every((each) => each.control)) {
-    const reason = /(If|Case)$/.test(control.type)
-      ? 'a branch, which a run may not take'
-      : 'a loop, so it has no single value';
-    throw invalidArgument(
-      `The tensor '${name}' is inside ${reason}. ` +
-        `Use an input or an output of the ${control.type} node '${control.names[0]}' instead`,
-    );
+    const where = /(If|Case)$/.test(control.type) ? 'a branch, which a run may not take' : IN_LOOP;
+    const node = `the ${control.type} node '${control.names[0]}'`;
+    throw insideError(name, where, `an input or an output of ${node}`);
   }
   if (found.length > 1) {
     const listed = found.slice(0, MAX_LISTED).map((each) => `'${each.names[0]}'`);

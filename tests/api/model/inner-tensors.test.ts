@@ -242,6 +242,17 @@ describe('refusals', () => {
     expect(() => fetch(model, {}, name, signature)).toThrow(invalid(reason));
   });
 
+  test('a first-generation loop gives only what enters and leaves it', async () => {
+    using model = await load('../graphs/collatz_v1.pb');
+    const { inputs } = model.signatures.serving_default;
+    const feeds = Object.fromEntries(Object.keys(inputs).map((name) => [name, 6]));
+    for (const name of ['while/Merge', 'while/NotEqual/y', 'while/add', 'while_1/while/Exit']) {
+      expect(() => fetch(model, feeds, name)).toThrow(invalid(`'${name}:0' is inside a loop`));
+    }
+    expect(fetch(model, feeds, 'while/Enter').item()).toBe(6);
+    expect(fetch(model, feeds, 'while/Exit_1').item()).toBe(8);
+  });
+
   test.each([
     ['second/sqare', "like it: 'second/square'"],
     ['Parts', "like it: 'first/parts', 'second/parts'"],
