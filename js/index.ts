@@ -37,6 +37,7 @@ export {
 export { executingEagerly } from './values/mode.js';
 
 export type { FileDestination, FileSource } from './platform/locate.js';
+export type { Fetch } from './files/fetch-file.js';
 export type { LoadProgress } from './files/transfer.js';
 export { loadModel, type LoadModelOptions } from './model/load/load-model.js';
 export { Model, type ModelInputs } from './model/model.js';

@@ -1,8 +1,12 @@
 // Removes from errors the parts of a URL that may be secret: user, password, query and fragment.
+// A platform's errors also lose the values of headers.
 
 // Resolving a URL as a path leaves one slash. A scheme of one letter is a Windows drive.
 const URL_IN_TEXT = /([a-z\d]{2}:[/\\]{1,2})(\S*[^\s'"`:,.;)])/gi;
 const MAX_CAUSES = 8;
+// Most engines quote the value when they refuse a header, such as a token with a line break in it.
+const REFUSED_HEADER = /^(?=.*header)(?=.*(?:invalid|legal)).*/is;
+const CREDENTIALS = /\b(Bearer|Basic) [\w.~+/=-]+/g;
 
 /** What follows the `scheme://` of a URL, which need not be valid. */
 function redactAddress(address: string): string {
@@ -37,7 +41,10 @@ export function redactUrls(text: string): string {
 export function redactError(error: unknown, location: string, depth = 0): Error {
   const { name, code, message = error, cause } = Object(error) as Record<string, unknown>;
   const query = /[?#].+/s.exec(location)?.[0] ?? '';
-  const text = String(message).replaceAll(location, () => redactLocation(location));
+  const text = String(message)
+    .replace(REFUSED_HEADER, 'A header has an invalid name or value')
+    .replace(CREDENTIALS, '$1 …')
+    .replaceAll(location, () => redactLocation(location));
   const hasCause = cause !== undefined && depth < MAX_CAUSES;
   const copy = new Error(
     redactUrls(text.replaceAll(query, '')),

@@ -6,7 +6,8 @@ import { Reply, request } from '../values/wire.js';
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import type { Folder } from '../files/folder.js';
-import { inFile, type Transfer } from '../files/transfer.js';
+import { inFile } from '../files/file-errors.js';
+import type { Transfer } from '../files/transfer.js';
 import type { Tensor } from '../values/tensor.js';
 import { StoredElements } from './staged-elements.js';
 

@@ -64,18 +64,24 @@ export class BundleWriter {
   /**
    * At every moment the index there describes whole data files, the old or the new. So a data file
    * is never replaced while the index refers to it: the new one first takes over under the name of
-   * a checkpoint with two shards.
+   * a checkpoint with two shards. A data file that no index refers to goes before its successor is
+   * written, so there are never more than two.
    */
   async writeTo(folder: WritableFolder, prefix: string): Promise<void> {
     await this.#complete;
     const index = `${prefix}.index`;
     const data = shardName(prefix, 0, 1);
-    if ((await existingShards(folder, prefix)) === 1) {
-      await folder.write(shardName(prefix, 0, 2), this.#data());
+    const numShards = await existingShards(folder, prefix);
+    if (numShards === 1) {
+      const interim = shardName(prefix, 0, 2);
+      await folder.remove(interim);
+      await folder.write(interim, this.#data());
       await folder.write(shardName(prefix, 1, 2), []);
       await folder.write(index, [this.#index(2)]);
-      await folder.copy(shardName(prefix, 0, 2), data);
+      await folder.remove(data);
+      await folder.copy(interim, data);
     } else {
+      if (numShards > 1) await folder.remove(data);
       await folder.write(data, this.#data());
     }
     await folder.write(index, [this.#index(1)]);

@@ -4,7 +4,9 @@
 import { hasCode, invalidArgument, OpError } from '../base/errors.js';
 import { noSuchFile, type Folder, type Place } from '../files/folder.js';
 import { locateSource, type FileSource } from '../platform/locate.js';
-import { fileError, isMissing, type Transfer } from '../files/transfer.js';
+import { isMissing, UnansweredError } from '../files/absence.js';
+import { fileError } from '../files/file-errors.js';
+import type { Transfer } from '../files/transfer.js';
 import { init } from '../wasm/init.js';
 import { wholeModelIn } from '../files/staged-model.js';
 import { BundleReader, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
@@ -29,13 +31,16 @@ async function openFirst(
 async function openLatest(folder: Folder, path: string, transfer: Transfer): Promise<BundleReader> {
   const present = await prefixesIn(folder);
   const names = await folder.list('');
+  let unanswered;
   for (const name of present.includes(path) ? [path] : prefixesFor(path, folder, names)) {
     try {
       return await openFirst([{ folder, name }], transfer);
     } catch (error) {
       if (!isMissing(error, folder)) throw error;
+      if (error instanceof UnansweredError) unanswered ??= error;
     }
   }
+  if (unanswered) throw unanswered;
   const choices = present.length > 0 ? ` (the folder has ${present.join(', ')})` : '';
   throw new OpError(
     'FAILED_PRECONDITION',
@@ -67,7 +72,7 @@ export async function openCheckpoint(
   source: FileSource,
   transfer: Transfer,
 ): Promise<BundleReader> {
-  await init();
+  await transfer.until(init());
   // A URL is likelier to be a prefix than a folder.
   const [first, ...others] = (await locateSource(source)).reverse();
   const open = async (place: Place) => {

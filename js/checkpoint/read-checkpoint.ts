@@ -2,7 +2,7 @@
 
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import type { FileSource } from '../platform/locate.js';
-import { Transfer, type TransferOptions } from '../files/transfer.js';
+import { Transfer, TRANSFER_OPTIONS, type TransferOptions } from '../files/transfer.js';
 import { checkOptions } from '../base/options.js';
 import type { Tensor } from '../values/tensor.js';
 import { disposeStored, type CheckpointEntry } from './bundle-reader.js';
@@ -23,7 +23,7 @@ export async function listCheckpoint(
   source: FileSource,
   options: TransferOptions = {},
 ): Promise<CheckpointEntry[]> {
-  using transfer = new Transfer(checkOptions('listCheckpoint()', options, 'onProgress', 'signal'));
+  using transfer = new Transfer(checkOptions('listCheckpoint()', options, ...TRANSFER_OPTIONS));
   using reader = await openCheckpoint(source, transfer);
   return reader.entries().filter(({ name }) => !isMark(name));
 }
@@ -47,7 +47,7 @@ export async function readCheckpoint(
   source: FileSource,
   options: ReadCheckpointOptions = {},
 ): Promise<Map<string, Tensor>> {
-  const { names } = checkOptions('readCheckpoint()', options, 'names', 'onProgress', 'signal');
+  const { names } = checkOptions('readCheckpoint()', options, 'names', ...TRANSFER_OPTIONS);
   if (
     names !== undefined &&
     !(Array.isArray(names) && names.every((name) => typeof name === 'string'))

@@ -3,7 +3,7 @@
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import type { FileSource } from '../platform/locate.js';
-import { Transfer, type TransferOptions } from '../files/transfer.js';
+import { Transfer, TRANSFER_OPTIONS, type TransferOptions } from '../files/transfer.js';
 import { core } from '../wasm/module.js';
 import { tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
@@ -171,9 +171,7 @@ export async function restoreCheckpoint(
   state: CheckpointState,
   options: TransferOptions = {},
 ): Promise<void> {
-  using transfer = new Transfer(
-    checkOptions('restoreCheckpoint()', options, 'onProgress', 'signal'),
-  );
+  using transfer = new Transfer(checkOptions('restoreCheckpoint()', options, ...TRANSFER_OPTIONS));
   const keyed = new KeyedState(state);
   using reader = await openCheckpoint(source, transfer);
   const entries = entriesOf(reader);

@@ -2,7 +2,8 @@
 
 import { hasCode, OpError } from '../base/errors.js';
 import { hasFile, type Folder, type WritableFolder } from '../files/folder.js';
-import { isMissing, Transfer } from '../files/transfer.js';
+import { isMissing } from '../files/absence.js';
+import { Transfer } from '../files/transfer.js';
 import { nameMaker } from '../base/unique-names.js';
 import { createMessage, messageToText, textToMessage } from '../proto/codec.js';
 import type { CheckpointState } from '../generated/messages.js';

@@ -5,7 +5,7 @@ import { buffer as readAll } from 'node:stream/consumers';
 
 import { invalidArgument } from '../base/errors.js';
 import { parseExactJson } from '../base/exact-json.js';
-import { inFile } from '../files/transfer.js';
+import { inFile } from '../files/file-errors.js';
 import { tensor, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
 import { chooseSignature } from '../model/model-call.js';
 import { describeTensor, type SignatureTensor } from '../model/signature.js';

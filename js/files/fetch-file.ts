@@ -4,6 +4,12 @@ import { base64Encode } from '@bufbuild/protobuf/wire';
 
 import { redactError } from '../base/redact.js';
 
+/** What makes a request: the global `fetch`, or a function that stands in for it. */
+export type Fetch = (
+  url: string,
+  init: { signal?: AbortSignal; headers: Record<string, string> },
+) => Promise<Response> | Response;
+
 function percentDecode(text: string): Uint8Array {
   // A parsed URL's user name and password are ASCII.
   const toByte = (_: string, hex: string) => String.fromCharCode(parseInt(hex, 16));
@@ -11,13 +17,17 @@ function percentDecode(text: string): Uint8Array {
 }
 
 /** `fetch` refuses a URL with a user name or a password, so they go as Basic authentication. */
-export async function fetchFile(url: URL, signal?: AbortSignal): Promise<Response> {
+export async function fetchFile(
+  url: URL,
+  signal?: AbortSignal,
+  send: Fetch = fetch,
+): Promise<Response> {
   try {
     const { username, password } = url;
-    if (!username && !password) return await fetch(url, { signal });
+    if (!username && !password) return await send(url.href, { signal, headers: {} });
     const bare = Object.assign(new URL(url), { username: '', password: '' });
     const authorization = `Basic ${base64Encode(percentDecode(`${username}:${password}`))}`;
-    return await fetch(bare, { signal, headers: { authorization } });
+    return await send(bare.href, { signal, headers: { authorization } });
   } catch (error) {
     throw redactError(error, url.href);
   }

@@ -1,6 +1,8 @@
 // A folder of files wherever it is: on disk, on a server, in memory or in a browser's file system.
 
 import { hasCode, invalidArgument, OpError } from '../base/errors.js';
+import type { Fetch } from './fetch-file.js';
+import type { Retries } from './retries.js';
 
 /** A file's contents. A piece may be overwritten once the next is asked for. */
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -8,7 +10,16 @@ export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 export interface OpenFile {
   /** Unless a server does not say. */
   readonly size: number | undefined;
+  /** Whether a server calls it HTML, as some do whatever they send. */
+  readonly isServedAsPage?: boolean;
   readonly chunks: Chunks;
+}
+
+/** How a server is asked for one file. */
+export interface Requests {
+  readonly signal: AbortSignal;
+  readonly fetch: Fetch | undefined;
+  readonly retries: Retries;
 }
 
 /** Names are relative, with `/` between their parts. */
@@ -21,8 +32,8 @@ export interface Folder {
   readonly inParent?: Required<Place>;
   /** A file's path or URL, for messages. */
   describe(name: string): string;
-  /** Throws `NOT_FOUND`. */
-  open(name: string, signal?: AbortSignal): Promise<OpenFile>;
+  /** Throws `NOT_FOUND`. A server's folder needs `requests`. */
+  open(name: string, requests?: Requests): Promise<OpenFile>;
   /** What is directly in a subfolder, given as `''` or `'a/b/'`. Folders' names end in `/`. */
   list(subfolder: string): Promise<string[]>;
 }
@@ -73,13 +84,24 @@ export async function filesBelow(
   return files;
 }
 
-/** A name that a model gives for another of its files. Throws if it could lead out of the folder. */
-export function confinedName(name: string): string {
+/** A relative name in its plainest form, or `undefined` if it could lead out of the folder. */
+export function nameInside(name: string): string | undefined {
   const parts = name.split('/').filter((part) => part !== '.');
   const leadsOut = (part: string) => part === '' || part === '..' || /[\\\0]/.test(part);
-  if (parts.length > 0 && !parts.some(leadsOut) && !/^[a-z]:/i.test(name)) return parts.join('/');
-  throw invalidArgument(`The model names the file '${name}', which is not inside its folder`);
+  const isInside = parts.length > 0 && !parts.some(leadsOut) && !/^[a-z]:/i.test(name);
+  return isInside ? parts.join('/') : undefined;
 }
+
+/** A name that a model gives for another of its files. Throws if it could lead out of the folder. */
+export function confinedName(name: string): string {
+  const inside = nameInside(name);
+  if (inside) return inside;
+  const shown = withoutQuery(name);
+  throw invalidArgument(`The model names the file '${shown}', which is not inside its folder`);
+}
+
+/** A name less any end that looks like a URL's query, and so may hold a token. */
+export const withoutQuery = (name: string) => name.replace(/\?[^/]*=.*/s, '');
 
 export async function* chunksOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
   const reader = stream.getReader();

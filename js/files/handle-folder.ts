@@ -1,57 +1,42 @@
 // A folder of a browser's file system, such as the origin-private one.
 
-import {
-  chunksOf,
-  noSuchFile,
-  type Chunks,
-  type Folder,
-  type OpenFile,
-  type WritableFolder,
-} from './folder.js';
+import { chunksOf, noSuchFile, type Folder, type OpenFile } from './folder.js';
+
+/** Ends the name of Chromium's copy of a file that is being written. */
+export const SWAP = '.crswap';
+/** Ends the name of our own such copy. */
+export const DRAFT = '.tensorloom-draft';
+/** Ends the name of a finished copy. It counts as the file once the old one is gone. */
+export const SUCCESSOR = '.tensorloom-next';
 
 const isAbsence = (error: unknown) => /^(NotFound|TypeMismatch)Error$/.test((error as Error).name);
 
-function ignoreAbsence(error: unknown): undefined {
+export function ignoreAbsence(error: unknown): undefined {
   if (isAbsence(error)) return undefined;
   throw error;
-}
-
-/** The browser writes to a copy, which replaces the file when it is closed. */
-export async function replaceContents(file: FileSystemFileHandle, chunks: Chunks): Promise<void> {
-  const stream = await file.createWritable();
-  try {
-    for await (const chunk of chunks) await stream.write(chunk as Uint8Array<ArrayBuffer>);
-  } catch (error) {
-    await stream.abort();
-    throw error;
-  }
-  await stream.close();
 }
 
 export function isDirectoryHandle(value: unknown): value is FileSystemDirectoryHandle {
   return typeof (value as FileSystemDirectoryHandle | null)?.getDirectoryHandle === 'function';
 }
 
-export function isFileHandle(value: unknown): value is FileSystemFileHandle {
-  return typeof (value as FileSystemFileHandle | null)?.createWritable === 'function';
-}
-
-export class HandleFolder implements WritableFolder {
+export class HandleFolder implements Folder {
   readonly startsFilesEmpty = true;
-  readonly #root: FileSystemDirectoryHandle;
+  readonly root: FileSystemDirectoryHandle;
 
   constructor(root: FileSystemDirectoryHandle) {
-    this.#root = root;
+    this.root = root;
   }
 
   describe(name: string): string {
-    return `'${this.#root.name}/${name}'`;
+    return `'${this.root.name}/${name}'`;
   }
 
   async open(name: string): Promise<OpenFile> {
     try {
-      const [parent, own] = await this.#resolve(name);
-      const file = await (await parent.getFileHandle(own)).getFile();
+      const [parent, own] = await this.resolve(name);
+      const handle = await parent.getFileHandle(own).catch(ignoreAbsence);
+      const file = await (handle ?? (await parent.getFileHandle(own + SUCCESSOR))).getFile();
       return { size: file.size, chunks: chunksOf(file.stream()) };
     } catch (cause) {
       throw isAbsence(cause) ? noSuchFile(this.describe(name), { cause }) : cause;
@@ -59,58 +44,26 @@ export class HandleFolder implements WritableFolder {
   }
 
   async list(subfolder: string): Promise<string[]> {
-    const names: string[] = [];
+    const names = new Set<string>();
     try {
-      const [directory] = await this.#resolve(subfolder);
+      const [directory] = await this.resolve(subfolder);
       const entries = directory as unknown as AsyncIterable<[string, FileSystemHandle]>;
-      for await (const [name, { kind }] of entries) names.push(kind === 'file' ? name : `${name}/`);
+      for await (const [name, { kind }] of entries)
+        names.add(kind === 'file' ? name.replace(SUCCESSOR, '') : `${name}/`);
     } catch (error) {
-      if (!isAbsence(error)) throw error;
+      ignoreAbsence(error);
     }
-    // Those are Chromium's copies of the files that are being written.
-    return names.filter((name) => !name.endsWith('.crswap'));
+    return [...names].filter((name) => !name.endsWith(SWAP) && !name.endsWith(DRAFT));
   }
 
-  async write(name: string, chunks: Chunks): Promise<void> {
-    const [parent, own] = await this.#resolve(name, { create: true });
-    const existing = await parent.getFileHandle(own).catch(ignoreAbsence);
-    const file = existing ?? (await parent.getFileHandle(own, { create: true }));
-    try {
-      await replaceContents(file, chunks);
-    } catch (error) {
-      if (!existing) await parent.removeEntry(own).catch(() => undefined);
-      throw error;
-    }
-  }
-
-  async copy(from: string, to: string): Promise<void> {
-    await this.write(to, (await this.open(from)).chunks);
-  }
-
-  remove(name: string): Promise<void> {
-    return this.#removeEntry(name).catch(ignoreAbsence);
-  }
-
-  removeFolder(subfolder: string): Promise<void> {
-    return this.#removeEntry(subfolder.slice(0, -1), { recursive: true }).catch(ignoreAbsence);
-  }
-
-  async isSameAs(other: Folder): Promise<boolean> {
-    return other instanceof HandleFolder && this.#root.isSameEntry(other.#root);
-  }
-
-  async #removeEntry(name: string, options?: FileSystemRemoveOptions): Promise<void> {
-    const [parent, own] = await this.#resolve(name);
-    await parent.removeEntry(own, options);
-  }
-
-  async #resolve(
+  /** The folder that a file is directly in, and its name there. */
+  protected async resolve(
     name: string,
     options?: FileSystemGetDirectoryOptions,
   ): Promise<[FileSystemDirectoryHandle, string]> {
     const parts = name.split('/');
     const own = parts.pop()!;
-    let parent = this.#root;
+    let parent = this.root;
     for (const part of parts) parent = await parent.getDirectoryHandle(part, options);
     return [parent, own];
   }

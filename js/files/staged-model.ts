@@ -2,7 +2,14 @@
 // into a subfolder. Removing the old main file is the step: from then on loading takes the staged
 // model, and TensorFlow finds none, until the files are all in place and the main file is back.
 
-import { filesBelow, hasBytes, hasFile, type Folder, type WritableFolder } from './folder.js';
+import {
+  filesBelow,
+  hasBytes,
+  hasFile,
+  type Folder,
+  type Requests,
+  type WritableFolder,
+} from './folder.js';
 
 export const MAIN_FILE = 'saved_model.pb';
 export const STAGE = 'saved_model.staged/';
@@ -26,7 +33,7 @@ class StagedFolder implements Folder {
   }
 
   describe = (name: string) => this.parent.describe(STAGE + name);
-  open = (name: string, signal?: AbortSignal) => this.parent.open(STAGE + name, signal);
+  open = (name: string, requests?: Requests) => this.parent.open(STAGE + name, requests);
   list = (subfolder: string) => this.parent.list(STAGE + subfolder);
 }
 
@@ -71,7 +78,10 @@ async function install(folder: WritableFolder): Promise<void> {
   for (const name of names.filter((name) => name !== MAIN_FILE)) {
     // An unchanged file may be a link, or lie in a linked folder that cannot be written.
     const { chunks } = await folder.open(STAGE + name);
-    if (!(await hasBytes(folder, name, chunks))) await folder.copy(STAGE + name, name);
+    if (await hasBytes(folder, name, chunks)) continue;
+    // Where copying takes room, the old file would make it three.
+    await folder.remove(name);
+    await folder.copy(STAGE + name, name);
   }
   await folder.copy(STAGE + MAIN_FILE, MAIN_FILE);
 }

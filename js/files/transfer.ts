@@ -1,8 +1,19 @@
 // Reads the files of one load, with progress and cancellation, and names what goes wrong.
 
-import { hasCode, invalidArgument, OpError, type ErrorCode } from '../base/errors.js';
+import { untilAborted } from '../base/abort.js';
+import {
+  describeValue,
+  hasCode,
+  invalidArgument,
+  OpError,
+  type ErrorCode,
+} from '../base/errors.js';
+import { mayBeMissing } from './absence.js';
+import type { Fetch } from './fetch-file.js';
+import { fileError } from './file-errors.js';
 import { collect, type Folder, type OpenFile, type Place } from './folder.js';
-import { refuseStandIn, StandInError } from './stand-in.js';
+import { MAX_RETRIES, Retries } from './retries.js';
+import { refuseStandIn, refuseWholePage, TELLING_BYTES } from './stand-in.js';
 
 /** How far a load has got. */
 export interface LoadProgress {
@@ -20,55 +31,20 @@ export interface TransferOptions {
   onProgress?: (progress: LoadProgress) => void;
   /** Aborting it rejects the load with `CANCELLED`. */
   signal?: AbortSignal;
+  /**
+   * Makes every request for the files, in place of the global `fetch`: to add headers, sign URLs or
+   * answer from a cache. It is not asked for the package's own `.wasm`.
+   */
+  fetch?: Fetch;
 }
+
+export const TRANSFER_OPTIONS = ['onProgress', 'signal', 'fetch'] as const;
 
 // How many shards are asked for ahead of the one being read.
 const LOOKAHEAD = 4;
 
 // Of a file that is held whole. It is also the limit of a protocol buffer.
 const MAX_WHOLE_BYTES = 2 ** 31 - 1;
-
-const SYSTEM_CODES: Record<string, ErrorCode> = {
-  EACCES: 'PERMISSION_DENIED',
-  EPERM: 'PERMISSION_DENIED',
-  EROFS: 'PERMISSION_DENIED',
-  NotAllowedError: 'PERMISSION_DENIED',
-  ENOSPC: 'RESOURCE_EXHAUSTED',
-  QuotaExceededError: 'RESOURCE_EXHAUSTED',
-  RangeError: 'RESOURCE_EXHAUSTED',
-  EEXIST: 'FAILED_PRECONDITION',
-  EISDIR: 'FAILED_PRECONDITION',
-  ENOTDIR: 'FAILED_PRECONDITION',
-};
-
-/** An `OpError` for a failure of the disk or the network. `action` is such as `'read x.pb'`. */
-export function fileError(action: string, cause: unknown): OpError {
-  if (cause instanceof OpError) return cause;
-  const { code = '', name, message } = cause as Error & { code?: string };
-  const status = SYSTEM_CODES[code] ?? SYSTEM_CODES[name] ?? 'UNAVAILABLE';
-  return new OpError(status, `Cannot ${action}: ${message}`, { cause });
-}
-
-/** Calls `parse`, and starts the message of any `OpError` with the file that it is about. */
-export function inFile<T>(where: string, parse: () => T): T {
-  try {
-    return parse();
-  } catch (cause) {
-    if (!(cause instanceof OpError)) throw cause;
-    throw new OpError(cause.code, `${where}: ${cause.message}`, { cause });
-  }
-}
-
-/**
- * Whether a search may go on to other names. Servers that hide what they hold answer 403 for a file
- * that they lack, and others send a page. Only `NOT_FOUND` shows that the file does not exist.
- */
-export function isMissing(error: unknown, folder: Folder): error is OpError {
-  if (hasCode(error, 'NOT_FOUND')) return true;
-  return (
-    !!folder.isRemote && (error instanceof StandInError || hasCode(error, 'PERMISSION_DENIED'))
-  );
-}
 
 function requireWithinLimit(size: number, limit: number, folder: Folder, name: string): void {
   if (size <= limit) return;
@@ -85,13 +61,21 @@ export class Transfer {
   readonly #standInCode: ErrorCode;
   // Why files that were looked for may exist after all.
   readonly #doubts = new Set<OpError>();
+  // Whether a file has used up its retries, and none has come since.
+  #isServerDown = false;
   #loaded = 0;
   #total = 0;
 
   /** `standInCode` is for a page that a server sends in a file's place. */
   constructor(options: TransferOptions = {}, standInCode: ErrorCode = 'UNAVAILABLE') {
-    if (options.onProgress !== undefined && typeof options.onProgress !== 'function') {
-      throw invalidArgument('onProgress must be a function');
+    for (const key of ['onProgress', 'fetch'] as const) {
+      if (options[key] === undefined || typeof options[key] === 'function') continue;
+      throw invalidArgument(`${key} must be a function`);
+    }
+    if (options.signal != null && typeof options.signal.addEventListener !== 'function') {
+      throw invalidArgument(
+        `signal must be an AbortSignal, but is ${describeValue(options.signal)}`,
+      );
     }
     this.#options = options;
     this.#standInCode = standInCode;
@@ -111,6 +95,11 @@ export class Transfer {
     throw new OpError('CANCELLED', 'The load was cancelled', { cause: signal.reason });
   }
 
+  /** Waits for work that others may share, unless the caller cancels first. */
+  until<T>(work: Promise<T>): Promise<T> {
+    return untilAborted(work, this.#requests.signal).finally(() => this.throwIfCancelled());
+  }
+
   /** Waits for `work`, and calls `stop` if the caller cancels meanwhile. */
   async during(work: Promise<void>, stop: () => void): Promise<void> {
     const { signal } = this.#requests;
@@ -125,11 +114,15 @@ export class Transfer {
   }
 
   /** A whole file. It may be the caller's own array. */
-  async read(folder: Folder, name: string): Promise<Uint8Array> {
+  async read(folder: Folder, name: string, retries = this.#newRetries()): Promise<Uint8Array> {
     try {
-      return await this.#readWhole(folder, name);
+      const bytes = await this.#readWhole(folder, name, retries);
+      this.#isServerDown = false;
+      return bytes;
     } catch (error) {
-      if (hasCode(error, 'PERMISSION_DENIED', 'UNAVAILABLE')) this.#doubts.add(error);
+      this.#isServerDown ||= retries.areSpent;
+      if (!retries.isDue && hasCode(error, 'PERMISSION_DENIED', 'UNAVAILABLE'))
+        this.#doubts.add(error);
       throw error;
     }
   }
@@ -143,20 +136,22 @@ export class Transfer {
     what: string,
   ): Promise<Required<Place> & { bytes: Uint8Array }> {
     const failures: OpError[] = [];
-    for (const { folder, name } of files) {
+    // It grows: a file that got no answer is tried again after the others.
+    const turns = files.map((file) => ({ ...file, retries: undefined as Retries | undefined }));
+    for (const { folder, name, retries = this.#newRetries() } of turns) {
+      retries.isGuess = true;
       try {
-        return { folder, name, bytes: await this.read(folder, name) };
+        return { folder, name, bytes: await this.read(folder, name, retries) };
       } catch (error) {
-        // A browser cannot tell a missing file from a failure if the answer lacks CORS headers.
-        const mayBeMissing = isMissing(error, folder) || hasCode(error, 'UNAVAILABLE');
-        if (!mayBeMissing) throw error;
-        failures.push(error as OpError);
+        if (!mayBeMissing(error, folder)) throw error;
+        if (retries.isDue) turns.push({ folder, name, retries });
+        else failures.push(error);
       }
     }
     const all = [...new Set([...this.#doubts, ...failures])];
     if (all.length === 1) throw all[0];
     const reasons = all.map(({ message }) => `\n  ${message}`).join('');
-    const Failure = all[0] instanceof StandInError ? StandInError : OpError;
+    const Failure = all[0].constructor as typeof OpError;
     throw new Failure(all[0].code, `Found no ${what}:${reasons}`);
   }
 
@@ -170,45 +165,56 @@ export class Transfer {
     const opening: Promise<OpenFile>[] = [];
     for (let index = 0; index < names.length; index++) {
       for (const name of names.slice(opening.length, index + 1 + LOOKAHEAD)) {
-        opening.push(this.#open(folder, name));
+        opening.push(this.#open(folder, name, new Retries(MAX_RETRIES)));
         // A failure counts when its file's turn comes.
         opening.at(-1)!.catch(() => undefined);
       }
-      const { chunks } = await opening[index];
-      for await (const chunk of this.#watch(folder, names[index], chunks)) yield [chunk, index];
+      const file = await opening[index];
+      for await (const chunk of this.#watch(folder, names[index], file)) yield [chunk, index];
     }
   }
 
-  async #readWhole(folder: Folder, name: string): Promise<Uint8Array> {
-    const { size, chunks } = await this.#open(folder, name);
-    const counted = this.#loaded + (size ?? 0);
-    this.#total = Math.max(this.#total, counted);
-    requireWithinLimit(size ?? 0, MAX_WHOLE_BYTES, folder, name);
-    const watched = this.#watch(folder, name, chunks, MAX_WHOLE_BYTES);
-    if (!Array.isArray(chunks)) {
-      return collect(watched, size).catch((error: unknown) => {
+  /** Where one name has failed to the last, the others of a search get little patience. */
+  #newRetries(): Retries {
+    return new Retries(this.#isServerDown ? 1 : MAX_RETRIES);
+  }
+
+  async #readWhole(folder: Folder, name: string, retries: Retries): Promise<Uint8Array> {
+    const file = await this.#open(folder, name, retries);
+    const { size = 0, chunks } = file;
+    requireWithinLimit(size, MAX_WHOLE_BYTES, folder, name);
+    const watched = this.#watch(folder, name, file, MAX_WHOLE_BYTES, this.#loaded + size);
+    let whole: Uint8Array = new Uint8Array();
+    if (Array.isArray(chunks)) for await (whole of watched);
+    else {
+      whole = await collect(watched, size).catch((error: unknown) => {
         throw error instanceof RangeError ? this.#failure(folder, name, error) : error;
       });
     }
-    let whole: Uint8Array = new Uint8Array();
-    for await (whole of watched);
+    refuseWholePage(whole, { ...file, folder, name }, this.#standInCode);
     return whole;
   }
 
-  async #open(folder: Folder, name: string): Promise<OpenFile> {
+  async #open(folder: Folder, name: string, retries: Retries): Promise<OpenFile> {
     this.throwIfCancelled();
-    return folder.open(name, this.#requests.signal).catch((error: unknown) => {
+    const requests = { signal: this.#requests.signal, fetch: this.#options.fetch, retries };
+    return folder.open(name, requests).catch((error: unknown) => {
       throw this.#failure(folder, name, error);
     });
   }
 
-  async *#watch(folder: Folder, name: string, chunks: OpenFile['chunks'], limit = Infinity) {
+  /** `total` counts once the file proves to be no stand-in. */
+  async *#watch(folder: Folder, name: string, file: OpenFile, limit = Infinity, total = 0) {
     let size = 0;
-    for await (const chunk of this.#explained(folder, name, chunks)) {
-      if (size === 0) refuseStandIn(chunk, folder, name, this.#standInCode);
+    let start: Uint8Array = new Uint8Array();
+    for await (const chunk of this.#explained(folder, name, file.chunks)) {
+      if (size < TELLING_BYTES) {
+        start = await collect([start, chunk.subarray(0, TELLING_BYTES)]);
+        refuseStandIn(start, { ...file, folder, name }, this.#standInCode);
+      }
       requireWithinLimit((size += chunk.length), limit, folder, name);
       this.#loaded += chunk.length;
-      this.#total = Math.max(this.#total, this.#loaded);
+      this.#total = Math.max(this.#total, this.#loaded, total);
       this.#options.onProgress?.({ loaded: this.#loaded, total: this.#total, file: name });
       this.throwIfCancelled();
       yield chunk;

@@ -1,7 +1,7 @@
 // Runs the writing of one save.
 
 import type { Folder } from './folder.js';
-import { fileError } from './transfer.js';
+import { fileError } from './file-errors.js';
 
 /** Files by name, as saving returns them and loading takes them. */
 export type Files = Map<string, Uint8Array<ArrayBuffer>>;

@@ -15,6 +15,7 @@ import {
   type Place,
   type WritableFolder,
 } from '../files/folder.js';
+import { mayBeHeldOpen, whenReleased } from './when-released.js';
 
 const CHUNK_BYTES = 1 << 20;
 const UNFINISHED = /\.[0-9a-f-]{36}\.unfinished$/;
@@ -49,24 +50,39 @@ async function writeDurably(path: string, chunks: Chunks): Promise<void> {
   }
 }
 
+async function makeFolder(path: string): Promise<void> {
+  await fs.mkdir(path, { recursive: true }).catch(async (error: NodeJS.ErrnoException) => {
+    // Windows says so of a drive's root.
+    const stats = error.code === 'EPERM' && (await fs.stat(path).catch(() => undefined));
+    if (!stats || !stats.isDirectory()) throw error;
+  });
+}
+
+/** One that is held open stays, unlisted, until the next save. */
+function discardDraft(path: string): Promise<void> {
+  return fs.rm(path, { force: true }).catch((error: unknown) => {
+    if (!mayBeHeldOpen(error)) throw error;
+  });
+}
+
 /** Has `fill` make the file under another name, and then renames it. */
 async function replaceFile(path: string, fill: (draft: string) => Promise<void>): Promise<void> {
   const parent = dirname(path);
-  await fs.mkdir(parent, { recursive: true });
+  await makeFolder(parent);
   // What a killed process left behind.
   for (const name of await fs.readdir(parent)) {
     const isDraft = UNFINISHED.test(name) && name.replace(UNFINISHED, '') === basename(path);
-    if (isDraft) await fs.rm(join(parent, name), { force: true });
+    if (isDraft) await discardDraft(join(parent, name));
   }
   const draft = `${path}.${randomUUID()}.unfinished`;
   try {
     await fill(draft);
-    await fs.rename(draft, path).catch((cause: NodeJS.ErrnoException) => {
+    await whenReleased(() => fs.rename(draft, path)).catch((cause: NodeJS.ErrnoException) => {
       if (cause.code !== 'ENOENT') throw cause;
       throw new OpError('ABORTED', `Another process has started to write ${path}`, { cause });
     });
   } finally {
-    await fs.rm(draft, { force: true });
+    await discardDraft(draft);
   }
 }
 
@@ -117,11 +133,12 @@ class DiskFolder implements WritableFolder {
   }
 
   async remove(name: string): Promise<void> {
-    await fs.unlink(this.describe(name)).catch(ignoreAbsence);
+    await whenReleased(() => fs.unlink(this.describe(name))).catch(ignoreAbsence);
   }
 
   async removeFolder(subfolder: string): Promise<void> {
-    await fs.rm(resolve(this.#root, subfolder), { recursive: true, force: true });
+    const path = resolve(this.#root, subfolder);
+    await whenReleased(() => fs.rm(path, { recursive: true, force: true }));
   }
 
   async isSameAs(other: Folder): Promise<boolean> {

@@ -8,6 +8,7 @@ import type { Place, WritableFolder } from '../files/folder.js';
 import { HandleFolder, isDirectoryHandle } from '../files/handle-folder.js';
 import { MemoryFolder, type FileContents } from '../files/memory-folder.js';
 import { placesAtUrl } from '../files/url-folder.js';
+import { WritableHandleFolder } from '../files/writable-handle-folder.js';
 
 /** Where to write: a path in Node, or a folder of a browser's file system. */
 export type FileDestination = string | URL | FileSystemDirectoryHandle;
@@ -86,7 +87,7 @@ export async function locateDestination(
   destination: FileDestination,
   options?: { isFolder: boolean },
 ): Promise<Place<WritableFolder>> {
-  if (isDirectoryHandle(destination)) return { folder: new HandleFolder(destination) };
+  if (isDirectoryHandle(destination)) return { folder: new WritableHandleFolder(destination) };
   const place = await placeOnDisk(requireLocation(destination), options);
   if (place) return place;
   throw invalidArgument(

@@ -1,8 +1,10 @@
 // The files of a `.keras` model, in a zip archive or in a folder.
 
-import { hasCode, invalidArgument, OpError } from '../../base/errors.js';
+import { invalidArgument, OpError } from '../../base/errors.js';
+import { isSurelyMissing, mayBeMissing } from '../../files/absence.js';
 import { confinedName } from '../../files/folder.js';
-import { inFile, type Transfer } from '../../files/transfer.js';
+import { inFile } from '../../files/file-errors.js';
+import type { Transfer } from '../../files/transfer.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import { listed } from './assemble.js';
 import { Hdf5Group } from './hdf5.js';
@@ -18,7 +20,9 @@ export interface Members {
   readonly config: string;
   /** Whether nothing else holds what `read` gives. */
   readonly areCopies: boolean;
-  /** `undefined` if there is no such file. */
+  /** Why files that seemed to be absent may exist after all, by their names. */
+  readonly doubts: ReadonlyMap<string, OpError>;
+  /** `undefined` if there is no such file, as far as can be told. */
   read(name: string): Promise<Uint8Array | undefined>;
 }
 
@@ -40,24 +44,19 @@ export function membersOfZip(archive: Uint8Array): Members {
   }
   const top = config.slice(0, -CONFIG.length);
   const read = async (name: string) => files.get(top + name);
-  return { config: textOf(files.get(config)!), areCopies: true, read };
+  return { config: textOf(files.get(config)!), areCopies: true, doubts: new Map(), read };
 }
 
 export function membersBeside({ folder, bytes }: MainFile, transfer: Transfer): Members {
+  const doubts = new Map<string, OpError>();
   const read = (name: string) =>
     transfer.read(folder, name).catch((error: unknown) => {
-      if (hasCode(error, 'NOT_FOUND')) return undefined;
-      throw error;
+      if (!mayBeMissing(error, folder)) throw error;
+      if (!isSurelyMissing(error)) doubts.set(name, error);
+      return undefined;
     });
-  return { config: textOf(bytes), areCopies: false, read };
+  return { config: textOf(bytes), areCopies: false, doubts, read };
 }
-
-/** For a file that it lacks, a server may also refuse, or answer without CORS headers. */
-export const readOptional = (members: Members, name: string) =>
-  members.read(name).catch((error: unknown) => {
-    if (hasCode(error, 'PERMISSION_DENIED', 'UNAVAILABLE')) return undefined;
-    throw error;
-  });
 
 function shardsIn(list: Uint8Array): string[] {
   const names = Object.values(Object(parseJson(textOf(list))).weight_map ?? [null]).flat();
@@ -70,22 +69,27 @@ export async function openWeights(members: Members, file: MainFile): Promise<Hdf
   const about = <T>(name: string, parse: () => T) => file.within(() => inFile(name, parse));
   const open = (name: string, bytes: Uint8Array) =>
     about(name, () => Hdf5Group.open(bytes, members.areCopies));
-  const lacking = (message: string) =>
+  const lacking = (name: string, message: string) =>
+    members.doubts.get(name) ??
     new OpError('NOT_FOUND', `${file.folder.describe(file.name)}: ${message}`);
 
   const whole = await members.read(WEIGHTS);
   if (whole) return [open(WEIGHTS, whole)];
-  const list = await readOptional(members, SHARD_LIST);
+  const list = await members.read(SHARD_LIST);
   if (!list) {
-    throw lacking(
-      `This is a Keras configuration with no weights: ${WEIGHTS} is missing. ` +
-        "In Python, save the whole model with model.save('name.keras')",
+    throw (
+      members.doubts.get(WEIGHTS) ??
+      lacking(
+        SHARD_LIST,
+        `This is a Keras configuration with no weights: ${WEIGHTS} is missing. ` +
+          "In Python, save the whole model with model.save('name.keras')",
+      )
     );
   }
   const shards: Hdf5Group[] = [];
   for (const name of about(SHARD_LIST, () => shardsIn(list))) {
     const bytes = await members.read(name);
-    if (!bytes) throw lacking(`The shard '${name}', which ${SHARD_LIST} lists, is missing`);
+    if (!bytes) throw lacking(name, `The shard '${name}', which ${SHARD_LIST} lists, is missing`);
     shards.push(open(name, bytes));
   }
   return shards;

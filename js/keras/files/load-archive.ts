@@ -1,18 +1,13 @@
 // Loads a `.keras` file, or the folder that holds the same files.
 
+import { hasCode } from '../../base/errors.js';
 import type { LoadContext } from '../../model/load/loader.js';
 import type { MainFile } from '../../model/load/main-file.js';
 import type { StoredArray } from '../engine/config.js';
 import { parseKeepingFloats } from '../layers/operations/whole-floats.js';
 import type { KerasModel } from '../model/keras-model.js';
 import { restoreTraining } from '../training/stored-state.js';
-import {
-  membersBeside,
-  membersOfZip,
-  openWeights,
-  readOptional,
-  textOf,
-} from './archive-members.js';
+import { membersBeside, membersOfZip, openWeights, textOf } from './archive-members.js';
 import { fillFromGroups, groupsOf, WeightGroup } from './archive-weights.js';
 import { assemble, reading } from './assemble.js';
 import { Catalog } from './catalog.js';
@@ -30,7 +25,7 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
   reading(file, () => catalog.requireAll(config));
 
   const shards = await openWeights(members, file);
-  const metadata = await readOptional(members, 'metadata.json');
+  const metadata = await members.read('metadata.json');
   const version = reading(
     file,
     () => metadata && Object(parseJson(textOf(metadata))).keras_version,
@@ -43,11 +38,15 @@ export async function load(file: MainFile, context: LoadContext): Promise<KerasM
     const groups = groupsOf(assembly, root);
     const assets = new Map<string, Uint8Array>();
     for (const [layer, group] of groups) {
-      const bytes =
-        group && layer.assets && (await readOptional(members, `assets/${group.path}${ASSET}`));
+      const bytes = group && layer.assets && (await members.read(`assets/${group.path}${ASSET}`));
       if (bytes) assets.set(group.path + ASSET, bytes);
     }
-    reading(file, () => fillFromGroups(groups, root, assets));
+    try {
+      reading(file, () => fillFromGroups(groups, root, assets));
+    } catch (error) {
+      const doubt = [...members.doubts].find(([name]) => name.endsWith(ASSET));
+      throw doubt && hasCode(error, 'NOT_FOUND') ? doubt[1] : error;
+    }
     const { compile_config: settings } = config;
     if (!settings || Object.keys(settings).length === 0) return;
     const byIndex = root.find('optimizer')?.find('vars')?.arrays ?? new Map<string, StoredArray>();

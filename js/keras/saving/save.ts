@@ -2,8 +2,8 @@
 
 import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { checkOptions } from '../../base/options.js';
-import { isFileHandle, replaceContents } from '../../files/handle-folder.js';
-import { fileError } from '../../files/transfer.js';
+import { isFileHandle, replaceContents } from '../../files/handle-writing.js';
+import { fileError } from '../../files/file-errors.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { isDestination, locateDestination, type FileDestination } from '../../platform/locate.js';
 import { isPlainObject } from '../../trace/nest.js';

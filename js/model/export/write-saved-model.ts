@@ -12,7 +12,7 @@ import {
   type WritableFolder,
 } from '../../files/folder.js';
 import { locateDestination, type FileDestination } from '../../platform/locate.js';
-import { fileError } from '../../files/transfer.js';
+import { fileError } from '../../files/file-errors.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';
 import type { SavedModel } from '../../generated/messages.js';
@@ -41,18 +41,30 @@ export interface SavedModelParts {
 /** What gives the contents of each file, by name. */
 type Contents = Map<string, () => Promise<Chunks> | Chunks>;
 
+// The system's own, in the root of a drive.
+const SYSTEM_FOLDERS = /^(System Volume Information|\$RECYCLE\.BIN|lost\+found)\/$/i;
+
 /** A listing, less hidden files and other models. */
 function ownNames(names: string[], subfolder: string): string[] {
   if (subfolder !== '' && (names.includes(MAIN_FILE) || names.includes(STAGE))) return [];
-  return names.filter((name) => !name.startsWith('.') && name !== STAGE);
+  return names.filter(
+    (name) => !name.startsWith('.') && name !== STAGE && !SYSTEM_FOLDERS.test(name),
+  );
+}
+
+/** A listing, less all that does not lead to a description. */
+function descriptionNames(names: string[], subfolder: string): string[] {
+  const leadsTo = (path: string) => (each: string) =>
+    path.endsWith('/') ? each.startsWith(path) : each === path;
+  return ownNames(names, subfolder).filter((name) => DESCRIPTIONS.some(leadsTo(subfolder + name)));
 }
 
 /** What lies beside a model. A staged one has its own files, and the user's outside the stage. */
-async function filesBeside(origin: Folder): Promise<Contents> {
+async function filesBeside(origin: Folder, choose: typeof ownNames): Promise<Contents> {
   const files: Contents = new Map();
   const whole = await wholeModelIn(origin);
   for (const folder of new Set([unstaged(origin), whole])) {
-    for (const name of await filesBelow(folder, '', ownNames)) {
+    for (const name of await filesBelow(folder, '', choose)) {
       if (isRewritten(name) || (folder !== whole && DESCRIPTIONS.includes(name))) continue;
       files.set(name, async () => (await folder.open(name)).chunks);
     }
@@ -76,11 +88,11 @@ async function sideFiles(
   { origin, assets }: SavedModelParts,
   destination?: WritableFolder,
 ): Promise<Contents> {
-  const files: Contents = origin ? await filesBeside(origin) : new Map();
   // Rewriting the user's files would undo their links and modes, and cut off a log that is open.
-  if (origin && (await destination?.isSameAs(unstaged(origin)))) {
-    for (const name of files.keys()) if (!DESCRIPTIONS.includes(name)) files.delete(name);
-  } else if (destination) {
+  const isInPlace = origin && (await destination?.isSameAs(unstaged(origin)));
+  const choose = isInPlace ? descriptionNames : ownNames;
+  const files: Contents = origin ? await filesBeside(origin, choose) : new Map();
+  if (destination) {
     for (const name of await rivalCheckpoints([...files.keys()], destination)) files.delete(name);
   }
   for (const [name, bytes] of assets) files.set(name, () => [bytes]);

@@ -4,7 +4,8 @@ import { describeValue, invalidArgument, OpError } from '../../base/errors.js';
 import { hasFile, type Folder, type Place } from '../../files/folder.js';
 import { locateSource, type FileSource } from '../../platform/locate.js';
 import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
-import { isMissing, Transfer, type TransferOptions } from '../../files/transfer.js';
+import { mayBeMissing } from '../../files/absence.js';
+import { Transfer, TRANSFER_OPTIONS, type TransferOptions } from '../../files/transfer.js';
 import { isPlainObject } from '../../trace/nest.js';
 import type { Tensor } from '../../values/tensor.js';
 import { init, loadExtraCode } from '../../wasm/init.js';
@@ -87,7 +88,7 @@ async function readMainFile(places: readonly Place[], transfer: Transfer) {
   } catch (error) {
     // A server is asked for the rarer forms only once it has no other.
     const served = places.find((place) => place.folder.isRemote && mayBeStaged(place));
-    if (!served || !isMissing(error, served.folder)) throw error;
+    if (!served || !mayBeMissing(error, served.folder)) throw error;
     const staged = { folder: stagedIn(served.folder), name: MAIN_FILE };
     const unzipped = served.name ? [] : [{ folder: served.folder, name: KERAS_CONFIG }];
     return transfer.readFirst([staged, ...unzipped], 'model').catch(() => {
@@ -157,17 +158,17 @@ export async function loadModel(
     'optimize',
     'tags',
     'customObjects',
-    'onProgress',
-    'signal',
+    ...TRANSFER_OPTIONS,
   );
-  const { tags, onProgress, signal } = options;
+  const { tags, onProgress, signal, fetch } = options;
   const customObjects = checkCustomObjects(options.customObjects ?? {});
-  using transfer = new Transfer({ onProgress, signal }, 'NOT_FOUND');
-  await init();
+  using transfer = new Transfer({ onProgress, signal, fetch }, 'NOT_FOUND');
   const context = { transfer, options, tags: checkTags(tags), customObjects };
-  const file = new MainFile(await readMainFile(await locateSource(source), transfer));
-  const loader = await loaderOf(file);
-  transfer.throwIfCancelled();
+  // The main file downloads beside the `.wasm`.
+  const reading = locateSource(source).then((places) => readMainFile(places, transfer));
+  const [found] = await transfer.until(Promise.all([reading, init()]));
+  const file = new MainFile(found);
+  const loader = await transfer.until(loaderOf(file));
   const loaded = await loader.load(file, context);
   if (signal?.aborted) loaded.dispose();
   transfer.throwIfCancelled();

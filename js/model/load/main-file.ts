@@ -1,7 +1,7 @@
 // The file from which a model's format is told, and which names any others.
 
 import type { Folder } from '../../files/folder.js';
-import { inFile } from '../../files/transfer.js';
+import { inFile } from '../../files/file-errors.js';
 
 export const latin1 = (bytes: Uint8Array) => String.fromCharCode(...bytes);
 

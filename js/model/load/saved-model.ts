@@ -14,7 +14,8 @@ import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
 import { textToBinary } from '../../proto/codec.js';
 import { MemoryFolder } from '../../files/memory-folder.js';
-import { isMissing, type Transfer } from '../../files/transfer.js';
+import { isSurelyMissing, mayBeMissing } from '../../files/absence.js';
+import type { Transfer } from '../../files/transfer.js';
 import { functionBodies } from '../../values/function-body.js';
 import type { Graph } from '../../values/graph.js';
 import { tidy } from '../../values/lifetime.js';
@@ -47,14 +48,14 @@ interface UsedTensor {
   variable: string;
 }
 
-/** Whether one of the nodes fills a table, itself or in a function that it calls. */
-function fillsTable(nodes: Iterable<Operation>): boolean {
+/** Whether one of the nodes writes such state, itself or in a function that it calls. */
+function fills(nodes: Iterable<Operation>, isWanted: (state: string) => boolean): boolean {
   const bodies = new Map<string, Graph>();
   const reached = new Set(nodes);
   try {
     for (const node of reached) {
       const { state, writes } = effectsOf(node.type);
-      if (state === 'table' && writes) return true;
+      if (writes && isWanted(state)) return true;
       for (const { name, graph } of functionBodies(node)) {
         if (bodies.has(name)) {
           graph.dispose();
@@ -105,7 +106,7 @@ class LoadedSavedModel extends LoadedModel {
     } catch (error) {
       throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
     }
-    if (absence && this.#lacksValues()) throw absence;
+    if (absence && this.#lacksValues(isSurelyMissing(absence.cause))) throw absence;
     addSavedGradients(this.graph, () => this.#savedObjects());
   }
 
@@ -204,7 +205,7 @@ class LoadedSavedModel extends LoadedModel {
     try {
       index = await transfer.read(folder, `${VARIABLES_PREFIX}.index`);
     } catch (cause) {
-      if (!isMissing(cause, folder)) throw cause;
+      if (!mayBeMissing(cause, folder)) throw cause;
       return new OpError(
         cause.code,
         `The checkpoint with the model's variables and tables is missing. ${cause.message}`,
@@ -267,11 +268,13 @@ class LoadedSavedModel extends LoadedModel {
     return values;
   }
 
-  #lacksValues(): boolean {
+  #lacksValues(isCheckpointAbsent: boolean): boolean {
     if (this.nodes.some((node) => isVariableNode(node) && !this.isInitialized(node))) return true;
-    // An empty table cannot be told from one that was never restored.
-    return fillsTable(
+    // An empty table cannot be told from one that was never restored. And initial values are no
+    // substitute for a checkpoint that may only be out of reach.
+    return fills(
       ancestorsOf([this.graph.operation(this.source.meta.saverDef!.restoreOpName)]),
+      (state) => state === 'table' || (state === 'variable' && !isCheckpointAbsent),
     );
   }
 

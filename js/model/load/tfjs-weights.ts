@@ -2,7 +2,8 @@
 
 import type { DType } from '../../base/dtype.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
-import { confinedName, type Folder } from '../../files/folder.js';
+import type { Folder } from '../../files/folder.js';
+import { ManifestFolder } from '../../files/manifest-folder.js';
 import type { Transfer } from '../../files/transfer.js';
 import { checkShape, countElements } from '../../base/shape.js';
 import { collect } from '../../values/lifetime.js';
@@ -66,7 +67,7 @@ function checkGroup(group: WeightGroup): WeightGroup {
       throw invalidArgument(`The quantized weight '${spec.name}' needs a scale and a min`);
     }
   }
-  return { paths: paths.map(confinedName), weights };
+  return { paths, weights };
 }
 
 export function checkManifest(manifest: unknown): WeightGroup[] {
@@ -170,11 +171,15 @@ async function readWeight(reader: GroupReader, spec: WeightSpec): Promise<Tensor
 /** Adds each weight to `into`, whose owner disposes them even if this fails. */
 export async function readWeights(
   manifest: unknown,
-  folder: Folder,
+  modelFolder: Folder,
   transfer: Transfer,
   into: Map<string, Tensor>,
 ): Promise<void> {
   const groups = checkManifest(manifest);
+  const folder = new ManifestFolder(
+    modelFolder,
+    groups.flatMap(({ paths }) => paths),
+  );
   for (const spec of groups.flatMap(({ weights }) => weights)) transfer.expect(storedSize(spec));
   for (const { paths, weights } of groups) {
     const reader = new GroupReader(transfer.stream(folder, paths), paths.length);

@@ -13,6 +13,7 @@ import {
   savedFixture,
   scratchFolder,
 } from '../support/saving.js';
+import { skipWaits } from '../support/waits.js';
 
 const DATA = 'ckpt.data-00000-of-00001';
 // Over 2 ** 31 bytes.
@@ -98,6 +99,7 @@ describe('a restore that fails at its last byte changes nothing', () => {
   });
 
   test('when the server hangs up', async () => {
+    skipWaits();
     const files = await tl.saveCheckpoint(make(2));
     const { url } = await serveFiles(files, 'model', (name, response) => {
       if (name !== DATA) return false;

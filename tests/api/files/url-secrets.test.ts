@@ -4,14 +4,16 @@ import { spawnSync } from 'node:child_process';
 import { inspect } from 'node:util';
 
 import * as tl from 'tensorloom';
-import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 
 import { cli } from '../support/cli.js';
 import { bytesOf, serveFiles } from '../support/model-server.js';
 import { expectAnswers, filesOf } from '../support/models.js';
 import { tfjsDense } from '../support/tfjs-models.js';
+import { skipWaits } from '../support/waits.js';
 
 beforeAll(() => tl.init());
+beforeEach(() => void skipWaits());
 
 const withSecrets = (url: string) =>
   `${url.replace('//', '//SECRET1:SECRET2@')}?to=a@b&token=SECRET3#SECRET4`;
@@ -61,7 +63,8 @@ test('whatever the server does', async () => {
 
 test('a fetch whose errors quote the URL', async () => {
   onTestFinished(() => void vi.unstubAllGlobals());
-  vi.stubGlobal('fetch', async (url: URL) => {
+  vi.stubGlobal('fetch', async (href: string) => {
+    const url = new URL(href);
     const cause = Object.assign(new Error(`GET ${url.pathname}${url.search}`), { url });
     throw new TypeError(`request to ${url} failed`, { cause });
   });

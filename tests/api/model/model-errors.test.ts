@@ -9,6 +9,7 @@ import { invalid, refusal } from '../support/errors.js';
 import { bytesOf, serveFiles, writeFiles, type Files } from '../support/model-server.js';
 import { filesOf } from '../support/models.js';
 import { tfjsDense } from '../support/tfjs-models.js';
+import { skipWaits } from '../support/waits.js';
 
 beforeAll(() => tl.init());
 
@@ -95,6 +96,7 @@ describe.each([
   });
 
   test('whose download breaks off', async () => {
+    skipWaits();
     const { url } = await serveFiles(whole, 'model', (name, response) => {
       if (name !== others[0]) return false;
       response.writeHead(200, { 'Content-Length': 99 }).write('x', () => response.destroy());
