@@ -30,6 +30,9 @@ export function useFiles({ wasmUrl, extraModules = {} }: FileOptions): void {
     );
   }
   for (const [name, module] of Object.entries(extraModules)) {
+    if (!/^tensorloom\..*\.wasm$/.test(name)) {
+      throw invalidArgument(`In extraModules, '${name}' is not the name of one of the .wasm files`);
+    }
     checkModule(module, `extraModules['${name}']`);
   }
   given = { wasmUrl, extraModules };
