@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
@@ -19,10 +19,14 @@ export { placeOnDisk } from './disk-folder.js';
  * file behind. The installed package still has it.
  */
 export function inPackage(url: string, fileName: string): string {
-  const isFile = url.startsWith('file:') && existsSync(fileURLToPath(url));
-  if (isFile || !fileName) return url;
-  const folders = [dirname(fileURLToPath(import.meta.url)), 'node_modules/tensorloom/dist'];
-  return folders.map((folder) => join(folder, fileName)).find(existsSync) ?? url;
+  if (url.startsWith('file:') && existsSync(fileURLToPath(url))) return url;
+  // Spelt so, Next.js deploys the package's `.wasm` files with a webpack build. Turbopack has copies.
+  const stem = basename(fileName, '.wasm');
+  const paths = [
+    join(/* turbopackIgnore: true */ dirname(fileURLToPath(import.meta.url)), fileName),
+    join(/* turbopackIgnore: true */ process.cwd(), 'node_modules/tensorloom/dist', `${stem}.wasm`),
+  ];
+  return paths.find(existsSync) ?? url;
 }
 
 export function environmentVariable(name: string): string | undefined {
