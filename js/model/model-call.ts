@@ -9,6 +9,7 @@ import type { RunLimits } from '../run/run-limits.js';
 import type { Session } from '../run/session.js';
 import { formatShape, type Shape, type Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
+import { core } from '../wasm/module.js';
 import { neededInputs } from './infer-signature.js';
 import type { LoadedModel } from './loaded-model.js';
 import { requireOutsideLoops, searchInside } from './name-search.js';
@@ -103,7 +104,21 @@ export class ModelCall {
     this.#defaults = defaults.map(([, value]) => value);
     this.fed = [...named, ...defaults.map(([key]) => inputOf(key))];
     this.#expected = this.fed.map(describeTensor);
-    model.requirePrepared(this.fetched, this.fed);
+    try {
+      model.requirePrepared(this.fetched, this.fed);
+    } catch (error) {
+      throw hasCode(error, 'UNIMPLEMENTED') && core().isLite ? this.#withOpsOfRun(error) : error;
+    }
+  }
+
+  /** Lite often lacks ops both of the set-up and of the run, and one error should list them all. */
+  #withOpsOfRun(error: OpError): OpError {
+    try {
+      this.session.requireSupported(this.fetched, this.fed);
+      return error;
+    } catch (cause) {
+      return new OpError(error.code, `${(cause as Error).message}. ${error.message}`, { cause });
+    }
   }
 
   /** A checked tensor for each of `fed`. Call it inside a `tidy`. */

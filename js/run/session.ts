@@ -224,6 +224,14 @@ export class Session {
     return session;
   }
 
+  /**
+   * Throws what a run would if it needs ops that are not supported, without running anything.
+   * @internal
+   */
+  requireSupported(fetched: readonly Tensor[], fed: readonly Tensor[]): void {
+    this.#prepare(new RunArguments(this.graph, fetched, new Map(fed.map((feed) => [feed, 0]))));
+  }
+
   #prepare(args: RunArguments): NativePreparedRun {
     const { native } = this;
     const key = args.key();

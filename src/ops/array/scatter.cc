@@ -1,6 +1,7 @@
 #include "ops/array/scatter.h"
 
 #include "base/checked_math.h"
+#include "base/edition.h"
 #include "compute/copy_run.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
@@ -49,10 +50,11 @@ CombineFunction ChooseCombine(ScatterMode mode, DType dtype) {
   if (mode == kAdd && dtype == DType::kBool) return CombineRun<kMax, uint8_t>;
   constexpr auto kReals = kFloats + kHalves + kIntegers;
   CombineFunction function = nullptr;
-  if (mode == kAdd || mode == kSub) {
+  // Lite's ops only add.
+  if (kLite || mode == kAdd || mode == kSub) {
     Dispatch(kReals + kComplexes, dtype, [&]<class T>() {
       using Element = decltype(SumElement<T>());
-      function = mode == kAdd ? CombineRun<kAdd, Element> : CombineRun<kSub, Element>;
+      function = kLite || mode == kAdd ? CombineRun<kAdd, Element> : CombineRun<kSub, Element>;
     });
   } else {
     Dispatch(kReals, dtype, [&]<class T>() {

@@ -53,9 +53,9 @@ T Power(T base, T exponent) {
   return static_cast<T>(result);
 }
 
-double Power(double base, double exponent) { return std::pow(base, exponent); }
+[[maybe_unused]] double Power(double base, double exponent) { return std::pow(base, exponent); }
 
-Complex128 Power(Complex128 base, Complex128 exponent) {
+[[maybe_unused]] Complex128 Power(Complex128 base, Complex128 exponent) {
   return math::Exp(exponent * math::Log(base));
 }
 

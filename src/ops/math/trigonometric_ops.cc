@@ -33,7 +33,7 @@ T Tan(T x) {
 
 // The C library's gives a number for some large negative x.
 double Acosh(double x) { return x < 1 ? NAN : std::acosh(x); }
-Complex128 Acosh(Complex128 z) { return std::acosh(z); }
+[[maybe_unused]] Complex128 Acosh(Complex128 z) { return std::acosh(z); }
 
 Value OneMinusSquare(const GradientContext& c) { return 1 - Square(c.input(0)); }
 

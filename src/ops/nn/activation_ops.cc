@@ -23,7 +23,7 @@ T Gate(T gradient, Mask is_on) {
 }
 
 // log(1 + exp(-|x|)).
-double SoftplusExcess(double x) { return math::Log1p(math::Exp(-math::Abs(x))); }
+[[maybe_unused]] double SoftplusExcess(double x) { return math::Log1p(math::Exp(-math::Abs(x))); }
 
 // log(1 + e) = 2 atanh(u / 2), where u = e / (1 + e / 2) is at most 2/3.
 TENSORLOOM_INLINE simd::F32x4 SoftplusExcess(simd::F32x4 x) {

@@ -70,7 +70,7 @@ test('pre- and post-processing', () => {
 describe('what lite lacks is refused, with the name of the full entry point', () => {
   test('a model loads, and one error lists its ops', async () => {
     using model = await tl.loadModel(join(MODELS, 'keras_sentiment'));
-    expect(() => model.run(['good'])).toThrow(refusal(/LookupTableImportV2.*MutableHashTableV2.*lite/));
+    expect(() => model.run(['good'])).toThrow(refusal(/StringLower.*LookupTableImportV2.*lite/));
   });
 
   test.each(['float64', 'complex64', 'uint32', 'uint64'] as const)('computing in %s', (dtype) => {
