@@ -54,7 +54,7 @@ await main(async () => {
   const features = FEATURE_FLAGS.filter((flag) => !flag.endsWith('reference-types'));
   const tool = (name, ...args) => run(join(binaryen, name), [...args, ...features], { quiet: true });
   await tool('wasm-split', whole, `--split-funcs=@${list}`, '-o1', core, '-o2', extra);
-  const optimise = ['-O3', '--low-memory-unused', '--zero-filled-memory'];
+  const optimise = ['--low-memory-unused', '--zero-filled-memory', '--generate-global-effects', '-Oz'];
   await tool('wasm-opt', core, '-o', core, ...optimise);
   await tool('wasm-opt', extra, '-o', extra, '-Oz');
 });
