@@ -72,20 +72,20 @@ endfunction()
 tensorloom_add_modules("" tensorloom_float_ops)
 tensorloom_add_modules(selected_ tensorloom_selected_ops)
 
-# Lite runs on the glue of the full modules. Its release is made from its quick link, which has the
-# names that tell which functions come on demand.
+# Lite runs on the glue of the full modules. Its release is made from its quick link, whose map
+# tells which functions come on demand.
 function(_tensorloom_add_lite_modules dev release simd)
-  tensorloom_add_module(${dev} tensorloom_lite_ops ${simd} ${quick} ${ARGN})
-  set(libraries bindings hot_bindings cold warm core compute_${simd}
-      lite_cold lite_loops lite_floats_${simd})
-  list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:tensorloom_\\0>" OUTPUT_VARIABLE objects)
+  tensorloom_add_module(${dev} tensorloom_lite_ops ${simd} ${quick} ${ARGN}
+                        "-Wl,-Map=${dev}/core.map")
+  set(objects $<TARGET_OBJECTS:tensorloom_cold> $<TARGET_OBJECTS:tensorloom_warm>
+              $<TARGET_OBJECTS:tensorloom_core>)
   set(script "${PROJECT_SOURCE_DIR}/scripts/build/split-lite.mjs")
   set(folder "${PROJECT_BINARY_DIR}/${release}")
   list(GET order_scripts 0 order_script)
   add_custom_command(
     OUTPUT "${folder}/core.wasm" "${folder}/extra.wasm"
     COMMAND "${TENSORLOOM_NODE}" "${script}" "${binaryen}/bin" "${CMAKE_NM}"
-            "${PROJECT_BINARY_DIR}/${dev}/core.wasm" "${folder}" ${objects}
+            "${PROJECT_BINARY_DIR}/${dev}" "${folder}" ${objects}
     COMMAND "${TENSORLOOM_NODE}" "${order_script}" "${binaryen}/bin/wasm-opt" "${folder}/core.wasm"
     DEPENDS tensorloom_${dev} "${script}" ${order_scripts}
     COMMAND_EXPAND_LISTS VERBATIM)
