@@ -12,6 +12,7 @@ import { describeTensor, type SignatureTensor } from '../model/signature.js';
 import { splitAssignment, type Values } from './command.js';
 import { tensorFromJson } from './json-tensor.js';
 import { decodeNpy } from './npy.js';
+import { PICTURE_FILE, pictureInput } from './picture.js';
 
 export const CALL_OPTIONS = {
   input: {
@@ -19,7 +20,12 @@ export const CALL_OPTIONS = {
     short: 'i',
     multiple: true,
     value: '[NAME=]VALUE',
-    help: 'An input: JSON, or a .npy or .json file. Repeat it for each',
+    help: 'An input: JSON, or a .npy, .json, .jpg or .png file. Repeat it for each',
+  },
+  'pixel-range': {
+    type: 'string',
+    value: 'BLACK,WHITE',
+    help: "What a picture's pixels are scaled to. By default 0,255",
   },
   inputs: {
     type: 'string',
@@ -102,12 +108,21 @@ function convert(value: Tensor, dtype: DType): Tensor {
 
 async function readValue(text: string, key: string, dtype: DType): Promise<Tensor> {
   if (!/\.(npy|json)$/i.test(text)) {
-    const advice = '. Give JSON, with strings in double quotes, or a .npy or .json file';
+    const advice =
+      '. Give JSON, with strings in double quotes, or a .npy, .json, .jpg or .png file';
     return inFile(`The input '${key}'`, () => tensorFromJson(parseJson(text, advice), dtype));
   }
   const file = await readFile(text);
   return inFile(text, () =>
     /npy$/i.test(text) ? convert(decodeNpy(file), dtype) : tensorFromJson(parseJson(file), dtype),
+  );
+}
+
+async function readPicture(path: string, port: SignatureTensor, range?: string): Promise<Tensor> {
+  return pictureInput(await readFile(path), port, range).catch((error: unknown) =>
+    inFile(path, () => {
+      throw error;
+    }),
   );
 }
 
@@ -130,9 +145,12 @@ export async function readInputs(ports: ModelPorts, values: CallValues) {
     inputs.set(ports.keyOf(name), value);
   }
   for (const [given, text] of (values.input ?? []).map(splitAssignment)) {
-    const { name, dtype } = ports.find(given);
-    const key = ports.keyOf(name);
-    inputs.set(key, await readValue(text, key, dtype));
+    const port = ports.find(given);
+    const key = ports.keyOf(port.name);
+    const value = PICTURE_FILE.test(text)
+      ? readPicture(text, port, values['pixel-range'])
+      : readValue(text, key, port.dtype);
+    inputs.set(key, await value);
   }
   return inputs;
 }

@@ -48,7 +48,7 @@ export const run: Command<typeof OPTIONS> = {
   options: OPTIONS,
   examples: [
     "tensorloom run saved_model -i 'x=[[1, 2]]' --json",
-    'tensorloom run frozen.pb -i image=cat.npy -o logits --out-dir results',
+    'tensorloom run frozen.pb -i image=cat.jpg -o logits --out-dir results',
   ],
   async execute(source, values) {
     using model = await openModel(source, values);

@@ -2,6 +2,7 @@
 
 import type { NameOption } from '../values/dispatch.js';
 import type { DType } from '../base/dtype.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
 import { checkOptions } from '../base/options.js';
 import { isTensorLike, summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import { floatDType, tensorDType } from '../base/plain-value.js';
@@ -48,4 +49,11 @@ export function complexDType(dtype: DType): DType {
 export function indexOperand(value: Operand, what: string): Tensor {
   const dtype = dtypeOf(value);
   return toTensor(value, dtype === 'int64' ? dtype : 'int32', what);
+}
+
+/** Throws unless the option `what` has one of the `allowed` values. */
+export function requireOneOf(what: string, value: unknown, allowed: readonly unknown[]): void {
+  if (allowed.includes(value)) return;
+  const listed = allowed.map(describeValue).join(', ');
+  throw invalidArgument(`${what} must be one of ${listed}, but is ${describeValue(value)}`);
 }

@@ -1,4 +1,4 @@
-// `tl.image`: resizing, cropping, colours and boxes. Images have their channels last.
+// `tl.image`: pictures in, resizing, cropping, colours and boxes. Images have their channels last.
 
 import { applyOp, runOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
@@ -8,6 +8,10 @@ import type { Tensor } from '../values/tensor.js';
 import { checkOptions } from '../base/options.js';
 import { dtypeOf, nameOption } from './arguments.js';
 import { expandDims, squeeze } from './shape.js';
+
+export { loadDecoder } from '../wasm/load-image-decoder.js';
+export { decode, type DecodeOptions } from './image-decode.js';
+export { fromPixels, type FromPixelsOptions, type PixelSource } from './image-pixels.js';
 
 /** The options of `resize`. */
 export interface ResizeOptions extends NameOption {

@@ -13,6 +13,11 @@ export function inPackage(url: string): string {
   return url.replace('/node_modules/.vite/deps/', '/node_modules/tensorloom/dist/');
 }
 
+/** A page must wait for its files. */
+export function compileAtOnce(): undefined {
+  return undefined;
+}
+
 export function environmentVariable(): undefined {
   return undefined;
 }

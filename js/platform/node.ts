@@ -1,6 +1,6 @@
 // What differs between platforms, for Node. browser.ts exports the same names.
 
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { basename, dirname, join } from 'node:path';
@@ -60,6 +60,12 @@ export async function compileWasm(location: string): Promise<WebAssembly.Module>
   return WebAssembly.compile(await readFile(path));
 }
 
+/** One of the package's `.wasm` files, if the installed package has it. */
+export function compileAtOnce(fileName: string): WebAssembly.Module | undefined {
+  const path = inPackage('', fileName);
+  return path ? new WebAssembly.Module(readFileSync(path)) : undefined;
+}
+
 /** Resolves once the event loop has had a turn. */
 export function nextTask(): Promise<void> {
   return setImmediate();
@@ -73,9 +79,13 @@ export async function findGpu(): Promise<GPU> {
   if (globalThis.navigator?.gpu) return navigator.gpu;
   // A name that is not a literal keeps the bundler away from the optional package.
   const name = 'webgpu';
-  const webgpu = await import(/* webpackIgnore: true */ /* @vite-ignore */ name).catch((cause: Error) => {
-    throw new Error(`the package 'webgpu' cannot be loaded (npm install webgpu): ${cause.message}`);
-  });
+  const webgpu = await import(/* webpackIgnore: true */ /* @vite-ignore */ name).catch(
+    (cause: Error) => {
+      throw new Error(
+        `the package 'webgpu' cannot be loaded (npm install webgpu): ${cause.message}`,
+      );
+    },
+  );
   // Drivers zero workgroup memory in ways that take SwiftShader a second to compile. Dawn's own way
   // is a loop.
   return webgpu.create([

@@ -47,7 +47,7 @@ function toRows(value: unknown, dtype: DType, what: string): Rows {
 }
 
 /** A new tensor of a fixed-width dtype, whose elements `write` fills in without calling the core. */
-function allocate(dtype: DType, dims: number[], write: (items: TypedArray) => void): Tensor {
+export function allocate(dtype: DType, dims: number[], write: (items: TypedArray) => void): Tensor {
   const { ArrayType, parts } = layoutOf(dtype);
   request().dtype(dtype).shape(dims, 'shape');
   const reply = new Reply(core()._tl_allocate());

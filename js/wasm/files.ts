@@ -1,6 +1,6 @@
 // Finds and compiles the package's `.wasm` files, unless the program has given them compiled.
 
-import { compileWasm, inPackage } from '#platform';
+import { compileAtOnce, compileWasm, inPackage } from '#platform';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { redactError, redactLocation } from '../base/redact.js';
 import { bundledUrl } from './bundled-files.js';
@@ -74,4 +74,12 @@ export async function compileExtra(name: string, usual: () => string): Promise<W
   const wasmUrl = typeof given.wasmUrl === 'function' ? given.wasmUrl : undefined;
   const file = { name, usual, wasmUrl, option: 'extraModules' };
   return given.extraModules?.[name] ?? withWasm(file, async (module) => module);
+}
+
+/**
+ * Such a file, if it can be had without waiting.
+ * @internal
+ */
+export function extraAtOnce(name: string): WebAssembly.Module | undefined {
+  return given.extraModules?.[name] ?? compileAtOnce(name);
 }

@@ -5,6 +5,7 @@ import { invalidArgument, OpError } from '../base/errors.js';
 import { bestBuild, checkBuild, type Build } from '../platform/builds.js';
 import { fileNameOf, offeredEdition, type Edition } from './editions/edition.js';
 import { checkModule, useFiles, withWasm } from './files.js';
+import { imageHost } from './image-decoder.js';
 import { instantiate } from './instantiate.js';
 import { adoptCore, core } from './module.js';
 import { MAX_THREADS, useThreads } from './threads/pool.js';
@@ -85,6 +86,7 @@ async function start(module: WebAssembly.Module, threads: number): Promise<void>
   if (name === 'lite' && edition !== fullest()) throw new Error("it is one of 'tensorloom/lite'");
   edition?.complete?.(core);
   adoptCore(core);
+  Object.assign(core.host, imageHost(core));
   const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
   chosen = { build, countThreads, addExtraCode: () => edition?.addExtraCode?.(exports, build) };
 }

@@ -122,6 +122,8 @@ export interface Host {
   fail(code: number, message: number, length: number): void;
   /** For an allocation that has failed. Returns whether it freed anything. */
   makeRoom?(): boolean;
+  decodeImage?(settings: number, file: number, size: number, dims: number): number;
+  takePixels?(destination: number): void;
   gpu?: GpuHost;
   /** The core has taken the request buffer. */
   forgetRequest?: () => void;

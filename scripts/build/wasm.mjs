@@ -37,7 +37,8 @@ export async function linkWasm(toolchain, options) {
   const [simd, relaxed] = links.map((link) => (isSelection ? `selected_${link}` : link));
   progress(`compiling C++ to WebAssembly (${simd})`);
   const liteLinks = links.map((link) => `lite_${link}`);
-  const targets = [simd, relaxed, ...(lite ? liteLinks : [])].map((name) => `tensorloom_${name}`);
+  const names = [simd, relaxed, 'image', ...(lite ? liteLinks : [])];
+  const targets = names.map((name) => `tensorloom_${name}`);
   await buildTargets(wasmBuildDir, targets, toolchain.env);
   const foldersOf = (...pair) => ({
     simd: join(wasmBuildDir, pair[0]),
@@ -61,6 +62,8 @@ export async function buildWasm(toolchain, options) {
     const extraCode = options.dev ? writeModule([]) : linked(folders.lite, 'extra.wasm');
     write(STEMS.liteExtra, buildsOfPart(extraCode));
   }
+  const decoder = 'tensorloom.image.wasm';
+  writeBytes(join(distDir, decoder), readFileSync(join(wasmBuildDir, 'codec', decoder)));
 
   // js/ loads the binary itself. Left in, the glue's own URL for it would send users' bundlers
   // looking for a file that is not in the package.

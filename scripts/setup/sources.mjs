@@ -49,6 +49,31 @@ export const SOURCES = [
       sha256: '00e76b3387fdb2941301fb1883b8f3d9f0f6cd74be2e3a3776f8dcfbb4564615',
     },
   },
+  {
+    name: 'libjpeg',
+    version: '2.1.5',
+    url: 'https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz',
+    sha256: '254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c',
+    debian: { package: 'libjpeg-turbo' },
+  },
+  {
+    name: 'libpng',
+    version: '1.6.39',
+    url: 'https://github.com/pnggroup/libpng/archive/refs/tags/v1.6.39.tar.gz',
+    sha256: 'a00e9d2f2f664186e4202db9299397f851aea71b36a35e74910b8820e380d441',
+    debian: { package: 'libpng1.6' },
+  },
+  {
+    name: 'zlib',
+    version: '1.2.13',
+    url: 'https://github.com/madler/zlib/releases/download/v1.2.13/zlib-1.2.13.tar.gz',
+    sha256: 'b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30',
+    debian: {
+      // The release's own: a mirror of the security updates may lack the original tarball.
+      package: 'zlib/bookworm',
+      sha256: '71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1',
+    },
+  },
 ];
 
 const DOWNLOAD_TIMEOUT_MS = 300_000;

@@ -40,6 +40,7 @@ function makeFolder() {
     fs.cpSync(join(root, 'tests/fixtures', fixture), join(folder, name), { recursive: true });
   }
   fs.cpSync(join(root, 'examples/strokes.keras'), join(folder, 'base.keras'));
+  fs.cpSync(join(root, 'examples/photo'), folder, { recursive: true });
   for (const [name, recorded] of Object.entries(TFLITE_FILES))
     fs.writeFileSync(join(folder, name), tfliteFiles().get(recorded));
   fs.mkdirSync(join(folder, 'web_model'));

@@ -1,7 +1,4 @@
 // Gives changed model files to the package as it ships, since much of reading them is TypeScript.
-// Another process does the loading, so that a hang can be ended and memory can be bounded.
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -9,18 +6,16 @@ import { pathToFileURL } from 'node:url';
 import { buildTargets } from '../../scripts/build/cmake.mjs';
 import { buildPackage } from '../../scripts/build/package.mjs';
 import { wasmBuildDir } from '../../scripts/build/wasm.mjs';
-import { fuzzDir, prepareCorpus, saveInput, workFolder } from '../../scripts/fuzz/corpus.mjs';
+import { prepareCorpus, saveInput, workFolder } from '../../scripts/fuzz/corpus.mjs';
 import { root } from '../../scripts/lib/paths.mjs';
 import { ScriptError, progress } from '../../scripts/lib/process.mjs';
 import { mutateFlatbuffer } from './load-model/mutate-flatbuffer.mjs';
 import { Dice, mutateJson, mutateText } from './load-model/mutate-text.mjs';
 import { decodeFolder, encodeFolder } from './support/folders.mjs';
+import { TrialProcess } from './support/trial-process.mjs';
 
 const NAME = 'load-model';
 const MAX_BYTES = 1 << 18;
-const TIMEOUT_MS = 120_000;
-// 256 MB.
-const MAX_PAGES = 4096;
 
 /** Protobuf files go through the mutator of the native fuzzers, built to WebAssembly. */
 async function makeMutator(dice, toolchain) {
@@ -48,40 +43,11 @@ async function makeMutator(dice, toolchain) {
   };
 }
 
-class Loader {
-  #child;
-
-  /** Returns `{ outcome }`, or `{ problem }` for a finding. */
-  async try(input) {
-    this.#child ??= fork(join(fuzzDir, NAME, 'trial.mjs'), {
-      serialization: 'advanced',
-      execArgv: [`--wasm-max-mem-pages=${MAX_PAGES}`],
-    });
-    const answered = new AbortController();
-    const { signal } = answered;
-    const timer = setTimeout(() => this.stop(), TIMEOUT_MS);
-    this.#child.send(input);
-    const answer = await Promise.race([
-      once(this.#child, 'message', { signal }).then(([message]) => message),
-      once(this.#child, 'exit', { signal }).then(() => ({ problem: 'It hangs or crashes' })),
-    ]);
-    clearTimeout(timer);
-    answered.abort();
-    if (answer.problem) this.stop();
-    return answer;
-  }
-
-  stop() {
-    this.#child?.kill('SIGKILL');
-    this.#child = undefined;
-  }
-}
-
 export default async function fuzz({ seconds, runs, seed, replay, toolchain }) {
   if (!existsSync(join(root, 'dist'))) await buildPackage({ dev: true });
   const dice = new Dice(seed);
   const mutate = await makeMutator(dice, toolchain);
-  const loader = new Loader();
+  const loader = new TrialProcess(NAME);
   const listFiles = (folder) => readdirSync(folder).map((file) => join(folder, file));
   const paths = replay ? [replay] : (await prepareCorpus(NAME)).flatMap(listFiles);
   const seeds = paths.map((path) => readFileSync(path));
