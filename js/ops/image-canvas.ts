@@ -48,9 +48,11 @@ function naturalSize(source: object): [width: number, height: number] {
 
 function newContext(): Context | undefined {
   const settings = { willReadFrequently: true };
+  const offscreen = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1);
   const context =
-    globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('2d', settings);
-  return context ?? globalThis.document?.createElement('canvas').getContext('2d', settings)!;
+    offscreen?.getContext('2d', settings) ??
+    globalThis.document?.createElement('canvas').getContext('2d', settings);
+  return context as Context | undefined;
 }
 
 function explain(cause: unknown, source: object): OpError {
