@@ -4,6 +4,7 @@
  */
 
 import './wasm/editions/full.js';
+import './model/full-parts.js';
 
 export type { Build } from './platform/builds.js';
 export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './wasm/init.js';
@@ -53,7 +54,8 @@ export { restoreCheckpoint } from './checkpoint/restore-checkpoint.js';
 export { saveCheckpoint } from './checkpoint/save-checkpoint.js';
 export type { CheckpointState } from './checkpoint/state.js';
 
-export { OpDef, type OpDefBuilder } from './registry/op-def.js';
+export { OpDef } from './registry/op-def.js';
+export type { OpDefBuilder } from './registry/op-def-builder.js';
 export type {
   ArgDef,
   ArgDefInit,

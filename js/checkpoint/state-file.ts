@@ -5,7 +5,8 @@ import { hasFile, type Folder, type WritableFolder } from '../files/folder.js';
 import { isMissing } from '../files/absence.js';
 import { Transfer } from '../files/transfer.js';
 import { nameMaker } from '../base/unique-names.js';
-import { createMessage, messageToText, textToMessage } from '../proto/codec.js';
+import { createMessage, messageToText } from '../proto/codec.js';
+import { textToMessage } from '../proto/text-parser.js';
 import type { CheckpointState } from '../generated/messages.js';
 
 export const STATE_FILE = 'checkpoint';

@@ -1,10 +1,9 @@
-// Converts the messages of proto/ between objects, bytes and text. protobuf-lite has no text format.
+// Converts the messages of proto/ between objects and bytes, and prints them.
 
 import { create, fromBinary, toBinary, type MessageInitShape } from '@bufbuild/protobuf';
 import type { GenMessage } from '@bufbuild/protobuf/codegenv2';
-import { describeValue, invalidArgument } from '../base/errors.js';
+import { invalidArgument } from '../base/errors.js';
 import { schemaOf, type MessageName, type Messages } from './schema.js';
-import { parseText } from './text-parser.js';
 import { printText } from './text-printer.js';
 
 /** A message with the given fields, and defaults for the rest. */
@@ -35,14 +34,6 @@ export function encodeMessage<Name extends MessageName>(
   return toBinary(schemaOf(name), message as never);
 }
 
-/** Parses the text format. */
-export function textToMessage<Name extends MessageName>(name: Name, text: string): Messages[Name] {
-  if (typeof text !== 'string') {
-    throw invalidArgument(`${name} text must be a string, but is ${describeValue(text)}`);
-  }
-  return parseText(schemaOf(name), text);
-}
-
 /** Prints a message as TensorFlow does. */
 export function messageToText<Name extends MessageName>(
   name: Name,
@@ -54,9 +45,4 @@ export function messageToText<Name extends MessageName>(
 /** Prints an encoded message as TensorFlow does. */
 export function binaryToText(name: MessageName, bytes: Uint8Array): string {
   return messageToText(name, decodeMessage(name, bytes));
-}
-
-/** Turns the text format into the wire format. */
-export function textToBinary(name: MessageName, text: string): Uint8Array<ArrayBuffer> {
-  return encodeMessage(name, textToMessage(name, text));
 }

@@ -1,9 +1,10 @@
 // Parses the text format with the library, and adds the position that its errors lack.
 
-import type { DescMessage, MessageShape } from '@bufbuild/protobuf';
+import type { DescMessage } from '@bufbuild/protobuf';
 import { fromText } from '@bufbuild/protobuf/txtpb';
-import { invalidArgument } from '../base/errors.js';
-import { registry } from './schema.js';
+import { describeValue, invalidArgument } from '../base/errors.js';
+import { encodeMessage } from './codec.js';
+import { registry, schemaOf, type MessageName, type Messages } from './schema.js';
 
 // Parses again through a stand-in for the text that notes how far the parser reads.
 function failureOffset(schema: DescMessage, text: string): number {
@@ -35,10 +36,14 @@ function describePosition(text: string, offset: number): string {
 }
 
 /** Parses text, or throws INVALID_ARGUMENT with the line and column of the first mistake. */
-export function parseText<Schema extends DescMessage>(
-  schema: Schema,
+export function textToMessage<Name extends MessageName>(
+  name: Name,
   source: string,
-): MessageShape<Schema> {
+): Messages[Name] {
+  if (typeof source !== 'string') {
+    throw invalidArgument(`${name} text must be a string, but is ${describeValue(source)}`);
+  }
+  const schema = schemaOf(name);
   const text = source.replace(/^\ufeff/, '');
   try {
     return fromText(schema, text, { registry: registry() });
@@ -47,4 +52,9 @@ export function parseText<Schema extends DescMessage>(
     const reason = (cause as Error).message;
     throw invalidArgument(`Cannot parse ${schema.name} text at ${position}: ${reason}`, { cause });
   }
+}
+
+/** Turns the text format into the wire format. */
+export function textToBinary(name: MessageName, text: string): Uint8Array<ArrayBuffer> {
+  return encodeMessage(name, textToMessage(name, text));
 }

@@ -4,7 +4,8 @@ import { dataTypeNumber, dtypeToEnum } from '../base/dtype.js';
 import { invalidArgument } from '../base/errors.js';
 import { writeAttrDef, type AttrDefInit } from './op-def-fields.js';
 import { parseAttrType } from '../proto/attr-value.js';
-import { createMessage, textToMessage } from '../proto/codec.js';
+import { createMessage } from '../proto/codec.js';
+import { textToMessage } from '../proto/text-parser.js';
 import type {
   OpDef_ArgDef,
   OpDef_AttrDef,

@@ -1,9 +1,8 @@
-// OpDef: the immutable signature of an op, and the builder that makes one.
+// OpDef: the immutable signature of an op.
 
-import { equals } from '@bufbuild/protobuf';
 import { BinaryReader, BinaryWriter } from '@bufbuild/protobuf/wire';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { OpDefDraft } from './op-def-draft.js';
+import type { OpDefBuilder } from './op-def-builder.js';
 import {
   readArgDef,
   readAttrDef,
@@ -11,9 +10,16 @@ import {
   type AttrDef,
   type OpDeprecation,
 } from './op-def-fields.js';
-import { decodeMessage, encodeMessage, messageToText, textToBinary } from '../proto/codec.js';
+import { decodeMessage, encodeMessage, messageToText } from '../proto/codec.js';
 import type { OpDef as OpDefProto } from '../generated/messages.js';
-import { registry, schemaOf } from '../proto/schema.js';
+import { FullPart } from '../wasm/editions/full-part.js';
+import { textReader } from './text-reader.js';
+
+/** @internal */
+export const opDefTools = new FullPart<{
+  newBuilder(): OpDefBuilder;
+  areEqual(a: OpDefProto, b: OpDefProto): boolean;
+}>('Building or comparing OpDefs');
 
 function asBytes(source: Uint8Array | ArrayBuffer): Uint8Array {
   if (ArrayBuffer.isView(source)) {
@@ -124,12 +130,12 @@ export class OpDef {
 
   /** Reads the protobuf text format, as `toString()` writes it. */
   static fromText(text: string): OpDef {
-    return new OpDef(textToBinary('OpDef', text));
+    return new OpDef(textReader.get()('OpDef', text));
   }
 
   /** A builder that starts empty, or from `prototype`. */
   static newBuilder(prototype?: OpDef): OpDefBuilder {
-    const builder = new OpDefBuilder();
+    const builder = opDefTools.get().newBuilder();
     return prototype === undefined ? builder : builder.mergeFrom(prototype);
   }
 
@@ -159,36 +165,6 @@ export class OpDef {
     // Bytes alone would depend on the order of map entries, and fields alone fail on a NaN.
     const [mine, theirs] = [this.toBinary(), other.toBinary()];
     if (mine.length === theirs.length && mine.every((byte, i) => byte === theirs[i])) return true;
-    const options = { registry: registry(), unknown: true };
-    return equals(schemaOf('OpDef'), this.#message, other.#message, options);
-  }
-}
-
-/**
- * A mutable OpDef, from `OpDef.newBuilder()` or `opDef.toBuilder()`. Args and attrs are plain
- * objects, or the strings of TensorFlow's `REGISTER_OP`.
- *
- * @example
- * const opDef = tl.OpDef.newBuilder()
- *   .setName('Scale')
- *   .addInputArg('x: T')
- *   .addOutputArg({ name: 'y', typeAttr: 'T' })
- *   .addAttr('T: {float, int32} = DT_FLOAT')
- *   .addAttr({ name: 'factor', type: 'float', defaultValue: 2 })
- *   .build();
- */
-export class OpDefBuilder extends OpDefDraft {
-  /** Takes the fields that `other` sets, and appends its args and attrs. */
-  mergeFrom(other: OpDef): this {
-    if (other instanceof OpDef) return this.mergeBinary(other.toBinary());
-    throw invalidArgument(`Expected an OpDef, but got ${describeValue(other)}`);
-  }
-
-  /**
-   * Checks the names and returns the OpDef; the builder stays usable. Whether types, defaults and
-   * constraints agree is checked by `registerOp`.
-   */
-  build(): OpDef {
-    return OpDef.parseFrom(this.toCheckedBinary());
+    return opDefTools.get().areEqual(this.#message, other.#message);
   }
 }

@@ -10,8 +10,9 @@ import { graphsByAddress, refuseDisposedGraph } from './graph-addresses.js';
 import { withDefaultGraph } from './mode.js';
 import { expectType } from '../registry/op-def-fields.js';
 import { quantizedOpSpeller } from '../registry/quantized-ops.js';
+import { textReader } from '../registry/text-reader.js';
 import { Operation } from './operation.js';
-import { binaryToText, decodeMessage, encodeMessage, textToBinary } from '../proto/codec.js';
+import { binaryToText, decodeMessage, encodeMessage } from '../proto/codec.js';
 import type { Tensor } from './tensor.js';
 import { currentAssumptions } from './assumptions.js';
 import { viewBytes } from '../base/typed-arrays.js';
@@ -85,7 +86,7 @@ export class Graph {
   /** Imports a GraphDef, from its binary form or from its text form as a string. */
   static fromGraphDef(graphDef: Uint8Array | ArrayBuffer | string): Graph {
     const bytes =
-      typeof graphDef === 'string' ? textToBinary('GraphDef', graphDef) : viewBytes(graphDef);
+      typeof graphDef === 'string' ? textReader.get()('GraphDef', graphDef) : viewBytes(graphDef);
     if (!bytes) {
       throw invalidArgument(`A GraphDef must be bytes or text, but is ${describeValue(graphDef)}`);
     }

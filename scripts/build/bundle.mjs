@@ -19,6 +19,7 @@ import {
   takingFromOthers,
   withoutOtherParts,
 } from './node-parts.mjs';
+import { protobufInParts } from './protobuf-library.mjs';
 import { markDeclarationsPure } from './pure-declarations.mjs';
 
 const NODE_BUNDLE = fileOfPart('bundle');
@@ -86,7 +87,7 @@ async function bundleModules(target, h5wasm) {
     splitting: true,
     chunkNames: `[name]-[hash].${target}`,
     metafile: true,
-    plugins: [h5wasm, withoutKeras],
+    plugins: [h5wasm, protobufInParts, withoutKeras],
     finish: markDeclarationsPure,
     ...(target === 'server' && { alias: platformAlias('node'), external: ['node:*'] }),
   });
@@ -134,7 +135,7 @@ async function bundlePart(part, lines, wanted) {
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    plugins: [librariesApart, withoutKeras, withoutOtherParts(wanted)],
+    plugins: [librariesApart, protobufInParts, withoutKeras, withoutOtherParts(wanted)],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {
       js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,

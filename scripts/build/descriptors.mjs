@@ -72,20 +72,6 @@ export const ENUMS: Record<string, Record<string, number>> = ${enums};
   );
 }
 
-/**
- * For esbuild. The library's JSON reader imports the schemas of Struct and Any, and with them its
- * parser of descriptors. No message that is read from JSON holds either.
- */
-export const withoutStandardSchemas = {
-  name: 'without-standard-schemas',
-  setup({ onLoad }) {
-    onLoad({ filter: /[/\\]wkt[/\\]google[/\\]protobuf[/\\](any|struct)_pb\.js$/ }, ({ path }) => {
-      const names = readFileSync(path, 'utf8').match(/(?<=^export (const|var) )\w+/gm);
-      return { contents: `export let ${names.join(', ')};` };
-    });
-  },
-};
-
 export async function generateDescriptors({ env }) {
   const files = listFiles('proto', /\.proto$/);
   await generateModules(files, env);

@@ -1,23 +1,23 @@
 // Loads a GraphDef, binary or text, whose weights are constants.
 
 import { invalidArgument } from '../../base/errors.js';
-import { textToBinary } from '../../proto/codec.js';
 import { findOperation, GraphFile } from '../graph-file.js';
 import type { LoadedModel } from '../loaded-model.js';
 import { GraphModel } from './graph-model.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
 
-function importGraph({ isText, text, bytes }: MainFile): GraphFile {
-  const imported = GraphFile.import(isText ? textToBinary('GraphDef', text) : bytes);
+function importGraph(bytes: Uint8Array): GraphFile {
+  const imported = GraphFile.import(bytes);
   if (imported.graph.native.numOperations() > 0) return imported;
   imported.graph.dispose();
   throw invalidArgument('This is not a model: it has no nodes');
 }
 
-export function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
+export async function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
+  const bytes = await file.asBinary('GraphDef');
   const model = new GraphModel(
-    file.within(() => importGraph(file)),
+    file.within(() => importGraph(bytes)),
     options,
   );
   return setUp(model, transfer, async () => {

@@ -1,15 +1,13 @@
 // A model whose file has no saver, so that saving it has to add one.
 
-import { snapshotOfVariables } from '../../checkpoint/snapshot.js';
 import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
-import { forgetPlacement, usePublicOps } from '../export/public-ops.js';
-import { wrapGraph } from '../export/wrap-graph.js';
-import { writeSavedModel } from '../export/write-saved-model.js';
 import { LoadedModel } from '../loaded-model.js';
+import { saving } from '../saving.js';
 
 export class GraphModel extends LoadedModel {
   override save(destination: FileDestination | undefined): Promise<Files | undefined> {
+    const { forgetPlacement, snapshotOfVariables, usePublicOps, wrapGraph, writeSavedModel } = saving.get();
     const graphDef = this.file.toMessage();
     usePublicOps(graphDef);
     forgetPlacement(graphDef);

@@ -2,6 +2,7 @@
 
 import type { Folder } from '../../files/folder.js';
 import { inFile } from '../../files/file-errors.js';
+import type { MessageName } from '../../proto/schema.js';
 
 export const latin1 = (bytes: Uint8Array) => String.fromCharCode(...bytes);
 
@@ -29,6 +30,13 @@ export class MainFile {
   /** Empty for a binary file. */
   get text(): string {
     return (this.#text ??= this.isText ? new TextDecoder().decode(this.bytes) : '');
+  }
+
+  /** The file as an encoded message, whether it is binary or text. */
+  async asBinary(name: MessageName): Promise<Uint8Array> {
+    if (!this.isText) return this.bytes;
+    const { textToBinary } = await import('../../proto/text-parser.js');
+    return this.within(() => textToBinary(name, this.text));
   }
 
   /** Calls `parse`, and starts the message of any `OpError` with the file's path. */

@@ -3,7 +3,6 @@
 import { ancestorsOf } from '../../values/ancestors.js';
 import { effectsOf } from '../../registry/op-effects.js';
 import { BundleReader, disposeStored, type StoredTensors } from '../../checkpoint/bundle-reader.js';
-import { BundleWriter } from '../../checkpoint/bundle-writer.js';
 import { VARIABLES_PREFIX } from '../../checkpoint/prefixes.js';
 import { checked, core } from '../../wasm/module.js';
 import { Reply, request } from '../../values/wire.js';
@@ -12,7 +11,6 @@ import { hasCode, OpError } from '../../base/errors.js';
 import { confinedName, type Folder } from '../../files/folder.js';
 import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
-import { textToBinary } from '../../proto/codec.js';
 import { MemoryFolder } from '../../files/memory-folder.js';
 import { isSurelyMissing, mayBeMissing } from '../../files/absence.js';
 import type { Transfer } from '../../files/transfer.js';
@@ -24,17 +22,15 @@ import type { SessionOptions } from '../../run/session.js';
 import { readBytes } from '../../values/tensor-decode.js';
 import type { Tensor } from '../../values/tensor.js';
 import { Variable } from '../../variables/variable.js';
-import { usePublicOps } from '../export/public-ops.js';
-import { writeSavedModel } from '../export/write-saved-model.js';
 import { GraphFile } from '../graph-file.js';
 import { isVariableNode, LoadedModel } from '../loaded-model.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
-import { saveFromAnyDevice } from './save-from-gpu.js';
 import { INIT_SIGNATURE, SavedModelFile } from './saved-model-file.js';
 import { isRewritten } from '../../files/staged-model.js';
 import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
 import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
+import { saving } from '../saving.js';
 import { signatureFromProto, sortedEntries } from '../signature.js';
 
 const OBJECT_GRAPH_KEY = '_CHECKPOINTABLE_OBJECT_GRAPH';
@@ -112,6 +108,7 @@ class LoadedSavedModel extends LoadedModel {
 
   /** The file as it was, with the checkpoint that its own save op gives. */
   override save(destination: FileDestination | undefined): Promise<Files | undefined> {
+    const { BundleWriter, usePublicOps, writeSavedModel } = saving.get();
     const message = this.source.toMessage();
     const graphDef = (message.metaGraphs[this.source.index].graphDef = this.file.toMessage());
     usePublicOps(graphDef);
@@ -130,6 +127,7 @@ class LoadedSavedModel extends LoadedModel {
 
   /** The variables and the mutable tables as they are now, by their keys in the checkpoint. */
   currentState(): StoredTensors {
+    const { saveFromAnyDevice } = saving.get();
     this.#refreshIdleCopies();
     try {
       return tidy(() => saveFromAnyDevice(this, this.variableNodes(), () => this.#runSaveOp()));
@@ -298,10 +296,10 @@ class LoadedSavedModel extends LoadedModel {
   }
 }
 
-export function load(file: MainFile, context: LoadContext): Promise<LoadedModel> {
+export async function load(file: MainFile, context: LoadContext): Promise<LoadedModel> {
   const { transfer, options, tags } = context;
+  const bytes = await file.asBinary('SavedModel');
   const model = file.within(() => {
-    const bytes = file.isText ? textToBinary('SavedModel', file.text) : file.bytes;
     const [source, graphDef] = SavedModelFile.split(bytes, tags);
     return new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options);
   });

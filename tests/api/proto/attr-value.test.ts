@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { dataTypeName, dataTypeNumber } from '../../../js/base/dtype.js';
 import { DataTypeSchema } from '../../../js/generated/proto/types_pb.js';
 import { fromAttrValue, toAttrValue } from '../../../js/proto/attr-value.js';
-import { messageToText, textToMessage } from '../../../js/proto/codec.js';
+import { messageToText } from '../../../js/proto/codec.js';
+import { textToMessage } from '../../../js/proto/text-parser.js';
 
 
 const tensor = textToMessage('TensorProto', 'dtype: DT_INT32 int_val: 7');

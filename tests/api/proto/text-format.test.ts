@@ -2,12 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import {
-  binaryToText,
-  decodeMessage,
-  textToBinary,
-  textToMessage,
-} from '../../../js/proto/codec.js';
+import { binaryToText, decodeMessage } from '../../../js/proto/codec.js';
+import { textToBinary, textToMessage } from '../../../js/proto/text-parser.js';
 
 const fixture = (path: string) => readFileSync(new URL(`../../fixtures/${path}`, import.meta.url));
 
