@@ -28,6 +28,14 @@ test.each([
   await expectAnswers(model, name);
 });
 
+test('a tensor inside a function is fetched, and a wrong name gets near ones', async () => {
+  using model = await tl.loadModel(join(MODELS, 'linear'));
+  const name = 'StatefulPartitionedCall/StatefulPartitionedCall/matmul';
+  const results = await model.runAsync([[1, 2]], { outputs: [name, 'y'] });
+  expect([results[name].array(), results.y.array()]).toEqual([[[6, 9, 12]], [[6.5, 8.5, 12]]]);
+  expect(() => model.run([[1, 2]], { outputs: 'matmull' })).toThrow(`like it: '${name}'`);
+});
+
 /** The share of the cases that run. Any other must be refused with the advice. */
 async function shareThatRuns<Case>(cases: Case[], run: (each: Case) => Promise<void>) {
   let refused = 0;
