@@ -5,7 +5,7 @@ import {
   memoryImage,
   number,
   readNumber,
-  readSections, readSized,
+  readSections,
   SECTION,
   sized,
   writeModule,
@@ -59,15 +59,15 @@ export function buildsOf(module, simd, edition = 'full') {
   };
 }
 
-/** The same for a module that was split from another, and imports that one's memory first. */
+/** The same for a module that was split from another, and imports that one's memory. */
 export function buildsOfPart(module) {
   const threads = Buffer.from(module);
   const imports = readSections(threads).find(({ id }) => id === SECTION.import)?.body;
   if (imports) {
-    const [, afterModule] = readSized(readNumber(imports)[1]);
-    const [, description] = readSized(afterModule);
-    if (description[0] !== MEMORY_KIND) throw new Error('the first import is not the memory');
-    description[1] = SHARED_WITH_MAXIMUM;
+    const memory = Buffer.concat([sized('primary'), sized('memory'), Buffer.of(MEMORY_KIND)]);
+    const at = imports.indexOf(memory);
+    if (at < 0) throw new Error('the part does not import the memory');
+    imports[at + memory.length] = SHARED_WITH_MAXIMUM;
   }
   return { plain: module, threads };
 }
