@@ -2,14 +2,15 @@
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 set(full_binding_sources ${binding_sources})
-list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|unicode)\\.cc$")
-list(REMOVE_ITEM binding_sources ${full_binding_sources})
+list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|full|saving|unicode)\\.cc$")
+set(lite_binding_sources "${CMAKE_CURRENT_SOURCE_DIR}/lite.cc")
+list(REMOVE_ITEM binding_sources ${full_binding_sources} ${lite_binding_sources})
 # Those that every eager op goes through. The rest are compiled for size.
 set(hot_binding_sources ${binding_sources})
 list(FILTER hot_binding_sources INCLUDE REGEX "/(handles|ops|spilling|tensors|wire)\\.cc$")
 list(REMOVE_ITEM binding_sources ${hot_binding_sources})
-set(parts binding hot_binding full_binding)
-set(levels Oz O2 O2)
+set(parts binding hot_binding full_binding lite_binding)
+set(levels Oz O2 O2 Oz)
 foreach(part level IN ZIP_LISTS parts levels)
   add_library(tensorloom_${part}s OBJECT ${${part}_sources})
   target_link_libraries(tensorloom_${part}s PUBLIC tensorloom_core)
@@ -36,7 +37,9 @@ function(tensorloom_add_module variant ops simd)
   target_link_libraries(tensorloom_${variant} PRIVATE
                         ${ops}_${simd} tensorloom_hot_bindings tensorloom_bindings
                         tensorloom_compute_${simd})
-  if(NOT variant MATCHES "^lite_")
+  if(variant MATCHES "^lite_")
+    target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_lite_bindings)
+  else()
     target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_full_bindings)
   endif()
   target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
@@ -72,22 +75,23 @@ endfunction()
 tensorloom_add_modules("" tensorloom_float_ops)
 tensorloom_add_modules(selected_ tensorloom_selected_ops)
 
-# Lite runs on the glue of the full modules. Its release is made from its quick link, whose map
-# tells which functions come on demand.
+# Lite runs on the glue of the full modules. Its release is made from its quick link, whose
+# relocations tell what can come on demand.
+set(split_scripts split-lite.mjs link-graph.mjs lite-gates.mjs wasm-functions.mjs)
+list(TRANSFORM split_scripts PREPEND "${PROJECT_SOURCE_DIR}/scripts/build/")
 function(_tensorloom_add_lite_modules dev release simd)
   tensorloom_add_module(${dev} tensorloom_lite_ops ${simd} ${quick} ${ARGN}
-                        "-Wl,-Map=${dev}/core.map")
-  set(objects $<TARGET_OBJECTS:tensorloom_cold> $<TARGET_OBJECTS:tensorloom_warm>
-              $<TARGET_OBJECTS:tensorloom_core>)
-  set(script "${PROJECT_SOURCE_DIR}/scripts/build/split-lite.mjs")
+                        -Wl,--emit-relocs "-Wl,-Map=${dev}/core.map")
   set(folder "${PROJECT_BINARY_DIR}/${release}")
+  list(GET split_scripts 0 script)
   list(GET order_scripts 0 order_script)
   add_custom_command(
-    OUTPUT "${folder}/core.wasm" "${folder}/extra.wasm"
+    OUTPUT "${folder}/core.wasm" "${folder}/extra.wasm" "${folder}/gpu.wasm"
     COMMAND "${TENSORLOOM_NODE}" "${script}" "${binaryen}/bin" "${CMAKE_NM}"
-            "${PROJECT_BINARY_DIR}/${dev}" "${folder}" ${objects}
+            "${PROJECT_BINARY_DIR}/${dev}/core.wasm" "${folder}"
+            $<TARGET_OBJECTS:tensorloom_cold> $<TARGET_OBJECTS:tensorloom_lite_cold>
     COMMAND "${TENSORLOOM_NODE}" "${order_script}" "${binaryen}/bin/wasm-opt" "${folder}/core.wasm"
-    DEPENDS tensorloom_${dev} "${script}" ${order_scripts}
+    DEPENDS tensorloom_${dev} ${split_scripts} ${order_scripts}
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(tensorloom_${release} DEPENDS "${folder}/core.wasm")
 endfunction()

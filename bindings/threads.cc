@@ -22,9 +22,9 @@ constexpr size_t kStackBytes = 1 << 20;
 Address stacks[kMaxThreads];
 
 // Has no frame of its own: until the first line, the stack pointer is in the main thread's stack.
-void RunOnOwnStack(size_t thread) {
+bool RunOnOwnStack(size_t thread, bool has_extra_code) {
   _emscripten_stack_restore(stacks[thread] + kStackBytes);
-  RunWorker(thread);
+  return RunWorker(thread, has_extra_code);
 }
 
 void StartWorker(size_t thread) {

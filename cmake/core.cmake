@@ -1,7 +1,7 @@
 # tensorloom_core: everything in src/ but the C++ client API.
 
-# Writes RegisterAllOps, which calls RegisterFooBarOps for each given src/ops/<family>/foo_bar_ops.cc.
-function(_tensorloom_write_op_registration output)
+# Writes `function`, which calls RegisterFooBarOps for each given src/ops/<family>/foo_bar_ops.cc.
+function(_tensorloom_write_op_registration output function)
   set(declarations "")
   set(calls "")
   foreach(op_file IN LISTS ARGN)
@@ -32,7 +32,7 @@ list(FILTER core_sources EXCLUDE REGEX "^src/compute/")
 set(op_sources ${core_sources})
 list(FILTER op_sources INCLUDE REGEX "^src/ops/[^/]+/[^/]+_ops\\.cc$")
 set(op_registration "${TENSORLOOM_GENERATED}/register_all_ops.cc")
-_tensorloom_write_op_registration("${op_registration}" ${op_sources})
+_tensorloom_write_op_registration("${op_registration}" RegisterAllOps ${op_sources})
 
 # Moves the core's sources that match one of the regular expressions into the list `result`.
 function(_tensorloom_take_sources result)
@@ -53,7 +53,7 @@ _tensorloom_take_sources(float_op_sources
 _tensorloom_take_sources(
   cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|plan\\.|planner|profiler|reference_aliases|schedule)"
   "^src/autodiff/(control_builder|function_builder|replay|saved_gradient|undecided)"
-  "^src/base/(element_name|error|wire_writer)" "^src/formats/(bundle|slice_key|sorted_table)"
+  "^src/base/(element_name|error|format_real|wire_writer)" "^src/formats/(bundle|slice_key|sorted_table)"
   "^src/framework/(attr_proto|op_signature|tensor_proto)"
   "^src/ops/(control|cudnn|io|quantized)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
   # So are the ops on text and records, whose time goes into libraries.

@@ -1,4 +1,5 @@
-# Script: encodes the text-format OpLists INPUT with PROTOC and writes them to OUTPUT as C++.
+# Script: encodes the text-format OpLists INPUT with PROTOC and writes them to OUTPUT as the
+# C++ function FUNCTION.
 
 execute_process(
   COMMAND "${CMAKE_COMMAND}" -E cat ${INPUT}
@@ -12,7 +13,7 @@ file(WRITE "${OUTPUT}" "// Generated from proto/*op_signatures.txtpb.
 
 namespace tensorloom {
 
-std::string_view EncodedOpSignatures() {
+std::string_view ${FUNCTION}() {
   static const unsigned char kBytes[] = {${bytes}};
   return {reinterpret_cast<const char*>(kBytes), sizeof kBytes};
 }

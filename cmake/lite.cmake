@@ -1,14 +1,41 @@
-# The ops of `tensorloom/lite`, which lite_ops.txt lists: tensorloom_lite_ops_simd and _relaxed.
+# The ops of `tensorloom/lite`: tensorloom_lite_ops_simd and _relaxed.
 #
 # Their sources are compiled again, without gradients and with `kLite` (src/base/edition.h), into
 # archives that are linked ahead of the core. src/compute is the full edition's, object for object.
 
-set(lite_list "${CMAKE_CURRENT_LIST_DIR}/lite_ops.txt")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${lite_list}" ${signatures})
-file(STRINGS "${lite_list}" lite_lines REGEX "^[^#]")
-string(REGEX MATCHALL "[a-z]+/[a-z_]+" lite_op_files "${lite_lines}")
-string(REGEX MATCHALL "_?[A-Z][A-Za-z0-9]*" lite_op_names "${lite_lines}")
-list(TRANSFORM lite_op_files REPLACE ".+" "src/ops/\\0_ops.cc")
+set(lite_op_files "")
+set(lite_generated_sources "")
+
+# Reads the list cmake/NAME.txt, and writes the two functions that give its ops to the registry.
+# An op that is in no list is imported as one that TensorFlow lacks would be.
+function(_tensorloom_add_lite_list name encode_function register_function)
+  set(path "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${name}.txt")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}" ${signatures})
+  file(STRINGS "${path}" lines REGEX "^[^#]")
+  string(REGEX MATCHALL "[a-z]+/[a-z_]+" files "${lines}")
+  list(TRANSFORM files REPLACE ".+" "src/ops/\\0_ops.cc")
+  string(REGEX MATCHALL "_?[A-Z][A-Za-z0-9]*" names "${lines}")
+  list(JOIN names "|" pattern)
+
+  set(kept "")
+  foreach(file IN LISTS signatures)
+    file(READ "${file}" text)
+    string(REGEX REPLACE "(^|\n) *#[^\n]*" "" text "${text}")
+    string(REPLACE "\nop {" ";op {" ops "${text}")
+    list(FILTER ops INCLUDE REGEX "^op {[ \n]+name: \"(${pattern})\"")
+    list(APPEND kept ${ops})
+  endforeach()
+  list(JOIN kept "\n" kept)
+  set(stem "${TENSORLOOM_GENERATED}/${name}")
+  file(GENERATE OUTPUT "${stem}.txtpb" CONTENT "${kept}")
+  tensorloom_embed_signatures("${stem}_signatures.cc" ${encode_function} "${stem}.txtpb")
+  _tensorloom_write_op_registration("${stem}.cc" ${register_function} ${files})
+  set(lite_op_files ${lite_op_files} ${files} PARENT_SCOPE)
+  set(lite_generated_sources ${lite_generated_sources} "${stem}_signatures.cc" "${stem}.cc" PARENT_SCOPE)
+endfunction()
+
+_tensorloom_add_lite_list(lite_ops EncodedOpSignatures RegisterAllOps)
+_tensorloom_add_lite_list(lite_extra_ops EncodedExtraOpSignatures RegisterExtraOps)
 
 # `sources`, and those of src/ops whose headers they include, directly or not.
 function(_tensorloom_add_helpers result sources)
@@ -38,23 +65,6 @@ list(FILTER lite_loops INCLUDE REGEX
      "/(arg_extreme|arithmetic|cast|comparison|division|rounding|scan|select|top_k)_ops\\.cc|/(resampling|scatter)\\.cc")
 list(REMOVE_ITEM lite_sources ${lite_loops})
 
-# Only the signatures of lite's ops. Any other op is imported as one that TensorFlow lacks would be.
-list(JOIN lite_op_names "|" lite_names_pattern)
-set(lite_signatures "")
-foreach(file IN LISTS signatures)
-  file(READ "${file}" text)
-  string(REGEX REPLACE "(^|\n) *#[^\n]*" "" text "${text}")
-  string(REPLACE "\nop {" ";op {" ops "${text}")
-  list(FILTER ops INCLUDE REGEX "^op {[ \n]+name: \"(${lite_names_pattern})\"")
-  list(APPEND lite_signatures ${ops})
-endforeach()
-list(JOIN lite_signatures "\n" lite_signatures)
-set(lite_generated "${TENSORLOOM_GENERATED}/lite")
-file(GENERATE OUTPUT "${lite_generated}/op_signatures.txtpb" CONTENT "${lite_signatures}")
-tensorloom_embed_signatures("${lite_generated}/op_signatures.cc"
-                            "${lite_generated}/op_signatures.txtpb")
-_tensorloom_write_op_registration("${lite_generated}/register_ops.cc" ${lite_op_files})
-
 function(_tensorloom_add_lite_objects name sources level)
   _tensorloom_add_objects(${name} "${sources}" ${level} ${ARGN})
   target_compile_options(
@@ -63,8 +73,7 @@ function(_tensorloom_add_lite_objects name sources level)
   set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-list(APPEND lite_sources src/base/edition.cc "${lite_generated}/op_signatures.cc"
-     "${lite_generated}/register_ops.cc")
+list(APPEND lite_sources src/base/edition.cc ${lite_generated_sources})
 _tensorloom_add_lite_objects(tensorloom_lite_cold "${lite_sources}" Oz)
 _tensorloom_add_lite_objects(tensorloom_lite_loops "${lite_loops}" O2)
 set(lite_floats ${float_op_sources})

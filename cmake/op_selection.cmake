@@ -65,7 +65,7 @@ endfunction()
 function(tensorloom_add_op_selection name parts gradients)
   _tensorloom_find_op_sources(sources problem "${parts}")
   set(registration "${TENSORLOOM_GENERATED}/register_${name}.cc")
-  _tensorloom_write_op_registration("${registration}" ${sources})
+  _tensorloom_write_op_registration("${registration}" RegisterAllOps ${sources})
   add_library(${name}_registration OBJECT EXCLUDE_FROM_ALL "${registration}")
   if(problem)
     # Not a configuration error, or a name left in the cache would stop other modules' builds too.

@@ -29,13 +29,13 @@ target_link_libraries(tensorloom_protos PUBLIC tensorloom_protobuf)
 target_compile_options(tensorloom_protos PRIVATE -w)
 tensorloom_compile_options(tensorloom_protos Os)
 
-# Writes the source `output`, whose EncodedOpSignatures() gives the OpLists in the files `inputs`.
-function(tensorloom_embed_signatures output inputs)
+# Writes the source `output`, whose `function` gives the OpLists in the files `inputs`.
+function(tensorloom_embed_signatures output function inputs)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_op_signatures.cmake")
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CMAKE_COMMAND}" "-DPROTOC=${TENSORLOOM_PROTOC}" "-DINPUT=${inputs}"
-            "-DOUTPUT=${output}" -P "${script}"
+            "-DOUTPUT=${output}" -DFUNCTION=${function} -P "${script}"
     DEPENDS ${inputs} "${script}" ${proto_paths}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMENT "Encoding op signatures"
@@ -43,5 +43,6 @@ function(tensorloom_embed_signatures output inputs)
 endfunction()
 
 file(GLOB signatures CONFIGURE_DEPENDS proto/*op_signatures.txtpb)
-tensorloom_embed_signatures("${TENSORLOOM_GENERATED}/op_signatures.cc" "${signatures}")
+tensorloom_embed_signatures("${TENSORLOOM_GENERATED}/op_signatures.cc" EncodedOpSignatures
+                            "${signatures}")
 target_sources(tensorloom_protos PRIVATE "${TENSORLOOM_GENERATED}/op_signatures.cc")

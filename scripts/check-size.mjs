@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 
 import { pageScriptBytes } from './build/page-size.mjs';
-import { BUILDS, fileNameOf, STEMS } from './build/variants.mjs';
+import { BUILDS, fileNameOf, PART_STEMS, STEMS } from './build/variants.mjs';
 import { distDir } from './lib/paths.mjs';
 import { main, progress, ScriptError } from './lib/process.mjs';
 
-const BUDGETS = { full: 1_000_000, litePage: 400_000, liteExtra: 60_000 };
+const BUDGETS = { full: 1_000_000, litePage: 400_000, litePart: 95_000 };
 
 await main(async () => {
   const script = await pageScriptBytes('tensorloom/lite');
@@ -21,7 +21,7 @@ await main(async () => {
     return [
       measure(STEMS.full, BUDGETS.full),
       measure(STEMS.lite, BUDGETS.litePage, script),
-      measure(STEMS.liteExtra, BUDGETS.liteExtra),
+      ...Object.values(PART_STEMS).map((stem) => measure(stem, BUDGETS.litePart)),
     ];
   });
   for (const { what, bytes, budget } of sizes) progress(`${what}: ${bytes} of ${budget}`);

@@ -2,7 +2,8 @@
 
 import { tensor } from '../ops/creation.js';
 import type { WritableFolder } from '../files/folder.js';
-import { isDestination, locateDestination, type FileDestination } from '../platform/locate.js';
+import { isDestination, locateDestination } from '../platform/destination.js';
+import type { FileDestination } from '../platform/locate.js';
 import { inTurn, writingTo, type Files } from '../files/write.js';
 import type { Tensor } from '../values/tensor.js';
 import type { BundleWriter } from './bundle-writer.js';

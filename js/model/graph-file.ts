@@ -14,7 +14,6 @@ import { fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
 import { countElements } from '../base/shape.js';
 import { Tensor } from '../values/tensor.js';
 import { layoutOf } from '../base/typed-arrays.js';
-import { decodesImages } from './decodes-images.js';
 import { storeElements } from './node-defs.js';
 
 // Smaller nodes are not worth taking apart.
@@ -75,7 +74,6 @@ export function findOperation(graph: Graph, name: string): Operation | undefined
 /** A model's graph, and the GraphDef that it stands for. */
 export interface GraphSource {
   readonly graph: Graph;
-  readonly decodesImages?: boolean;
   toMessage(): GraphDef;
 }
 
@@ -92,10 +90,6 @@ export class GraphFile implements GraphSource {
     this.graph = new Graph(checked(core().importModelGraph()));
     this.#encoded = encoded;
     this.#weightNames = new Set(weights.keys());
-  }
-
-  get decodesImages(): boolean {
-    return decodesImages(this.#encoded);
   }
 
   /** Keeps no view of `encoded`. */

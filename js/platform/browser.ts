@@ -37,16 +37,20 @@ export const startsWorkersOnDemand = false;
 
 let workerBlobUrl: string | undefined;
 
-export function startWorker(order: WorkerOrder, onFailure: () => void): void {
+/** Returns a function that sends the worker its order again. */
+export function startWorker(order: () => WorkerOrder, onFailure: () => void): () => void {
+  let worker: Worker | undefined;
+  const send = () => worker?.postMessage(order());
   const attempt = (create: () => Worker, otherwise: () => void) => {
     try {
-      const worker = create();
+      worker = create();
       worker.onerror = (event) => {
         event.preventDefault();
         otherwise();
       };
-      worker.postMessage(order);
+      send();
     } catch {
+      worker = undefined;
       otherwise();
     }
   };
@@ -60,6 +64,7 @@ export function startWorker(order: WorkerOrder, onFailure: () => void): void {
     () => new Worker(new URL('./tensorloom.worker.js', import.meta.url)),
     () => attempt(fromBlob, onFailure),
   );
+  return send;
 }
 
 /** Resolves once the event loop has had a turn. */

@@ -1,14 +1,13 @@
-// Turns what a caller gives as a source or a destination into folders.
+// Turns what a caller gives as a source into folders.
 
 import { placeOnDisk, toUrl } from '#platform';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import { redactLocation } from '../base/redact.js';
 import { viewBytes } from '../base/typed-arrays.js';
-import type { Place, WritableFolder } from '../files/folder.js';
+import type { Place } from '../files/folder.js';
 import { HandleFolder, isDirectoryHandle } from '../files/handle-folder.js';
 import { MemoryFolder, type FileContents } from '../files/memory-folder.js';
 import { placesAtUrl } from '../files/url-folder.js';
-import { WritableHandleFolder } from '../files/writable-handle-folder.js';
 
 /** Where to write: a path in Node, or a folder of a browser's file system. */
 export type FileDestination = string | URL | FileSystemDirectoryHandle;
@@ -25,12 +24,8 @@ export type FileSource =
   | Iterable<File>
   | ReadonlyMap<string, ArrayBuffer | ArrayBufferView | Blob>;
 
-function isLocation(value: unknown): value is string | URL {
+export function isLocation(value: unknown): value is string | URL {
   return typeof value === 'string' || Object.prototype.toString.call(value) === '[object URL]';
-}
-
-export function isDestination(value: unknown): value is FileDestination {
-  return isLocation(value) || isDirectoryHandle(value);
 }
 
 function contentsOf(value: unknown): FileContents | undefined {
@@ -47,7 +42,7 @@ function namedFile(item: unknown): [string, FileContents] {
   );
 }
 
-function requireLocation(location: string | URL): string {
+export function requireLocation(location: string | URL): string {
   const text = String(location);
   if (text === '') throw invalidArgument('The path is empty');
   // Node's own error for a bad one would hold all of it.
@@ -80,18 +75,5 @@ export async function locateSource(source: unknown): Promise<Place[]> {
   }
   throw invalidArgument(
     `Expected a path, a URL, bytes, Files or a Map of files, but got ${describeValue(source)}`,
-  );
-}
-
-export async function locateDestination(
-  destination: FileDestination,
-  options?: { isFolder: boolean },
-): Promise<Place<WritableFolder>> {
-  if (isDirectoryHandle(destination)) return { folder: new WritableHandleFolder(destination) };
-  const place = await placeOnDisk(requireLocation(destination), options);
-  if (place) return place;
-  throw invalidArgument(
-    `Cannot write to ${describeValue(redactLocation(String(destination)))}. Give a path in Node or a ` +
-      'FileSystemDirectoryHandle, or leave the destination out to get the files as a Map',
   );
 }

@@ -44,13 +44,16 @@ export function mayBlock(): boolean {
 
 export const startsWorkersOnDemand = true;
 
-export function startWorker(order: WorkerOrder, onFailure: () => void): void {
+/** Returns a function that sends the worker its order again. */
+export function startWorker(order: () => WorkerOrder, onFailure: () => void): () => void {
   const script = `const self = require('node:worker_threads').parentPort;${workerSource}`;
   // Without the program's options, the worker does not run its preloads and loaders again.
   const worker = new Worker(script, { eval: true, execArgv: [], env: {} });
   worker.on('error', onFailure);
-  worker.postMessage(order);
+  const send = () => worker.postMessage(order());
+  send();
   worker.unref();
+  return send;
 }
 
 /** `location` is a URL or a path. */

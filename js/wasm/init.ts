@@ -3,10 +3,10 @@
 import { availableThreads, environmentVariable } from '#platform';
 import { invalidArgument, OpError } from '../base/errors.js';
 import { bestBuild, checkBuild, type Build } from '../platform/builds.js';
-import { fileNameOf, offeredEdition, type Edition } from './editions/edition.js';
+import { fileNameOf, offeredEdition, type Edition, type Part } from './editions/edition.js';
 import { checkModule, useFiles, withWasm } from './files.js';
 import { imageHost } from './image-decoder.js';
-import { instantiate } from './instantiate.js';
+import { instantiate, type Instance } from './instantiate.js';
 import { adoptCore, core } from './module.js';
 import { MAX_THREADS, useThreads } from './threads/pool.js';
 
@@ -55,8 +55,8 @@ export interface RuntimeInfo {
 const MAX_DEFAULT_THREADS = 4;
 
 let loading: Promise<void> | undefined;
-let chosen: { build: Build; countThreads: () => number; addExtraCode: () => Promise<void> | undefined };
-let loadingExtra: Promise<void> | undefined;
+let running: Instance;
+const loadingParts: Partial<Record<Part, Promise<void>>> = {};
 let deferred: (() => Promise<void>) | undefined;
 
 function chooseThreads(asked: number | undefined): number {
@@ -81,14 +81,15 @@ function forcedBuild(asked: Build | undefined): Build | undefined {
 const fullest = () => offeredEdition() as Edition;
 
 async function start(module: WebAssembly.Module, threads: number): Promise<void> {
-  const { core, exports, memory, build, edition: name } = await instantiate(module);
+  const instance = await instantiate(module);
+  const { core, memory, edition: name } = instance;
   const edition = offeredEdition(name);
   if (name === 'lite' && edition !== fullest()) throw new Error("it is one of 'tensorloom/lite'");
-  edition?.complete?.(core);
+  if (!edition) throw new Error("it is one of 'tensorloom', which has not been imported");
   adoptCore(core);
+  edition.complete(core);
   Object.assign(core.host, imageHost(core));
-  const countThreads = memory ? useThreads(core, { module, memory }, threads) : () => 1;
-  chosen = { build, countThreads, addExtraCode: () => edition?.addExtraCode?.(exports, build) };
+  running = { ...instance, workers: memory && useThreads(core, { module, memory }, threads) };
 }
 
 function loadBuild(build: Build, threads: number, wasmUrl: InitOptions['wasmUrl']) {
@@ -145,14 +146,23 @@ export function init(options?: InitOptions): Promise<void> {
 }
 
 /**
- * Fetches the code that only WebGPU and Keras files need, unless the loaded runtime has it.
+ * Fetches that part, unless the loaded runtime has it.
  * @internal
  */
-export async function loadExtraCode(): Promise<void> {
-  await (loadingExtra ??= chosen.addExtraCode()?.catch((error: unknown) => {
-    loadingExtra = undefined;
+export async function loadPart(part: Part): Promise<void> {
+  await (loadingParts[part] ??= offeredEdition(running.edition)!.addPart?.(part, running).catch((error: unknown) => {
+    delete loadingParts[part];
     throw error;
   }));
+}
+
+/**
+ * Fetches the code of these ops, unless the loaded runtime has it.
+ * @internal
+ */
+export async function loadOps(ops: readonly string[]): Promise<void> {
+  const edition = offeredEdition(running.edition)!;
+  if (ops.some((op) => edition.needsExtraPart?.(op))) await loadPart('extra');
 }
 
 /**
@@ -162,7 +172,7 @@ export async function loadExtraCode(): Promise<void> {
  */
 export async function withGpuCode(attach: () => void): Promise<void> {
   const finish = async () => {
-    await loadExtraCode();
+    await loadPart('gpu');
     attach();
   };
   if (offeredEdition()) return init().then(finish);
@@ -177,5 +187,5 @@ export async function withGpuCode(attach: () => void): Promise<void> {
  */
 export function runtimeInfo(): RuntimeInfo {
   const runningThreads = 1 + core()._tl_running_workers();
-  return { build: chosen.build, threads: chosen.countThreads(), runningThreads };
+  return { build: running.build, threads: running.workers?.countThreads() ?? 1, runningThreads };
 }

@@ -2,8 +2,9 @@
 
 import type { Build } from '../platform/builds.js';
 import createCore from '../generated/core.js';
-import { failInLite, type Edition } from './editions/edition.js';
+import type { Edition } from './editions/edition.js';
 import type { Core } from './native.js';
+import type { Workers } from './threads/pool.js';
 
 const MAX_PAGES = 2 ** 16;
 
@@ -14,6 +15,7 @@ export interface Instance {
   edition: Edition['name'];
   /** Only in a build with threads. */
   memory?: WebAssembly.Memory;
+  workers?: Workers;
 }
 
 function sectionOf(module: WebAssembly.Module, name: string): ArrayBuffer {
@@ -35,9 +37,6 @@ function createSharedMemory(module: WebAssembly.Module, initial: number, imageAd
   return memory;
 }
 
-// What stands in the lite edition's table for the code that comes on demand.
-const placeholder = new Proxy({}, { get: () => () => failInLite('What this call needs') });
-
 export async function instantiate(module: WebAssembly.Module): Promise<Instance> {
   const { build, sharedPages, imageAddress } = JSON.parse(
     new TextDecoder().decode(new Uint8Array(sectionOf(module, 'build'))),
@@ -50,7 +49,7 @@ export async function instantiate(module: WebAssembly.Module): Promise<Instance>
       imports: WebAssembly.Imports,
       receive: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
     ) => {
-      WebAssembly.instantiate(module, { ...imports, shared: { memory: memory! }, placeholder })
+      WebAssembly.instantiate(module, { ...imports, shared: { memory: memory! } })
         .then((instance) => {
           ({ exports } = instance);
           receive(instance, module);

@@ -2,7 +2,6 @@
 
 import { ERROR_CODES, OpError } from '../base/errors.js';
 import type { Core } from './native.js';
-import { unicodeHost } from './unicode.js';
 
 let loaded: Core | undefined;
 let failure: { code: number; message: string } | undefined;
@@ -17,7 +16,6 @@ export function core(): Core {
 /** Makes `module` the one that `core()` returns. */
 export function adoptCore(module: Core): void {
   module.host = {
-    ...unicodeHost(module),
     fail(code, address, length) {
       const bytes = module.HEAPU8.slice(address, address + length);
       failure = { code, message: new TextDecoder().decode(bytes) };

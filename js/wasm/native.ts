@@ -117,8 +117,8 @@ export interface NativeLoopBuilder extends NativeIfBuilder {
 
 /** What the module calls. None of it may throw, since that would unwind C++ frames. */
 export interface Host {
-  changeCase(text: number, length: number, upper: number, result: number, room: number): number;
-  scriptOf(codePoint: number): number;
+  changeCase?(text: number, length: number, upper: number, result: number, room: number): number;
+  scriptOf?(codePoint: number): number;
   fail(code: number, message: number, length: number): void;
   /** For an allocation that has failed. Returns whether it freed anything. */
   makeRoom?(): boolean;

@@ -11,6 +11,7 @@ import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
 import { BUNDLED_FILES, writeEsbuildEntry } from './esbuild-entries.mjs';
 import { splitH5wasm } from './h5wasm.mjs';
+import { commonModulesTogether, opsApartForLite } from './lite-chunks.mjs';
 import {
   fileOfPart,
   LAZY_PARTS,
@@ -34,9 +35,9 @@ function restoreClassNames(code) {
 
 const platformAlias = (platform) => ({ '#platform': `./js/platform/${platform}.ts` });
 
-async function bundleFor(platform, { finish = (code) => code, ...options }) {
+async function compile(platform, options) {
   try {
-    const result = await build({
+    return await build({
       absWorkingDir: root,
       bundle: true,
       platform,
@@ -48,12 +49,15 @@ async function bundleFor(platform, { finish = (code) => code, ...options }) {
       logLevel: 'warning',
       ...options,
     });
-    for (const { path, text } of result.outputFiles)
-      writeText(path, finish(restoreClassNames(text)));
-    return result;
   } catch (error) {
     throw error.errors ? new ScriptError(`bundling for ${platform} failed`) : error;
   }
+}
+
+async function bundleFor(platform, { finish = (code) => code, ...options }) {
+  const result = await compile(platform, options);
+  for (const { path, text } of result.outputFiles) writeText(path, finish(restoreClassNames(text)));
+  return result;
 }
 
 // index.browser.js only passes on the exports of two modules. A bundler then skips the one that a
@@ -63,11 +67,13 @@ const indexFor = (target) => `export * from './core.${target}.js';
 export * as keras from './keras.${target}.js';
 `;
 
+const readWithoutKeras = (path) => readFileSync(path, 'utf8').replace(KERAS_EXPORT, '');
+
 const withoutKeras = {
   name: 'without-keras',
   setup({ onLoad }) {
     onLoad({ filter: /[/\\]js[/\\]index\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace(KERAS_EXPORT, ''),
+      contents: readWithoutKeras(path),
       loader: 'ts',
     }));
   },
@@ -77,7 +83,7 @@ const withoutKeras = {
 async function bundleModules(target, h5wasm) {
   const parts = [...modules, { name: 'keras', source: 'keras/index.ts' }, BUNDLED_FILES];
   // The libraries' builds for browsers need nothing of the platform.
-  const { metafile } = await bundleFor('browser', {
+  const options = {
     entryPoints: parts.map(({ name, source }) => ({
       in: `js/${source}`,
       out: `${name === 'index' ? 'core' : name}.${target}`,
@@ -87,10 +93,12 @@ async function bundleModules(target, h5wasm) {
     splitting: true,
     chunkNames: `[name]-[hash].${target}`,
     metafile: true,
-    plugins: [h5wasm, protobufInParts, withoutKeras],
-    finish: markDeclarationsPure,
+    plugins: [h5wasm, protobufInParts, opsApartForLite, withoutKeras],
     ...(target === 'server' && { alias: platformAlias('node'), external: ['node:*'] }),
-  });
+  };
+  const draft = await compile('browser', options);
+  const plugins = [commonModulesTogether(draft.metafile, readWithoutKeras), ...options.plugins];
+  const { metafile } = await bundleFor('browser', { ...options, plugins, finish: markDeclarationsPure });
   writeText(join(distDir, `index.${target}.js`), indexFor(target));
   for (const name of ['index', 'lite']) writeEsbuildEntry(name, target);
   const exportsOf = (name) => metafile.outputs[`dist/${name}.${target}.js`].exports;

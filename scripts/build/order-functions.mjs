@@ -4,21 +4,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 import { main, run } from '../lib/process.mjs';
 import { similarOrder } from './similar-order.mjs';
-import { readNumber, readSections, SECTION, writeModule } from './wasm-format.mjs';
+import { readBodies, readNumber, readSections, SECTION, writeModule } from './wasm-format.mjs';
 import { FEATURE_FLAGS, nameSection } from './wasm-functions.mjs';
 
 // The link has given these to the functions that are called most, and they keep them.
 const ONE_BYTE_NUMBERS = 128;
-
-function readBodies(code) {
-  const bodies = [];
-  for (let [, rest] = readNumber(code); rest.length > 0;) {
-    const [size, body] = readNumber(rest);
-    bodies.push(body.subarray(0, size));
-    rest = body.subarray(size);
-  }
-  return bodies;
-}
 
 await main(async () => {
   const [wasmOpt, path] = process.argv.slice(2);

@@ -11,6 +11,7 @@ import { emitDeclarations } from './declarations.mjs';
 import { generateDescriptors } from './descriptors.mjs';
 import { generateGpuCommandReaders } from './gpu-commands.mjs';
 import { modules } from './entries.mjs';
+import { generateLiteOpList } from './lite-op-list.mjs';
 import { describeSources, isUpToDate, recordBuild } from './up-to-date.mjs';
 import { buildWasm } from './wasm.mjs';
 
@@ -24,6 +25,7 @@ export async function buildPackage({ dev = false, js = false, types = !dev, sele
     throw new ScriptError('--js needs the WebAssembly of an earlier build: run once without it');
   }
   generateGpuCommandReaders();
+  generateLiteOpList();
   const toolchain = await ensureToolchain();
   await ensureNpmPackages();
   if (!js) await buildWasm(toolchain, { dev, ...selection });

@@ -1,5 +1,5 @@
 // An esbuild plugin that keeps the parts of @bufbuild/protobuf apart, so that a page downloads the
-// text parser and the JSON reader only with a loader that uses them.
+// text parser only with a model that is text.
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
@@ -33,11 +33,6 @@ export const protobufInParts = {
     onLoad({ filter: /./, namespace }, ({ pluginData: { index, importer } }) => ({
       contents: narrowed(index, importer),
       resolveDir: dirname(index),
-    }));
-    // The JSON reader imports the schemas of Any and Struct, and with them the parser of
-    // descriptors. No message that is read from JSON holds either.
-    onLoad({ filter: /[/\\]google[/\\]protobuf[/\\](any|struct)_pb\.js$/ }, ({ path }) => ({
-      contents: `export let ${declaredIn(path).join(', ')};`,
     }));
   },
 };

@@ -1,88 +1,121 @@
-// Finishes a release link of the lite edition. The code that only WebGPU or a Keras file needs moves
-// to a module of its own, which they fetch, and then both are optimised. Optimising first would
+// Finishes a release link of the lite edition. The code that only some programs need moves to two
+// modules, which those programs fetch, and then all three are optimised. Optimising first would
 // inline some of that code into its callers, and merge some with functions that stay.
-// Usage: split-lite.mjs BINARYEN_BIN NM LINK_FOLDER OUT_FOLDER OBJECT...
+// Usage: split-lite.mjs BINARYEN_BIN NM LINKED_MODULE OUT_FOLDER OBJECT...
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 
 import { writeBytes, writeText } from '../lib/files.mjs';
 import { main } from '../lib/process.mjs';
-import { readNumber, readSections, SECTION, writeModule } from './wasm-format.mjs';
+import { reachedFrom, readLinkGraph } from './link-graph.mjs';
+import { gatesOf } from './lite-gates.mjs';
+import { Cursor, dataSection, number, readExports, readNumber, readSections, SECTION, sized, writeModule } from './wasm-format.mjs';
 import { FEATURE_FLAGS, nameSection } from './wasm-functions.mjs';
 
-// None of it may run in a worker, whose table never gets it.
-const EXTRA_SOURCES = [
-  // Nothing in these runs before there is a device.
-  /\/src\/ops\/.*_gpu\.cc/,
-  /\/src\/gpu\/(?!placed\.)/,
-  /\/src\/runtime\/gpu\/(segments|survey)\./,
-  /\/src\/runtime\/fused\/gpu_/,
-  /\/src\/runtime\/passes\/(add_transfers|place|shader_epilogues)\./,
-  // These build a graph out of layers.
-  /\/src\/autodiff\/(?!tape\.|value\.)/,
-  // What lite never calls, but its bindings name.
-  /\/src\/formats\/bundle_writer\./,
-];
+const PARTS = ['gpu', 'extra'];
+// A function that is inlined into its one caller no longer resembles its kin, and compresses worse.
+const OPTIMISE = ['--low-memory-unused', '--one-caller-inline-max-function-size=25', '--generate-global-effects', '-Oz', '-Oz'];
+const REFUSAL = 'tl_refuse_missing_code';
 
-const outputOf = (program, args) =>
-  execFileSync(program, args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
-
-/** `OBJECT:SYMBOL` for the objects' own functions. An inline one, or a template, may be anyone's. */
-function ownFunctions(nm, objects) {
-  const symbols = outputOf(nm, ['--print-file-name', '--defined-only', ...objects]);
-  const own = symbols.matchAll(/^(.+): \w+ [Tt] (_Z\w*tensorloom.*)$/gm);
-  return new Set([...own].map(([, file, symbol]) => `${basename(file)}:${symbol}`));
-}
-
-/** The same for each function that the linker has written, in order. */
-function linkedFunctions(map) {
-  const code = map.slice(map.search(/ CODE$/m), map.search(/ DATA$/m));
-  const lines = code.matchAll(/([^/(\s]+\.o|<internal>)\)?:\((.*)\)$/gm);
-  return [...lines].map(([, object, symbol]) => `${object}:${symbol}`);
-}
-
-/** What the exports and the table lead to, short of `gates`. `graph` is Binaryen's, in DOT. */
-function reachable(graph, gates) {
-  const callees = new Map();
-  for (const [, caller, callee] of graph.matchAll(/"(f\d+)" -> "(f\d+)"/g)) {
-    if (!callees.has(caller)) callees.set(caller, []);
-    callees.get(caller).push(callee);
+/** Clears the bytes that nothing reads, so that they compress to nothing. */
+function clearUnread({ data }) {
+  // The rest of the C library's digits of 2/π are for `long double`.
+  const BYTES_FOR_DOUBLES = 66 * 4;
+  for (const { names, bytes } of data) {
+    if (names[0] === 'ipio2') bytes.fill(0, BYTES_FOR_DOUBLES);
+    // The name of a type is only ever compared by its address.
+    if (names[0].startsWith('_ZTS')) bytes.fill(0);
   }
-  const roots = graph.matchAll(/"(f\d+)" \[style="filled(, rounded"|", fillcolor="gray")/g);
-  const isOpen = (name) => !gates.has(name);
-  const reached = new Set([...roots].map(([, name]) => name).filter(isOpen));
-  for (const name of reached) callees.get(name)?.filter(isOpen).forEach(reached.add, reached);
-  return reached;
+}
+
+/** Either part can be fetched without the other, so what both use stays. */
+function assignParts({ roots }, gates) {
+  const withExtra = reachedFrom(roots, gates.gpu);
+  const withGpu = reachedFrom(roots, gates.extra);
+  return (node) => {
+    if (node.isImported || (withExtra.has(node) && withGpu.has(node))) return 'core';
+    return withExtra.has(node) ? 'extra' : 'gpu';
+  };
+}
+
+/** Takes a part's constants out of the linked module, as runs of bytes with their addresses. */
+function takeConstants({ data }, partOf) {
+  const constants = data.filter(({ isConstant }) => isConstant);
+  const addressesOf = ({ address, bytes }) => Array.from(bytes, (_, i) => address + i);
+  // The linker lets one string be the end of another.
+  const staying = new Set(constants.filter((node) => partOf(node) === 'core').flatMap(addressesOf));
+  const runs = { extra: [], gpu: [] };
+  const moving = constants.filter((node) => partOf(node) !== 'core');
+  for (const node of moving.sort((a, b) => a.address - b.address)) {
+    const last = runs[partOf(node)].at(-1);
+    const added = last && node.bytes.subarray(last.start + last.bytes.length - node.address);
+    if (node.address <= last?.start + last?.bytes.length) last.bytes = Buffer.concat([last.bytes, added]);
+    else runs[partOf(node)].push({ start: node.address, bytes: Buffer.from(node.bytes) });
+  }
+  for (const node of moving) {
+    addressesOf(node).forEach((address, i) => staying.has(address) || (node.bytes[i] = 0));
+  }
+  return runs;
+}
+
+/**
+ * Binaryen imports a stand-in for each function that has moved. Those are the last imports, so they
+ * can become the first functions under the same numbers, and throw as C++ does.
+ */
+function withRefusals(sections) {
+  const bodyOf = (id) => sections.find((section) => section.id === id).body;
+  const cursor = new Cursor(bodyOf(SECTION.import));
+  const imports = cursor.list(() => ({ from: cursor.text(), name: cursor.text(), kind: cursor.number(), type: cursor.number() }));
+  const first = imports.findIndex(({ from }) => PARTS.includes(from));
+  const [kept, standIns] = [imports.slice(0, first), imports.slice(first)];
+  const refusal = readExports(bodyOf(SECTION.export)).find(({ name }) => name === REFUSAL).index;
+  // No locals, a call, `unreachable` and `end`.
+  const code = sized([0, 0x10, ...number(refusal), 0, 0x0b]);
+  const prepend = (items, body) => {
+    const [count, rest] = readNumber(body);
+    return Buffer.concat([number(items.length + count), ...items, rest]);
+  };
+  const encode = ({ from, name, kind, type }) => Buffer.concat([sized(from), sized(name), number(kind), number(type)]);
+  const bodies = {
+    [SECTION.import]: prepend(kept.map(encode), number(0)),
+    [SECTION.function]: prepend(standIns.map(({ type }) => number(type)), bodyOf(SECTION.function)),
+    [SECTION.code]: prepend(standIns.map(() => code), bodyOf(SECTION.code)),
+  };
+  return sections.map(({ id, body }) => ({ id, body: bodies[id] ?? body }));
 }
 
 await main(() => {
   const [binaryen, nm, linked, folder, ...objects] = process.argv.slice(2);
-  const inFolder = (name) => join(folder, name);
-  const [whole, list, core, extra] = ['whole.wasm', 'extra.txt', 'core.wasm', 'extra.wasm'].map(inFolder);
+  const fileOf = (part) => join(folder, `${part}.wasm`);
+  const core = fileOf('core');
   // With reference types, splitting would add a second table.
   const features = FEATURE_FLAGS.filter((flag) => !flag.endsWith('reference-types'));
-  const tool = (name, ...args) => outputOf(join(binaryen, name), [...args, ...features]);
+  const tool = (name, ...args) => execFileSync(join(binaryen, name), [...args, ...features]);
+  const optimise = (file, ...flags) => tool('wasm-opt', file, '-o', file, ...flags, ...OPTIMISE);
 
-  const sections = readSections(readFileSync(join(linked, 'core.wasm')));
-  const countOf = (id) => readNumber(sections.find((section) => section.id === id).body)[0];
-  const functions = linkedFunctions(readFileSync(join(linked, 'core.map'), 'utf8'));
-  if (functions.length !== countOf(SECTION.code)) throw new Error('the map is not of this module');
-  // The core imports only functions, which have the first numbers.
-  const imports = countOf(SECTION.import);
-  const names = Array.from({ length: imports + functions.length }, (_, i) => `f${i}`);
+  const sections = readSections(readFileSync(linked));
+  const graph = readLinkGraph(sections);
+  const link = { nm, objects, map: readFileSync(linked.replace(/wasm$/, 'map'), 'utf8') };
+  const gates = { gpu: gatesOf('gpu', graph, link), extra: gatesOf('extra', graph, link) };
+  const partOf = assignParts(graph, gates);
+  globalThis.dbg?.(graph,gates,partOf); // TEMP
+  clearUnread(graph);
+  const constants = takeConstants(graph, partOf);
+
+  const names = graph.functions.map((_, i) => `f${i}`);
   const kept = sections.filter(({ id }) => id !== SECTION.custom);
-  writeBytes(whole, writeModule([...kept, nameSection(names)]));
-
-  const isExtra = (object) => EXTRA_SOURCES.some((pattern) => pattern.test(object));
-  const own = ownFunctions(nm, objects.filter(isExtra));
-  const defined = names.slice(imports);
-  const gates = new Set(defined.filter((_, i) => own.has(functions[i])));
-  const staying = reachable(tool('wasm-opt', whole, '--quiet', '--print-call-graph'), gates);
-  writeText(list, defined.filter((name) => !staying.has(name)).join('\n'));
-
-  tool('wasm-split', whole, `--split-funcs=@${list}`, '-o1', core, '-o2', extra);
-  const optimise = ['--low-memory-unused', '--generate-global-effects', '-Oz'];
-  tool('wasm-opt', core, '-o', core, '--zero-filled-memory', ...optimise);
-  tool('wasm-opt', extra, '-o', extra, ...optimise);
+  writeBytes(core, writeModule([...kept, nameSection(names)]));
+  for (const part of PARTS) {
+    const list = join(folder, `${part}.txt`);
+    writeText(list, names.filter((_, i) => partOf(graph.functions[i]) === part).join('\n'));
+    const placeholders = `--placeholder-namespace=${part}`;
+    tool('wasm-split', core, '-g', `--split-funcs=@${list}`, placeholders, '-o1', core, '-o2', fileOf(part));
+    optimise(fileOf(part));
+    const code = readSections(readFileSync(fileOf(part)));
+    writeBytes(fileOf(part), writeModule([...code, dataSection(constants[part])]));
+  }
+  writeBytes(core, writeModule(withRefusals(readSections(readFileSync(core)))));
+  writeBytes('/tmp/s/split-'+folder.replace(/.*\//,'')+'.wasm', readFileSync(core)); // TEMP
+  optimise(core, '--zero-filled-memory');
 });

@@ -16,8 +16,11 @@ const SHARED_WITH_MAXIMUM = 3;
 
 export const BUILDS = ['simd', 'simd-threads', 'relaxed', 'relaxed-threads'];
 
-/** What the names of the files start with. Lite's code for WebGPU and Keras is a module of its own. */
-export const STEMS = { full: 'tensorloom', lite: 'tensorloom.lite', liteExtra: 'tensorloom.lite-extra' };
+/** What the names of the files start with. */
+export const STEMS = { full: 'tensorloom', lite: 'tensorloom.lite' };
+
+/** The same for the parts of lite that come on demand. */
+export const PART_STEMS = { extra: 'tensorloom.lite-extra', gpu: 'tensorloom.lite-gpu' };
 
 export const fileNameOf = (build, stem = STEMS.full) =>
   build === 'simd' ? `${stem}.wasm` : `${stem}.${build}.wasm`;

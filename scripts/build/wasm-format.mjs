@@ -4,7 +4,9 @@ const HEADER = Buffer.from([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
 export const SECTION = {
   custom: 0,
   import: 2,
+  function: 3,
   memory: 5,
+  export: 7,
   start: 8,
   code: 10,
   data: 11,
@@ -24,6 +26,29 @@ export function readSized(bytes) {
   return [rest.subarray(0, size), rest.subarray(size)];
 }
 
+/** Reads one thing after another. */
+export class Cursor {
+  constructor(bytes) {
+    this.rest = bytes;
+  }
+
+  #take(read) {
+    const [value, rest] = read(this.rest);
+    this.rest = rest;
+    return value;
+  }
+
+  number = () => this.#take(readNumber);
+  sized = () => this.#take(readSized);
+  text = () => this.sized().toString();
+  list = (readItem) => Array.from({ length: this.number() }, readItem);
+}
+
+export function readExports(section) {
+  const cursor = new Cursor(section);
+  return cursor.list(() => ({ name: cursor.text(), kind: cursor.number(), index: cursor.number() }));
+}
+
 export const number = (value) =>
   value < 128 ? Buffer.of(value) : Buffer.of((value & 127) | 128, ...number(value >>> 7));
 export const sized = (bytes) => Buffer.concat([number(bytes.length), Buffer.from(bytes)]);
@@ -38,18 +63,42 @@ export function readSections(module) {
   return sections;
 }
 
-const ACTIVE_AT_CONSTANT = Buffer.of(0, 0x41);
+/** The functions of a code section. */
+export function readBodies(section) {
+  const bodies = [];
+  for (let [, rest] = readNumber(section), body; rest.length > 0; bodies.push(body)) {
+    [body, rest] = readSized(rest);
+  }
+  return bodies;
+}
 
-/** What a data section writes, as one run of bytes and its address. */
-export function memoryImage(section) {
+const ACTIVE_AT_CONSTANT = Buffer.of(0, 0x41);
+const END = Buffer.of(0x0b);
+
+// Only for numbers that are not negative.
+const signed = (value) =>
+  value < 64 ? Buffer.of(value) : Buffer.of((value & 127) | 128, ...signed(value >>> 7));
+
+/** What a data section writes: runs of `bytes`, each with the address of its `start`. */
+export function readSegments(section) {
   const segments = [];
-  for (let [, rest] = readNumber(section); rest.length > 0; ) {
+  for (let [, rest] = readNumber(section), bytes; rest.length > 0; ) {
     if (ACTIVE_AT_CONSTANT.compare(rest, 0, 2)) throw new Error('a segment has no fixed address');
     const [start, afterAddress] = readNumber(rest.subarray(2));
-    const [size, bytes] = readNumber(afterAddress.subarray(1));
-    segments.push({ start, bytes: bytes.subarray(0, size) });
-    rest = bytes.subarray(size);
+    [bytes, rest] = readSized(afterAddress.subarray(END.length));
+    segments.push({ start, bytes });
   }
+  return segments;
+}
+
+export function dataSection(segments) {
+  const parts = segments.flatMap(({ start, bytes }) => [ACTIVE_AT_CONSTANT, signed(start), END, sized(bytes)]);
+  return { id: SECTION.data, body: Buffer.concat([number(segments.length), ...parts]) };
+}
+
+/** The same as one run of bytes and its address. */
+export function memoryImage(section) {
+  const segments = readSegments(section);
   const address = Math.min(...segments.map(({ start }) => start));
   const end = Math.max(...segments.map(({ start, bytes }) => start + bytes.length));
   const image = Buffer.alloc(end - address);

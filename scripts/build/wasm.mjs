@@ -6,7 +6,7 @@ import { writeBytes, writeText } from '../lib/files.mjs';
 import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { progress } from '../lib/process.mjs';
 import { buildTargets, configure, setVariables } from './cmake.mjs';
-import { buildsOf, buildsOfPart, fileNameOf, STEMS } from './variants.mjs';
+import { buildsOf, buildsOfPart, fileNameOf, PART_STEMS, STEMS } from './variants.mjs';
 import { writeModule } from './wasm-format.mjs';
 
 export const wasmBuildDir = join(root, 'build', 'wasm');
@@ -58,9 +58,10 @@ export async function buildWasm(toolchain, options) {
     const kind = folders[simd] === folders.simd ? 'simd' : simd;
     write(STEMS.full, buildsOf(linked(folders, 'core.wasm'), kind));
     write(STEMS.lite, buildsOf(linked(folders.lite, 'core.wasm'), kind, 'lite'));
-    // A development link is not split.
-    const extraCode = options.dev ? writeModule([]) : linked(folders.lite, 'extra.wasm');
-    write(STEMS.liteExtra, buildsOfPart(extraCode));
+    for (const [part, stem] of Object.entries(PART_STEMS)) {
+      // A development link is not split.
+      write(stem, buildsOfPart(options.dev ? writeModule([]) : linked(folders.lite, `${part}.wasm`)));
+    }
   }
   const decoder = 'tensorloom.image.wasm';
   writeBytes(join(distDir, decoder), readFileSync(join(wasmBuildDir, 'codec', decoder)));

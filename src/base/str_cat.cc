@@ -1,6 +1,6 @@
 #include "base/str_cat.h"
 
-#include <cstdio>
+#include "base/format_real.h"
 
 namespace tensorloom {
 
@@ -8,10 +8,7 @@ void Piece::AppendCString(std::string& out, const Piece& piece) {
   out.append(static_cast<const char*>(piece.object_));
 }
 
-void Piece::AppendReal(std::string& out, const Piece& piece) {
-  char text[32];
-  out.append(text, std::snprintf(text, sizeof text, "%g", piece.real_));
-}
+void Piece::AppendReal(std::string& out, const Piece& piece) { out.append(FormatReal(piece.real_)); }
 
 void Piece::AppendSigned(std::string& out, const Piece& piece) {
   out.append(std::to_string(piece.integer_));

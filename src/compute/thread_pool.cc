@@ -88,6 +88,8 @@ struct Pool {
   std::atomic<bool> has_trapped;
   alignas(kLine) Word running_workers;
   Word sleeping_workers;
+  Word workers_without_extra_code;
+  std::atomic<bool> needs_extra_code;
   // Only the calling thread writes these.
   alignas(kLine) bool is_in_loop;
   uint64_t work_since_waking;
@@ -171,6 +173,7 @@ bool Reaches(uint64_t& total, Work work, uint64_t limit) {
 bool TryToShare(size_t count, Work work, RangeFunction function, const void* context) {
   const size_t threads = pool.options.threads;
   if (threads == 1 || count < 2 || !work.IsWorthSharing() || pool.is_in_loop) return false;
+  if (pool.needs_extra_code && pool.workers_without_extra_code != 0) return false;
   const size_t running = pool.running_workers, sleeping = pool.sleeping_workers;
   if (running + 1 < threads &&
       Reaches(pool.work_since_starting, work, kNanosecondsBeforeStarting)) {
@@ -219,11 +222,15 @@ void StartWorkers() {
 
 size_t RunningWorkers() { return pool.running_workers; }
 
-void RunWorker(size_t thread) {
+bool RunWorker(size_t thread, bool has_extra_code) {
   const int64_t patience = pool.options.workers_retire ? kNanosecondsBeforeRetiring : kForever;
+  // Counted before it looks at `needs_extra_code`, so one side always sees the other.
+  if (!has_extra_code) ++pool.workers_without_extra_code;
   ++pool.running_workers;
-  for (bool is_needed = true; is_needed;) {
+  bool is_needed = true;
+  while (is_needed) {
     const uint32_t loops = pool.loops_begun;
+    if (pool.needs_extra_code && !has_extra_code) break;
     RunTasks(thread);
     if (SpinWhile(pool.loops_begun, loops)) continue;
     ++pool.sleeping_workers;
@@ -231,10 +238,19 @@ void RunWorker(size_t thread) {
     --pool.sleeping_workers;
   }
   --pool.running_workers;
-  pool.threads[thread].is_started = false;
+  if (!has_extra_code) --pool.workers_without_extra_code;
+  if (!is_needed) pool.threads[thread].is_started = false;
+  return !is_needed;
 }
 
-void AbandonWorker(size_t thread) {
+void RequireExtraCodeInWorkers() {
+  pool.needs_extra_code = true;
+  ++pool.loops_begun;
+  WakeAll(pool.loops_begun);
+}
+
+void AbandonWorker(size_t thread, bool has_extra_code) {
+  if (!has_extra_code) --pool.workers_without_extra_code;
   --pool.running_workers;
   if (held[thread].tasks == 0) return;
   pool.has_trapped = true;

@@ -14,7 +14,7 @@ struct ThreadPoolOptions {
   bool caller_may_sleep = false;
   // Whether a worker that has long been idle leaves, to be started again when there is work.
   bool workers_retire = false;
-  // Asks for a new thread to call RunWorker(thread). It need not ever do so.
+  // Asks for a new thread to call RunWorker. It need not ever do so.
   void (*start_worker)(size_t thread) = nullptr;
 };
 
@@ -27,10 +27,14 @@ void StartWorkers();
 // The workers that are inside RunWorker.
 size_t RunningWorkers();
 
-// Returns only if the worker retires.
-void RunWorker(size_t thread);
+// Returns true if the worker has retired, and false if it must get the extra code and come back.
+bool RunWorker(size_t thread, bool has_extra_code);
+
+// For code that was added after the start, which each worker has to add for itself. Loops are not
+// shared while a worker without it could take a part.
+void RequireExtraCodeInWorkers();
 
 // For a worker whose RunWorker has trapped. The loop that it was in fails.
-void AbandonWorker(size_t thread);
+void AbandonWorker(size_t thread, bool has_extra_code);
 
 }  // namespace tensorloom

@@ -1,6 +1,7 @@
 #include "framework/op_registry.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/edition.h"
 #include "base/wire_reader.h"
@@ -91,15 +92,18 @@ OpRegistry& OpRegistry::Global() {
   return *registry;
 }
 
-// Signatures are only indexed here and parsed on first use, which keeps start-up short.
 OpRegistry::OpRegistry() {
-  std::string_view op_list = EncodedOpSignatures();
+  AddSignatures(EncodedOpSignatures());
+  RegisterAllOps(*this);
+}
+
+// They are only indexed here and parsed on first use, which keeps start-up short.
+void OpRegistry::AddSignatures(std::string_view op_list) {
   for (WireField def, name; TakeField(op_list, def);) {
     std::string_view fields = def.contents;
     TakeField(fields, name);
     encoded_defs_.emplace(name.contents, def.contents);
   }
-  RegisterAllOps(*this);
 }
 
 OpEntry* OpRegistry::FindOrLoad(std::string_view name) {
@@ -156,12 +160,12 @@ const OpEntry& OpRegistry::Get(std::string_view name) {
 }
 
 std::vector<const OpEntry*> OpRegistry::ListImplemented() const {
-  std::vector<const OpEntry*> ops;
+  std::set<std::string_view> names;
   for (const auto& [name, entry] : entries_) {
-    if (entry.is_implemented()) ops.push_back(&entry);
+    if (entry.is_implemented()) names.insert(name);
   }
-  std::sort(ops.begin(), ops.end(),
-            [](const OpEntry* a, const OpEntry* b) { return a->name() < b->name(); });
+  std::vector<const OpEntry*> ops;
+  for (const std::string_view name : names) ops.push_back(&entries_.at(name));
   return ops;
 }
 

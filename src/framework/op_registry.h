@@ -89,6 +89,8 @@ class OpRegistry {
  public:
   static OpRegistry& Global();
 
+  // Makes the signatures of an encoded OpList built in. It must outlive the registry.
+  void AddSignatures(std::string_view op_list);
   // The entry on which to set the functions of an op whose signature is built in.
   OpEntry& Add(std::string_view name);
   // Adds a custom op from an encoded OpDef, or implements a built-in signature that has no kernel.

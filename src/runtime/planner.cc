@@ -7,6 +7,7 @@
 #include "runtime/passes/narrow_calls.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
+#include "framework/integer_kernels.h"
 
 namespace tensorloom {
 namespace {
@@ -39,7 +40,7 @@ void SettleShapes(Plan& plan) {
 }
 
 void Rewrite(Plan& plan, bool is_function) {
-  if (FindInt8Layers(plan)) Tidy(plan);
+  if (HasIntegerKernels() && FindInt8Layers(plan)) Tidy(plan);
   SettleShapes(plan);
   HoistSetup(plan);
   if (WidenHalves(plan, is_function)) Tidy(plan);

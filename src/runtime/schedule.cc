@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "graph/function_call.h"
+#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {
@@ -80,7 +81,7 @@ class LoopScheduler {
       std::reverse(key.begin(), key.end());
       keyed.emplace_back(std::move(key), v);
     }
-    std::sort(keyed.begin(), keyed.end());
+    HeapSort(keyed);
     std::vector<ScheduleItem> items;
     items.reserve(keyed.size());
     for (const auto& [key, v] : keyed) items.push_back(vertices_[v].item);

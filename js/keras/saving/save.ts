@@ -5,7 +5,8 @@ import { checkOptions } from '../../base/options.js';
 import { isFileHandle, replaceContents } from '../../files/handle-writing.js';
 import { fileError } from '../../files/file-errors.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
-import { isDestination, locateDestination, type FileDestination } from '../../platform/locate.js';
+import { isDestination, locateDestination } from '../../platform/destination.js';
+import type { FileDestination } from '../../platform/locate.js';
 import { isPlainObject } from '../../trace/nest.js';
 import type { ArchiveParts } from './write-archive.js';
 

@@ -3,7 +3,8 @@
 import { snapshotOfVariables } from '../../checkpoint/snapshot.js';
 import { describeValue, invalidArgument } from '../../base/errors.js';
 import { confinedName } from '../../files/folder.js';
-import { isDestination, type FileDestination } from '../../platform/locate.js';
+import { isDestination } from '../../platform/destination.js';
+import type { FileDestination } from '../../platform/locate.js';
 import type { Files } from '../../files/write.js';
 import { checkOptions } from '../../base/options.js';
 import { isPlainObject } from '../../trace/nest.js';

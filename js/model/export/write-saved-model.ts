@@ -11,7 +11,8 @@ import {
   type Folder,
   type WritableFolder,
 } from '../../files/folder.js';
-import { locateDestination, type FileDestination } from '../../platform/locate.js';
+import { locateDestination } from '../../platform/destination.js';
+import type { FileDestination } from '../../platform/locate.js';
 import { fileError } from '../../files/file-errors.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';

@@ -16,8 +16,8 @@ export type Format = {
   recognises(file: MainFile): boolean;
 } & (
   | {
-      /** Its loader builds conditionals and loops, which the lite edition does on demand. */
-      readonly needsExtraCode?: boolean;
+      /** Its loader builds a graph with code that the lite edition gets on demand. */
+      readonly needsExtraPart?: boolean;
       importLoader(): Promise<Loader>;
     }
   | {
@@ -75,13 +75,13 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a Keras .h5 (HDF5) file',
     recognises: ({ start }) => start.startsWith('\x89HDF\r\n'),
-    needsExtraCode: true,
+    needsExtraPart: true,
     importLoader: () => import('../../keras/files/load-h5.js'),
   },
   {
     what: 'a Keras .keras file',
     recognises: isKerasArchive,
-    needsExtraCode: true,
+    needsExtraPart: true,
     importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {
@@ -98,6 +98,7 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a TFLite model',
     recognises: ({ start }) => start.startsWith('TFL3', 4),
+    needsExtraPart: true,
     importLoader: () => import('../../tflite/load.js'),
   },
   {
@@ -136,13 +137,13 @@ export const FORMATS: readonly Format[] = [
   {
     what: 'a TensorFlow.js layers model',
     recognises: isLayersModel,
-    needsExtraCode: true,
+    needsExtraPart: true,
     importLoader: () => import('../../keras/files/load-tfjs.js'),
   },
   {
     what: 'a Keras configuration',
     recognises: (file) => isKerasJson(file) && !hasTfjsKeys(file),
-    needsExtraCode: true,
+    needsExtraPart: true,
     importLoader: () => import('../../keras/files/load-archive.js'),
   },
   {

@@ -3,6 +3,7 @@
 import { invalidArgument } from '../../base/errors.js';
 import { findOperation, GraphFile } from '../graph-file.js';
 import type { LoadedModel } from '../loaded-model.js';
+import { fetchCodeFor } from './code-for-ops.js';
 import { GraphModel } from './graph-model.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
@@ -16,6 +17,7 @@ function importGraph(bytes: Uint8Array): GraphFile {
 
 export async function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
   const bytes = await file.asBinary('GraphDef');
+  await fetchCodeFor(bytes, transfer);
   const model = new GraphModel(
     file.within(() => importGraph(bytes)),
     options,

@@ -8,13 +8,13 @@ import { mayBeMissing } from '../../files/absence.js';
 import { Transfer, TRANSFER_OPTIONS, type TransferOptions } from '../../files/transfer.js';
 import { isPlainObject } from '../../trace/nest.js';
 import type { Tensor } from '../../values/tensor.js';
-import { init, loadExtraCode } from '../../wasm/init.js';
+import { init, loadPart } from '../../wasm/init.js';
 import { checkOptions } from '../../base/options.js';
 import type { SessionOptions } from '../../run/session.js';
 import { noteLoadedCounters } from '../../run/step-counts.js';
 import type { KerasModel } from '../../keras/model/keras-model.js';
 import { Model } from '../model.js';
-import { FORMATS } from './formats.js';
+import { FORMATS, type Format } from './formats.js';
 import type { Loader } from './loader.js';
 import { MainFile } from './main-file.js';
 
@@ -115,7 +115,11 @@ async function loaderOf(file: MainFile): Promise<Loader> {
     if ('advice' in found) throw invalidArgument(`This is ${found.what}. ${found.advice}`);
     return found;
   });
-  if (format.needsExtraCode) await loadExtraCode();
+  const [loader] = await Promise.all([importLoader(format), format.needsExtraPart && loadPart('extra')]);
+  return loader;
+}
+
+async function importLoader(format: Extract<Format, { importLoader: unknown }>): Promise<Loader> {
   try {
     return await format.importLoader();
   } catch (cause) {

@@ -2,7 +2,6 @@
 
 import type { Transfer } from '../../files/transfer.js';
 import type { SessionOptions } from '../../run/session.js';
-import { loadDecoder } from '../../wasm/load-image-decoder.js';
 import type { LoadedModel } from '../loaded-model.js';
 import type { Model } from '../model.js';
 import type { MainFile } from './main-file.js';
@@ -20,14 +19,6 @@ export interface Loader {
   load(file: MainFile, context: LoadContext): Promise<LoadedModel | Model>;
 }
 
-/** A failure is left to the runs that need the decoder: others feed pixels in its place. */
-function fetchDecoder(transfer: Transfer): Promise<void> {
-  let stop!: () => void;
-  const waiting = new Promise<void>((resolve) => (stop = resolve));
-  loadDecoder().then(stop, stop);
-  return transfer.during(waiting, stop);
-}
-
 /** Gives the model once `work` has made it ready. If that fails or is cancelled, it is disposed. */
 export async function setUp(
   model: LoadedModel,
@@ -35,7 +26,6 @@ export async function setUp(
   work: () => Promise<void>,
 ): Promise<LoadedModel> {
   try {
-    if (model.file.decodesImages) await fetchDecoder(transfer);
     await transfer.during(work(), () => model.session.dispose());
     return model;
   } catch (error) {

@@ -24,6 +24,7 @@ import type { Tensor } from '../../values/tensor.js';
 import { Variable } from '../../variables/variable.js';
 import { GraphFile } from '../graph-file.js';
 import { isVariableNode, LoadedModel } from '../loaded-model.js';
+import { fetchCodeFor } from './code-for-ops.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
 import { INIT_SIGNATURE, SavedModelFile } from './saved-model-file.js';
@@ -299,9 +300,8 @@ class LoadedSavedModel extends LoadedModel {
 export async function load(file: MainFile, context: LoadContext): Promise<LoadedModel> {
   const { transfer, options, tags } = context;
   const bytes = await file.asBinary('SavedModel');
-  const model = file.within(() => {
-    const [source, graphDef] = SavedModelFile.split(bytes, tags);
-    return new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options);
-  });
+  const [source, graphDef] = file.within(() => SavedModelFile.split(bytes, tags));
+  await fetchCodeFor(graphDef, transfer);
+  const model = file.within(() => new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options));
   return setUp(model, transfer, () => model.load(file.folder, transfer));
 }

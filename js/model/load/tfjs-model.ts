@@ -13,6 +13,7 @@ import { signatureFor } from '../infer-signature.js';
 import type { LoadedModel } from '../loaded-model.js';
 import { attrOf, newNode, nodeNameOf, storeElements } from '../node-defs.js';
 import { DEFAULT_SIGNATURE, signatureFromProto } from '../signature.js';
+import { fetchCodeFor } from './code-for-ops.js';
 import { GraphModel } from './graph-model.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
@@ -105,7 +106,8 @@ function addInitializer(main: GraphDef, initializer: GraphDef): void {
   }
 }
 
-function importGraph(json: ModelJson, weights: ReadonlyMap<string, Tensor>): GraphFile {
+/** The GraphDef, and by their names the elements that its `Const` nodes lack. */
+function encodeGraph(json: ModelJson, weights: ReadonlyMap<string, Tensor>) {
   const main = messageFromJson('GraphDef', json.modelTopology);
   const initializer = json.modelInitializer
     ? messageFromJson('GraphDef', json.modelInitializer)
@@ -121,7 +123,7 @@ function importGraph(json: ModelJson, weights: ReadonlyMap<string, Tensor>): Gra
   const byNode = new Map(
     constants.flatMap(([{ name }, weight]) => (weight ? [[name, weight]] : [])),
   );
-  return new GraphFile(encodeMessage('GraphDef', main), byNode);
+  return [encodeMessage('GraphDef', main), byNode] as const;
 }
 
 function declareSignature(model: LoadedModel, json: ModelJson): void {
@@ -164,8 +166,10 @@ export async function load(
   const weights = new Map<string, Tensor>();
   try {
     await readWeights(json.weightsManifest ?? [], file.folder, transfer, weights);
+    const [graphDef, constants] = file.within(() => encodeGraph(json, weights));
+    await fetchCodeFor(graphDef, transfer);
     const model = new GraphModel(
-      file.within(() => importGraph(json, weights)),
+      file.within(() => new GraphFile(graphDef, constants)),
       options,
     );
     return await setUp(model, transfer, async () => {

@@ -3,7 +3,14 @@
 
 import { OpError } from '../../base/errors.js';
 import type { Build } from '../../platform/builds.js';
+import type { Instance } from '../instantiate.js';
 import type { Core } from '../native.js';
+
+/**
+ * What lite fetches on demand: the code for WebGPU, and that for Keras, TFLite and the rarer ops.
+ * @internal
+ */
+export type Part = 'gpu' | 'extra';
 
 /** @internal */
 export interface Edition {
@@ -16,10 +23,10 @@ export interface Edition {
    */
   urlBesideCode(build: Build): string;
   urlOfHdf5Writer?: () => string;
-  /** Stands in for what the module lacks. */
-  complete?(core: Core): void;
-  /** Adds the code that only WebGPU and Keras files need, if the module comes without it. */
-  addExtraCode?(exports: WebAssembly.Exports, build: Build): Promise<void>;
+  /** Adds what only this edition's module needs, or stands in for what it lacks. */
+  complete(core: Core): void;
+  addPart?(part: Part, instance: Instance): Promise<void>;
+  needsExtraPart?(op: string): boolean;
 }
 
 const offered: Partial<Record<Edition['name'], Edition>> = {};

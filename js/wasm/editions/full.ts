@@ -1,6 +1,7 @@
 // The WebAssembly of `tensorloom`, which importing this file offers.
 
 import type { Build } from '../../platform/builds.js';
+import { unicodeHost } from '../unicode.js';
 import { offerEdition } from './edition.js';
 
 function urlBesideCode(build: Build): string {
@@ -18,4 +19,4 @@ function urlBesideCode(build: Build): string {
 
 const urlOfHdf5Writer = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
 
-offerEdition({ name: 'full', stem: 'tensorloom', urlBesideCode, urlOfHdf5Writer });
+offerEdition({ name: 'full', stem: 'tensorloom', urlBesideCode, urlOfHdf5Writer, complete: (core) => void Object.assign(core.host, unicodeHost(core)) });

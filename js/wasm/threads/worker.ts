@@ -2,7 +2,8 @@
 
 import type { WorkerOrder } from '../../platform/worker-order.js';
 
-async function work({ module, memory, thread, run, abandon }: WorkerOrder): Promise<void> {
+/** Returns whether the worker has retired. If not, an order with more code is on its way. */
+async function work({ module, extra, memory, thread, run, abandon }: WorkerOrder): Promise<boolean> {
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
     const refuse = () => {
@@ -11,11 +12,12 @@ async function work({ module, memory, thread, run, abandon }: WorkerOrder): Prom
     (imports[from] ??= {})[name] = kind === 'memory' ? memory : refuse;
   }
   const { exports } = await WebAssembly.instantiate(module, imports);
+  if (extra) await WebAssembly.instantiate(extra, { primary: exports });
   const table = Object.values(exports).find((each) => each instanceof WebAssembly.Table)!;
   try {
-    table.get(run)(thread);
+    return table.get(run)(thread, !!extra);
   } catch (error) {
-    table.get(abandon)(thread);
+    table.get(abandon)(thread, !!extra);
     throw error;
   }
 }
@@ -27,4 +29,4 @@ const report = (error: unknown) =>
   });
 
 self.onmessage = ({ data }: MessageEvent<WorkerOrder>) =>
-  work(data).then(() => self.close(), report);
+  work(data).then((hasRetired) => hasRetired && self.close(), report);

@@ -13,6 +13,7 @@
 #include "ops/quantized/packed_level_weights.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
+#include "framework/integer_kernels.h"
 
 namespace tensorloom {
 namespace {
@@ -112,7 +113,7 @@ DType TypeOfSums(const KernelContext& c) {
 bool MultipliesLevels(KernelContext& c) {
   const Tensor &left = c.input(0), &right = c.input(1);
   if (left.dtype() != DType::kInt8 || right.dtype() != DType::kInt8 ||
-      TypeOfSums(c) != DType::kInt32 || c.State<Transposes>().left) {
+      TypeOfSums(c) != DType::kInt32 || c.State<Transposes>().left || !HasIntegerKernels()) {
     return false;
   }
   // Each matrix of a stack is packed for just the one product, which must repay that.

@@ -5,6 +5,7 @@
 #include "ops/linalg/einsum_equation.h"
 #include "runtime/fused/stages.h"
 #include "runtime/passes/plan_index.h"
+#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {
@@ -119,7 +120,7 @@ int DenseDepthRank(const BoundOp& bound) {
   for (size_t rank = 1; rank <= left.size() && rank < right.size(); ++rank) {
     const std::string rows = left.substr(0, left.size() - rank);
     std::string labels = rows + right;
-    std::ranges::sort(labels);
+    HeapSort(labels);
     if (left.ends_with(right.substr(0, rank)) && equation.output == rows + right.substr(rank) &&
         std::ranges::adjacent_find(labels) == labels.end()) {
       return static_cast<int>(rank);

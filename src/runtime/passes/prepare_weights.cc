@@ -6,6 +6,7 @@
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
 #include "runtime/preparation.h"
+#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {
@@ -151,7 +152,7 @@ void PrepareWeights(Plan& plan, const Facts& facts) {
     num_removed += trees[i].steps.size();
     order.emplace_back(trees[i].position, trees.size() - i);
   }
-  std::ranges::sort(order);
+  HeapSort(order);
   std::vector<std::pair<size_t, Step>> added;
   added.reserve(order.size());
   for (const auto& [position, from_last] : order) {

@@ -18,7 +18,7 @@ std::vector<Slot> CanonicalInputs(const Step& step) {
   // AddV2 is marked commutative but also joins strings.
   if (step.bound->op().signature().is_commutative && inputs.size() == 2 &&
       step.bound->input_types()[0] != DType::kString) {
-    std::sort(inputs.begin(), inputs.end());
+    if (inputs[0] > inputs[1]) std::swap(inputs[0], inputs[1]);
   }
   return inputs;
 }
