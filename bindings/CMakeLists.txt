@@ -2,7 +2,7 @@
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 set(full_binding_sources ${binding_sources})
-list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|full|saving|unicode)\\.cc$")
+list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|full|op_traits|saving|unicode)\\.cc$")
 set(lite_binding_sources "${CMAKE_CURRENT_SOURCE_DIR}/lite.cc")
 list(REMOVE_ITEM binding_sources ${full_binding_sources} ${lite_binding_sources})
 # Those that every eager op goes through. The rest are compiled for size.
@@ -34,14 +34,14 @@ set(module_options
 
 function(tensorloom_add_module variant ops simd)
   add_executable(tensorloom_${variant})
-  target_link_libraries(tensorloom_${variant} PRIVATE
-                        ${ops}_${simd} tensorloom_hot_bindings tensorloom_bindings
-                        tensorloom_compute_${simd})
+  set(edition full)
   if(variant MATCHES "^lite_")
-    target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_lite_bindings)
-  else()
-    target_link_libraries(tensorloom_${variant} PRIVATE tensorloom_full_bindings)
+    set(edition lite)
   endif()
+  # Of the copies of an inline function the linker keeps the first, so the fast ones go first.
+  target_link_libraries(tensorloom_${variant} PRIVATE
+                        ${ops}_${simd} tensorloom_hot_bindings tensorloom_${edition}_bindings
+                        tensorloom_bindings tensorloom_compute_${simd})
   target_link_options(tensorloom_${variant} PRIVATE ${module_options} ${interface_options} ${ARGN})
   set_target_properties(tensorloom_${variant} PROPERTIES LINK_DEPENDS "${library}"
                         OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${variant}")

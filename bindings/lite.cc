@@ -1,8 +1,9 @@
 // Only in `tensorloom/lite`: taking in the code that comes on demand.
 #include <emscripten.h>
 
-#include "compute/thread_pool.h"
 #include "base/edition.h"
+#include "base/extra_code.h"
+#include "compute/thread_pool.h"
 #include "control_builders.h"
 #include "framework/op_registry.h"
 #include "guard.h"
@@ -22,6 +23,7 @@ extern "C" EMSCRIPTEN_KEEPALIVE bool tl_add_extra_ops() {
     OpRegistry::Global().AddSignatures(EncodedExtraOpSignatures());
     RegisterExtraOps(OpRegistry::Global());
     BindControlBuilders();
+    has_extra_code = true;
     return true;
   });
 }

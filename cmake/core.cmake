@@ -54,7 +54,7 @@ _tensorloom_take_sources(
   cold_sources "^src/(gpu|graph)/" "^src/runtime/(fused/(gpu_|stages)|gpu/|passes/|lowering|plan\\.|planner|profiler|reference_aliases|schedule)"
   "^src/autodiff/(control_builder|function_builder|replay|saved_gradient|undecided)"
   "^src/base/(element_name|error|format_real|wire_writer)" "^src/formats/(bundle|slice_key|sorted_table)"
-  "^src/framework/(attr_proto|op_signature|tensor_proto)"
+  "^src/framework/(attr_proto|messages|op_registry|op_signature|tensor_proto)"
   "^src/ops/(control|cudnn|io|quantized)/" "^src/ops/.*_(gradients?|gpu)\\.cc"
   # So are the ops on text and records, whose time goes into libraries.
   "^src/ops/parsing/" "^src/ops/lookup/(dense_table|lookup_ops|text_file)"
@@ -62,7 +62,7 @@ _tensorloom_take_sources(
 
 # Code that runs once for a run or for a large step, or that leaves its loops to src/compute.
 _tensorloom_take_sources(
-  warm_sources "^src/base/wire_reader" "^src/framework/(attr_value|messages|op_registry)"
+  warm_sources "^src/base/wire_reader" "^src/framework/attr_value"
   "^src/runtime/(fused/|plan_cache|preparation|session|setup_cache)" "^src/tensor/weight_store")
 
 function(_tensorloom_add_objects name sources level)

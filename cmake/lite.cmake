@@ -81,9 +81,22 @@ list(FILTER lite_floats EXCLUDE REGEX "special_function")
 _tensorloom_add_lite_objects(tensorloom_lite_floats_simd "${lite_floats}" O2)
 _tensorloom_add_lite_objects(tensorloom_lite_floats_relaxed "${lite_floats}" O2 ${relaxed_flags})
 
+# Some of the core is compiled a step further towards size, and is otherwise the same. None of it
+# loops over elements.
+set(lite_smallest ${warm_sources})
+list(FILTER lite_smallest EXCLUDE REGEX "_loop\\.cc$")
+set(lite_smaller ${core_sources})
+list(FILTER lite_smaller INCLUDE REGEX
+     "^src/(base/(dtype|shape|str_cat)|autodiff/|formats/stored_tensor|framework/[^k]|runtime/eager)")
+_tensorloom_add_objects(tensorloom_lite_smallest "${lite_smallest}" Oz)
+_tensorloom_add_objects(tensorloom_lite_smaller "${lite_smaller}" Os)
+set_target_properties(tensorloom_lite_smallest tensorloom_lite_smaller
+                      PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+
 foreach(simd simd relaxed)
   add_library(tensorloom_lite_ops_${simd} STATIC EXCLUDE_FROM_ALL
               $<TARGET_OBJECTS:tensorloom_lite_cold> $<TARGET_OBJECTS:tensorloom_lite_loops>
+              $<TARGET_OBJECTS:tensorloom_lite_smallest> $<TARGET_OBJECTS:tensorloom_lite_smaller>
               $<TARGET_OBJECTS:tensorloom_lite_floats_${simd}>)
   target_link_libraries(tensorloom_lite_ops_${simd} INTERFACE tensorloom_core)
 endforeach()

@@ -150,19 +150,17 @@ export function init(options?: InitOptions): Promise<void> {
  * @internal
  */
 export async function loadPart(part: Part): Promise<void> {
-  await (loadingParts[part] ??= offeredEdition(running.edition)!.addPart?.(part, running).catch((error: unknown) => {
-    delete loadingParts[part];
-    throw error;
-  }));
+  await (loadingParts[part] ??= offeredEdition(running.edition)!
+    .addPart?.(part, running)
+    .catch((error: unknown) => {
+      delete loadingParts[part];
+      throw error;
+    }));
 }
 
-/**
- * Fetches the code of these ops, unless the loaded runtime has it.
- * @internal
- */
-export async function loadOps(ops: readonly string[]): Promise<void> {
-  const edition = offeredEdition(running.edition)!;
-  if (ops.some((op) => edition.needsExtraPart?.(op))) await loadPart('extra');
+/** @internal */
+export function needsExtraPart(ops: readonly string[]): boolean {
+  return ops.some((op) => offeredEdition(running.edition)!.needsExtraPart?.(op));
 }
 
 /**

@@ -98,7 +98,11 @@ async function bundleModules(target, h5wasm) {
   };
   const draft = await compile('browser', options);
   const plugins = [commonModulesTogether(draft.metafile, readWithoutKeras), ...options.plugins];
-  const { metafile } = await bundleFor('browser', { ...options, plugins, finish: markDeclarationsPure });
+  const { metafile } = await bundleFor('browser', {
+    ...options,
+    plugins,
+    finish: markDeclarationsPure,
+  });
   writeText(join(distDir, `index.${target}.js`), indexFor(target));
   for (const name of ['index', 'lite']) writeEsbuildEntry(name, target);
   const exportsOf = (name) => metafile.outputs[`dist/${name}.${target}.js`].exports;

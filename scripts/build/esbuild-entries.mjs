@@ -16,7 +16,8 @@ const WASM_URL = /new URL\("\.\/([^"]+\.wasm)", import\.meta\.url\)/g;
 
 // Only the format `esm` has `import.meta`.
 const SCRIPT_URL = {
-  browser: 'import.meta.url ?? (globalThis.document?.currentScript?.src || globalThis.location?.href)',
+  browser:
+    'import.meta.url ?? (globalThis.document?.currentScript?.src || globalThis.location?.href)',
   server: 'import.meta.url ?? pathToFileURL(__filename).href',
 };
 

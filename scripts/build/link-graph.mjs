@@ -1,7 +1,14 @@
 // What refers to what in a module that was linked with `--emit-relocs`. Unlike a call graph, this
 // knows whose code or data holds a function's address. The format is that of
 // https://github.com/WebAssembly/tool-conventions/blob/main/Linking.md
-import { Cursor, readBodies, readExports, readNumber, readSegments, SECTION } from './wasm-format.mjs';
+import {
+  Cursor,
+  readBodies,
+  readExports,
+  readNumber,
+  readSegments,
+  SECTION,
+} from './wasm-format.mjs';
 
 const SEGMENT_NAMES = 5;
 const SYMBOL_TABLE = 8;
@@ -13,7 +20,9 @@ const FUNCTION_EXPORT = 0;
 const CALL = 0x10;
 
 function customSection(sections, name) {
-  const cursors = sections.filter(({ id }) => id === SECTION.custom).map(({ body }) => new Cursor(body));
+  const cursors = sections
+    .filter(({ id }) => id === SECTION.custom)
+    .map(({ body }) => new Cursor(body));
   return cursors.find((cursor) => cursor.text() === name);
 }
 
@@ -93,7 +102,12 @@ export function readLinkGraph(sections) {
     if (segments[segment]) {
       const { start, bytes } = segments[segment];
       node = nodeFor(bytes.subarray(offset, offset + size), SECTION.data);
-      data.push(Object.assign(node, { address: start + offset, isConstant: segmentNames[segment] === '.rodata' }));
+      data.push(
+        Object.assign(node, {
+          address: start + offset,
+          isConstant: segmentNames[segment] === '.rodata',
+        }),
+      );
     }
     node?.names.push(name);
     return node;
@@ -101,9 +115,12 @@ export function readLinkGraph(sections) {
   addRelocations(customSection(sections, 'reloc.CODE'), defined, nodes);
   addRelocations(customSection(sections, 'reloc.DATA'), data, nodes);
   const constructors = defined.find(({ names }) => names.includes('__wasm_call_ctors'));
-  for (const index of calleesOfConstructors(constructors.bytes)) constructors.uses.add(functions[index]);
+  for (const index of calleesOfConstructors(constructors.bytes))
+    constructors.uses.add(functions[index]);
 
-  const exports = readExports(bodyOf(SECTION.export)).filter(({ kind }) => kind === FUNCTION_EXPORT);
+  const exports = readExports(bodyOf(SECTION.export)).filter(
+    ({ kind }) => kind === FUNCTION_EXPORT,
+  );
   const roots = exports.map(({ index }) => functions[index]);
   return { functions, data, roots };
 }

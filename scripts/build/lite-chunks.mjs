@@ -39,7 +39,9 @@ const COMMON = 'common-modules';
 
 /** The sources that are loaded with an entry point, and are not in its own file. */
 function loadedWith(entryPoint, outputs) {
-  const files = new Set(Object.keys(outputs).filter((name) => outputs[name].entryPoint === entryPoint));
+  const files = new Set(
+    Object.keys(outputs).filter((name) => outputs[name].entryPoint === entryPoint),
+  );
   for (const name of files) {
     for (const { path, kind, external } of outputs[name].imports) {
       if (kind === 'import-statement' && !external) files.add(path);
@@ -54,10 +56,16 @@ function loadedWith(entryPoint, outputs) {
  * `outputs` are those of a bundle without this plugin, and `read` gives an entry point's source.
  */
 export function commonModulesTogether({ outputs }, read) {
-  const [first, ...others] = GRAPH_LOADERS.map((name) => loadedWith(`js/model/load/${name}.ts`, outputs));
+  const [first, ...others] = GRAPH_LOADERS.map((name) =>
+    loadedWith(`js/model/load/${name}.ts`, outputs),
+  );
   const ofLoaders = first.filter((source) => others.every((sources) => sources.includes(source)));
-  const common = [...loadedWith('js/lite.ts', outputs), ...ofLoaders].filter((source) => !source.includes(':'));
-  const entryPoints = Object.values(outputs).flatMap(({ entryPoint }) => entryPoint?.startsWith('js/') ? join(root, entryPoint) : []);
+  const common = [...loadedWith('js/lite.ts', outputs), ...ofLoaders].filter(
+    (source) => !source.includes(':'),
+  );
+  const entryPoints = Object.values(outputs).flatMap(({ entryPoint }) =>
+    entryPoint?.startsWith('js/') ? join(root, entryPoint) : [],
+  );
   return {
     name: COMMON,
     setup({ onResolve, onLoad }) {
@@ -67,7 +75,9 @@ export function commonModulesTogether({ outputs }, read) {
         resolveDir: root,
       }));
       onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
-        entryPoints.includes(path) ? { contents: `${read(path)}\nimport '${COMMON}';`, loader: 'ts' } : undefined,
+        entryPoints.includes(path)
+          ? { contents: `${read(path)}\nimport '${COMMON}';`, loader: 'ts' }
+          : undefined,
       );
     },
   };

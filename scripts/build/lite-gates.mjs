@@ -23,8 +23,8 @@ const GATES = {
     ],
     functions: [
       /19BindControlBuildersE/,
-      // HasIntegerKernels guards these.
-      /^_ZN10tensorloom\d+(FindInt8Layers|MultiplyToInts|PackLevelWeights)E/,
+      // `has_extra_code` guards these.
+      /^_ZN10tensorloom\d+(FindInt8Layers|WidenHalves|MultiplyToInts|PackLevelWeights)E/,
       // Transposed convolutions, whose ops js/wasm/editions/lite.ts looks for.
       /^_ZN10tensorloom19ConvolveBackToInputI/,
       // Lite has no tapes, and so no sparse gradients.
@@ -52,7 +52,9 @@ function definedIn(objects, functions, { nm, map }) {
   const linked = [...code.matchAll(/([^/(\s]+\.o|<internal>)\)?:\((.*)\)$/gm)];
   const defined = functions.filter(({ isImported }) => !isImported);
   if (linked.length !== defined.length) throw new Error('the map is not of this module');
-  return defined.filter((_, i) => own.has(`${linked[i][1]}:${linked[i][2]}`) && !NO_GATES.test(linked[i][2]));
+  return defined.filter(
+    (_, i) => own.has(`${linked[i][1]}:${linked[i][2]}`) && !NO_GATES.test(linked[i][2]),
+  );
 }
 
 function matching(items, pattern, namesOf) {
@@ -63,7 +65,11 @@ function matching(items, pattern, namesOf) {
 
 /** The nodes of the link graph that are the gates of `part`. */
 export function gatesOf(part, { functions }, link) {
-  const sources = GATES[part].sources.flatMap((source) => matching(link.objects, source, (path) => [path]));
-  const named = GATES[part].functions.flatMap((name) => matching(functions, name, ({ names }) => names));
+  const sources = GATES[part].sources.flatMap((source) =>
+    matching(link.objects, source, (path) => [path]),
+  );
+  const named = GATES[part].functions.flatMap((name) =>
+    matching(functions, name, ({ names }) => names),
+  );
   return new Set([...definedIn(sources, functions, link), ...named]);
 }

@@ -9,7 +9,8 @@ const LIBRARY = join(root, 'node_modules', '@bufbuild', 'protobuf', 'dist', 'esm
 const namespace = 'protobuf-index';
 
 const read = (path) => readFileSync(path, 'utf8');
-const declaredIn = (path) => read(path).match(/(?<=^export (const|var|class|function\*?) )\w+/gm) ?? [];
+const declaredIn = (path) =>
+  read(path).match(/(?<=^export (const|var|class|function\*?) )\w+/gm) ?? [];
 
 /** The lines of an index file that export something that `importer` names. */
 function narrowed(index, importer) {

@@ -10,12 +10,28 @@ import { writeBytes, writeText } from '../lib/files.mjs';
 import { main } from '../lib/process.mjs';
 import { reachedFrom, readLinkGraph } from './link-graph.mjs';
 import { gatesOf } from './lite-gates.mjs';
-import { Cursor, dataSection, number, readExports, readNumber, readSections, SECTION, sized, writeModule } from './wasm-format.mjs';
+import {
+  Cursor,
+  dataSection,
+  number,
+  readExports,
+  readNumber,
+  readSections,
+  SECTION,
+  sized,
+  writeModule,
+} from './wasm-format.mjs';
 import { FEATURE_FLAGS, nameSection } from './wasm-functions.mjs';
 
 const PARTS = ['gpu', 'extra'];
 // A function that is inlined into its one caller no longer resembles its kin, and compresses worse.
-const OPTIMISE = ['--low-memory-unused', '--one-caller-inline-max-function-size=25', '--generate-global-effects', '-Oz', '-Oz'];
+const OPTIMISE = [
+  '--low-memory-unused',
+  '--one-caller-inline-max-function-size=25',
+  '--generate-global-effects',
+  '-Oz',
+  '-Oz',
+];
 const REFUSAL = 'tl_refuse_missing_code';
 
 /** Clears the bytes that nothing reads, so that they compress to nothing. */
@@ -50,7 +66,8 @@ function takeConstants({ data }, partOf) {
   for (const node of moving.sort((a, b) => a.address - b.address)) {
     const last = runs[partOf(node)].at(-1);
     const added = last && node.bytes.subarray(last.start + last.bytes.length - node.address);
-    if (node.address <= last?.start + last?.bytes.length) last.bytes = Buffer.concat([last.bytes, added]);
+    if (node.address <= last?.start + last?.bytes.length)
+      last.bytes = Buffer.concat([last.bytes, added]);
     else runs[partOf(node)].push({ start: node.address, bytes: Buffer.from(node.bytes) });
   }
   for (const node of moving) {
@@ -66,7 +83,12 @@ function takeConstants({ data }, partOf) {
 function withRefusals(sections) {
   const bodyOf = (id) => sections.find((section) => section.id === id).body;
   const cursor = new Cursor(bodyOf(SECTION.import));
-  const imports = cursor.list(() => ({ from: cursor.text(), name: cursor.text(), kind: cursor.number(), type: cursor.number() }));
+  const imports = cursor.list(() => ({
+    from: cursor.text(),
+    name: cursor.text(),
+    kind: cursor.number(),
+    type: cursor.number(),
+  }));
   const first = imports.findIndex(({ from }) => PARTS.includes(from));
   const [kept, standIns] = [imports.slice(0, first), imports.slice(first)];
   const refusal = readExports(bodyOf(SECTION.export)).find(({ name }) => name === REFUSAL).index;
@@ -76,11 +98,18 @@ function withRefusals(sections) {
     const [count, rest] = readNumber(body);
     return Buffer.concat([number(items.length + count), ...items, rest]);
   };
-  const encode = ({ from, name, kind, type }) => Buffer.concat([sized(from), sized(name), number(kind), number(type)]);
+  const encode = ({ from, name, kind, type }) =>
+    Buffer.concat([sized(from), sized(name), number(kind), number(type)]);
   const bodies = {
     [SECTION.import]: prepend(kept.map(encode), number(0)),
-    [SECTION.function]: prepend(standIns.map(({ type }) => number(type)), bodyOf(SECTION.function)),
-    [SECTION.code]: prepend(standIns.map(() => code), bodyOf(SECTION.code)),
+    [SECTION.function]: prepend(
+      standIns.map(({ type }) => number(type)),
+      bodyOf(SECTION.function),
+    ),
+    [SECTION.code]: prepend(
+      standIns.map(() => code),
+      bodyOf(SECTION.code),
+    ),
   };
   return sections.map(({ id, body }) => ({ id, body: bodies[id] ?? body }));
 }
@@ -99,7 +128,6 @@ await main(() => {
   const link = { nm, objects, map: readFileSync(linked.replace(/wasm$/, 'map'), 'utf8') };
   const gates = { gpu: gatesOf('gpu', graph, link), extra: gatesOf('extra', graph, link) };
   const partOf = assignParts(graph, gates);
-  globalThis.dbg?.(graph,gates,partOf); // TEMP
   clearUnread(graph);
   const constants = takeConstants(graph, partOf);
 
@@ -110,12 +138,21 @@ await main(() => {
     const list = join(folder, `${part}.txt`);
     writeText(list, names.filter((_, i) => partOf(graph.functions[i]) === part).join('\n'));
     const placeholders = `--placeholder-namespace=${part}`;
-    tool('wasm-split', core, '-g', `--split-funcs=@${list}`, placeholders, '-o1', core, '-o2', fileOf(part));
+    tool(
+      'wasm-split',
+      core,
+      '-g',
+      `--split-funcs=@${list}`,
+      placeholders,
+      '-o1',
+      core,
+      '-o2',
+      fileOf(part),
+    );
     optimise(fileOf(part));
     const code = readSections(readFileSync(fileOf(part)));
     writeBytes(fileOf(part), writeModule([...code, dataSection(constants[part])]));
   }
   writeBytes(core, writeModule(withRefusals(readSections(readFileSync(core)))));
-  writeBytes('/tmp/s/split-'+folder.replace(/.*\//,'')+'.wasm', readFileSync(core)); // TEMP
   optimise(core, '--zero-filled-memory');
 });

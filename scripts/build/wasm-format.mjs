@@ -46,7 +46,11 @@ export class Cursor {
 
 export function readExports(section) {
   const cursor = new Cursor(section);
-  return cursor.list(() => ({ name: cursor.text(), kind: cursor.number(), index: cursor.number() }));
+  return cursor.list(() => ({
+    name: cursor.text(),
+    kind: cursor.number(),
+    index: cursor.number(),
+  }));
 }
 
 export const number = (value) =>
@@ -82,7 +86,7 @@ const signed = (value) =>
 /** What a data section writes: runs of `bytes`, each with the address of its `start`. */
 export function readSegments(section) {
   const segments = [];
-  for (let [, rest] = readNumber(section), bytes; rest.length > 0; ) {
+  for (let [, rest] = readNumber(section), bytes; rest.length > 0;) {
     if (ACTIVE_AT_CONSTANT.compare(rest, 0, 2)) throw new Error('a segment has no fixed address');
     const [start, afterAddress] = readNumber(rest.subarray(2));
     [bytes, rest] = readSized(afterAddress.subarray(END.length));
@@ -92,7 +96,12 @@ export function readSegments(section) {
 }
 
 export function dataSection(segments) {
-  const parts = segments.flatMap(({ start, bytes }) => [ACTIVE_AT_CONSTANT, signed(start), END, sized(bytes)]);
+  const parts = segments.flatMap(({ start, bytes }) => [
+    ACTIVE_AT_CONSTANT,
+    signed(start),
+    END,
+    sized(bytes),
+  ]);
   return { id: SECTION.data, body: Buffer.concat([number(segments.length), ...parts]) };
 }
 

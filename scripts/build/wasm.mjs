@@ -60,7 +60,10 @@ export async function buildWasm(toolchain, options) {
     write(STEMS.lite, buildsOf(linked(folders.lite, 'core.wasm'), kind, 'lite'));
     for (const [part, stem] of Object.entries(PART_STEMS)) {
       // A development link is not split.
-      write(stem, buildsOfPart(options.dev ? writeModule([]) : linked(folders.lite, `${part}.wasm`)));
+      write(
+        stem,
+        buildsOfPart(options.dev ? writeModule([]) : linked(folders.lite, `${part}.wasm`)),
+      );
     }
   }
   const decoder = 'tensorloom.image.wasm';

@@ -24,8 +24,9 @@ const REQUIRED = [
   'tfjs_facemesh',
   'tfjs_magika',
 ];
-// The runner cuts a long message short, and the entry points' names come last.
-const REFUSAL = /threw UNIMPLEMENTED: /;
+// The runner cuts a long message short, and the entry points' names come last. Code that comes on
+// demand must be there when a model needs it.
+const REFUSAL = /threw UNIMPLEMENTED: (?!The code for this call)/;
 
 /** The runner loads `tensorloom` from a folder. In this one, that is the lite entry point. */
 function writeAlias() {
@@ -56,8 +57,15 @@ await main(() => {
 
   const required = [...REQUIRED, ...readdirSync(join(conformance, 'tflite'))];
   const reports = stdout.matchAll(/^(\S+): \d+ of \d+ fail\n((?: {2}.*\n)+)/gm);
-  const isRefused = (lines) => lines.trim().split('\n').every((line) => REFUSAL.test(line));
-  const wrong = [...reports].filter(([, name, lines]) => required.includes(name) || !isRefused(lines));
-  if (wrong.length > 0) throw new ScriptError(`lite fails ${wrong.map(([, name]) => name).join(', ')}`);
+  const isRefused = (lines) =>
+    lines
+      .trim()
+      .split('\n')
+      .every((line) => REFUSAL.test(line));
+  const wrong = [...reports].filter(
+    ([, name, lines]) => required.includes(name) || !isRefused(lines),
+  );
+  if (wrong.length > 0)
+    throw new ScriptError(`lite fails ${wrong.map(([, name]) => name).join(', ')}`);
   progress('lite refused only what it leaves out');
 });

@@ -1,8 +1,11 @@
 #include "base/edition.h"
 
 #include "base/error.h"
+#include "base/extra_code.h"
 
 namespace tensorloom {
+
+bool has_extra_code = !kLite;
 
 const char* AdviceOnMissingOps() {
   if (!kLite) return "";

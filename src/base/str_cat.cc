@@ -8,7 +8,9 @@ void Piece::AppendCString(std::string& out, const Piece& piece) {
   out.append(static_cast<const char*>(piece.object_));
 }
 
-void Piece::AppendReal(std::string& out, const Piece& piece) { out.append(FormatReal(piece.real_)); }
+void Piece::AppendReal(std::string& out, const Piece& piece) {
+  out.append(FormatReal(piece.real_));
+}
 
 void Piece::AppendSigned(std::string& out, const Piece& piece) {
   out.append(std::to_string(piece.integer_));

@@ -16,16 +16,18 @@ template <class T, class Combine>
 void Fold(const Tensor& input, ReducedAxis axis, Tensor& output, Combine combine) {
   const T* from = input.data<T>();
   T* totals = output.mutable_data<T>();
+#pragma clang loop vectorize(disable) unroll(disable)
   for (size_t i = 0; i < axis.outer; ++i, totals += axis.inner) {
     if (axis.inner == 1) {
       T total = *from++;
-#pragma clang loop unroll(disable)
+#pragma clang loop interleave(disable) unroll(disable)
       for (size_t k = 1; k < axis.size; ++k) total = combine(total, *from++);
       *totals = total;
       continue;
     }
     std::copy_n(from, axis.inner, totals);
     from += axis.inner;
+#pragma clang loop unroll(disable)
     for (size_t k = 1; k < axis.size; ++k) {
 #pragma clang loop vectorize(disable) unroll(disable)
       for (size_t j = 0; j < axis.inner; ++j) totals[j] = combine(totals[j], *from++);

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/edition.h"
+#include "base/extra_code.h"
 #include "runtime/passes/narrow_calls.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
-#include "framework/integer_kernels.h"
 
 namespace tensorloom {
 namespace {
@@ -40,10 +40,10 @@ void SettleShapes(Plan& plan) {
 }
 
 void Rewrite(Plan& plan, bool is_function) {
-  if (HasIntegerKernels() && FindInt8Layers(plan)) Tidy(plan);
+  if (has_extra_code && FindInt8Layers(plan)) Tidy(plan);
   SettleShapes(plan);
   HoistSetup(plan);
-  if (WidenHalves(plan, is_function)) Tidy(plan);
+  if (has_extra_code && WidenHalves(plan, is_function)) Tidy(plan);
   FindGelu(plan);
   const Facts facts(plan, Trust::kDeclared);
   SplitFusedConvolutions(plan, facts);

@@ -4,9 +4,9 @@
 #include <queue>
 #include <set>
 
+#include "base/heap_sort.h"
 #include "base/limits.h"
 #include "graph/function_call.h"
-#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {

@@ -46,6 +46,7 @@ Tensor CastDirectly(FromTypes from_types, ToTypes to_types, const Tensor& tensor
       if constexpr (kIsHalf<From> || kIsHalf<To>) {
         ConvertArray(from, tensor.size(), to);
       } else {
+#pragma clang loop unroll(disable) interleave(disable)
         for (size_t i = 0, size = tensor.size(); i < size; ++i) to[i] = Convert<To>(from[i]);
       }
     });

@@ -24,7 +24,13 @@ describe.skipIf(!chromiumPath)('in a page', () => {
   test.each([
     ['a classic script', '', [], {}, 1],
     ['split modules', 'module', ['--format=esm', '--splitting', '--minify'], ISOLATED, 2],
-    ['modules with a folder for assets', 'module', ['--format=esm', '--asset-names=a/[hash]'], {}, 1],
+    [
+      'modules with a folder for assets',
+      'module',
+      ['--format=esm', '--asset-names=a/[hash]'],
+      {},
+      1,
+    ],
   ])('as %s', async (name, type, args, headers, threads) => {
     const site = join(consumer, name);
     await esbuild('bundled.mjs', FLAG, `--outdir=${site}/js`, ...args);
@@ -39,7 +45,13 @@ test.each([
   ['require.cjs', 'cjs', 'main.cjs'],
   ['import.mjs', 'esm', 'main.mjs'],
 ])('%s for Node, as %s, runs away from node_modules', async (source, format, main) => {
-  await esbuild(source, FLAG, '--platform=node', `--format=${format}`, `--outfile=${format}/${main}`);
+  await esbuild(
+    source,
+    FLAG,
+    '--platform=node',
+    `--format=${format}`,
+    `--outfile=${format}/${main}`,
+  );
   const cwd = join(consumer, '..');
   cpSync(join(consumer, format), join(cwd, format), { recursive: true });
   const output = await run(process.execPath, [join(format, main)], { cwd, env, quiet: true });

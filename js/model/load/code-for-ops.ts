@@ -1,8 +1,9 @@
 // Fetches the code that only some graphs need, before one is imported.
 
+import { dtypeToEnum } from '../../base/dtype.js';
 import type { Transfer } from '../../files/transfer.js';
 import { fieldNumbersOf } from '../../proto/schema.js';
-import { loadOps } from '../../wasm/init.js';
+import { loadPart, needsExtraPart } from '../../wasm/init.js';
 import { loadDecoder } from '../../wasm/load-image-decoder.js';
 import { latin1 } from './main-file.js';
 
@@ -12,21 +13,30 @@ const LONGEST_NAME = 40;
 
 const isCapital = (code: number) => code >= 65 && code <= 90;
 
-/** Looks for `op` fields anywhere, without decoding. One found by chance only costs a download. */
-function opsNamedIn(graphDef: Uint8Array): string[] {
+/**
+ * Looks for `op` fields anywhere, without decoding, and for attributes that are a half type, which
+ * have the same tag. What is found by chance only costs a download.
+ */
+function survey(graphDef: Uint8Array): { ops: string[]; hasHalves: boolean } {
   const tag = (fieldNumbersOf('NodeDef').op << 3) | LENGTH_DELIMITED;
-  const names = new Set<string>();
+  const typeTag = fieldNumbersOf('AttrValue').type << 3;
+  const halves: number[] = [dtypeToEnum('float16'), dtypeToEnum('bfloat16')];
+  const ops = new Set<string>();
+  let hasHalves = false;
   for (let at = graphDef.indexOf(tag); at >= 0; at = graphDef.indexOf(tag, at + 1)) {
     const [length, start] = [graphDef[at + 1], at + 2];
+    hasHalves ||=
+      length === 2 && graphDef[start] === typeTag && halves.includes(graphDef[start + 1]);
     if (length > LONGEST_NAME || !isCapital(graphDef[start])) continue;
-    names.add(latin1(graphDef.subarray(start, start + length)));
+    ops.add(latin1(graphDef.subarray(start, start + length)));
   }
-  return [...names];
+  return { ops: [...ops], hasHalves };
 }
 
 export async function fetchCodeFor(graphDef: Uint8Array, transfer: Transfer): Promise<void> {
-  const ops = opsNamedIn(graphDef);
+  const { ops, hasHalves } = survey(graphDef);
+  const extra = (hasHalves || needsExtraPart(ops)) && loadPart('extra');
   // A failure is left to the runs that need the decoder: others feed pixels in its place.
   const decoder = ops.some((op) => PICTURE_OPS.test(op)) && loadDecoder().catch(() => undefined);
-  await transfer.until(Promise.all([loadOps(ops), decoder]));
+  await transfer.until(Promise.all([extra, decoder]));
 }

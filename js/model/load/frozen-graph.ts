@@ -15,7 +15,10 @@ function importGraph(bytes: Uint8Array): GraphFile {
   throw invalidArgument('This is not a model: it has no nodes');
 }
 
-export async function load(file: MainFile, { transfer, options }: LoadContext): Promise<LoadedModel> {
+export async function load(
+  file: MainFile,
+  { transfer, options }: LoadContext,
+): Promise<LoadedModel> {
   const bytes = await file.asBinary('GraphDef');
   await fetchCodeFor(bytes, transfer);
   const model = new GraphModel(

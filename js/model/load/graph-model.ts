@@ -7,7 +7,8 @@ import { saving } from '../saving.js';
 
 export class GraphModel extends LoadedModel {
   override save(destination: FileDestination | undefined): Promise<Files | undefined> {
-    const { forgetPlacement, snapshotOfVariables, usePublicOps, wrapGraph, writeSavedModel } = saving.get();
+    const { forgetPlacement, snapshotOfVariables, usePublicOps, wrapGraph, writeSavedModel } =
+      saving.get();
     const graphDef = this.file.toMessage();
     usePublicOps(graphDef);
     forgetPlacement(graphDef);

@@ -115,7 +115,10 @@ async function loaderOf(file: MainFile): Promise<Loader> {
     if ('advice' in found) throw invalidArgument(`This is ${found.what}. ${found.advice}`);
     return found;
   });
-  const [loader] = await Promise.all([importLoader(format), format.needsExtraPart && loadPart('extra')]);
+  const [loader] = await Promise.all([
+    importLoader(format),
+    format.needsExtraPart && loadPart('extra'),
+  ]);
   return loader;
 }
 

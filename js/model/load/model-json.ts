@@ -1,7 +1,6 @@
 // Parses a model's JSON, and says where any mistake in it is.
 
 import { invalidArgument } from '../../base/errors.js';
-import { parseExactJson } from '../../base/exact-json.js';
 
 const isUnexpectedToken = ({ message }: Error) =>
   message.startsWith('Unexpected token') && !/position \d/.test(message);
@@ -32,9 +31,12 @@ function describeSyntaxError(error: Error, text: string): string {
   return ` at line ${lines.length}, column ${lines.at(-1)!.length + 1}: ${error.message}`;
 }
 
-export function parseModelJson(text: string): unknown {
+export function parseModelJson(
+  text: string,
+  parse: (text: string) => unknown = JSON.parse,
+): unknown {
   try {
-    return parseExactJson(text);
+    return parse(text);
   } catch (cause) {
     throw invalidArgument(`Cannot parse JSON${describeSyntaxError(cause as Error, text)}`, {
       cause,

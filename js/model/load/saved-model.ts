@@ -302,6 +302,8 @@ export async function load(file: MainFile, context: LoadContext): Promise<Loaded
   const bytes = await file.asBinary('SavedModel');
   const [source, graphDef] = file.within(() => SavedModelFile.split(bytes, tags));
   await fetchCodeFor(graphDef, transfer);
-  const model = file.within(() => new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options));
+  const model = file.within(
+    () => new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options),
+  );
   return setUp(model, transfer, () => model.load(file.folder, transfer));
 }

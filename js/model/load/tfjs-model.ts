@@ -3,6 +3,7 @@
 import { Reply } from '../../values/wire.js';
 import { core } from '../../wasm/module.js';
 import { invalidArgument, OpError } from '../../base/errors.js';
+import { mayHaveLostDigits } from '../../base/lost-digits.js';
 import { encodeMessage } from '../../proto/codec.js';
 import { messageFromJson } from '../../proto/json-parser.js';
 import type { GraphDef, NodeDef, TensorProto } from '../../generated/messages.js';
@@ -162,7 +163,12 @@ export async function load(
   file: MainFile,
   { transfer, options }: LoadContext,
 ): Promise<LoadedModel> {
-  const json = file.within(() => parseGraphModel(file.text));
+  let json = file.within(() => parseGraphModel(file.text));
+  // Few files have such numbers, so the parser for them comes on demand.
+  if (mayHaveLostDigits(json)) {
+    const { parseExactJson } = await import('../../base/exact-json.js');
+    json = file.within(() => parseModelJson(file.text, parseExactJson)) as ModelJson;
+  }
   const weights = new Map<string, Tensor>();
   try {
     await readWeights(json.weightsManifest ?? [], file.folder, transfer, weights);

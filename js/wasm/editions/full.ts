@@ -19,4 +19,10 @@ function urlBesideCode(build: Build): string {
 
 const urlOfHdf5Writer = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
 
-offerEdition({ name: 'full', stem: 'tensorloom', urlBesideCode, urlOfHdf5Writer, complete: (core) => void Object.assign(core.host, unicodeHost(core)) });
+offerEdition({
+  name: 'full',
+  stem: 'tensorloom',
+  urlBesideCode,
+  urlOfHdf5Writer,
+  complete: (core) => void Object.assign(core.host, unicodeHost(core)),
+});

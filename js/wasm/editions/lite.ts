@@ -10,22 +10,26 @@ import { failInLite, fileNameOf, offerEdition, type Part } from './edition.js';
 
 const URLS: Record<Part | 'core', Record<Build, () => string>> = {
   core: {
-    'simd': () => new URL('./tensorloom.lite.wasm', import.meta.url).href,
+    simd: () => new URL('./tensorloom.lite.wasm', import.meta.url).href,
     'simd-threads': () => new URL('./tensorloom.lite.simd-threads.wasm', import.meta.url).href,
-    'relaxed': () => new URL('./tensorloom.lite.relaxed.wasm', import.meta.url).href,
-    'relaxed-threads': () => new URL('./tensorloom.lite.relaxed-threads.wasm', import.meta.url).href,
+    relaxed: () => new URL('./tensorloom.lite.relaxed.wasm', import.meta.url).href,
+    'relaxed-threads': () =>
+      new URL('./tensorloom.lite.relaxed-threads.wasm', import.meta.url).href,
   },
   extra: {
-    'simd': () => new URL('./tensorloom.lite-extra.wasm', import.meta.url).href,
-    'simd-threads': () => new URL('./tensorloom.lite-extra.simd-threads.wasm', import.meta.url).href,
-    'relaxed': () => new URL('./tensorloom.lite-extra.relaxed.wasm', import.meta.url).href,
-    'relaxed-threads': () => new URL('./tensorloom.lite-extra.relaxed-threads.wasm', import.meta.url).href,
+    simd: () => new URL('./tensorloom.lite-extra.wasm', import.meta.url).href,
+    'simd-threads': () =>
+      new URL('./tensorloom.lite-extra.simd-threads.wasm', import.meta.url).href,
+    relaxed: () => new URL('./tensorloom.lite-extra.relaxed.wasm', import.meta.url).href,
+    'relaxed-threads': () =>
+      new URL('./tensorloom.lite-extra.relaxed-threads.wasm', import.meta.url).href,
   },
   gpu: {
-    'simd': () => new URL('./tensorloom.lite-gpu.wasm', import.meta.url).href,
+    simd: () => new URL('./tensorloom.lite-gpu.wasm', import.meta.url).href,
     'simd-threads': () => new URL('./tensorloom.lite-gpu.simd-threads.wasm', import.meta.url).href,
-    'relaxed': () => new URL('./tensorloom.lite-gpu.relaxed.wasm', import.meta.url).href,
-    'relaxed-threads': () => new URL('./tensorloom.lite-gpu.relaxed-threads.wasm', import.meta.url).href,
+    relaxed: () => new URL('./tensorloom.lite-gpu.relaxed.wasm', import.meta.url).href,
+    'relaxed-threads': () =>
+      new URL('./tensorloom.lite-gpu.relaxed-threads.wasm', import.meta.url).href,
   },
 };
 
@@ -54,7 +58,10 @@ function complete(core: Core): void {
 
 /** Instantiating a part fills the module's table. scripts/build/split-lite.mjs has cut it out. */
 async function addPart(part: Part, { core, exports, build, workers }: Instance): Promise<void> {
-  const module = await compileExtra(fileNameOf(`tensorloom.lite-${part}`, build), URLS[part][build]);
+  const module = await compileExtra(
+    fileNameOf(`tensorloom.lite-${part}`, build),
+    URLS[part][build],
+  );
   await WebAssembly.instantiate(module, { primary: exports });
   if (part !== 'extra') return;
   workers?.addCode(module);

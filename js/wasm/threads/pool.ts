@@ -24,7 +24,10 @@ export function useThreads(
   core.host.startWorker = (thread, run, abandon) => {
     const onFailure = () => void failed.add(thread);
     try {
-      senders.set(thread, startWorker(() => ({ ...shared, thread, run, abandon }), onFailure));
+      senders.set(
+        thread,
+        startWorker(() => ({ ...shared, thread, run, abandon }), onFailure),
+      );
     } catch {
       onFailure();
     }

@@ -3,7 +3,14 @@
 import type { WorkerOrder } from '../../platform/worker-order.js';
 
 /** Returns whether the worker has retired. If not, an order with more code is on its way. */
-async function work({ module, extra, memory, thread, run, abandon }: WorkerOrder): Promise<boolean> {
+async function work({
+  module,
+  extra,
+  memory,
+  thread,
+  run,
+  abandon,
+}: WorkerOrder): Promise<boolean> {
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
     const refuse = () => {

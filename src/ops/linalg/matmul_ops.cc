@@ -1,6 +1,7 @@
 // Matrix products: MatMul and the versions of BatchMatMul.
 #include <utility>
 
+#include "base/extra_code.h"
 #include "compute/gemm.h"
 #include "compute/int8/product.h"
 #include "compute/parallel.h"
@@ -13,7 +14,6 @@
 #include "ops/quantized/packed_level_weights.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
-#include "framework/integer_kernels.h"
 
 namespace tensorloom {
 namespace {
@@ -113,7 +113,7 @@ DType TypeOfSums(const KernelContext& c) {
 bool MultipliesLevels(KernelContext& c) {
   const Tensor &left = c.input(0), &right = c.input(1);
   if (left.dtype() != DType::kInt8 || right.dtype() != DType::kInt8 ||
-      TypeOfSums(c) != DType::kInt32 || c.State<Transposes>().left || !HasIntegerKernels()) {
+      TypeOfSums(c) != DType::kInt32 || c.State<Transposes>().left || !has_extra_code) {
     return false;
   }
   // Each matrix of a stack is packed for just the one product, which must repay that.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/heap_sort.h"
 #include "ops/linalg/einsum_equation.h"
 #include "runtime/fused/stages.h"
 #include "runtime/passes/plan_index.h"
-#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {

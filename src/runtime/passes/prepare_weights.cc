@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/heap_sort.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/plan_index.h"
 #include "runtime/preparation.h"
-#include "base/heap_sort.h"
 
 namespace tensorloom {
 namespace {

@@ -7,7 +7,6 @@ import { fromAttrValue, toAttrValue } from '../../../js/proto/attr-value.js';
 import { messageToText } from '../../../js/proto/codec.js';
 import { textToMessage } from '../../../js/proto/text-parser.js';
 
-
 const tensor = textToMessage('TensorProto', 'dtype: DT_INT32 int_val: 7');
 
 test.each([

@@ -21,7 +21,9 @@ const PREFERENCES = {
 /** Returns what consumer/report.mjs reports. */
 export async function visitInFirefox(firefox, url) {
   const profile = mkdtempSync(join(tmpdir(), 'tensorloom-firefox-'));
-  const lines = Object.entries(PREFERENCES).map(([name, value]) => `user_pref("${name}", ${value});`);
+  const lines = Object.entries(PREFERENCES).map(
+    ([name, value]) => `user_pref("${name}", ${value});`,
+  );
   writeFileSync(join(profile, 'user.js'), lines.join('\n'));
   const browser = spawn(firefox, ['--headless', '--no-remote', '--profile', profile, url], {
     env: { PATH: process.env.PATH, HOME: profile, MOZ_CRASHREPORTER_DISABLE: '1' },
