@@ -2,7 +2,7 @@
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 set(full_binding_sources ${binding_sources})
-list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|full|op_traits|saving|unicode)\\.cc$")
+list(FILTER full_binding_sources INCLUDE REGEX "(gradients|custom_ops|full|saving|unicode)\\.cc$")
 set(lite_binding_sources "${CMAKE_CURRENT_SOURCE_DIR}/lite.cc")
 list(REMOVE_ITEM binding_sources ${full_binding_sources} ${lite_binding_sources})
 # Those that every eager op goes through. The rest are compiled for size.

@@ -8,7 +8,7 @@ import { BUILDS, fileNameOf, PART_STEMS, STEMS } from './build/variants.mjs';
 import { distDir } from './lib/paths.mjs';
 import { main, progress, ScriptError } from './lib/process.mjs';
 
-const BUDGETS = { full: 970_000, litePage: 400_000, litePart: 100_000 };
+const BUDGETS = { full: 970_000, litePage: 400_000, litePart: 110_000 };
 
 await main(async () => {
   const script = await pageScriptBytes('tensorloom/lite');

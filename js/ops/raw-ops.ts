@@ -3,10 +3,17 @@
 import { dispatch, type OpAttrs, type OpInput } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
 import type { BuiltInRawOps } from '../generated/raw-ops.js';
-import { findSignature, lengthAttrOf, listOps, type Signature } from '../registry/op-signature.js';
+import {
+  findSignature,
+  lengthAttrOf,
+  listOps,
+  signatureOf,
+  type Signature,
+} from '../registry/op-signature.js';
 import { isTensorLike } from '../values/operand.js';
 import type { Operation } from '../values/operation.js';
 import type { Tensor } from '../values/tensor.js';
+import { core } from '../wasm/module.js';
 
 /** Several outputs, by name. Iterating gives them in order. */
 export type NamedOutputs = Record<string, Tensor | Tensor[]> & Iterable<Tensor | Tensor[]>;
@@ -70,6 +77,12 @@ function findRawOp(name: string | symbol): RawOp | undefined {
   return functions.get(signature);
 }
 
+/** Lite has the signatures of its own ops only. Calling this says so. */
+function standIn(name: string | symbol): RawOp | undefined {
+  if (typeof name !== 'string' || !OP_NAME.test(name) || !core().isLite) return undefined;
+  return (args) => createRawOp(signatureOf(name))(args);
+}
+
 /**
  * Every op, with TensorFlow's own argument names. Plain values take the dtype that the op needs.
  *
@@ -79,7 +92,7 @@ function findRawOp(name: string | symbol): RawOp | undefined {
 export const rawOps = new Proxy(
   {},
   {
-    get: (target, name) => findRawOp(name) ?? Reflect.get(target, name),
+    get: (target, name) => findRawOp(name) ?? standIn(name) ?? Reflect.get(target, name),
     has: (_, name) => findRawOp(name) !== undefined,
     ownKeys: () => listOps(),
     getOwnPropertyDescriptor(_, name) {

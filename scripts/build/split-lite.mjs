@@ -114,6 +114,14 @@ function withRefusals(sections) {
   return sections.map(({ id, body }) => ({ id, body: bodies[id] ?? body }));
 }
 
+/** The second split lengthens the table, which the first part must then still accept. */
+function withOpenTable({ id, body }) {
+  if (id !== SECTION.table) return { id, body };
+  // The number of tables and their type, no flag for a maximum, and the initial size.
+  const [size] = readNumber(body.subarray(3));
+  return { id, body: Buffer.concat([body.subarray(0, 2), number(0), number(size)]) };
+}
+
 await main(() => {
   const [binaryen, nm, linked, folder, ...objects] = process.argv.slice(2);
   const fileOf = (part) => join(folder, `${part}.wasm`);
@@ -132,7 +140,7 @@ await main(() => {
   const constants = takeConstants(graph, partOf);
 
   const names = graph.functions.map((_, i) => `f${i}`);
-  const kept = sections.filter(({ id }) => id !== SECTION.custom);
+  const kept = sections.filter(({ id }) => id !== SECTION.custom).map(withOpenTable);
   writeBytes(core, writeModule([...kept, nameSection(names)]));
   for (const part of PARTS) {
     const list = join(folder, `${part}.txt`);

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "base/edition.h"
+
 namespace tensorloom {
 
 const TensorInfo& Output::info() const { return op->InfoOf(index); }
@@ -23,6 +25,11 @@ TensorInfo& Operation::InfoOf(int index) {
 }
 
 Output Operation::output(int index) {
+  // Without a signature, only the outputs that other nodes take are known.
+  if (index >= num_outputs() && entry().encoded_def().empty()) {
+    Fail(Code::kUnimplemented, "Node '", name_, "' needs the op ", entry().name(),
+         ", which is not supported", AdviceOnMissingOps());
+  }
   if (index < 0 || index >= num_outputs()) {
     Fail(Code::kNotFound, "Node '", name_, "' has ", num_outputs(), " outputs, so no output ",
          index);

@@ -4,9 +4,11 @@ import { execFileSync } from 'node:child_process';
 
 import { expect, test } from 'vitest';
 
+import { EXTRA_OPS } from '../../js/generated/lite-extra-ops.js';
+
 /** A process loads only one of the entry points' runtimes. */
-function opsOf(entry: string): string[] {
-  const program = `const tl = require('${entry}'); tl.init().then(() => console.log(tl.listOps().join()));`;
+function opsOf(entry: string, start = 'tl.init()'): string[] {
+  const program = `const tl = require('${entry}'); ${start}.then(() => console.log(tl.listOps().join()));`;
   const names = execFileSync(process.execPath, ['-e', program], { encoding: 'utf8' });
   return names
     .trim()
@@ -17,20 +19,26 @@ function opsOf(entry: string): string[] {
 const listed = (names: string[]) => names.map((name) => `\`${name}\``).join(', ');
 
 test('the list of the ops of tensorloom/lite is current', async () => {
-  const lite = opsOf('tensorloom/lite');
-  const others = opsOf('tensorloom').filter((name) => !lite.includes(name));
+  const first = opsOf('tensorloom/lite');
+  const lite = opsOf('tensorloom/lite', `tl.loadModel('tests/fixtures/models/keras_tagger')`);
+  expect(lite.filter((name) => !first.includes(name))).toEqual([...EXTRA_OPS].sort());
+  const atOnce = first.filter((name) => !name.includes('BackpropInput'));
   await expect(`# The ops of the lite entry point
 
 <!-- Written by \`npm run docs:ops\`. -->
 
 Which of [the ops](ops.md) are in [\`tensorloom/lite\`](lite.md).
 
-## In lite
+## From the start
 
-${listed(lite)}
+${listed(atOnce)}
+
+## Fetched with the first model that has one
+
+${listed(lite.filter((name) => !atOnce.includes(name)))}
 
 ## Only in \`tensorloom\`
 
-${listed(others)}
+${listed(opsOf('tensorloom').filter((name) => !lite.includes(name)))}
 `).toMatchFileSnapshot('../../docs/lite-ops.md');
 });

@@ -35,7 +35,7 @@ export function refer(node: Node, tree: ScopeTree): NodeRef {
   return { id, name, type, scope: tree.homeOf(node).id, drawn: host.id };
 }
 
-export const describeTensor = ({ dtype, shape }: Pick<tl.Tensor, 'dtype' | 'shape'>) =>
+export const describeTensor = ({ dtype, shape }: Pick<tl.SignatureTensor, 'dtype' | 'shape'>) =>
   `${dtype} ${formatShape(shape)}`;
 
 function abridge(text: string): string {

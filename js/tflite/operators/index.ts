@@ -1,6 +1,8 @@
 // The table of operators.
 
 import { OpError } from '../../base/errors.js';
+import { notInLite } from '../../wasm/editions/edition.js';
+import { core } from '../../wasm/module.js';
 import type { ModelFile, Operator } from '../file/model-file.js';
 import type { Lower, Operators } from '../graph/call.js';
 import { ARRAYS } from './arrays.js';
@@ -60,8 +62,10 @@ export function refuseOperators({ subgraphs }: ModelFile): never {
   const names = new Set(
     missing.map(({ name, isCustom }) => (isCustom ? `${name} (custom)` : name)),
   );
+  const message = `This TFLite model has operators that are not supported: ${[...names].sort().join(', ')}`;
+  const isLacking = core().isLite && missing.some(({ name }) => name.startsWith('Flex'));
   throw new OpError(
     'UNIMPLEMENTED',
-    `This TFLite model has operators that are not supported: ${[...names].sort().join(', ')}`,
+    isLacking ? `${message}. ${notInLite('What Flex needs')}` : message,
   );
 }

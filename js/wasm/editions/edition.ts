@@ -50,9 +50,10 @@ export function fileNameOf(stem: string, build: Build): string {
 }
 
 /** @internal */
+export const notInLite = (what: string) =>
+  `${what} is not in 'tensorloom/lite': import 'tensorloom' instead, which is the full entry point`;
+
+/** @internal */
 export function failInLite(what: string): never {
-  throw new OpError(
-    'UNIMPLEMENTED',
-    `${what} is not in 'tensorloom/lite': import 'tensorloom' instead, which is the full entry point`,
-  );
+  throw new OpError('UNIMPLEMENTED', notInLite(what));
 }

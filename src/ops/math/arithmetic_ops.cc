@@ -207,15 +207,15 @@ void RegisterArithmeticOps(OpRegistry& registry) {
       registry, "ClipByValue", ClipByValueShape,
       MakeRows<3>(kWideNumbers, [](auto x, auto low, auto high) { return Clip(x, low, high); }))
       .SetGradient(ClipByValueGradient);
+  AddBinary(registry, "MulNoNan", kInexact, []<class T>(T x, T y) {
+    return y == T{} ? T{} : x * y;
+  }).SetGradient(MulNoNanGradient);
   if (kLite) return;
   registry.Add("AccumulateNV2")
       .SetShape(MatchingShape)
       .SetKernel(AddNKernel, Widen::kAll)
       .SetGradient(AddNGradient)
       .SetGpu(kGpuAddN);
-  AddBinary(registry, "MulNoNan", kInexact, []<class T>(T x, T y) {
-    return y == T{} ? T{} : x * y;
-  }).SetGradient(MulNoNanGradient);
 }
 
 }  // namespace tensorloom

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "framework/kernel_context.h"
 #include "ops/math/channel_ranges.h"
 
@@ -123,6 +124,7 @@ void RegisterFakeQuantOps(OpRegistry& registry) {
         .SetShape(FakeQuantShape)
         .SetKernel(FakeQuantKernel)
         .SetGradient(FakeQuantGradient);
+    if (kLite) continue;
     registry.Add(StrCat(name, "Gradient"))
         .SetShape(FakeQuantShape)
         .SetKernel(FakeQuantGradientKernel);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "autodiff/gradient.h"
+#include "base/edition.h"
 #include "compute/normalize.h"
 #include "framework/kernel_context.h"
 #include "framework/shape_context.h"
@@ -75,6 +76,7 @@ void RegisterLocalResponseOps(OpRegistry& registry) {
       .SetKernel(LocalResponseKernel, Widen::kHalves)
       .SetGradient(LocalResponseGradient)
       .SetGpu(kGpuLocalResponse);
+  if (kLite) return;
   registry.Add("LRNGrad")
       .SetShape(LocalResponseShape)
       .SetKernel(LocalResponseGradKernel, Widen::kHalves)

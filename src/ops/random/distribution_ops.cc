@@ -168,6 +168,7 @@ void RegisterDistributionOps(OpRegistry& registry) {
   add({"RandomUniform"}, DistributionShape, UniformKernel, kRandom);
   add({"RandomUniformInt"}, UniformIntShape, UniformIntKernel, kRandom);
   add({"RandomStandardNormal", "TruncatedNormal"}, DistributionShape, NormalKernel, kRandom);
+  if (kLite) return;
   add({"StatelessRandomUniform", "StatelessRandomUniformV2"}, DistributionShape, UniformKernel);
   add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, UniformIntShape,
       UniformIntKernel);

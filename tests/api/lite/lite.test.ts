@@ -89,7 +89,7 @@ describe('what lite lacks is refused, with the name of the full entry point', ()
 
   test('training and saving', async () => {
     const [recorded] = keras.casesOf('core');
-    using model = (await keras.loadCase(recorded)) as any;
+    using model = await keras.loadCase(recorded);
     await expect(model.save()).rejects.toThrow(ADVICE);
     await expect(model.save('never-written.keras')).rejects.toThrow(ADVICE);
   });

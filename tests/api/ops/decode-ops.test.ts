@@ -16,7 +16,7 @@ const fileTensor = (file: Uint8Array) =>
 
 function answer(file: Uint8Array, op: string, args: object): string | null {
   try {
-    using result = (tl.rawOps as any)[op]({ contents: fileTensor(file), ...args }) as tl.Tensor;
+    using result = tl.rawOps[op as string]({ contents: fileTensor(file), ...args }) as tl.Tensor;
     const hash = createHash('sha256').update(result.data() as Uint8Array);
     return `${result.dtype} [${result.shape!.join(', ')}] ${hash.digest('hex').slice(0, 8)}`;
   } catch (error) {
