@@ -11,8 +11,8 @@ const tensorloom = (entry, file) => `
   const y = Object.values(model.run(tl.tensor(input, { shape })))[0].data();`;
 
 export const APPS = {
-  'tensorloom/lite, SavedModel': tensorloom('lite', `${MODELS}/saved_model/saved_model.pb`),
   'tensorloom/lite, TF.js model': tensorloom('lite', `${CONVERTED}/model.json`),
+  'tensorloom/lite, SavedModel': tensorloom('lite', `${MODELS}/saved_model/saved_model.pb`),
   'tensorloom/lite, TFLite': tensorloom('lite', `${MODELS}/model.tflite`),
   'tensorloom, SavedModel': tensorloom('index', `${MODELS}/saved_model/saved_model.pb`),
   'TF.js, wasm backend': `

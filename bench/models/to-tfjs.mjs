@@ -13,7 +13,9 @@ export function toTfjs({ input, steps }) {
   };
   const weight = ({ values, shape }) => {
     const dtype = values instanceof Int32Array ? 'int32' : 'float32';
-    specs.push({ name: emit('Const', []), shape, dtype });
+    const type = dtype === 'int32' ? 'DT_INT32' : 'DT_FLOAT';
+    const tensor = { dtype: type, tensorShape: { dim: shape.map((size) => ({ size })) } };
+    specs.push({ name: emit('Const', [], { dtype: { type }, value: { tensor } }), shape, dtype });
     arrays.push(values.buffer);
     return specs.at(-1).name;
   };
