@@ -57,8 +57,12 @@ void Widen(Picture& picture, To scale) {
 void WidenTo(uint32_t sample_bytes, Picture& picture) {
   if (picture.sample_bytes == sample_bytes) return;
   if (picture.sample_bytes == 2) return Widen<uint16_t, float>(picture, 1.0 / UINT16_MAX);
-  if (sample_bytes == 2) return Widen<uint8_t, uint16_t>(picture, 256);
-  Widen<uint8_t, float>(picture, 1.0 / UINT8_MAX);
+  if (sample_bytes != 2) return Widen<uint8_t, float>(picture, 1.0 / UINT8_MAX);
+  Widen<uint8_t, uint16_t>(picture, 256);
+  if (picture.channels != 4) return;
+  // Only a JPEG file is widened here, and the alpha that it was given stays opaque.
+  auto* samples = reinterpret_cast<uint16_t*>(picture.samples);
+  for (size_t i = 0; i < picture.pixel_count(); ++i) samples[4 * i + 3] = UINT16_MAX;
 }
 
 uint8_t* input;

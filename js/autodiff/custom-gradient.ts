@@ -4,7 +4,7 @@ import { core } from '../wasm/module.js';
 import { Reply, request } from '../values/wire.js';
 import { requireUsable, runOp, type NameOption } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
-import { collect } from '../values/lifetime.js';
+import { collect, tidy } from '../values/lifetime.js';
 import { graphBeingBuilt } from '../values/mode.js';
 import { summarizeOperand, toTensor, type Operand } from '../values/operand.js';
 import { nameOption } from '../ops/arguments.js';
@@ -106,7 +106,9 @@ export function customGradient<
     throw invalidArgument(`customGradient() needs a function, but was given ${describeValue(fn)}`);
   }
   return (...args) => {
-    const { host } = core();
+    const { host, isLite } = core();
+    // It has no gradients to replace, but Keras's int8 layers come this way.
+    if (isLite) return tidy(() => runForward(fn as never, args).value) as Value;
     host.runBackward ??= gradientCallback(runBackward);
     host.releaseBackward ??= releaseBackward;
     const graph = graphBeingBuilt();

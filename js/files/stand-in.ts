@@ -12,6 +12,9 @@ const PAGE_START = /^\s*(<!doctype html|<(html|head|body)[\s>]|<\?xml\s|<!--\s)/
 // An element with an attribute or an end tag. A vocabulary may well have `<s>` or `<div>` alone.
 const ELEMENT = /<([a-z][\w-]*)(\s+[\w-]+=|>.*<\/\1>)/i;
 const USUAL_TAG = /^<(a|base|div|h1|link|main|meta|noscript|p|pre|script|style|title)\b/i;
+// Names that are only tried, and how a model in text starts.
+const GUESSED_PROTO = /(^|\/)(saved_model\.pb(txt)?|variables\.index)$/;
+const TEXT_PROTO = /^\s*(#|(saved_model_schema_version|meta_graphs|node|versions|library)\b)/;
 
 type Arrival = Required<Place> & Pick<OpenFile, 'isServedAsPage'>;
 
@@ -65,6 +68,9 @@ export function refuseStandIn(start: Uint8Array, file: Arrival, code: ErrorCode)
 export function refuseWholePage(bytes: Uint8Array, file: Arrival, code: ErrorCode): void {
   const text = textOf(bytes);
   if (!file.folder.isRemote || isAsset(file.name) || !isText(text)) return;
+  if (GUESSED_PROTO.test(file.name) && text.trim() && !TEXT_PROTO.test(text) && !/^\s*</.test(text)) {
+    refuse(file, 'other text, such as an error message', code);
+  }
   const mayBeOwn = /^\s*([#{[]|[a-z_]+\s*[:{<])/.test(text);
   if (/^\s*</.test(text) || (file.isServedAsPage && !mayBeOwn)) refuse(file, PAGE, code);
 }

@@ -1,6 +1,6 @@
 // `tl.image.decode`: the pixels of a JPEG or PNG file.
 
-import { describeValue, invalidArgument } from '../base/errors.js';
+import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { checkOptions } from '../base/options.js';
 import { layoutOf, viewBytes } from '../base/typed-arrays.js';
 import { tensorFromBytes } from '../values/tensor-encode.js';
@@ -25,12 +25,18 @@ export interface DecodeOptions {
 const PIXELS_AS_STORED = 3;
 const PIXELS_UPRIGHT = 4;
 
+/** Bytes are copied at once, so that the caller may reuse them while the decoder is awaited. */
 async function readFile(source: unknown): Promise<Uint8Array> {
   const blob = source as Partial<Blob> | undefined;
-  const bytes = viewBytes(
-    typeof blob?.arrayBuffer === 'function' ? await blob.arrayBuffer() : blob,
-  );
-  if (bytes) return bytes;
+  if (typeof blob?.arrayBuffer === 'function') {
+    try {
+      return new Uint8Array(await blob.arrayBuffer());
+    } catch (cause) {
+      throw new OpError('UNAVAILABLE', `Cannot read the picture: ${(cause as Error).message}`, { cause });
+    }
+  }
+  const bytes = viewBytes(source);
+  if (bytes) return new Uint8Array(bytes);
   throw invalidArgument(
     `decode needs a file's bytes, as a Uint8Array, an ArrayBuffer or a Blob, but got ${describeValue(source)}`,
   );

@@ -29,6 +29,9 @@ export type SomeData = Published<
 /** What `array()` gives unless its type is named. Like `JSON.parse`'s result, it may be anything. */
 export type SomeElements = Published<any, NestedElements>;
 
+/** The same for `item()`. */
+export type SomeElement = Published<any, Element>;
+
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
 // An empty tensor costs nothing, yet its shape can ask for any number of empty arrays.

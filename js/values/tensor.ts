@@ -27,7 +27,7 @@ import {
   viewElements,
   type NestedElements,
   type SomeData,
-  type SomeElements,
+  type SomeElement, type SomeElements,
   type TensorData,
 } from './tensor-decode.js';
 import { jsonElements, onlyElement } from './tensor-primitive.js';
@@ -183,13 +183,13 @@ export class Tensor {
   }
 
   /**
-   * The element of a tensor that has exactly one, whatever its rank, as `array()` gives it.
-   * TypeScript takes it for a number unless told otherwise: `item<string>()`.
+   * The element of a tensor that has exactly one, whatever its rank, as `array()` gives it: a bigint
+   * for 64-bit integers, such as `argMax`'s. In TypeScript, `item<number>()` names the result's type.
    *
    * @example
    * tl.reduceSum([1, 2]).item(); // 3
    */
-  item<T extends Element = number>(): T {
+  item<T extends Element = SomeElement>(): T {
     return readItem(this) as T;
   }
 

@@ -22,7 +22,7 @@ import { maskAttrs, parseSlice } from '../base/slice-spec.js';
 import type {
   NestedElements,
   SomeData,
-  SomeElements,
+  SomeElement, SomeElements,
   TensorData,
 } from '../values/tensor-decode.js';
 import { formatShape, Tensor, type Device } from '../values/tensor.js';
@@ -135,7 +135,7 @@ export class Variable extends Convertible {
   }
 
   /** The one element, as `Tensor.item` gives it. It is refused while tracing. */
-  item<T extends Element = number>(): T {
+  item<T extends Element = SomeElement>(): T {
     return this.#inspect((value) => value.item<T>());
   }
 

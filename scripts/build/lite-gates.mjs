@@ -25,8 +25,6 @@ const GATES = {
       /19BindControlBuildersE/,
       // `has_extra_code` guards these.
       /^_ZN10tensorloom\d+(FindInt8Layers|WidenHalves|MultiplyToInts|PackLevelWeights)E/,
-      // Transposed convolutions, whose ops js/wasm/editions/lite.ts looks for.
-      /^_ZN10tensorloom19ConvolveBackToInputI/,
       // Lite has no tapes, and so no sparse gradients.
       /^_ZNK?10tensorloom(4Tape6Record|13IndexedSlices7ToDense)E/,
       // The libraries' reports of their own failures, which would bring in printf.

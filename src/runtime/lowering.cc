@@ -101,7 +101,11 @@ class GraphLowering {
     for (const ScheduleItem& item : items_) LowerItem(item);
     std::vector<Slot> results;
     results.reserve(spec_.fetches.size());
-    for (const Output fetch : spec_.fetches) {
+    for (Output fetch : spec_.fetches) {
+      // A loop empties the slot of an Enter to tell its first iteration from the later ones.
+      if (FlowRoleOf(*fetch.op) == FlowRole::kEnter && !fed_.contains(&fetch.info())) {
+        fetch = fetch.op->inputs()[0];
+      }
       results.push_back(ValueOf(fetch, aliases_.ForFetch(fetch)));
     }
     return results;

@@ -22,7 +22,6 @@ test('the list of the ops of tensorloom/lite is current', async () => {
   const first = opsOf('tensorloom/lite');
   const lite = opsOf('tensorloom/lite', `tl.loadModel('tests/fixtures/models/keras_tagger')`);
   expect(lite.filter((name) => !first.includes(name))).toEqual([...EXTRA_OPS].sort());
-  const atOnce = first.filter((name) => !name.includes('BackpropInput'));
   await expect(`# The ops of the lite entry point
 
 <!-- Written by \`npm run docs:ops\`. -->
@@ -31,11 +30,11 @@ Which of [the ops](ops.md) are in [\`tensorloom/lite\`](lite.md).
 
 ## From the start
 
-${listed(atOnce)}
+${listed(first)}
 
 ## Fetched with the first model that has one
 
-${listed(lite.filter((name) => !atOnce.includes(name)))}
+${listed(lite.filter((name) => !first.includes(name)))}
 
 ## Only in \`tensorloom\`
 

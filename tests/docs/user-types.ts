@@ -18,8 +18,8 @@ export async function results(model: tl.Model) {
   Array.from(scores).map((score) => score * 2);
   scores.reduce((sum, score) => sum + score, 0);
   for (const score of await y.read()) if (score > 0.5) tl.tensor(scores);
-  // @ts-expect-error An element is a number unless its type is named.
-  y.item().toUpperCase();
+  // @ts-expect-error A type that is named is checked.
+  y.item<number>().toUpperCase();
   // @ts-expect-error No tensor gives these.
   y.array<Date[]>();
   // @ts-expect-error The elements are flat, and in an array.

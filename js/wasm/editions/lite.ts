@@ -33,9 +33,6 @@ const URLS: Record<Part | 'core', Record<Build, () => string>> = {
   },
 };
 
-// These ops are there from the start, but not all their code. `Round` is a sign of Keras's int8.
-const WITH_EXTRA_CODE = /^Round$|BackpropInput/;
-
 const train = () => failInLite('Training');
 const builder = { create: () => failInLite('Building a conditional or a loop') };
 
@@ -46,7 +43,6 @@ function complete(core: Core): void {
     _tl_new_tape: train,
     _tl_add_gradients: train,
     _tl_sum_gradients: train,
-    _tl_with_custom_gradient: train,
     _tl_observe_densifying: train,
     _tl_register_op: () => failInLite('Registering an op'),
     ownElements: () => failInLite('Restoring a checkpoint'),
@@ -76,5 +72,6 @@ offerEdition({
   urlBesideCode: (build) => URLS.core[build](),
   complete,
   addPart,
-  needsExtraPart: (op) => EXTRA_OPS.includes(op) || WITH_EXTRA_CODE.test(op),
+  // `Round` is a sign of Keras's int8 layers.
+  needsExtraPart: (op) => EXTRA_OPS.includes(op) || op === 'Round',
 });

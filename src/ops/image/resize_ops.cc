@@ -68,6 +68,14 @@ void ResizeGradient(GradientContext& c) {
 
 }  // namespace
 
+// `tensorloom/lite` gets these on demand.
+void RegisterExtraResizeOps(OpRegistry& registry) {
+  registry.Add("ScaleAndTranslate")
+      .SetShape(ScaleAndTranslateShape)
+      .SetKernel(ScaleAndTranslateKernel)
+      .SetGpu({GpuKernel::Kind::kComputes, 0b1110, nullptr, HasPlainPixels});
+}
+
 void RegisterResizeOps(OpRegistry& registry) {
   for (const char* name : {"ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor"}) {
     registry.Add(name)
@@ -78,10 +86,7 @@ void RegisterResizeOps(OpRegistry& registry) {
   }
   registry.Add("ResizeArea").SetShape(ResizeShape).SetKernel(ResizeKernel).SetGpu(kGpuResize);
   if (kLite) return;
-  registry.Add("ScaleAndTranslate")
-      .SetShape(ScaleAndTranslateShape)
-      .SetKernel(ScaleAndTranslateKernel)
-      .SetGpu({GpuKernel::Kind::kComputes, 0b1110, nullptr, HasPlainPixels});
+  RegisterExtraResizeOps(registry);
   for (const char* name : {"ResizeBilinearGrad", "ResizeBicubicGrad"}) {
     registry.Add(name)
         .SetShape(ResizeGradShape)

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/edition.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/gradient_rules.h"
 
@@ -39,6 +40,10 @@ void RegisterBitwiseOps(OpRegistry& registry) {
   add_logic("BitwiseOr", [](auto x, auto y) { return x | y; });
   add_logic("BitwiseXor", [](auto x, auto y) { return x ^ y; });
   AddUnary(registry, "Invert", kWrapping, [](auto x) { return ~x; }).SetNotDifferentiable();
+  const auto next_after = [](auto x, auto toward) { return std::nextafter(x, toward); };
+  AddBinary(registry, "NextAfter", Types<As<float, float>, double>(), next_after)
+      .SetGradient(NextAfterGradient);
+  if (kLite) return;
 
   // Small integers are not widened, since the result depends on their width.
   const auto add_shift = [&](const char* name, auto function) {
@@ -53,9 +58,6 @@ void RegisterBitwiseOps(OpRegistry& registry) {
       .SetShape(UnchangedShape)
       .SetKernel(PopulationCountKernel)
       .SetNotDifferentiable();
-  const auto next_after = [](auto x, auto toward) { return std::nextafter(x, toward); };
-  AddBinary(registry, "NextAfter", Types<As<float, float>, double>(), next_after)
-      .SetGradient(NextAfterGradient);
 }
 
 }  // namespace tensorloom

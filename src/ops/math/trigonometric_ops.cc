@@ -65,11 +65,6 @@ void RegisterCircular(OpRegistry& registry) {
   add(
       "Acos", kScalarInexact, [](auto x) { return std::acos(x); },
       [](GradientContext& c) { ChainByDivisor(c, -Emit("Sqrt", {OneMinusSquare(c)})); });
-  add(
-      "Atan", kScalarInexact, [](auto x) { return std::atan(x); },
-      [](GradientContext& c) { ChainByDivisor(c, Square(c.input(0)) + 1); });
-  const auto atan2 = [](double y, double x) { return std::atan2(y, x); };
-  AddBinary(registry, "Atan2", kScalarFloats, atan2).SetGradient(Atan2Gradient);
 }
 
 void RegisterHyperbolic(OpRegistry& registry) {
@@ -95,9 +90,18 @@ void RegisterHyperbolic(OpRegistry& registry) {
 
 }  // namespace
 
+// `tensorloom/lite` gets these on demand.
+void RegisterExtraTrigonometricOps(OpRegistry& registry) {
+  AddUnary(registry, "Atan", kScalarInexact, [](auto x) { return std::atan(x); })
+      .SetGradient([](GradientContext& c) { ChainByDivisor(c, Square(c.input(0)) + 1); });
+  const auto atan2 = [](double y, double x) { return std::atan2(y, x); };
+  AddBinary(registry, "Atan2", kScalarFloats, atan2).SetGradient(Atan2Gradient);
+}
+
 void RegisterTrigonometricOps(OpRegistry& registry) {
   RegisterCircular(registry);
   if (kLite) return;
+  RegisterExtraTrigonometricOps(registry);
   RegisterHyperbolic(registry);
 }
 

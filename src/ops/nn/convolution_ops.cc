@@ -202,6 +202,17 @@ void ConvKernel(KernelContext& c) {
 
 }  // namespace
 
+// `tensorloom/lite` gets these on demand.
+void RegisterExtraConvolutionOps(OpRegistry& registry) {
+  for (const Family& family : kFamilies) {
+    registry.Add(family.to_input)
+        .SetShape(BackpropInputShape)
+        .SetKernel(BackpropInputKernel, Widen::kHalves)
+        .SetGradient(BackpropInputGradient)
+        .SetGpu(kGpuBackpropInput);
+  }
+}
+
 void RegisterConvolutionOps(OpRegistry& registry) {
   for (const Family& family : kFamilies) {
     registry.Add(family.forward)
@@ -209,11 +220,6 @@ void RegisterConvolutionOps(OpRegistry& registry) {
         .SetKernel(ConvolutionKernel, Widen::kHalves)
         .SetGradient(ConvolutionGradient)
         .SetGpu(kGpuConvolution);
-    registry.Add(family.to_input)
-        .SetShape(BackpropInputShape)
-        .SetKernel(BackpropInputKernel, Widen::kHalves)
-        .SetGradient(BackpropInputGradient)
-        .SetGpu(kGpuBackpropInput);
     if (kLite) continue;
     registry.Add(family.to_filter)
         .SetShape(BackpropFilterShape)
@@ -233,6 +239,7 @@ void RegisterConvolutionOps(OpRegistry& registry) {
       .SetShape(ConvShape)
       .SetKernel(ConvKernel, Widen::kHalves)
       .SetGpu(kGpuConvolution);
+  if (!kLite) RegisterExtraConvolutionOps(registry);
 }
 
 }  // namespace tensorloom

@@ -239,6 +239,15 @@ void MaxPoolGradWithArgmaxKernel(KernelContext& c) {
 
 }  // namespace
 
+// `tensorloom/lite` gets these on demand.
+void RegisterExtraPoolingOps(OpRegistry& registry) {
+  registry.Add("MaxPoolWithArgmax")
+      .SetShape(PoolShape)
+      .SetKernel(MaxPoolWithArgmaxKernel, Widen::kAll)
+      .SetGradient(MaxPoolWithArgmaxGradient)
+      .SetGpu(kGpuPool);
+}
+
 void RegisterPoolingOps(OpRegistry& registry) {
   const auto add = [&](std::initializer_list<const char*> names, ShapeFunction shape,
                        KernelFunction kernel, GradientFunction gradient) {
@@ -256,11 +265,11 @@ void RegisterPoolingOps(OpRegistry& registry) {
   add({"MaxPool", "MaxPoolV2", "MaxPool3D"}, PoolShape, MaxPoolKernel, MaxPoolGradient);
   add({"AvgPool", "AvgPool3D"}, PoolShape, AvgPoolKernel, AvgPoolGradient);
   if (kLite) return;
+  RegisterExtraPoolingOps(registry);
   add({"MaxPoolGrad", "MaxPoolGradV2"}, MaxPoolGradShape, MaxPoolGradKernel, MaxPoolGradGradient);
   add({"MaxPool3DGrad"}, MaxPoolGradShape, MaxPool3DGradKernel, MaxPoolGradGradient);
   add({"MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad"}, MaxPoolGradGradShape,
       MaxPoolGradGradKernel, MaxPoolGradGradient);
-  add({"MaxPoolWithArgmax"}, PoolShape, MaxPoolWithArgmaxKernel, MaxPoolWithArgmaxGradient);
   add({"MaxPoolGradWithArgmax"}, MaxPoolGradShape, MaxPoolGradWithArgmaxKernel, nullptr);
   add({"AvgPoolGrad", "AvgPool3DGrad"}, AvgPoolGradShape, AvgPoolGradKernel, AvgPoolGradGradient);
 }

@@ -36,6 +36,14 @@ test('a tensor inside a function is fetched, and a wrong name gets near ones', a
   expect(() => model.run([[1, 2]], { outputs: 'matmull' })).toThrow(`like it: '${name}'`);
 });
 
+async function expectTfliteAnswers(recorded: tflite.TfliteCase) {
+  using model = await tl.loadModel(tflite.fileOf(recorded.name));
+  for (const run of recorded.runs) {
+    const results = model.run(tflite.feedsOf(model, run));
+    await tflite.expectAnswers(Object.values(results), run, recorded);
+  }
+}
+
 /** The share of the cases that run. Any other must be refused with the advice. */
 async function shareThatRuns<Case>(cases: Case[], run: (each: Case) => Promise<void>) {
   let refused = 0;
@@ -57,14 +65,21 @@ test.each(['core', 'sequences'])('most Keras files of the family %s run', async 
   expect(share).toBeGreaterThan(0.8);
 });
 
+test("Keras's int8 files run", async () => {
+  for (const recorded of keras.casesOf('quantized')) {
+    using model = await keras.loadCase(recorded);
+    await keras.expectKerasAnswers(model, recorded);
+  }
+});
+
+test("TFLite's detectors and MediaPipe's operators run", async () => {
+  const cases = tflite.casesOf('operators').filter(({ name }) => /detect|suppress|mediapipe|argmax/i.test(name));
+  expect(cases.length).toBeGreaterThan(5);
+  for (const recorded of cases) await expectTfliteAnswers(recorded);
+});
+
 test.each(['converted', 'recurrent', 'weights'])('most TFLite files of %s run', async (family) => {
-  const share = await shareThatRuns(tflite.casesOf(family), async (recorded) => {
-    using model = await tl.loadModel(tflite.fileOf(recorded.name));
-    for (const run of recorded.runs) {
-      const results = model.run(tflite.feedsOf(model, run));
-      await tflite.expectAnswers(Object.values(results), run, recorded);
-    }
-  });
+  const share = await shareThatRuns(tflite.casesOf(family), expectTfliteAnswers);
   expect(share).toBeGreaterThan(0.7);
 });
 

@@ -251,6 +251,9 @@ describe('refusals', () => {
     }
     expect(fetch(model, feeds, 'while/Enter').item()).toBe(6);
     expect(fetch(model, feeds, 'while/Exit_1').item()).toBe(8);
+    const outputs = ['while/Enter', 'while/Enter_1', 'while/Exit_1'];
+    const together = model.run(feeds, { outputs, timeoutInMs: 5000 });
+    expect(outputs.map((name) => together[name].item())).toEqual([6, 0, 8]);
   });
 
   test.each([

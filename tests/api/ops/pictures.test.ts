@@ -24,6 +24,23 @@ describe('decode', () => {
     }
   });
 
+  test('the alpha that a JPEG file is given is opaque in 16 bits too', async () => {
+    const rgba = await decode(picture('cmyk.jpg'), { channels: 4, dtype: 'uint16' });
+    expect(tl.reduceMin(rgba.slice('..., 3')).item()).toBe(65535);
+  });
+
+  test('takes the bytes as they are at the call', async () => {
+    const reused = new Uint8Array(picture('cmyk.jpg'));
+    const decoding = decode(reused);
+    reused.fill(0);
+    expect(samples(await decoding)).toEqual(samples(await decode(picture('cmyk.jpg'))));
+  });
+
+  test('a file that cannot be read gets a coded error', async () => {
+    const changed = { arrayBuffer: () => Promise.reject(new Error('it has changed')) };
+    await expect(decode(changed)).rejects.toEqual(refusal('UNAVAILABLE', 'it has changed'));
+  });
+
   test('gives 1, 3 or 4 channels of any file', async () => {
     for (const name of WHOLE) {
       const [grey, rgb, rgba] = await Promise.all(
