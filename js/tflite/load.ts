@@ -2,6 +2,7 @@
 
 import { spellQuantizedOps } from '../model/export/spell-quantized.js';
 import { GraphFile, type GraphSource } from '../model/graph-file.js';
+import { fetchDecoderFor } from '../model/load/code-for-ops.js';
 import { GraphModel } from '../model/load/graph-model.js';
 import { setUp, type LoadContext } from '../model/load/loader.js';
 import type { MainFile } from '../model/load/main-file.js';
@@ -37,7 +38,10 @@ function lowerInto(graph: Graph, bytes: Uint8Array) {
     const signatures = addSignatures(file, lowering);
     lowering.addSetUp();
     const tables = group(lowering.state.tableSetUp, 'init_all_tables');
-    return { signatures, tables, variables: group(lowering.state.variableSetUp, 'init') };
+    const ops = file.subgraphs.flatMap(({ operators }) =>
+      operators.map(({ name }) => name.replace(/^Flex/, '')),
+    );
+    return { signatures, ops, tables, variables: group(lowering.state.variableSetUp, 'init') };
   } finally {
     lowering.constants.dispose();
   }
@@ -75,6 +79,7 @@ export function load(file: MainFile, { transfer, options }: LoadContext): Promis
   model.signatures = signatures;
   model.initializer = tables;
   return setUp(model, transfer, async () => {
+    await transfer.until(fetchDecoderFor(lowered.ops));
     for (const name of [tables, variables]) {
       if (name) await model.prepare(model.graph.operation(name));
     }

@@ -57,7 +57,6 @@ const MAX_DEFAULT_THREADS = 4;
 let loading: Promise<void> | undefined;
 let running: Instance;
 const loadingParts: Partial<Record<Part, Promise<void>>> = {};
-let deferred: (() => Promise<void>) | undefined;
 
 function chooseThreads(asked: number | undefined): number {
   const variable = environmentVariable('TENSORLOOM_THREADS');
@@ -135,13 +134,10 @@ async function load(options: InitOptions): Promise<void> {
  * await tl.init();
  */
 export function init(options?: InitOptions): Promise<void> {
-  loading ??= load(options ?? {}).then(
-    () => deferred?.(),
-    (error: unknown) => {
-      loading = undefined;
-      throw error;
-    },
-  );
+  loading ??= load(options ?? {}).catch((error: unknown) => {
+    loading = undefined;
+    throw error;
+  });
   return loading;
 }
 
@@ -161,20 +157,6 @@ export async function loadPart(part: Part): Promise<void> {
 /** @internal */
 export function needsExtraPart(ops: readonly string[]): boolean {
   return ops.some((op) => offeredEdition(running.edition)!.needsExtraPart?.(op));
-}
-
-/**
- * Calls `attach` once the runtime is loaded and can give the GPU commands. If no entry point has
- * been imported yet, it is not known which runtime to load, so that is left to a later `init`.
- * @internal
- */
-export async function withGpuCode(attach: () => void): Promise<void> {
-  const finish = async () => {
-    await loadPart('gpu');
-    attach();
-  };
-  if (offeredEdition()) return init().then(finish);
-  deferred = finish;
 }
 
 /**

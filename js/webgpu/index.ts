@@ -9,7 +9,8 @@ import { findGpu } from '#platform';
 import { core } from '../wasm/module.js';
 import { OpError } from '../base/errors.js';
 import { installGpu } from '../wasm/gpu-link.js';
-import { withGpuCode } from '../wasm/init.js';
+import { offeredEdition, offerEdition } from '../wasm/editions/edition.js';
+import { init, loadPart } from '../wasm/init.js';
 import { installAdviser } from '../run/auto-run.js';
 import { Adviser } from './auto/adviser.js';
 import { Backend } from './backend.js';
@@ -56,20 +57,26 @@ async function requestDevice(given: GPU | undefined): Promise<GPUDevice> {
   }
 }
 
+/** Loads the runtime with its code for the GPU: the full one, if no entry point has been imported. */
+async function initForGpu(): Promise<void> {
+  if (!offeredEdition()) offerEdition((await import('../wasm/editions/full.js')).FULL);
+  await init();
+  await loadPart('gpu');
+}
+
 async function enable(options: WebGPUOptions): Promise<GPUDevice> {
   const current = backend.device;
   if (current && (options.device ?? current) === current) return current;
   disableWebGPU();
   const device = options.device ?? (await requestDevice(options.gpu));
-  await withGpuCode(() => {
-    core().host.gpu = backend;
-    backend.attach(device);
-    installGpu(backend);
-    installAdviser(new Adviser(device, owned?.adapter));
-  }).catch((error: unknown) => {
+  await initForGpu().catch((error: unknown) => {
     disableWebGPU();
     throw error;
   });
+  core().host.gpu = backend;
+  backend.attach(device);
+  installGpu(backend);
+  installAdviser(new Adviser(device, owned?.adapter));
   return device;
 }
 

@@ -20,8 +20,15 @@ describe.each([
   let folder;
   beforeAll(async () => void ({ folder } = await bundled('lite', PROGRAM, bundle)));
 
-  test('no .wasm file of the full entry point is copied', () => {
-    const files = readdirSync(folder, { recursive: true }).filter((file) => /\.wasm$/.test(file));
+  test('without WebGPU, no .wasm file of the full entry point is even copied', async () => {
+    const alone = await bundled(
+      'lite-alone',
+      `import { init } from 'tensorloom/lite'; init();`,
+      bundle,
+    );
+    const files = readdirSync(alone.folder, { recursive: true }).filter((file) =>
+      /\.wasm$/.test(file),
+    );
     expect(files.length).toBeGreaterThan(0);
     expect(files.filter((file) => !/tensorloom\.(lite|image)/.test(file))).toEqual([]);
   });
@@ -31,8 +38,12 @@ describe.each([
     onTestFinished(server.close);
     onTestFinished(() => browser.close());
     const page = await browser.newPage();
+    const requested = [];
+    page.on('request', (request) => requested.push(request.url()));
     await page.goto(server.url);
     await page.addScriptTag({ url: '/main.js', type: 'module' });
     expect(await page.evaluate('result')).toEqual([[0.5, 0.5], false]);
+    const modules = requested.filter((url) => url.endsWith('.wasm'));
+    expect(modules).toEqual([expect.stringMatching(/tensorloom\.lite\.relaxed/)]);
   });
 });

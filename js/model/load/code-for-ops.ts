@@ -33,10 +33,13 @@ function survey(graphDef: Uint8Array): { ops: string[]; hasHalves: boolean } {
   return { ops: [...ops], hasHalves };
 }
 
+/** A failure is left to the runs that need the decoder: others feed pixels in its place. */
+export async function fetchDecoderFor(ops: readonly string[]): Promise<void> {
+  if (ops.some((op) => PICTURE_OPS.test(op))) await loadDecoder().catch(() => undefined);
+}
+
 export async function fetchCodeFor(graphDef: Uint8Array, transfer: Transfer): Promise<void> {
   const { ops, hasHalves } = survey(graphDef);
   const extra = (hasHalves || needsExtraPart(ops)) && loadPart('extra');
-  // A failure is left to the runs that need the decoder: others feed pixels in its place.
-  const decoder = ops.some((op) => PICTURE_OPS.test(op)) && loadDecoder().catch(() => undefined);
-  await transfer.until(Promise.all([extra, decoder]));
+  await transfer.until(Promise.all([extra, fetchDecoderFor(ops)]));
 }

@@ -2,7 +2,7 @@
 
 import type { Build } from '../../platform/builds.js';
 import { unicodeHost } from '../unicode.js';
-import { offerEdition } from './edition.js';
+import { offerEdition, type Edition } from './edition.js';
 
 function urlBesideCode(build: Build): string {
   switch (build) {
@@ -19,10 +19,12 @@ function urlBesideCode(build: Build): string {
 
 const urlOfHdf5Writer = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
 
-offerEdition({
+export const FULL: Edition = {
   name: 'full',
   stem: 'tensorloom',
   urlBesideCode,
   urlOfHdf5Writer,
   complete: (core) => void Object.assign(core.host, unicodeHost(core)),
-});
+};
+
+offerEdition(FULL);

@@ -37,7 +37,7 @@ def unsupported(b):
     b.op("SKIP_GRAM", [x])
     b.op("edgetpu-custom-op", [x], custom={})
     b.subgraph()
-    b.op("FlexDecodeJpeg", [b.argument()], custom={})
+    b.op("FlexDecodeBmp", [b.argument()], custom={})
 
 
 @refused

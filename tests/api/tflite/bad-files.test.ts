@@ -11,7 +11,7 @@ import { casesOf, FAMILIES, feedsOf, fileOf } from '../support/tflite-cases.js';
 const MUTANTS = Number(process.env.TFLITE_MUTANTS ?? 400);
 
 test('unsupported operators are listed in one error', async () => {
-  const listed = /: FlexDecodeJpeg \(custom\), SKIP_GRAM, edgetpu-custom-op \(custom\)$/;
+  const listed = /: FlexDecodeBmp \(custom\), SKIP_GRAM, edgetpu-custom-op \(custom\)$/;
   await expect(tl.loadModel(fileOf('unsupported'))).rejects.toEqual(
     refusal('UNIMPLEMENTED', listed),
   );
