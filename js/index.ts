@@ -4,7 +4,9 @@
  */
 
 import './wasm/editions/full.js';
-import './model/full-parts.js';
+import { provideAll } from './model/full-parts.js';
+
+provideAll();
 
 export type { Build } from './platform/builds.js';
 export { init, runtimeInfo, type InitOptions, type RuntimeInfo } from './wasm/init.js';

@@ -37,7 +37,12 @@ export async function listCheckpoint(
 export function readCheckpoint<const Name extends string>(
   source: FileSource,
   options: ReadCheckpointOptions & { names: readonly Name[] },
-): Promise<{ get(name: Name): Tensor } & Map<string, Tensor>>;
+): Promise<
+  {
+    /** Each of those names has one. */
+    get(name: Name): Tensor;
+  } & Map<string, Tensor>
+>;
 /** All the tensors of a checkpoint, by name, unless `names` chooses some. */
 export function readCheckpoint(
   source: FileSource,

@@ -1,4 +1,5 @@
-// Importing this file gives shared classes the code that `tensorloom/lite` goes without.
+// Gives shared classes the code that `tensorloom/lite` goes without. For bundlers, the calls are made
+// only if a program imports something that needs them (scripts/build/full-entry.mjs).
 
 import { textToBinary } from '../proto/text-parser.js';
 import { areEqualOpDefs, OpDefBuilder } from '../registry/op-def-builder.js';
@@ -7,6 +8,14 @@ import { textReader } from '../registry/text-reader.js';
 import * as savingCode from './export/saving.js';
 import { saving } from './saving.js';
 
-textReader.provide(textToBinary);
-opDefTools.provide({ newBuilder: () => new OpDefBuilder(), areEqual: areEqualOpDefs });
-saving.provide(savingCode);
+/** @internal */
+export function provideTextAndOpDefs(): void {
+  textReader.provide(textToBinary);
+  opDefTools.provide({ newBuilder: () => new OpDefBuilder(), areEqual: areEqualOpDefs });
+}
+
+/** @internal */
+export function provideAll(): void {
+  provideTextAndOpDefs();
+  saving.provide(savingCode);
+}

@@ -1,6 +1,6 @@
 // Bundles js/ into dist/. Node gets CommonJS behind thin wrappers, so that `import`, `require` and
 // every entry point share one copy of the state. Browsers and bundlers for servers get ES modules.
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { build } from 'esbuild';
@@ -10,6 +10,7 @@ import { distDir, generatedDir, root } from '../lib/paths.mjs';
 import { ScriptError } from '../lib/process.mjs';
 import { modules, programs } from './entries.mjs';
 import { BUNDLED_FILES, writeEsbuildEntry } from './esbuild-entries.mjs';
+import { FULL_PARTS, indexAs, indexFor, readForModules, readForNode } from './full-entry.mjs';
 import { splitH5wasm } from './h5wasm.mjs';
 import { commonModulesTogether, opsApartForLite } from './lite-chunks.mjs';
 import {
@@ -60,28 +61,14 @@ async function bundleFor(platform, { finish = (code) => code, ...options }) {
   return result;
 }
 
-// index.browser.js only passes on the exports of two modules. A bundler then skips the one that a
-// program does not use, and leaves Keras's code to the loaders that import it on demand.
-const KERAS_EXPORT = /^export \* as keras from .*$/m;
-const indexFor = (target) => `export * from './core.${target}.js';
-export * as keras from './keras.${target}.js';
-`;
-
-const readWithoutKeras = (path) => readFileSync(path, 'utf8').replace(KERAS_EXPORT, '');
-
-const withoutKeras = {
-  name: 'without-keras',
-  setup({ onLoad }) {
-    onLoad({ filter: /[/\\]js[/\\]index\.ts$/ }, ({ path }) => ({
-      contents: readWithoutKeras(path),
-      loader: 'ts',
-    }));
-  },
-};
-
 /** `target` is `browser` or `server`. Returns the names that each module exports. */
 async function bundleModules(target, h5wasm) {
-  const parts = [...modules, { name: 'keras', source: 'keras/index.ts' }, BUNDLED_FILES];
+  const parts = [
+    ...modules,
+    { name: 'keras', source: 'keras/index.ts' },
+    BUNDLED_FILES,
+    FULL_PARTS,
+  ];
   // The libraries' builds for browsers need nothing of the platform.
   const options = {
     entryPoints: parts.map(({ name, source }) => ({
@@ -93,11 +80,11 @@ async function bundleModules(target, h5wasm) {
     splitting: true,
     chunkNames: `[name]-[hash].${target}`,
     metafile: true,
-    plugins: [h5wasm, protobufInParts, opsApartForLite, withoutKeras],
+    plugins: [h5wasm, protobufInParts, opsApartForLite, indexAs(readForModules)],
     ...(target === 'server' && { alias: platformAlias('node'), external: ['node:*'] }),
   };
   const draft = await compile('browser', options);
-  const plugins = [commonModulesTogether(draft.metafile, readWithoutKeras), ...options.plugins];
+  const plugins = [commonModulesTogether(draft.metafile, readForModules), ...options.plugins];
   const { metafile } = await bundleFor('browser', {
     ...options,
     plugins,
@@ -147,7 +134,7 @@ async function bundlePart(part, lines, wanted) {
     // Dependencies' ES modules can be tree-shaken, and Jest cannot run a dynamic import.
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    plugins: [librariesApart, protobufInParts, withoutKeras, withoutOtherParts(wanted)],
+    plugins: [librariesApart, protobufInParts, indexAs(readForNode), withoutOtherParts(wanted)],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {
       js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,

@@ -38,7 +38,7 @@ export function writeEsbuildEntry(name, target, bundledFiles = BUNDLED_FILES.nam
   const entry = `${name}.${target}.js`;
   // esbuild shows the line when it lacks the flag.
   const paths = wasmFilesOf(entry).map(
-    (file) => `  '${file}': () => require('./${file}'), // Needs --loader:.wasm=file`,
+    (file) => `  '${file}': () =>\n    /* Needs --loader:.wasm=file */ require('./${file}'),`,
   );
   const lines = [
     ...(target === 'server' ? [`import { pathToFileURL } from 'node:url';`] : []),

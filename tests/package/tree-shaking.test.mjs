@@ -16,6 +16,9 @@ const PROGRAMS = {
       const x = tensor([[1, 2], [3, 4]]);
       return [matmul(x, linalg.inv(x)).array().flat().map(Math.round).join(), x.constructor.name];
     });`,
+  text: `
+    import { init, OpDef, opDef } from 'tensorloom';
+    globalThis.result = init().then(() => OpDef.fromText(String(opDef('Abs').toBuilder().build())).name);`,
   whole: `import * as tl from 'tensorloom'; globalThis.result = tl;`,
 };
 
@@ -45,13 +48,17 @@ describe.each([
     expect(few.code).toMatch(/Symbol\.dispose\s*\?\?=/);
   });
 
-  test.runIf(chromiumPath)('run', async () => {
-    const [browser, server] = await Promise.all([launchChromium([]), serve(few.folder)]);
+  test.runIf(chromiumPath).each([
+    ['few', ['1,0,0,1', 'Tensor']],
+    ['text', 'Abs'],
+  ])('%s: runs', async (name, expected) => {
+    const { folder } = name === 'few' ? few : await bundled(name, PROGRAMS[name], bundle);
+    const [browser, server] = await Promise.all([launchChromium([]), serve(folder)]);
     onTestFinished(server.close);
     onTestFinished(() => browser.close());
     const page = await browser.newPage();
     await page.goto(server.url);
     await page.addScriptTag({ url: '/main.js', type: bundler === 'vite' ? 'module' : undefined });
-    expect(await page.evaluate('result')).toEqual(['1,0,0,1', 'Tensor']);
+    expect(await page.evaluate('result')).toEqual(expected);
   });
 });

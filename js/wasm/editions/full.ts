@@ -19,6 +19,7 @@ function urlBesideCode(build: Build): string {
 
 const urlOfHdf5Writer = () => new URL('./tensorloom.hdf5.wasm', import.meta.url).href;
 
+/** @internal */
 export const FULL: Edition = {
   name: 'full',
   stem: 'tensorloom',
