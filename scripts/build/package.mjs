@@ -8,7 +8,6 @@ import { ScriptError, progress, runNode } from '../lib/process.mjs';
 import { ensureNpmPackages } from '../setup/npm-packages.mjs';
 import { ensureToolchain } from '../setup/toolchain.mjs';
 import { emitDeclarations } from './declarations.mjs';
-import { generateDescriptors } from './descriptors.mjs';
 import { generateGpuCommandReaders } from './gpu-commands.mjs';
 import { modules } from './entries.mjs';
 import { generateLiteOpList } from './lite-op-list.mjs';
@@ -31,9 +30,10 @@ export async function buildPackage({ dev = false, js = false, types = !dev, sele
   if (!js) await buildWasm(toolchain, { dev, ...selection });
   const sources = describeSources();
   if (isUpToDate(sources, { types })) return progress('dist/ is up to date');
+  // These are imported late: in a bare clone, their packages were installed only a moment ago.
+  const { generateDescriptors } = await import('./descriptors.mjs');
   await generateDescriptors(toolchain);
   if (modules.length > 0) {
-    // Imported late: in a bare clone, esbuild was installed only a moment ago.
     const { bundle } = await import('./bundle.mjs');
     await bundle();
     for (const script of listFiles('scripts/generate', /\.mjs$/, { recursive: false })) {
