@@ -68,7 +68,12 @@ export function refuseStandIn(start: Uint8Array, file: Arrival, code: ErrorCode)
 export function refuseWholePage(bytes: Uint8Array, file: Arrival, code: ErrorCode): void {
   const text = textOf(bytes);
   if (!file.folder.isRemote || isAsset(file.name) || !isText(text)) return;
-  if (GUESSED_PROTO.test(file.name) && text.trim() && !TEXT_PROTO.test(text) && !/^\s*</.test(text)) {
+  if (
+    GUESSED_PROTO.test(file.name) &&
+    text.trim() &&
+    !TEXT_PROTO.test(text) &&
+    !/^\s*</.test(text)
+  ) {
     refuse(file, 'other text, such as an error message', code);
   }
   const mayBeOwn = /^\s*([#{[]|[a-z_]+\s*[:{<])/.test(text);

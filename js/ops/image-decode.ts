@@ -32,7 +32,9 @@ async function readFile(source: unknown): Promise<Uint8Array> {
     try {
       return new Uint8Array(await blob.arrayBuffer());
     } catch (cause) {
-      throw new OpError('UNAVAILABLE', `Cannot read the picture: ${(cause as Error).message}`, { cause });
+      throw new OpError('UNAVAILABLE', `Cannot read the picture: ${(cause as Error).message}`, {
+        cause,
+      });
     }
   }
   const bytes = viewBytes(source);

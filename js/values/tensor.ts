@@ -27,7 +27,8 @@ import {
   viewElements,
   type NestedElements,
   type SomeData,
-  type SomeElement, type SomeElements,
+  type SomeElement,
+  type SomeElements,
   type TensorData,
 } from './tensor-decode.js';
 import { jsonElements, onlyElement } from './tensor-primitive.js';

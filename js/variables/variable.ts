@@ -22,7 +22,8 @@ import { maskAttrs, parseSlice } from '../base/slice-spec.js';
 import type {
   NestedElements,
   SomeData,
-  SomeElement, SomeElements,
+  SomeElement,
+  SomeElements,
   TensorData,
 } from '../values/tensor-decode.js';
 import { formatShape, Tensor, type Device } from '../values/tensor.js';

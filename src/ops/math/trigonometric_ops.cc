@@ -92,8 +92,9 @@ void RegisterHyperbolic(OpRegistry& registry) {
 
 // `tensorloom/lite` gets these on demand.
 void RegisterExtraTrigonometricOps(OpRegistry& registry) {
-  AddUnary(registry, "Atan", kScalarInexact, [](auto x) { return std::atan(x); })
-      .SetGradient([](GradientContext& c) { ChainByDivisor(c, Square(c.input(0)) + 1); });
+  AddUnary(registry, "Atan", kScalarInexact, [](auto x) {
+    return std::atan(x);
+  }).SetGradient([](GradientContext& c) { ChainByDivisor(c, Square(c.input(0)) + 1); });
   const auto atan2 = [](double y, double x) { return std::atan2(y, x); };
   AddBinary(registry, "Atan2", kScalarFloats, atan2).SetGradient(Atan2Gradient);
 }

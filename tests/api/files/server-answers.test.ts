@@ -47,13 +47,17 @@ function without(files: Files, name: string): Files {
   return new Map([...files].filter(([each]) => each !== name));
 }
 
-test.each(['Not found', '{"status": "not found"}'])('%s for other names does not hide a model', async (text) => {
-  const files = tfjsDense();
-  const override = (name: string, response: ServerResponse) => !files.has(name) && response.end(text);
-  using model = await tl.loadModel((await serveFiles(files, 'model', override)).url);
-  using local = await tl.loadModel(files);
-  expect(model.signatures).toEqual(local.signatures);
-});
+test.each(['Not found', '{"status": "not found"}'])(
+  '%s for other names does not hide a model',
+  async (text) => {
+    const files = tfjsDense();
+    const override = (name: string, response: ServerResponse) =>
+      !files.has(name) && response.end(text);
+    using model = await tl.loadModel((await serveFiles(files, 'model', override)).url);
+    using local = await tl.loadModel(files);
+    expect(model.signatures).toEqual(local.signatures);
+  },
+);
 
 describe('TensorFlow.js weights', () => {
   const oneWeight = (shardSize: number) =>

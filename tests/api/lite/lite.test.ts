@@ -73,7 +73,9 @@ test("Keras's int8 files run", async () => {
 });
 
 test("TFLite's detectors and MediaPipe's operators run", async () => {
-  const cases = tflite.casesOf('operators').filter(({ name }) => /detect|suppress|mediapipe|argmax/i.test(name));
+  const cases = tflite
+    .casesOf('operators')
+    .filter(({ name }) => /detect|suppress|mediapipe|argmax/i.test(name));
   expect(cases.length).toBeGreaterThan(5);
   for (const recorded of cases) await expectTfliteAnswers(recorded);
 });
