@@ -29,7 +29,7 @@ const bias = (size) => tl.ones([size], { dtype: 'int32' });
 const output = { output_scale: 0.5, output_zero_point: -3 };
 const levels = { input_scale: 0.25, input_zero_point: 5, ...output };
 const product = { weight_scales: [0.125], ...levels };
-const dynamic = { weight_scales: ones(5), bias: ones(5) };
+const dynamic = () => ({ weight_scales: ones(5), bias: ones(5) });
 // Not a simple fraction, which Winograd's algorithm leaves to the direct form.
 const tenths = (...shape) => tl.fill(shape, 0.1);
 
@@ -62,8 +62,8 @@ export const PROGRAMS = [
   () => ops._Int8Conv2D({ input: int8(1, 3, 4, 17), weights: int8(1, 3, 2, 17), bias: bias(17), depthwise: true, ...product, ...window }),
   () => ops._Int8Binary({ x: int8(3, 7), y: int8(7), operation: 'Add', x_scale: 1, x_zero_point: 0, y_scale: 2, y_zero_point: 1, ...output }),
   () => ops._Int8Pool({ input: int8(1, 3, 4, 2), operation: 'Avg', ...pool, ...levels }),
-  () => ops._DynamicRangeMatMul({ input: ones(3, 7), weights: int8(5, 7), ...dynamic }),
-  () => ops._DynamicRangeConv2D({ input: image(), weights: int8(5, 2, 3, 2), ...dynamic, ...window }),
+  () => ops._DynamicRangeMatMul({ input: ones(3, 7), weights: int8(5, 7), ...dynamic() }),
+  () => ops._DynamicRangeConv2D({ input: image(), weights: int8(5, 2, 3, 2), ...dynamic(), ...window }),
   () => ops.Conv2D({ input: ones(1, 11, 13, 32), filter: tenths(3, 3, 32, 24), ...window }),
   () => ops.Conv2DBackpropInput({ input_sizes: [2, 11, 13, 32], filter: tenths(3, 3, 32, 24), out_backprop: ones(2, 11, 13, 24), ...window }),
   () => ops.TensorListStack({ input_handle: list(), ...element }),

@@ -1,21 +1,21 @@
 // Decodes each file that the parent process sends in several ways, and answers with what went wrong.
 import * as tl from 'tensorloom';
 
-const { DecodeAndCropJpeg, DecodeImage, DecodeJpeg, ExtractJpegShape } = tl.rawOps;
+const ops = tl.rawOps;
 
 const WAYS = [
   (file) => tl.image.decode(file, { channels: [0, 1, 3, 4][file.length % 4] }),
-  (file, contents) => DecodeImage({ contents, dtype: 'uint16', channels: file.length % 2 }),
+  (file, contents) => ops.DecodeImage({ contents, dtype: 'uint16', channels: file.length % 2 }),
   (file, contents) =>
-    DecodeJpeg({ contents, ratio: 1 << (file.length % 4), try_recover_truncated: true }),
+    ops.DecodeJpeg({ contents, ratio: 1 << (file.length % 4), try_recover_truncated: true }),
   (file, contents) =>
-    DecodeAndCropJpeg({
+    ops.DecodeAndCropJpeg({
       contents,
       crop_window: [file.length % 29, file.length % 23, 5, 7],
       acceptable_fraction: 0,
       try_recover_truncated: file.length % 2 === 0,
     }),
-  (_, contents) => ExtractJpegShape({ contents }),
+  (_, contents) => ops.ExtractJpegShape({ contents }),
 ];
 
 async function trial(file) {
