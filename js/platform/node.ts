@@ -30,7 +30,12 @@ export function inPackage(url: string, fileName: string): string {
 }
 
 export function environmentVariable(name: string): string | undefined {
-  return process.env[name] || undefined;
+  try {
+    return process.env[name] || undefined;
+  } catch {
+    // Deno, without `--allow-env`.
+    return undefined;
+  }
 }
 
 /** The number of cores, if workers can share memory here. */

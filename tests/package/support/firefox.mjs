@@ -28,8 +28,12 @@ export async function visitInFirefox(firefox, url) {
   const browser = spawn(firefox, ['--headless', '--no-remote', '--profile', profile, url], {
     env: { PATH: process.env.PATH, HOME: profile, MOZ_CRASHREPORTER_DISABLE: '1' },
     stdio: ['ignore', 'pipe', 'inherit'],
-    timeout: 300_000,
+    // The program may be a script that starts the browser, so their whole group is stopped.
+    detached: true,
   });
+  const stop = () =>
+    browser.exitCode ?? browser.signalCode ?? process.kill(-browser.pid, 'SIGKILL');
+  const timer = setTimeout(stop, 120_000);
   const closed = once(browser, 'close');
   try {
     for await (const line of createInterface(browser.stdout)) {
@@ -37,7 +41,8 @@ export async function visitInFirefox(firefox, url) {
     }
     throw new Error(`${url} reported nothing`);
   } finally {
-    browser.kill();
+    clearTimeout(timer);
+    stop();
     browser.stdout.resume();
     await closed;
     rmSync(profile, { recursive: true, maxRetries: 5 });
