@@ -17,7 +17,13 @@ import type { Operation } from './operation.js';
 import { chooseDType, tensorDType, type Element } from '../base/plain-value.js';
 import type { Published } from '../base/published.js';
 import type { TensorShape } from '../base/shape.js';
-import type { NestedElements, SomeData, SomeElements, TensorData } from './tensor-decode.js';
+import type {
+  NestedElements,
+  SomeData,
+  SomeElement,
+  SomeElements,
+  TensorData,
+} from './tensor-decode.js';
 import { Tensor, type Device } from './tensor.js';
 
 /** A gradient: dense, sparse, or `null` where the target does not depend on the source. */
@@ -119,7 +125,7 @@ export class IndexedSlices extends Convertible {
   }
 
   /** The dense tensor's `item()`. */
-  item<T extends Element = number>(): T {
+  item<T extends Element = SomeElement>(): T {
     return this.#inspect((dense) => dense.item<T>());
   }
 
