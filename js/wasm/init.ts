@@ -40,9 +40,6 @@ export interface InitOptions {
   extraModules?: Readonly<Record<string, object>>;
 }
 
-/** @internal */
-export { compileExtra } from './files.js';
-
 /** What `init` chose. */
 export interface RuntimeInfo {
   build: Build;

@@ -2,6 +2,7 @@
 // knows whose code or data holds a function's address. The format is that of
 // https://github.com/WebAssembly/tool-conventions/blob/main/Linking.md
 import {
+  bodyOf,
   Cursor,
   readBodies,
   readExports,
@@ -79,21 +80,22 @@ function calleesOfConstructors(body) {
  * include the imports. `data` have an `address`, and `isConstant`. `roots` are exported.
  */
 export function readLinkGraph(sections) {
-  const bodyOf = (id) => sections.find((section) => section.id === id).body;
   const nodeFor = (bytes, section) => {
-    const start = bytes.byteOffset - bodyOf(section).byteOffset;
+    const start = bytes.byteOffset - bodyOf(sections, section).byteOffset;
     return { bytes, start, end: start + bytes.length, names: [], uses: new Set() };
   };
   // The core imports only functions, which have the first numbers.
-  const imports = Array.from({ length: readNumber(bodyOf(SECTION.import))[0] }, () => ({
+  const imports = Array.from({ length: readNumber(bodyOf(sections, SECTION.import))[0] }, () => ({
     names: [],
     uses: new Set(),
     isImported: true,
   }));
-  const defined = readBodies(bodyOf(SECTION.code)).map((body) => nodeFor(body, SECTION.code));
+  const defined = readBodies(bodyOf(sections, SECTION.code)).map((body) =>
+    nodeFor(body, SECTION.code),
+  );
   const functions = [...imports, ...defined];
 
-  const segments = readSegments(bodyOf(SECTION.data));
+  const segments = readSegments(bodyOf(sections, SECTION.data));
   const info = linkingPart(sections, SEGMENT_NAMES);
   const segmentNames = info.list(() => [info.text(), info.number(), info.number()][0]);
   const data = [];
@@ -118,7 +120,7 @@ export function readLinkGraph(sections) {
   for (const index of calleesOfConstructors(constructors.bytes))
     constructors.uses.add(functions[index]);
 
-  const exports = readExports(bodyOf(SECTION.export)).filter(
+  const exports = readExports(bodyOf(sections, SECTION.export)).filter(
     ({ kind }) => kind === FUNCTION_EXPORT,
   );
   const roots = exports.map(({ index }) => functions[index]);

@@ -34,20 +34,26 @@ export const opsApartForLite = {
   },
 };
 
-const GRAPH_LOADERS = ['saved-model', 'tfjs-model', 'frozen-graph'];
+export const GRAPH_LOADERS = ['saved-model', 'tfjs-model', 'frozen-graph'];
 const COMMON = 'common-modules';
 
-/** The sources that are loaded with an entry point, and are not in its own file. */
-function loadedWith(entryPoint, outputs) {
-  const files = new Set(
-    Object.keys(outputs).filter((name) => outputs[name].entryPoint === entryPoint),
-  );
+/** Those of esbuild's `outputs`, and then all that they import at once. */
+export function withImports(names, outputs) {
+  const files = new Set(names);
   for (const name of files) {
     for (const { path, kind, external } of outputs[name].imports) {
       if (kind === 'import-statement' && !external) files.add(path);
     }
   }
-  return [...files].slice(1).flatMap((name) => Object.keys(outputs[name].inputs));
+  return [...files];
+}
+
+/** The sources that are loaded with an entry point, and are not in its own file. */
+function loadedWith(entryPoint, outputs) {
+  const own = Object.keys(outputs).find((name) => outputs[name].entryPoint === entryPoint);
+  return withImports([own], outputs)
+    .slice(1)
+    .flatMap((name) => Object.keys(outputs[name].inputs));
 }
 
 /**

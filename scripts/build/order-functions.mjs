@@ -4,7 +4,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 import { main, run } from '../lib/process.mjs';
 import { similarOrder } from './similar-order.mjs';
-import { readBodies, readNumber, readSections, SECTION, writeModule } from './wasm-format.mjs';
+import {
+  bodyOf,
+  readBodies,
+  readNumber,
+  readSections,
+  SECTION,
+  writeModule,
+} from './wasm-format.mjs';
 import { FEATURE_FLAGS, nameSection } from './wasm-functions.mjs';
 
 // The link has given these to the functions that are called most, and they keep them.
@@ -13,11 +20,10 @@ const ONE_BYTE_NUMBERS = 128;
 await main(async () => {
   const [wasmOpt, path] = process.argv.slice(2);
   const sections = readSections(readFileSync(path));
-  const bodyOf = (id) => sections.find((section) => section.id === id).body;
   // The core imports only functions, which have the first numbers.
-  const [imports] = readNumber(bodyOf(SECTION.import));
+  const [imports] = readNumber(bodyOf(sections, SECTION.import));
   const kept = Math.max(imports, ONE_BYTE_NUMBERS);
-  const order = similarOrder(readBodies(bodyOf(SECTION.code)).slice(kept - imports));
+  const order = similarOrder(readBodies(bodyOf(sections, SECTION.code)).slice(kept - imports));
   const places = [...Array(kept + order.length).keys()];
   order.forEach((index, place) => (places[kept + index] = kept + place));
 

@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 import { root } from '../lib/paths.mjs';
+import { GRAPH_LOADERS, withImports } from './lite-chunks.mjs';
 
 const pageFor = (entry) => `
   import * as tl from '${entry}';
@@ -13,9 +14,7 @@ const pageFor = (entry) => `
   const { scores } = tl.tidy(() => model.run(tl.expandDims(tl.div(pixels, 255), 0)));
   console.log(tl.topK(tl.softmax(scores), 5).indices.array());`;
 
-const LOADERS = ['saved-model', 'tfjs-model', 'frozen-graph'];
-
-/** Its bytes when bundled, minified and gzipped, with the largest of those loaders. */
+/** Its bytes when bundled, minified and gzipped, with the largest of the graph loaders. */
 export async function pageScriptBytes(entry) {
   const { metafile, outputFiles } = await build({
     absWorkingDir: root,
@@ -37,13 +36,10 @@ export async function pageScriptBytes(entry) {
   const bytesWith = (loader) => {
     const isLoader = new RegExp(`^dist/${loader}-[A-Z0-9]+\\.`);
     const chunk = Object.keys(outputs).find((name) => isLoader.test(outputs[name].entryPoint));
-    const loaded = new Set(['page/stdin.js', chunk]);
-    for (const name of loaded) {
-      for (const { path, kind } of outputs[name].imports) {
-        if (kind === 'import-statement') loaded.add(path);
-      }
-    }
-    return [...loaded].reduce((sum, name) => sum + bytesOf(name), 0);
+    return withImports(['page/stdin.js', chunk], outputs).reduce(
+      (sum, name) => sum + bytesOf(name),
+      0,
+    );
   };
-  return Math.max(...LOADERS.map(bytesWith));
+  return Math.max(...GRAPH_LOADERS.map(bytesWith));
 }

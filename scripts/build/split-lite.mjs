@@ -11,6 +11,7 @@ import { main } from '../lib/process.mjs';
 import { reachedFrom, readLinkGraph } from './link-graph.mjs';
 import { gatesOf } from './lite-gates.mjs';
 import {
+  bodyOf,
   Cursor,
   dataSection,
   number,
@@ -81,8 +82,7 @@ function takeConstants({ data }, partOf) {
  * can become the first functions under the same numbers, and throw as C++ does.
  */
 function withRefusals(sections) {
-  const bodyOf = (id) => sections.find((section) => section.id === id).body;
-  const cursor = new Cursor(bodyOf(SECTION.import));
+  const cursor = new Cursor(bodyOf(sections, SECTION.import));
   const imports = cursor.list(() => ({
     from: cursor.text(),
     name: cursor.text(),
@@ -91,7 +91,9 @@ function withRefusals(sections) {
   }));
   const first = imports.findIndex(({ from }) => PARTS.includes(from));
   const [kept, standIns] = [imports.slice(0, first), imports.slice(first)];
-  const refusal = readExports(bodyOf(SECTION.export)).find(({ name }) => name === REFUSAL).index;
+  const refusal = readExports(bodyOf(sections, SECTION.export)).find(
+    ({ name }) => name === REFUSAL,
+  ).index;
   // No locals, a call, `unreachable` and `end`.
   const code = sized([0, 0x10, ...number(refusal), 0, 0x0b]);
   const prepend = (items, body) => {
@@ -104,11 +106,11 @@ function withRefusals(sections) {
     [SECTION.import]: prepend(kept.map(encode), number(0)),
     [SECTION.function]: prepend(
       standIns.map(({ type }) => number(type)),
-      bodyOf(SECTION.function),
+      bodyOf(sections, SECTION.function),
     ),
     [SECTION.code]: prepend(
       standIns.map(() => code),
-      bodyOf(SECTION.code),
+      bodyOf(sections, SECTION.code),
     ),
   };
   return sections.map(({ id, body }) => ({ id, body: bodies[id] ?? body }));

@@ -68,6 +68,8 @@ export function readSections(module) {
   return sections;
 }
 
+export const bodyOf = (sections, id) => sections.find((section) => section.id === id).body;
+
 /** The functions of a code section. */
 export function readBodies(section) {
   const bodies = [];

@@ -1,5 +1,6 @@
 // Fetches the code that only some graphs need, before one is imported.
 
+import { WireType } from '@bufbuild/protobuf/wire';
 import { dtypeToEnum } from '../../base/dtype.js';
 import type { Transfer } from '../../files/transfer.js';
 import { fieldNumbersOf } from '../../proto/schema.js';
@@ -8,7 +9,6 @@ import { loadDecoder } from '../../wasm/load-image-decoder.js';
 import { latin1 } from './main-file.js';
 
 const PICTURE_OPS = /^(Decode(Jpeg|AndCropJpeg|Png|Image)|ExtractJpegShape)$/;
-const LENGTH_DELIMITED = 2;
 const LONGEST_NAME = 40;
 
 const isCapital = (code: number) => code >= 65 && code <= 90;
@@ -18,7 +18,7 @@ const isCapital = (code: number) => code >= 65 && code <= 90;
  * have the same tag. What is found by chance only costs a download.
  */
 function survey(graphDef: Uint8Array): { ops: string[]; hasHalves: boolean } {
-  const tag = (fieldNumbersOf('NodeDef').op << 3) | LENGTH_DELIMITED;
+  const tag = (fieldNumbersOf('NodeDef').op << 3) | WireType.LengthDelimited;
   const typeTag = fieldNumbersOf('AttrValue').type << 3;
   const halves: number[] = [dtypeToEnum('float16'), dtypeToEnum('bfloat16')];
   const ops = new Set<string>();
