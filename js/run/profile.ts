@@ -6,7 +6,10 @@ import { requireFunction } from '../base/errors.js';
 
 /** What one node cost, over all its calls. */
 export interface NodeProfile {
-  /** An eager op is named for its type, and nodes that were fused for the last of them. */
+  /**
+   * With the calls, loops and branches that lead to it, as in `while/body/add`. An eager op is named
+   * for its type, and nodes that were fused for the last of them.
+   */
   readonly name: string;
   readonly op: string;
   readonly calls: number;

@@ -50,6 +50,18 @@ void RequireAssumedShape(const Step& step, const Shape& assumed, const Tensor& h
        " during the run", NodeSuffix(step.bound->op().name(), step.name));
 }
 
+// What a call adds to the names in its function, such as "while/body/".
+std::string ScopeOfCall(const Step& step, const FunctionAttr* callee) {
+  for (const auto& [name, value] : step.bound->attrs()) {
+    const auto& functions = value.items().functions;
+    for (size_t i = 0; i < functions.size(); ++i) {
+      if (&functions[i] != callee || name == "f") continue;
+      return StrCat(step.name, "/", name == "branches" ? StrCat("branch_", i) : StrCat(name), "/");
+    }
+  }
+  return step.name + "/";
+}
+
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Planner> planner, std::shared_ptr<const Plan> plan,
@@ -118,15 +130,32 @@ void Execution::Enter(const Plan& plan, std::vector<Tensor> arguments) {
   }
   RequireTypes(arguments, plan.argument_types, "arguments");
   Frame& frame =
-      frames_.emplace_back(Frame{&plan, std::vector<Tensor>(plan.num_slots), 0, {}, 0, {}});
+      frames_.emplace_back(Frame{&plan, std::vector<Tensor>(plan.num_slots), 0, {}, 0, {}, {}});
   for (size_t i = 0; i < arguments.size(); ++i) {
     frame.slots[plan.arguments[i]] = std::move(arguments[i]);
   }
   frame.num_changes = Variable::num_changes();
   if (plan.setup.cache.Restore(plan, frame.slots)) frame.next_step = plan.setup.num_steps;
-  // A profile times each step.
-  if (is_reported_ && !ProfiledCall::is_wanted()) {
+  // A profile times each step, so nothing is replayed.
+  if (ProfiledCall::is_wanted()) [[unlikely]] {
+    NameFrame();
+  } else if (is_reported_) {
     frame.player = std::make_unique<SegmentPlayer>(plan, frame.slots);
+  }
+}
+
+void Execution::NameFrame() {
+  Frame& frame = frames_.back();
+  // A function that calls itself keeps its first scope, or names would grow with every call.
+  const Frame& first = *std::ranges::find(frames_, frame.plan, &Frame::plan);
+  if (&first != &frame) {
+    frame.scope = first.scope;
+  } else if (frames_.size() > 1) {
+    const Frame& caller = frames_[frames_.size() - 2];
+    const Step& call = caller.plan->steps[caller.next_step];
+    frame.scope = caller.scope;
+    if (call.kind == StepKind::kControl)
+      frame.scope += ScopeOfCall(call, caller.control->last_callee);
   }
 }
 
@@ -208,7 +237,7 @@ void Execution::RunKernelStep(Frame& frame, const Step& step) {
   } else {
     is_on_gpu = frame.player ? frame.player->Run(step, call) : RunAt(step.site, call);
   }
-  profiled.Finish(call);
+  profiled.Finish(call, frame.scope);
   if (is_reported_) [[unlikely]]
     report_.Record(step, is_on_gpu);
 }

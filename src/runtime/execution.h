@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "framework/control_context.h"
 #include "runtime/gpu/placement_report.h"
@@ -47,9 +48,13 @@ class Execution {
     uint64_t num_changes = 0;
     // Null unless the run may use the GPU.
     std::unique_ptr<SegmentPlayer> player;
+    // While profiling: the calls that lead here, as the start of a node's full name.
+    std::string scope;
   };
 
   void Enter(const Plan& plan, std::vector<Tensor> arguments);
+  // Gives the frame that was just entered its scope.
+  void NameFrame();
   void Return();
   // Returns whether it has replayed the next steps.
   bool Replay(Frame& frame);

@@ -23,10 +23,11 @@ Profiler::~Profiler() {
   --ProfiledCall::num_profilers_;
 }
 
-void Profiler::Record(const Invocation& call, Clock::time_point start, Clock::time_point end) {
+void Profiler::Record(const Invocation& call, std::string_view scope, Clock::time_point start,
+                      Clock::time_point end) {
   using Milliseconds = std::chrono::duration<double, std::milli>;
   const OpEntry& op = call.bound.op();
-  const std::string name(call.node_name.empty() ? op.name() : call.node_name);
+  const std::string name = StrCat(scope, call.node_name.empty() ? op.name() : call.node_name);
   const auto [at, is_new] = node_numbers_.try_emplace({name, &op}, nodes_.size());
   if (is_new) nodes_.push_back({.name = name, .op = std::string(op.name())});
 
@@ -50,9 +51,9 @@ void ProfiledCall::Start() {
   if (is_timed_) start_ = Profiler::Clock::now();
 }
 
-void ProfiledCall::Report(const Invocation& call) const {
+void ProfiledCall::Report(const Invocation& call, std::string_view scope) const {
   const Profiler::Clock::time_point end = Profiler::Clock::now();
-  for (Profiler* profiler : Profilers()) profiler->Record(call, start_, end);
+  for (Profiler* profiler : Profilers()) profiler->Record(call, scope, start_, end);
 }
 
 }  // namespace tensorloom

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "framework/kernel_context.h"
@@ -47,7 +48,8 @@ class Profiler {
   friend class ProfiledCall;
   using Clock = std::chrono::steady_clock;
 
-  void Record(const Invocation& call, Clock::time_point start, Clock::time_point end);
+  void Record(const Invocation& call, std::string_view scope, Clock::time_point start,
+              Clock::time_point end);
 
   Clock::time_point origin_ = Clock::now();
   std::map<std::pair<std::string, const OpEntry*>, size_t> node_numbers_;
@@ -72,16 +74,17 @@ class ProfiledCall {
 
   static bool is_wanted() { return num_profilers_ > 0; }
 
-  void Finish(const Invocation& call) const {
+  // `scope` comes before the node's name.
+  void Finish(const Invocation& call, std::string_view scope = {}) const {
     if (is_timed_) [[unlikely]]
-      Report(call);
+      Report(call, scope);
   }
 
  private:
   friend class Profiler;
 
   void Start();
-  void Report(const Invocation& call) const;
+  void Report(const Invocation& call, std::string_view scope) const;
 
   static inline size_t num_profilers_ = 0;
   static inline bool is_in_call_ = false;

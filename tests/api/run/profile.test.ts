@@ -4,6 +4,7 @@ import * as tl from 'tensorloom';
 import { beforeAll, expect, test } from 'vitest';
 
 import { invalid } from '../support/errors.js';
+import { fixtureBytes } from '../support/fixtures.js';
 
 beforeAll(() => tl.init());
 
@@ -77,4 +78,15 @@ test('prints a table, and writes a trace in the order of the calls', async () =>
   expect(product.dur).toBeCloseTo(profile.nodes[0].milliseconds * 1000);
   expect(sum.ts).toBeGreaterThanOrEqual(product.ts + product.dur - 1e-3);
   expect(traceEvents.filter(({ ph }) => ph === 'C')).toHaveLength(2);
+});
+
+test('names a node in a loop or a branch by the way that leads to it', async () => {
+  using model = await tl.loadModel(fixtureBytes('graphs/collatz_v2.pb'));
+  // From 6 the sequence halves six times and triples twice. From 1 to 6 it takes 23 steps in all.
+  expect(counts(await tl.profile(() => model.run({ 'start:0': 6 })))).toMatchObject({
+    'while/cond/NotEqual': 9,
+    'while/body/mod': 8,
+    'while/body/cond/else_branch/mul': 2,
+    'while_1/body/while/body/mod': 23,
+  });
 });
