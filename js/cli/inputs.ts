@@ -6,12 +6,11 @@ import { buffer as readAll } from 'node:stream/consumers';
 import { invalidArgument } from '../base/errors.js';
 import { parseExactJson } from '../base/exact-json.js';
 import { inFile } from '../files/file-errors.js';
-import { tensor, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
+import { io, type DType, type Model, type RunOptions, type Tensor } from '../index.js';
 import { chooseSignature } from '../model/model-call.js';
 import { describeTensor, type SignatureTensor } from '../model/signature.js';
 import { splitAssignment, type Values } from './command.js';
 import { tensorFromJson } from './json-tensor.js';
-import { decodeNpy } from './npy.js';
 import { PICTURE_FILE, pictureInput } from './picture.js';
 
 export const CALL_OPTIONS = {
@@ -97,15 +96,6 @@ function parseJson(source: string | Uint8Array, advice = ''): unknown {
   }
 }
 
-/** NumPy's defaults are 64 bits wide, so another dtype is accepted as long as the values fit. */
-function convert(value: Tensor, dtype: DType): Tensor {
-  if (value.dtype === dtype) return value;
-  using given = value;
-  // Flat data would be taken for bytes, or for real and imaginary parts.
-  const isFlat = !/string|complex/.test(given.dtype + dtype);
-  return tensor(isFlat ? given.data() : given.array(), { dtype, shape: given.shape as number[] });
-}
-
 async function readValue(text: string, key: string, dtype: DType): Promise<Tensor> {
   if (!/\.(npy|json)$/i.test(text)) {
     const advice =
@@ -114,7 +104,7 @@ async function readValue(text: string, key: string, dtype: DType): Promise<Tenso
   }
   const file = await readFile(text);
   return inFile(text, () =>
-    /npy$/i.test(text) ? convert(decodeNpy(file), dtype) : tensorFromJson(parseJson(file), dtype),
+    /npy$/i.test(text) ? io.decodeNpy(file, { dtype }) : tensorFromJson(parseJson(file), dtype),
   );
 }
 

@@ -1,32 +1,13 @@
 // Makes a model's input of a picture file.
 
 import { invalidArgument } from '../base/errors.js';
+import { pictureLayoutOf } from '../base/picture-layout.js';
 import * as tl from '../index.js';
 import { shapeText } from './terminal.js';
 
 type Port = Pick<tl.SignatureTensor, 'dtype' | 'shape'>;
-type Size = number | null;
 
 export const PICTURE_FILE = /\.(jpe?g|png|gif|bmp|webp|avif|heic|tiff?)$/i;
-
-const isChannels = (size: Size | undefined): size is 1 | 3 | 4 => [1, 3, 4].includes(size!);
-
-/** What each axis holds: a batch, channels, rows or columns. */
-function layoutOf(shape: readonly Size[]): string {
-  const last = shape.at(-1);
-  const isBatch = (shape[0] ?? 1) === 1;
-  if (shape.length === 4 && isBatch) {
-    if (!isChannels(last) && isChannels(shape[1])) return 'NCHW';
-    if (isChannels(last) || last === null) return 'NHWC';
-  } else if (shape.length === 3) {
-    if (!isChannels(last) && isChannels(shape[0])) return 'CHW';
-    if (isChannels(last) || last === null) return 'HWC';
-    if (isBatch) return 'NHW';
-  }
-  throw invalidArgument(
-    `An input of shape ${shapeText(shape as Size[])} does not take one picture`,
-  );
-}
 
 /** The values of black and white. */
 function rangeOf(text: string | undefined, dtype: tl.DType): number[] {
@@ -43,7 +24,10 @@ export async function pictureInput(file: Uint8Array, port: Port, range?: string)
     return tl.Tensor.fromBytes([file], { dtype, shape: port.shape?.map(() => 1) ?? [] });
   }
   const shape = port.shape ?? [1, null, null, 3];
-  const layout = layoutOf(shape);
+  const layout = pictureLayoutOf(shape);
+  if (!layout) {
+    throw invalidArgument(`An input of shape ${shapeText([...shape])} does not take one picture`);
+  }
   const [black, white] = rangeOf(range, dtype);
   const sizeOf = (axis: string) => shape[layout.indexOf(axis)];
   const channels = layout.includes('C') ? ((sizeOf('C') ?? 3) as 1 | 3 | 4) : 1;

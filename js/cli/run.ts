@@ -3,12 +3,11 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-import type { Tensor } from '../index.js';
+import { io, type Tensor } from '../index.js';
 import { nameMaker } from '../base/unique-names.js';
 import { openModel, runToCpu, type Command } from './command.js';
 import { CALL_OPTIONS, ModelPorts, readInputs, runOptionsOf } from './inputs.js';
 import { tensorToJson } from './json-tensor.js';
-import { encodeNpy } from './npy.js';
 import { indent, print, printJson, shapeText, table } from './terminal.js';
 
 const OPTIONS = {
@@ -27,7 +26,7 @@ async function saveOutputs(outputs: Outputs, folder: string, asJson?: boolean): 
     // A key comes from the model, and must not lead out of the folder.
     const stem = key.replace(/:0$/, '').replace(/[^\w-]/g, '_');
     const file = join(folder, `${stem}${uniqueName(stem.toLowerCase()).slice(stem.length)}.npy`);
-    await writeFile(file, await encodeNpy(value));
+    await writeFile(file, await io.encodeNpy(value));
     saved.push({ key, dtype: value.dtype, shape: value.shape, file });
   }
   if (asJson) printJson(Object.fromEntries(saved.map(({ key, ...rest }) => [key, rest])));

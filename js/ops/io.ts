@@ -1,4 +1,4 @@
-// `tl.io`: `tf.train.Example` records, which many served models take as their input.
+// `tl.io`: `tf.train.Example` records, which many served models take as their input, and .npy files.
 
 import { applyOp, type NameOption, type Operand } from '../values/dispatch.js';
 import { describeValue, invalidArgument } from '../base/errors.js';
@@ -11,6 +11,8 @@ import type { Tensor } from '../values/tensor.js';
 import { needsFloat64 } from '../base/whole-numbers.js';
 import { checkOptions } from '../base/options.js';
 import { nameOption } from './arguments.js';
+
+export { decodeNpy, encodeNpy } from './npy.js';
 
 /** A number is stored as `float32`, a bigint as `int64`, and a `Uint8Array` as one string. */
 export type FeatureValue = number | bigint | string | Uint8Array;
