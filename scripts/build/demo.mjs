@@ -23,12 +23,13 @@ const ENTRIES = {
   'training-worker': 'web-demo/training/worker.ts',
 };
 
-// In tests/fixtures. web-demo/explorer/samples.ts offers them.
+// web-demo/explorer/samples.ts offers them.
 const SAMPLES = [
-  'graphs/collatz_v1.pb',
-  'graphs/collatz_v2.pb',
-  'graphs/embedding_classifier.pb',
-  'saved/tensorflow/recurrent',
+  'web-demo/samples/digits.keras',
+  'tests/fixtures/graphs/collatz_v1.pb',
+  'tests/fixtures/graphs/collatz_v2.pb',
+  'tests/fixtures/graphs/embedding_classifier.pb',
+  'tests/fixtures/saved/tensorflow/recurrent',
 ];
 
 // The workers share one download of the package, which finds its WebAssembly beside itself.
@@ -89,7 +90,7 @@ export async function buildDemo(folder) {
     cpSync(join(root, file), join(folder, basename(file)));
   }
   for (const sample of SAMPLES) {
-    cpSync(join(root, 'tests/fixtures', sample), join(folder, 'samples', basename(sample)), {
+    cpSync(join(root, sample), join(folder, 'samples', basename(sample)), {
       recursive: true,
     });
   }

@@ -1,109 +1,67 @@
-// The demo's model explorer.
+// The graph in the demo's model explorer: drawing, search, times and nodes' values.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 
 import { describe, expect, test } from 'vitest';
 
-import { recordingOf } from '../api/support/keras-files.ts';
-import { tfliteFiles } from '../api/support/tflite-files.mjs';
 import { chromiumPath } from './support/chromium.mjs';
 import { soon, useDemo } from './support/demo.mjs';
-import { projectRoot } from './support/server.mjs';
+import * as explorer from './support/explorer.mjs';
 
-const fixture = (path) => join(projectRoot, 'tests/fixtures', path);
+const { boxes, button, find, fixture, near, node, numbersIn, openGraph, openModel } = explorer;
+const { pickSample, placeholder, region, run, settled, textOf, trail, type, valueOf } = explorer;
 
-const input = (name) =>
-  `node { name: "${name}" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }`;
-const negation = (name, from) =>
-  `node { name: "${name}" op: "Neg" input: "${from}" attr { key: "T" value { type: DT_FLOAT } } }`;
+const ENCODER = 'Image and text encoder, untrained';
+const MICROSECONDS = { µs: 1, ms: 1e3, s: 1e6 };
 
-const button = (page, name) => page.getByRole('button', { name, exact: true });
-const boxes = (page) => page.locator('.box:not(.outside) strong').allTextContents();
-const trail = (page) =>
-  page.getByRole('navigation', { name: 'Scopes' }).getByRole('button').allTextContents();
-const textOf = (page, name) => page.getByRole('group', { name, exact: true }).textContent();
-const numbersIn = async (page, name) =>
-  (await textOf(page, name)).match(/-?\d[\d.e-]*/g).map(Number);
-
-async function drop(page, name, text) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, text]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], name));
-      return transfer;
-    },
-    [name, text],
-  );
-  await page.locator('.explorer').dispatchEvent('drop', { dataTransfer });
+function microsecondsIn(text) {
+  const [, isBelow, amount, unit] = /(<?)([\d.]+) (µs|ms|s)/.exec(text);
+  return isBelow ? 0 : amount * MICROSECONDS[unit];
 }
 
-async function find(page, query) {
-  await page.getByRole('combobox', { name: 'Find a node' }).fill(query);
-  await page.keyboard.press('Enter');
-}
+const sumOf = async (times) =>
+  (await times.allTextContents()).reduce((sum, text) => sum + microsecondsIn(text), 0);
 
-async function pickSample(page, label) {
-  await page.getByLabel('Sample').selectOption({ label });
-  await soon(() => trail(page)).toEqual([label]);
-}
+const heading = (page) => page.locator('.node-title h2').textContent();
 
-describe.skipIf(!chromiumPath)('the model explorer', () => {
+describe.skipIf(!chromiumPath)("the explorer's graph", () => {
   const open = useDemo();
 
-  test('opens on a sample that is folded, run and timed, in an isolated page', async () => {
+  test('folds a model by its scopes, and leads from a time to its node', async () => {
     const page = await open('');
+    await pickSample(page, ENCODER);
     const probabilities = await numbersIn(page, 'best_caption:0');
     expect(probabilities.reduce((sum, each) => sum + each)).toBeCloseTo(1, 4);
     expect(await boxes(page)).toHaveLength(14);
-    expect(await page.getByRole('button', { name: /^text_block_1 / }).textContent()).toMatch(
-      /[µm]s$/,
-    );
-    expect(await page.evaluate('crossOriginIsolated')).toBe(true);
 
-    const slowest = page.getByRole('region', { name: 'Time by node' }).getByRole('button').first();
+    const slowest = region(page, 'Time by node').getByRole('button').first();
     const name = await slowest.locator('.name').textContent();
     await slowest.click();
     await soon(() => page.locator('.box[aria-current=true] strong').textContent()).toBe(
       name.split('/').at(-1),
     );
-  });
 
-  test('works from the keyboard', async () => {
-    const page = await open('');
-    const focused = () => page.locator('.box:focus strong').textContent();
-    await page.getByRole('region', { name: 'Time by node' }).waitFor();
-    await page.getByRole('combobox', { name: 'Find a node' }).focus();
-    for (const key of ['Tab', 'ArrowDown']) await page.keyboard.press(key);
-    const scope = await focused();
-    expect(scope).toMatch(/^(text_embedding|image_stem)$/);
-
-    await page.keyboard.press('Enter');
-    await soon(async () => (await trail(page)).at(-1)).toBe(scope);
-    for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
-    expect(await textOf(page, 'NodeDef')).toContain(`name: "${scope}/${await focused()}"`);
-    await page.keyboard.press('Escape');
-    await soon(focused).toBe(scope);
-  });
-
-  test('finds a node, and shows its shapes, NodeDef and OpDef', async () => {
-    const page = await open('');
     await find(page, 'text_block_2 softmax');
     expect(await textOf(page, 'NodeDef')).toContain('name: "text_block_2/attention/Softmax"');
     expect(await textOf(page, 'OpDef')).toContain('name: "logits"');
-    expect(await page.getByRole('region', { name: 'Outputs' }).textContent()).toContain(
-      'float32 4×4×32×32',
-    );
+    expect(await region(page, 'Outputs').textContent()).toContain('float32 4×4×32×32');
     await soon(async () => (await trail(page)).slice(1)).toEqual(['text_block_2', 'attention']);
   });
 
-  test("gives TensorFlow's answers for the samples", async () => {
+  test("gives TensorFlow's answers for the samples, with times that add up", async () => {
     const page = await open('');
     for (const label of ['Collatz loops, TensorFlow 1', 'Collatz loops, TensorFlow 2']) {
       await pickSample(page, label);
-      expect([await textOf(page, 'steps:0'), await textOf(page, 'total:0')]).toEqual([
-        '111',
-        '387',
-      ]);
+      expect([await valueOf(page, 'steps:0'), await valueOf(page, 'total:0')]).toEqual([111, 387]);
+      await settled(page);
+      const total = microsecondsIn(await explorer.statusOfRun(page));
+      const rows = region(page, 'Time by node').locator('small');
+      const [listed, between] = [await sumOf(rows), await sumOf(rows.last())];
+      // Each figure is rounded to three digits, or to a microsecond.
+      const rounding = total / 100 + 10;
+      expect(Math.abs(listed - total)).toBeLessThan(rounding);
+      const drawn = await sumOf(page.locator('.box .time'));
+      expect(Math.abs(drawn + between - total)).toBeLessThan(rounding);
+      expect(drawn).toBeGreaterThan(0);
     }
     await pickSample(page, 'Embedding classifier');
     expect(await numbersIn(page, 'probabilities:0')).toHaveLength(9);
@@ -111,89 +69,109 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
     expect(await numbersIn(page, 'state')).toHaveLength(3);
   });
 
-  test('keeps every digit of an int64', async () => {
+  test('finds every name that the page shows', async () => {
     const page = await open('');
-    const graph = `
-      node { name: "id" op: "Placeholder" attr { key: "dtype" value { type: DT_INT64 } } }
-      node { name: "same" op: "Identity" input: "id" attr { key: "T" value { type: DT_INT64 } } }`;
-    await page
-      .locator('input[type=file]:not([webkitdirectory])')
-      .setInputFiles({ name: 'echo.pbtxt', mimeType: 'text/plain', buffer: Buffer.from(graph) });
-    await page.getByLabel('Fill of id:0').selectOption('JSON');
-    await page.getByLabel('Value of id:0').fill('[1234567890123456789]');
-    await page.keyboard.press('Enter');
-    expect(await textOf(page, 'same:0')).toBe('[1234567890123456789]');
+    await openModel(page, fixture('models/keras_tagger'));
+    await type(page, 'tokens', '3 9 1');
+    await run(page);
+    const timed = await region(page, 'Time by node').locator('.name').allTextContents();
+    expect(timed.some((name) => name.includes('/body/'))).toBe(true);
+    const expected = [
+      ['tokens', 'serving_default_tokens'],
+      ['output_0', 'StatefulPartitionedCall_1'],
+      ['serving_default_tokens:0', 'serving_default_tokens'],
+      ['embedding/embeddings', 'embedding/embeddings_1'],
+      ...timed.map((name) => [name, name]),
+    ];
+    const drawn = await boxes(page);
+    for (const [query, name] of expected) {
+      await find(page, query);
+      await soon(() => heading(page)).toBe(name);
+    }
+    for (const label of drawn) {
+      await page.getByRole('combobox', { name: 'Find a node' }).fill(label);
+      await soon(() => page.getByRole('listbox').textContent()).toContain(label);
+    }
   });
 
-  test.each(['keras3', 'keras2_h5', 'keras2_tfjs'])(
-    'opens and runs a file of %s',
-    async (writer) => {
-      const name = `perceptron (${writer})`;
-      const files = Object.entries(recordingOf(name).files).map(([name, text]) => ({
-        name,
-        mimeType: 'application/octet-stream',
-        buffer: Buffer.from(text, 'latin1'),
-      }));
-      const [x, y] = ['inputs', 'outputs'].map((side) => {
-        const bytes = Buffer.from(recordingOf(name)[side][0].data, 'base64');
-        return [...new Float32Array(new Uint8Array(bytes).buffer)];
-      });
-      const page = await open('');
-      await page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(files);
-      await page.getByLabel(/^Fill of input_/).selectOption('JSON');
-      await page.getByLabel(/^Value of input_/).fill(JSON.stringify([x.slice(0, 3)]));
-      await page.keyboard.press('Enter');
-      expect(await numbersIn(page, 'dense_3')).toEqual(
-        y.slice(0, 2).map((each) => expect.closeTo(each, 4)),
-      );
-      expect(await boxes(page)).toContain('dense_2');
-    },
-  );
-
-  test('opens and runs a TFLite file', async () => {
-    const buffer = Buffer.from(tfliteFiles().get('signatures'));
-    const file = { name: 'counter.tflite', mimeType: 'application/octet-stream', buffer };
+  test('shows the value of a node, a variable, and each pass through a loop', async () => {
+    const { inputs, outputs } = explorer.recordedCall('keras_tagger');
     const page = await open('');
-    await page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(file);
-    await page.getByLabel('Fill of amount').selectOption('JSON');
-    await page.getByLabel('Value of amount').fill('[3, 4]');
-    await page.keyboard.press('Enter');
-    expect(await numbersIn(page, 'total')).toEqual([4, 6]);
-  });
-
-  test('opens a folder, looks into its functions, and changes signature', async () => {
-    const page = await open('');
-    await page
-      .locator('input[webkitdirectory]')
-      .setInputFiles(fixture('saved/tensorflow/recurrent'));
-    await page.getByLabel('Fill of ids').selectOption('JSON');
-    await page.getByLabel('Value of ids').fill('[4, 0, 2]');
-    await page.keyboard.press('Enter');
-    const { state } = JSON.parse(readFileSync(fixture('saved/tensorflow/recurrent.json')));
-    expect(await numbersIn(page, 'state')).toEqual(
-      state[0].map((value) => expect.closeTo(value, 5)),
+    await openModel(page, fixture('models/keras_tagger'));
+    await type(
+      page,
+      'tokens',
+      `[[${inputs.tokens.values.slice(0, 4)}], [${inputs.tokens.values.slice(4)}]]`,
     );
+    await run(page);
+    const valueShown = async () => numbersIn(page, `${await heading(page)}:0`);
+    const inspect = async (query, name) => {
+      await find(page, query);
+      await soon(() => heading(page)).toMatch(name);
+    };
 
-    await find(page, 'tanh');
-    expect(await textOf(page, 'NodeDef')).toContain('op: "Tanh"');
-    await soon(() => page.locator('.box[aria-current=true]').textContent()).toMatch(/^Tanh.*s$/);
+    await inspect('Softmax', /Softmax$/);
+    expect(await valueShown()).toEqual(near(outputs.output_0.values, 5));
+    await inspect('dense/kernel', /^dense\/kernel_1$/);
+    expect(await valueShown()).toHaveLength(6 * 5);
+    await inspect('embedding/embeddings', /embeddings_1$/);
+    const table = await valueShown();
+
+    // The forward layer's input at each step is the embedding of that step's tokens.
+    await inspect('forward_gru body TensorListGetItem', /forward_gru.*body.*TensorListGetItem$/);
+    for (const step of [0, 2]) {
+      await page.getByLabel(/^Pass of /).fill(String(step + 1));
+      const tokens = [inputs.tokens.values[step], inputs.tokens.values[4 + step]];
+      await soon(valueShown).toEqual(tokens.flatMap((id) => table.slice(4 * id, 4 * id + 4)));
+    }
+    expect(await region(page, 'Value').textContent()).toContain('of 4');
+  });
+
+  test('steps through a branch in a loop in a loop', async () => {
+    const page = await open('');
+    await pickSample(page, 'Collatz loops, TensorFlow 2');
+    await type(page, 'start:0', '3');
+    await run(page);
+    // From 3 the sequence triples 3 and 5. From 1 and 2 it triples nothing.
+    const tripled = 'while_1/body/while/body/cond/else_branch/mul';
+    await find(page, tripled);
+    expect(await valueOf(page, `${tripled}:0`)).toBe(9);
+    await page.getByLabel(`Pass of ${tripled}`).fill('2');
+    await soon(() => valueOf(page, `${tripled}:0`)).toBe(15);
 
     await page.getByRole('radio', { name: 'Run' }).check();
+    await type(page, 'start:0', '2');
+    await page.getByRole('radio', { name: 'Node' }).check();
+    await button(page, 'Compute its value').click();
+    await page.getByText('the run does not reach this node').waitFor();
+  });
+
+  test('changes signature, and runs a model with state only when asked', async () => {
+    const page = await open('');
+    await openModel(page, fixture('saved/tensorflow/recurrent'));
+    await type(page, 'ids', '[4, 0, 2]');
+    await page.keyboard.press('Enter');
+    const { state } = JSON.parse(readFileSync(fixture('saved/tensorflow/recurrent.json')));
+    expect(await numbersIn(page, 'state')).toEqual(near(state[0], 5));
+
     await page.getByLabel('Signature').selectOption('count');
     await page.getByLabel('Fill of ids').waitFor({ state: 'detached' });
+    await run(page);
+    expect(await valueOf(page, 'calls')).toBe(1);
+    await find(page, 'calls');
+    await button(page, 'Compute its value').waitFor();
+    await page.getByRole('radio', { name: 'Run' }).check();
     await button(page, 'Run').click();
-    expect(await textOf(page, 'calls')).toBe('1');
-    await button(page, 'Run').click();
-    await soon(() => textOf(page, 'calls')).toBe('2');
+    await soon(() => valueOf(page, 'calls')).toBe(2);
   });
 
   test('shows a node named like markup as text', async () => {
     const name = '<img src=x onerror=window.wasRun=1>';
     const page = await open('');
-    await drop(page, '<img src=y>.pbtxt', input('x') + negation(name, 'x'));
+    await openGraph(page, placeholder('x') + node(name, 'Neg', 'x'), '<img src=y>.pbtxt');
     await soon(() => boxes(page)).toEqual(['x', name]);
-    await button(page, 'Run').click();
-    await page.getByRole('region', { name: 'Time by node' }).getByText(name).waitFor();
+    await run(page);
+    await region(page, 'Time by node').getByText(name).waitFor();
     await page.getByRole('combobox', { name: 'Find a node' }).fill('<img');
     await page.getByRole('option', { name }).click();
     await page.getByRole('heading', { name }).waitFor();
@@ -202,38 +180,26 @@ describe.skipIf(!chromiumPath)('the model explorer', () => {
     expect(await page.evaluate('window.wasRun')).toBeUndefined();
   });
 
-  test('keeps 10,000 nodes without any scopes usable', async () => {
-    const chain = Array.from({ length: 9999 }, (_, at) => negation(`n${at + 1}`, `n${at}`));
+  const sumOfEarlier = (at) => {
+    const inputs = [1, 7, 13, 29, 47, 101, 333, 1001].map((back) => `n${Math.max(0, at - back)}`);
+    return node(`n${at}`, 'AddN', inputs, 'float32', 'attr { key: "N" value { i: 8 } }');
+  };
+  test.each([
+    ['a chain', (at) => node(`n${at}`, 'Neg', `n${at - 1}`)],
+    ['a fan of outputs', (at) => node(`n${at}`, 'Neg', 'n0')],
+    ['a tangle', sumOfEarlier],
+  ])('draws a bounded part of 10,000 nodes in %s', async (_, nodeAt) => {
+    const nodes = Array.from({ length: 9999 }, (_, at) => nodeAt(at + 1));
     const page = await open('');
-    await drop(page, 'chain.pbtxt', input('n0') + chain.join(''));
+    await openGraph(page, placeholder('n0') + nodes.join(''));
     await page.getByText('10,000 nodes · 2 ops').waitFor();
+    await type(page, 'n0:0', '0');
+    await run(page);
     await find(page, 'n5678');
     await soon(() => boxes(page)).toContain('n5678');
+    expect(await numbersIn(page, 'n5678:0')).toEqual(near([0]));
     expect((await boxes(page)).length).toBeLessThanOrEqual(64);
     expect(await trail(page)).toHaveLength(3);
-  });
-
-  test('shows errors in place, and goes on working', async () => {
-    const page = await open('');
-    await pickSample(page, 'Embedding classifier');
-    await textOf(page, 'probabilities:0');
-    await drop(page, 'broken.pbtxt', 'node { name: ');
-    expect(await page.getByRole('alert').textContent()).toContain('broken.pbtxt');
-    await page.getByLabel('Value of ids:0').fill('[9]');
-    await button(page, 'Run').click();
-    await page.getByRole('alert').getByText('indices[0] = 9 is not in [0, 6)').waitFor();
-  });
-
-  test('stops a run that never ends', async () => {
-    const page = await open('');
-    await pickSample(page, 'Collatz loops, TensorFlow 2');
-    await textOf(page, 'steps:0');
-    await page.getByLabel('Value of start:0').fill('0');
-    await button(page, 'Run').click();
-    await button(page, 'Stop').click();
-    await soon(() => page.getByLabel('Value of start:0').inputValue()).toBe('27');
-    await page.getByLabel('Value of start:0').fill('7');
-    await button(page, 'Run').click();
-    expect(await textOf(page, 'steps:0')).toBe('16');
+    expect(await page.locator('main *').count()).toBeLessThan(2500);
   });
 });

@@ -1,88 +1,66 @@
 // The model explorer: choosing a model.
 
-import type { TargetedEvent } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 
 import { Intro, Problem } from '../shared/controls.js';
+import { FileButton, useFileDrop } from '../shared/files.js';
 import { useTask } from '../shared/use-task.js';
-import { explorer } from './link.js';
+import { OpenModel } from './open-model.js';
 import { droppedSource, pickedSource } from './picked-files.js';
 import { SAMPLES, type Source } from './samples.js';
 import { Workbench } from './workbench.js';
-import type { Focus } from './worker.js';
 
 /** What to open. Files that were dropped have yet to be listed. */
 interface Request {
-  source: Source | Promise<Source | undefined>;
-  focus: Focus;
-  /** A run was just stopped, and is not to be started again. */
-  wasStopped?: boolean;
+  source: Source | Promise<Source>;
 }
 
-let opened = 0;
+/** The model that is shown stays, and works, until another has opened. */
+class Opener {
+  #count = 0;
+  #shown: OpenModel | undefined;
+  #opening: OpenModel | undefined;
 
-async function open({ source: awaited, focus, wasStopped }: Request) {
-  const key = ++opened;
-  const source = await awaited;
-  if (key !== opened) throw new Error('Another model was chosen.');
-  if (!source) throw new Error('There are no files in that. Drop a model’s file or folder.');
-  const summary = await explorer.call((api) => api.open(source, focus));
-  return { key, source, focus, summary, runsAtOnce: !!source.feeds && !wasStopped };
-}
-
-function FileButton(props: { label: string; isFolder?: boolean; onPick(source: Source): void }) {
-  const input = useRef<HTMLInputElement>(null);
-  const onChange = ({ currentTarget }: TargetedEvent<HTMLInputElement>) => {
-    const source = pickedSource(currentTarget.files!);
-    // Or picking the same file again would be no change.
-    currentTarget.value = '';
-    if (source) props.onPick(source);
-  };
-  return (
-    <>
-      <button onClick={() => input.current!.click()}>{props.label}</button>
-      <input
-        ref={input}
-        type="file"
-        hidden
-        multiple
-        onChange={onChange}
-        {...(props.isFolder && { webkitdirectory: true })}
-      />
-    </>
-  );
+  async open({ source }: Request) {
+    const key = ++this.#count;
+    this.#shown?.stop();
+    this.#opening?.close();
+    const model = new OpenModel(await source);
+    if (key === this.#count) this.#opening = model;
+    else model.close();
+    try {
+      const summary = await model.open();
+      this.#shown?.close();
+      [this.#shown, this.#opening] = [model, undefined];
+      return { key, model, summary };
+    } catch (error) {
+      model.close();
+      throw error;
+    }
+  }
 }
 
 export function Explorer() {
-  const [request, setRequest] = useState<Request>({ source: SAMPLES[0], focus: {} });
-  const [isDragging, setDragging] = useState(false);
-  const { value: model, error, pending } = useTask(() => open(request), [request]);
-  const choose = (source: Request['source']) => setRequest({ source, focus: {} });
-  const sample = SAMPLES.indexOf(request.source as Source);
+  const opener = useRef(new Opener()).current;
+  const [request, setRequest] = useState<Request>({ source: SAMPLES[0] });
+  const { value: opened, error, pending } = useTask(() => opener.open(request), [request]);
+  const choose = (source: Request['source']) => setRequest({ source });
+  const pick = (files: File[]) => choose(pickedSource(files));
+  const { isOver, handlers } = useFileDrop((dropped) => {
+    choose(droppedSource(dropped));
+    return true;
+  });
+  const current = pending ? request.source : opened?.model.source;
 
   return (
-    <div
-      class="view explorer"
-      onDragOver={(event) => {
-        if (!event.dataTransfer?.types.includes('Files')) return;
-        event.preventDefault();
-        setDragging(true);
-      }}
-      onDragLeave={() => setDragging(false)}
-      onDrop={(event) => {
-        if (!event.dataTransfer?.types.includes('Files')) return;
-        event.preventDefault();
-        setDragging(false);
-        choose(droppedSource(event.dataTransfer));
-      }}
-    >
+    <div class={isOver ? 'view explorer target' : 'view explorer'} {...handlers}>
       <Intro
-        title="Look inside a model"
-        lead="Drop a SavedModel, a Keras or TFLite file, a frozen graph or a TensorFlow.js model here."
+        title="What is in this model, and does it work?"
+        lead="Drop a SavedModel, a Keras, TFLite or TensorFlow.js model, a frozen graph, or a zip of one."
       >
         <select
           aria-label="Sample"
-          value={sample}
+          value={SAMPLES.indexOf(current as Source)}
           onChange={(event) => choose(SAMPLES[Number(event.currentTarget.value)])}
         >
           <option value={-1} hidden>
@@ -92,27 +70,15 @@ export function Explorer() {
             <option value={index}>{name}</option>
           ))}
         </select>
-        <FileButton label="Open files" onPick={choose} />
-        <FileButton label="Open folder" isFolder onPick={choose} />
+        <FileButton text="Open files" takes="files" onPick={pick} />
+        <FileButton text="Open folder" takes="folder" onPick={pick} />
       </Intro>
       <Problem error={pending ? undefined : error} />
       <div class="stage" aria-busy={pending}>
-        {model && (
-          <Workbench
-            key={model.key}
-            summary={model.summary}
-            focus={model.focus}
-            runsAtOnce={model.runsAtOnce}
-            onRefocus={(focus) => setRequest({ source: model.source, focus })}
-            onStop={() => {
-              explorer.stop('The run was stopped.');
-              setRequest({ source: model.source, focus: model.focus, wasStopped: true });
-            }}
-          />
-        )}
-        {(isDragging || pending) && (
-          <p class={isDragging ? 'veil target' : 'veil'} role="status">
-            {isDragging ? 'Drop to open' : 'Loading the model…'}
+        {opened && <Workbench key={opened.key} model={opened.model} first={opened.summary} />}
+        {pending && (
+          <p class="veil" role="status">
+            Loading the model…
           </p>
         )}
       </div>

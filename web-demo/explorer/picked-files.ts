@@ -1,15 +1,38 @@
 // Turns what was dropped or picked into a model's source.
 
 import type { Source } from './samples.js';
+import { isNamedLikeLabels, readLabels, type Labels } from './values/labels.js';
 
-function sourceOf(files: [string, File][]): Source | undefined {
-  if (files.length === 0) return undefined;
-  const [main] =
-    files.find(([path]) => /\.(pb|pbtxt|json|keras|h5|hdf5|tflite)$/.test(path)) ?? files[0];
-  return { name: main.split('/')[0], from: new Map(files) };
+const MODEL_FILE = /\.(pb|pbtxt|txtpb|keras|h5|hdf5|tflite|onnx|zip|tar|t?gz)$|(^|\/)model\.json$/i;
+
+const isHidden = (path: string) => /(^|\/)(\.|__MACOSX\/)/.test(path);
+
+/** Those that came with the model. Teachable Machine writes them in `metadata.json`. */
+async function labelsAmong(files: [string, File][]): Promise<Labels | undefined> {
+  const [, file] =
+    files.find(([path]) => isNamedLikeLabels(path)) ??
+    files.find(([, { name }]) => name === 'metadata.json') ??
+    [];
+  // The visitor did not say that it holds labels.
+  return file && readLabels(file).catch(() => undefined);
 }
 
-export function pickedSource(files: Iterable<File>): Source | undefined {
+async function sourceOf(files: [string, File][]): Promise<Source> {
+  const shown = files.filter(([path]) => !isHidden(path));
+  if (shown.length === 0)
+    throw new Error('There are no files in that. Drop a model’s file or folder.');
+  const [main] = shown.find(([path]) => MODEL_FILE.test(path)) ?? shown[0];
+  const [name] = main.split('/');
+  const isWhole = shown.every(([path]) => path.split('/')[0] === name);
+  return {
+    name,
+    path: isWhole ? name : '.',
+    from: new Map(files),
+    labels: await labelsAmong(shown),
+  };
+}
+
+export function pickedSource(files: Iterable<File>): Promise<Source> {
   return sourceOf(Array.from(files, (file) => [file.webkitRelativePath || file.name, file]));
 }
 
@@ -32,8 +55,14 @@ async function filesUnder(entry: FileSystemEntry): Promise<[string, File][]> {
   }
 }
 
-export async function droppedSource({ items, files }: DataTransfer): Promise<Source | undefined> {
+export async function droppedSource({ items, files }: DataTransfer): Promise<Source> {
   const entries = [...items].flatMap((item) => item.webkitGetAsEntry() ?? []);
   if (entries.length === 0) return pickedSource(files);
   return sourceOf((await Promise.all(entries.map(filesUnder))).flat());
+}
+
+/** The one file that was dropped, unless it is a folder or named like a model. */
+export function droppedData({ items, files }: DataTransfer): File | undefined {
+  const isOne = files.length === 1 && !items[0]?.webkitGetAsEntry()?.isDirectory;
+  return isOne && !MODEL_FILE.test(files[0].name) ? files[0] : undefined;
 }

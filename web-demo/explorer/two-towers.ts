@@ -10,11 +10,15 @@ const WIDTH = 96;
 const HEADS = 4;
 const BLOCKS = 3;
 
+// Lehmer's generator: the model must be the same each time that it is opened.
+let state = 1;
+const random = () => (state = (state * 48271) % 0x7fffffff) / 0x7fffffff;
+
 const depthOf = (x: tl.Tensor) => x.shape!.at(-1)!;
 
 function weights(name: string, shape: number[], fanIn: number): tl.Tensor {
   const length = shape.reduce((product, size) => product * size);
-  const values = Float32Array.from({ length }, () => (Math.random() - 0.5) * Math.sqrt(12 / fanIn));
+  const values = Float32Array.from({ length }, () => (random() - 0.5) * Math.sqrt(12 / fanIn));
   return tl.constant(values, { shape, name });
 }
 
@@ -93,8 +97,8 @@ function addModel(): void {
   tl.softmax(scores, { name: 'best_caption' });
 }
 
-export function twoTowers(): Uint8Array {
+export function twoTowers(): File {
   using graph = new tl.Graph();
   graph.asDefault(addModel);
-  return graph.toGraphDef();
+  return new File([graph.toGraphDef() as BlobPart], 'two_towers.pb');
 }

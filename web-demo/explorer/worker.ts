@@ -1,122 +1,91 @@
-// The explorer's worker: it holds the model, lays it out and runs it.
+// The worker of one model: it holds the model, lays it out and runs it.
 
 import { expose } from 'comlink';
-import { unzipSync, type UnzipFileInfo } from 'fflate';
 import * as tl from 'tensorloom';
 
 import { inTurn } from '../shared/in-turn.js';
-import {
-  describe,
-  describeTensor,
-  printElements,
-  refer,
-  search,
-  type NodeRef,
-} from './describe.js';
-import { makeTensor, suggestFeed, type Feed } from './feeds.js';
-import { draw } from './layout.js';
-import { nodesNeededFor, Outline } from './outline.js';
+import { describe, refer } from './graph/describe.js';
+import { draw } from './graph/layout.js';
+import { search } from './graph/search.js';
+import type { Feed } from './inputs/feed.js';
+import { codeOf } from './run/code.js';
+import { InnerValues } from './run/inner-values.js';
+import { Runner, type Answer } from './run/runner.js';
+import { shareOut } from './run/timing.js';
 import type { Source } from './samples.js';
-import { ScopeTree } from './scopes.js';
-import { profileRepeatedly, timeByNode, type Timing } from './timing.js';
+import { ShownModel, type Focus } from './shown-model.js';
 import { twoTowers } from './two-towers.js';
+import { toNpy } from './values/tensors.js';
 
-/** Which part of a model to show. */
-export interface Focus {
-  /** By default, the main one. */
-  signature?: string;
-  /** Also the nodes that the signature does not need. */
-  everything?: boolean;
+export interface RunReport extends Answer {
+  code: string;
+  /** Those that the code reads, and the visitor does not have. */
+  files: File[];
 }
 
-export interface Summary {
-  name: string;
-  signatures: string[];
-  signature: string;
-  inputs: { type: string; feed: Feed }[];
-  nodes: number;
-  opTypes: number;
-  variables: number;
-}
+let source: Source;
+let runner: Runner;
+let shown: ShownModel;
 
-export interface RunReport extends Timing {
-  outputs: { key: string; type: string; text: string }[];
-}
-
-let shown: { model: tl.Model; outline: Outline; tree: ScopeTree; signature: string };
-
-const MAX_UNZIPPED_BYTES = 2 ** 30;
-
-async function contentsOf({ from }: Source): Promise<tl.FileSource> {
-  if (!(from instanceof Map)) return from ?? twoTowers();
-  const [file, ...others] = from.values();
-  if (others.length > 0 || !file.name.endsWith('.zip')) return from;
-  let total = 0;
-  const filter = ({ originalSize }: UnzipFileInfo) => {
-    if ((total += originalSize) <= MAX_UNZIPPED_BYTES) return true;
-    throw new Error('That zip unpacks to more than 1 GiB. Unpack it, and drop the folder.');
-  };
-  const files = Object.entries(unzipSync(new Uint8Array(await file.arrayBuffer()), { filter }));
-  return new Map(files.filter(([name]) => !name.endsWith('/')));
-}
-
-function show(model: tl.Model, source: Source, focus: Focus): Summary {
-  const { graph, signatures } = model;
-  const names = Object.keys(signatures);
-  const { signature = names.find((name) => name === 'serving_default') ?? names[0] } = focus;
-  const { inputs, outputs } = signatures[signature];
-  const results = Object.values(outputs).map(({ name }) => graph.tensor(name));
-  const isWhole = focus.everything || results.length === 0;
-  const outline = new Outline(isWhole ? graph.operations : nodesNeededFor(results, graph));
-  shown?.outline.dispose();
-  shown?.model.dispose();
-  shown = { model, outline, tree: new ScopeTree(source.name, outline.nodes), signature };
-  return {
-    name: source.name,
-    signatures: names,
-    signature,
-    inputs: Object.entries(inputs).map(([key, input]) => ({
-      type: describeTensor(input),
-      feed: { ...suggestFeed(key, input), ...source.feeds?.[key] },
-    })),
-    nodes: outline.nodes.length,
-    opTypes: new Set(outline.nodes.map(({ type }) => type)).size,
-    variables: model.variables.length,
-  };
-}
-
-async function open(source: Source, focus: Focus): Promise<Summary> {
+async function open(given: Source): Promise<void> {
   await tl.init();
-  return show(await tl.loadModel(await contentsOf(source)), source, focus);
+  source = given;
+  const from = source.from ?? twoTowers();
+  runner = new Runner(await tl.loadModel(from, { requireWeights: false }), from);
 }
 
-async function run(feeds: Feed[]): Promise<RunReport> {
-  const { model, outline, tree, signature } = shown;
-  const { inputs } = model.signatures[signature];
-  const values = tl.tidy(() =>
-    Object.fromEntries(feeds.map((feed) => [feed.key, makeTensor(feed, inputs[feed.key].dtype)])),
-  );
-  try {
-    const profiles = await profileRepeatedly(() => model.run(values, { signature }), outline);
-    const outputs = Object.entries(profiles[0].result).map(([key, value]) => ({
-      key,
-      type: describeTensor(value),
-      text: printElements(value),
-    }));
-    tl.dispose(profiles[0].result);
-    return { outputs, ...timeByNode(profiles, outline, tree) };
-  } finally {
-    tl.dispose(values);
-  }
+function show(focus: Focus) {
+  const next = new ShownModel(runner.model, source, focus);
+  shown?.dispose();
+  return (shown = next).summary;
 }
 
+/** Throws what is wrong with a feed. */
+async function check(key: string, feed: Feed) {
+  const { tensor, notes, preview } = await shown.inputs.prepare(key, feed);
+  return { shape: tensor.shape, notes, preview };
+}
+
+async function run(feeds: Feed[], device: tl.Device): Promise<RunReport> {
+  const { signature, signatures, isRepeatable } = shown.summary;
+  const { recipes, tensors, failures } = await shown.inputs.prepareAll(feeds);
+  if (failures.length > 0) throw failures[0];
+  const answer = await runner.run(tensors, { signature, device, isRepeatable });
+  const made = runner.source instanceof File ? runner.source : undefined;
+  const path = source.path ?? made?.name ?? new URL(source.from as string, location.href).href;
+  const code = codeOf({ path, device, recipes, ...(signatures.length > 1 && { signature }) });
+  const files = [made, ...Array.from(recipes.values(), ({ madeFile }) => madeFile)];
+  return { ...answer, code, files: files.filter((file) => !!file) };
+}
+
+async function time() {
+  const measured = await runner.measure();
+  return measured && shareOut(measured, shown.outline.nodes, shown.tree);
+}
+
+/** An input that cannot be made matters only if the node needs it. */
+async function valueOf(feeds: Feed[], node: number, output: number, pass: number) {
+  const { outline, inputs, summary } = shown;
+  const { tensors, failures } = await inputs.prepareAll(feeds);
+  using values = new InnerValues(runner.model, outline, tensors, summary.signature);
+  return await values.valueOf(outline.nodes[node], output, pass).catch((error: Error) => {
+    throw (/needs a value/.test(error.message) && failures[0]) || error;
+  });
+}
+
+// What runs ops waits its turn, or it would be in another's profile. The rest answers during a run.
 const api = {
   open: inTurn(open),
+  show: inTurn(show),
+  check: inTurn(check),
   run: inTurn(run),
-  draw: inTurn((scope: number) => draw(shown.tree.scopes[scope])),
-  describe: inTurn((node: number) => describe(shown.outline.nodes[node], shown.tree)),
-  locate: inTurn((node: number): NodeRef => refer(shown.outline.nodes[node], shown.tree)),
-  search: inTurn((query: string) => search(query, shown.outline.nodes, shown.tree)),
+  time: inTurn(time),
+  nodeValue: inTurn(valueOf),
+  toNpy,
+  draw: (scope: number) => draw(shown.tree.scopes[scope]),
+  describe: (node: number) => describe(shown.outline.nodes[node], shown.tree, shown.summary.layers),
+  locate: (node: number) => refer(shown.outline.nodes[node], shown.tree),
+  search: (query: string) => search(query, shown.outline.nodes, shown.tree),
 };
 
 export type ExplorerApi = typeof api;

@@ -65,6 +65,29 @@ export function Choice<T>({ label, options, value, onChange }: ChoiceProps<T>) {
   );
 }
 
+interface SelectProps<T extends string> extends Omit<ChoiceProps<T>, 'options'> {
+  /** The values, or all their names by value. */
+  options: readonly T[] | Record<T, string>;
+  names?: Record<T, string>;
+}
+
+export function Select<T extends string>({ label, options, value, ...props }: SelectProps<T>) {
+  const isList = Array.isArray(options);
+  const names = isList ? props.names : (options as Record<T, string>);
+  return (
+    <select
+      aria-label={label}
+      title={label}
+      value={value}
+      onChange={(event) => props.onChange(event.currentTarget.value as T)}
+    >
+      {((isList ? options : Object.keys(options)) as T[]).map((option) => (
+        <option value={option}>{names?.[option] ?? option}</option>
+      ))}
+    </select>
+  );
+}
+
 type TextInputProps = InputHTMLAttributes<HTMLInputElement> & { onText(text: string): void };
 
 /** An input whose text is taken as typed. */

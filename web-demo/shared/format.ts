@@ -1,6 +1,6 @@
 // Numbers and shapes as people read them, and shapes as they type them.
 
-import type { Shape } from 'tensorloom';
+import type { DType, Shape } from 'tensorloom';
 
 import { parseExactJson } from '../../js/base/exact-json.js';
 
@@ -10,12 +10,26 @@ export const plural = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function formatTime(milliseconds: number): string {
-  // A browser's clock is no finer than this.
-  if (milliseconds < 0.004) return '<5 µs';
+  if (milliseconds < 0.001) return '<1 µs';
   if (milliseconds < 1) return `${Math.round(milliseconds * 1000)} µs`;
-  if (milliseconds < 1000) return `${milliseconds.toFixed(milliseconds < 100 ? 1 : 0)} ms`;
+  if (milliseconds < 1000) return `${Number(milliseconds.toPrecision(3))} ms`;
   return `${(milliseconds / 1000).toFixed(1)} s`;
 }
+
+const MAX_LINES = 400;
+
+/** Text that is short enough to colour and to read. */
+export function abridge(text: string, maxLine = 160): string {
+  const lines = text.trimEnd().split('\n');
+  const kept = lines
+    .slice(0, MAX_LINES)
+    .map((line) => (line.length > maxLine ? `${line.slice(0, maxLine)}…` : line));
+  if (lines.length > MAX_LINES) kept.push(`… and ${plural(lines.length - MAX_LINES, 'more line')}`);
+  return kept.join('\n');
+}
+
+export const describeTensor = ({ dtype, shape }: { dtype: DType; shape: Readonly<Shape> }) =>
+  `${dtype} ${formatShape(shape)}`;
 
 export function formatShape(shape: Readonly<Shape>): string {
   if (shape === null) return 'any shape';

@@ -1,6 +1,6 @@
 // The state of asynchronous work, for a component.
 
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 export interface Task<T> {
   /** The last result, which stays while a newer one is awaited or has failed. */
@@ -13,7 +13,7 @@ export interface Task<T> {
 export function useTask<T>(work: () => Promise<T> | undefined, inputs: unknown[]): Task<T> {
   const [state, setState] = useState<Omit<Task<T>, 'pending'> & { inputs?: unknown[] }>({});
   const turns = useRef({ asked: 0, answered: 0 }).current;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const turn = ++turns.asked;
     const settle = (outcome: { value?: T; error?: Error }) => {
       if (turn < turns.answered) return;

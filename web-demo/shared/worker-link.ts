@@ -14,6 +14,10 @@ export class WorkerLink<Api> {
 
   constructor(readonly script: string) {}
 
+  get isRunning(): boolean {
+    return !!this.#connection;
+  }
+
   /** Starts the worker if it is not running. */
   call<T>(use: (api: Remote<Api>) => Promise<T>): Promise<T> {
     const { api, waiting } = (this.#connection ??= this.#connect());

@@ -1,10 +1,13 @@
 // Folds nodes into a tree by their name scopes, so that no level has more than fits on a screen.
 
+import { plural } from '../../shared/format.js';
 import type { Node } from './outline.js';
 
 export interface Scope {
   id: number;
   label: string;
+  /** The class of the Keras layer that it is. */
+  layerClass?: string;
   parent?: Scope;
   members: Member[];
   /** The nodes drawn in it, at any depth. */
@@ -13,10 +16,15 @@ export interface Scope {
 
 export type Member = Scope | Node;
 
+/** By the names of the layers' scopes. */
+export type LayerClasses = ReadonlyMap<string, string>;
+
 export const isScope = (member: Member): member is Scope => 'members' in member;
 export const nodesIn = (member: Member) => (isScope(member) ? member.nodes : [member]);
 export const labelOf = (member: Member) =>
   isScope(member) ? member.label : member.name.split('/').at(-1) || member.name;
+
+export const captionOf = (scope: Scope) => scope.layerClass ?? plural(scope.nodes.length, 'node');
 
 const MAX_DEPTH = 24;
 const MAX_MEMBERS = 64;
@@ -29,7 +37,7 @@ function newScope(label: string, members: Member[]): Scope {
 }
 
 /** A node called `a` goes into the scope `a/`, if there is one. */
-function groupByName(nodes: readonly Node[], depth: number): Member[] {
+function groupByName(nodes: readonly Node[], depth: number, layers: LayerClasses): Member[] {
   if (depth === MAX_DEPTH) return [...nodes];
   const groups = new Map<string | Node, Node[]>();
   for (const node of nodes) {
@@ -37,8 +45,12 @@ function groupByName(nodes: readonly Node[], depth: number): Member[] {
     if (!groups.get(key)?.push(node)) groups.set(key, [node]);
   }
   return Array.from(groups, ([key, group]) => {
-    if (group.length === 1) return group[0];
-    const members = groupByName(group, depth + 1);
+    const parts = group[0].name.split('/');
+    const isInside = group.some(({ name }) => name.split('/').length > depth + 1);
+    const layerClass = isInside ? layers.get(parts.slice(0, depth + 1).join('/')) : undefined;
+    if (group.length === 1 && !layerClass) return group[0];
+    const members = groupByName(group, depth + 1, layers);
+    if (layerClass) return { ...newScope(key as string, members), layerClass };
     const [first] = members;
     if (members.length > 1 || !isScope(first)) return newScope(key as string, members);
     return first.label === key ? first : { ...first, label: `${key as string}/${first.label}` };
@@ -48,7 +60,7 @@ function groupByName(nodes: readonly Node[], depth: number): Member[] {
 function openWrappers(members: Member[], total: number): Member[] {
   const wrapper = members
     .filter(isScope)
-    .find(({ nodes }) => nodes.length >= total * WRAPPER_SHARE);
+    .find(({ nodes, layerClass }) => !layerClass && nodes.length >= total * WRAPPER_SHARE);
   if (!wrapper) return members;
   return openWrappers(
     members.flatMap((each) => (each === wrapper ? wrapper.members : each)),
@@ -74,9 +86,9 @@ export class ScopeTree {
   readonly scopes: Scope[] = [];
   readonly #homes = new Map<Node, Scope>();
 
-  constructor(label: string, nodes: readonly Node[]) {
+  constructor(label: string, nodes: readonly Node[], layers: LayerClasses) {
     const drawn = nodes.filter(({ host }) => !host);
-    this.#adopt(newScope(label, openWrappers(groupByName(drawn, 0), drawn.length)));
+    this.#adopt(newScope(label, openWrappers(groupByName(drawn, 0, layers), drawn.length)));
   }
 
   /** The innermost scope in which the node, or its host, is drawn. */

@@ -13,8 +13,10 @@ export interface Node {
   readonly id: number;
   /** With the names of the calls that lead to it. */
   readonly name: string;
-  /** What a profile calls it: its name within the innermost loop body or branch. */
-  readonly stepName: string;
+  /** The function that it is in. */
+  readonly frame?: Frame;
+  /** What else the page calls it, such as its key in the signature. */
+  readonly aliases: string[];
   readonly type: string;
   readonly op: tl.Operation;
   readonly inputs: Link[];
@@ -23,12 +25,17 @@ export interface Node {
   host?: Node;
 }
 
-/** Where a list of operations is being written out. */
-interface Context {
-  prefix: string;
-  stepPrefix: string;
-  /** The functions around it. */
-  callers: readonly string[];
+/** A function, at one of the places where it is called. */
+export interface Frame {
+  readonly call: tl.Operation;
+  readonly body: tl.FunctionBody;
+  /** All the functions of that call. */
+  readonly bodies: readonly tl.FunctionBody[];
+  /** It is called once, and is neither a branch nor part of a loop. */
+  readonly isPlain: boolean;
+  /** The start of its nodes' names. */
+  readonly prefix: string;
+  readonly parent?: Frame;
 }
 
 // Calls within calls can multiply without bound. Past this many nodes they stay closed.
@@ -51,6 +58,9 @@ function isStored({ type, op, inputs }: Node, stored: ReadonlySet<Node>): boolea
   return STORED.test(type) || (READS.test(type) && stored.has(inputs[0]?.from));
 }
 
+const isWithin = (body: tl.FunctionBody, frame?: Frame): boolean =>
+  !!frame && (frame.body.name === body.name || isWithin(body, frame.parent));
+
 export class Outline {
   readonly nodes: Node[] = [];
   readonly #nodeOf = new Map<tl.Operation, Node>();
@@ -61,7 +71,7 @@ export class Outline {
   readonly #skipped = new Set<tl.Operation>();
 
   constructor(operations: readonly tl.Operation[]) {
-    this.#add(operations, { prefix: '', stepPrefix: '', callers: [] });
+    this.#add(operations);
     for (const node of this.nodes) this.#link(node);
     this.#hideStored();
   }
@@ -70,32 +80,40 @@ export class Outline {
     for (const { graph } of [...this.#bodiesOf.values()].flat()) graph.dispose();
   }
 
-  #add(operations: readonly tl.Operation[], context: Context): void {
+  /** The node that gives a tensor, which may be outside the function that has it as an argument. */
+  sourceOf(tensor: tl.Tensor): { node: Node; index: number } {
+    while (this.#skipped.has(tensor.op)) tensor = this.#passed.get(tensor.op)!;
+    return { node: this.#nodeOf.get(tensor.op)!, index: tensor.valueIndex };
+  }
+
+  #add(operations: readonly tl.Operation[], frame?: Frame): void {
     for (const op of operations) {
-      if (this.#skipped.has(op)) continue;
+      if (this.#skipped.has(op)) {
+        this.sourceOf(op.outputs[0]).node?.aliases.push(op.name);
+        continue;
+      }
       // An argument's placeholder is called `_name/0`.
-      const own = this.#passed.has(op) ? op.name.replace(/^_|\/0$/g, '') : op.name;
-      const names = { name: context.prefix + own, stepName: context.stepPrefix + op.name };
-      this.#addBodies(op, context);
-      const node = {
-        id: this.nodes.length,
-        ...names,
-        type: op.type,
-        op,
-        inputs: [],
-        consumers: [],
-      };
+      const isArgument = this.#passed.has(op);
+      const name = (frame?.prefix ?? '') + (isArgument ? op.name.replace(/^_|\/0$/g, '') : op.name);
+      const functions = this.#addBodies(op, name, frame).map((body) => body.name);
+      const aliases = isArgument ? [op.name] : functions;
+      const { length: id } = this.nodes;
+      const node = { id, name, frame, aliases, type: op.type, op, inputs: [], consumers: [] };
       this.nodes.push(node);
       this.#nodeOf.set(op, node);
     }
   }
 
-  #addBodies(call: tl.Operation, { prefix, stepPrefix, callers }: Context): void {
-    if (this.nodes.length > MAX_NODES) return;
+  #addBodies(call: tl.Operation, name: string, parent?: Frame): tl.FunctionBody[] {
+    if (this.nodes.length > MAX_NODES) return [];
     const bodies = bodiesOf(call);
-    if (bodies.length === 0 || bodies.some((body) => callers.includes(body.name))) return;
+    if (bodies.length === 0) return bodies;
+    if (bodies.some((body) => isWithin(body, parent))) {
+      for (const { graph } of bodies) graph.dispose();
+      return [];
+    }
     this.#bodiesOf.set(call, bodies);
-    const isPlain = bodies.length === 1;
+    const isPlain = bodies.length === 1 && bodies[0].attr !== 'branches';
     for (const body of bodies) {
       // An `If` or a `Case` keeps its first input for itself.
       const given = call.inputs.slice(-body.inputs.length);
@@ -105,12 +123,10 @@ export class Outline {
       });
       // The branches of a `Case` share one attribute.
       const part = body.attr === 'branches' ? `branch_${bodies.indexOf(body)}` : body.attr;
-      this.#add(body.graph.operations, {
-        prefix: `${prefix}${call.name}/${isPlain ? '' : `${part}/`}`,
-        stepPrefix: isPlain ? `${stepPrefix}${call.name}/` : '',
-        callers: [...callers, body.name],
-      });
+      const prefix = `${name}/${isPlain ? '' : `${part}/`}`;
+      this.#add(body.graph.operations, { call, body, bodies, isPlain, prefix, parent });
     }
+    return bodies;
   }
 
   #link(node: Node): void {

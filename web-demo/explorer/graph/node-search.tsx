@@ -1,27 +1,38 @@
-// A combobox that finds nodes by name or op.
+// A combobox that finds nodes and scopes by any of their names.
 
 import { useEffect, useRef, useState } from 'preact/hooks';
 
-import { TextInput } from '../shared/controls.js';
-import { plural } from '../shared/format.js';
-import { useTask } from '../shared/use-task.js';
-import type { NodeRef } from './describe.js';
-import { explorer } from './link.js';
+import { TextInput } from '../../shared/controls.js';
+import { plural } from '../../shared/format.js';
+import { useTask } from '../../shared/use-task.js';
+import type { OpenModel } from '../open-model.js';
+import type { Summary } from '../shown-model.js';
+import type { Found } from './search.js';
 
-export function NodeSearch({ onPick }: { onPick(node: NodeRef): void }) {
+interface NodeSearchProps {
+  model: OpenModel;
+  /** What was found in an earlier one is gone. */
+  summary: Summary;
+  onPick(found: Found): void;
+}
+
+export function NodeSearch({ model, summary, onPick }: NodeSearchProps) {
   const [query, setQuery] = useState('');
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(0);
   const list = useRef<HTMLUListElement>(null);
   const { value: found, pending } = useTask(
-    () => (query.trim() ? explorer.call((api) => api.search(query)) : undefined),
-    [query],
+    () => (query.trim() ? model.call((api) => api.search(query)) : undefined),
+    [query, summary],
   );
-  const nodes = found?.nodes ?? [];
+  const nodes = found?.best ?? [];
   const isShown = isOpen && !!found;
-  useEffect(() => list.current?.children[active]?.scrollIntoView({ block: 'nearest' }), [active]);
+  useEffect(
+    () => void list.current?.children[active]?.scrollIntoView({ block: 'nearest' }),
+    [active],
+  );
 
-  const pick = (node: NodeRef | undefined) => {
+  const pick = (node: Found | undefined) => {
     if (!node) return;
     setOpen(false);
     onPick(node);
@@ -36,7 +47,7 @@ export function NodeSearch({ onPick }: { onPick(node: NodeRef): void }) {
     if (event.key === 'Escape') setOpen(false);
     if (event.key !== 'Enter' || !query.trim()) return;
     // A quick typist is ahead of the list.
-    if (pending) void explorer.call((api) => api.search(query)).then(({ nodes }) => pick(nodes[0]));
+    if (pending) void model.call((api) => api.search(query)).then(({ best }) => pick(best[0]));
     else pick(nodes[active]);
   };
 
@@ -48,7 +59,7 @@ export function NodeSearch({ onPick }: { onPick(node: NodeRef): void }) {
         aria-controls="found-nodes"
         aria-expanded={isShown}
         aria-activedescendant={isShown ? `found-${active}` : undefined}
-        placeholder="Find a node or an op"
+        placeholder="Find a name or an op"
         value={query}
         onText={(text) => {
           setQuery(text);
@@ -61,7 +72,7 @@ export function NodeSearch({ onPick }: { onPick(node: NodeRef): void }) {
       />
       {isShown && (
         <div class="found card" onMouseDown={(event) => event.preventDefault()}>
-          <p role="status">{found.count ? plural(found.count, 'node') : 'No node matches'}</p>
+          <p role="status">{found.count ? plural(found.count, 'result') : 'Nothing matches'}</p>
           <ul id="found-nodes" role="listbox" aria-label="Nodes found" ref={list} tabIndex={-1}>
             {nodes.map((node, index) => (
               <li

@@ -3,12 +3,12 @@
 import type { Point } from '@dagrejs/dagre';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-import { Meter } from '../shared/controls.js';
-import { formatTime } from '../shared/format.js';
+import { Meter } from '../../shared/controls.js';
+import { formatTime } from '../../shared/format.js';
 import { Camera } from './camera.js';
 import type { NodeRef } from './describe.js';
 import type { Box, Drawing } from './layout.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../run/timing.js';
 
 interface GraphViewProps {
   drawing: Drawing;
@@ -23,7 +23,7 @@ const ZOOM_STEP = 1.3;
 
 const FAMILIES = [
   ['input', /^Placeholder/],
-  ['product', /MatMul|Conv|Einsum|LSTM|GRU/],
+  ['product', /MatMul|Dense|Conv|Einsum|LSTM|GRU/],
   ['activation', /Relu|Elu|Selu|Sigmoid|Tanh|Softmax|Softplus|Erf|Pool|Norm/],
   ['control', /While|If$|Case|Call|Switch|Merge|Enter|Exit|NextIteration|LoopCond|NoOp|Assert/],
 ] as const;
@@ -68,9 +68,9 @@ function Edges({ drawing: { width, height, edges } }: { drawing: Drawing }) {
       >
         <path d="M0 0L8 4L0 8z" />
       </marker>
-      {edges.map(({ points, isControl }) => (
+      {edges.map(({ points, isControl, isStraight }) => (
         <path
-          class={isControl ? 'edge control' : 'edge'}
+          class={`edge${isControl ? ' control' : ''}${isStraight ? ' straight' : ''}`}
           d={curve(points)}
           marker-end="url(#arrow)"
         />
@@ -147,7 +147,7 @@ export function GraphView({ drawing, selected, times, onActivate, onLeave }: Gra
         key={`${kind} ${id}`}
         class={`box ${kind}`}
         data-family={
-          kind === 'node' ? FAMILIES.find(([, ops]) => ops.test(caption))?.[0] : undefined
+          kind === 'outside' ? undefined : FAMILIES.find(([, ops]) => ops.test(caption))?.[0]
         }
         style={{
           left: `${x - width / 2}px`,

@@ -1,0 +1,107 @@
+// Reads from a model what each input takes, and suggests a value that fits.
+
+import type * as tl from 'tensorloom';
+
+import { pictureLayoutOf } from '../../../js/base/picture-layout.js';
+import type { Node } from '../graph/outline.js';
+import { isReal, sizeOf } from '../values/value.js';
+import { featuresOf, suggestExample } from './examples.js';
+import { scalingsOf, type Feed, type Fill, type PictureForm, type Port } from './feed.js';
+
+const PICTURE_SIDE = 224;
+const SEQUENCE_LENGTH = 16;
+const MIN_PICTURE_SIDE = 4;
+// A row of fewer is not taken for a flattened picture.
+const MIN_FLAT_SIDE = 8;
+const MAX_TYPED_ELEMENTS = 64;
+const MAX_SUGGESTED_STRINGS = 4096;
+// How far from the input a model's own scaling of pixels is looked for, and how large it is.
+const SCALING_DEPTH = 4;
+const PIXEL_MAGNITUDE = 50;
+
+function pictureFormOf({ dtype, shape: declared }: tl.SignatureTensor): PictureForm | undefined {
+  if (!isReal(dtype)) return undefined;
+  const shape = declared ?? [1, null, null, 3];
+  const side = Math.sqrt(shape[1] ?? 0);
+  if (shape.length === 2 && (shape[0] ?? 1) === 1 && Number.isInteger(side))
+    return side < MIN_FLAT_SIDE
+      ? undefined
+      : { height: side, width: side, channels: 1, layout: 'NF' };
+  const layout = pictureLayoutOf(shape);
+  if (!layout) return undefined;
+  const [height, width, channels] = [...'HWC'].map((axis) => shape[layout.indexOf(axis)]);
+  if ([height, width].some((each) => each !== null && each < MIN_PICTURE_SIDE)) return undefined;
+  return {
+    height,
+    width,
+    layout,
+    channels: (channels === null ? 3 : (channels ?? 1)) as 1 | 3 | 4,
+  };
+}
+
+export function portOf(key: string, input: tl.SignatureTensor, node: Node): Port {
+  const { dtype, shape } = input;
+  const features = dtype === 'string' ? featuresOf(node) : undefined;
+  return { key, dtype, shape, picture: pictureFormOf(input), features };
+}
+
+function firstConstant({ op, type, inputs }: Node): number | undefined {
+  if (type === 'Identity' || type === 'Cast') return firstConstant(inputs[0].from);
+  if (type !== 'Const' || !isReal(op.outputs[0].dtype) || op.outputs[0].size! > 4) return undefined;
+  using value = op.attr('value') as tl.Tensor;
+  return Math.abs(Number(value.data()[0]));
+}
+
+/** Whether the model soon divides its input by about 255, or takes about half of that away. */
+function scalesPixels(node: Node, depth = SCALING_DEPTH): boolean {
+  return node.consumers.some((user) => {
+    const constants = user.inputs.flatMap(({ from }) => firstConstant(from) ?? []);
+    const factors = user.type === 'Mul' ? constants.map((each) => 1 / each) : constants;
+    const isArithmetic = /^(Mul|(Real)?Div|Sub|Add(V2)?|BiasAdd)$/.test(user.type);
+    if (isArithmetic && factors.some((each) => each > PIXEL_MAGNITUDE)) return true;
+    return depth > 1 && !/Conv|MatMul/.test(user.type) && scalesPixels(user, depth - 1);
+  });
+}
+
+function suggestShape({ shape, picture }: Port): number[] {
+  const isPicture = picture && shape?.length === 4;
+  const open = (axis: number) => {
+    const kind = isPicture ? picture.layout[axis] : axis === 0 ? 'N' : undefined;
+    return { N: 1, C: 3, H: PICTURE_SIDE, W: PICTURE_SIDE }[kind!] ?? SEQUENCE_LENGTH;
+  };
+  return shape?.map((side, axis) => side ?? open(axis)) ?? [1];
+}
+
+const nested = (shape: number[], element: string) =>
+  shape.reduceRight((inner, side) => `[${Array(side).fill(inner).join(', ')}]`, element);
+
+function suggestFill({ key, dtype, features }: Port, node: Node): Fill {
+  if (features) return 'example';
+  if (dtype === 'string')
+    return node.consumers.some(({ type }) => /^Decode(?!CSV|Base64)/.test(type)) ? 'file' : 'text';
+  if (key.endsWith('/indices')) return 'zeros';
+  return dtype.includes('float') ? 'random' : 'ones';
+}
+
+export function suggestFeed(port: Port, node: Node): Feed {
+  const { key, dtype } = port;
+  const isText = dtype === 'string';
+  const shape = isText ? (port.shape?.map((side) => side ?? 1) ?? [1]) : suggestShape(port);
+  const element = isText ? '"hello world"' : dtype === 'bool' ? 'true' : '1';
+  const size = sizeOf(shape);
+  // The second part of a ragged tensor says where its rows start and end.
+  const isRowSplits = /\/[1-9]$/.test(key) && dtype.startsWith('int') && shape.length === 1;
+  const isTyped = size <= (isText ? MAX_SUGGESTED_STRINGS : MAX_TYPED_ELEMENTS);
+  const scaling = dtype.includes('float') && !scalesPixels(node) ? '0 to 1' : scalingsOf(port)[0];
+  return {
+    revision: 0,
+    fill: isRowSplits ? 'values' : suggestFill(port, node),
+    values: isRowSplits ? '[0, 1]' : isTyped ? nested(shape, element) : '',
+    text: isText && isTyped ? Array(size).fill('hello world').join('\n') : '',
+    example: suggestExample(port.features),
+    shape: shape.join(', '),
+    reading: 'bytes',
+    strokes: [],
+    picture: { size: '', fit: 'stretch', method: 'bilinear', scaling, isInverted: false },
+  };
+}

@@ -1,0 +1,82 @@
+// The names of classes, from the files that models come with.
+
+import { csvParseRows } from 'd3-dsv';
+
+export interface Labels {
+  /** The file's name. */
+  source: string;
+  names: readonly string[];
+}
+
+const MAX_BYTES = 16 * 2 ** 20;
+
+export const isNamedLikeLabels = (name: string) =>
+  /(label|class|synset|categor)[^/]*\.(txt|csv|json)$/i.test(name);
+
+/** Numbers need not start at 0 or be in order, and may leave gaps. */
+function byNumber(pairs: [unknown, string][]): string[] | undefined {
+  if (!pairs.every(([number]) => /^\d{1,6}$/.test(String(number)))) return undefined;
+  const names: string[] = [];
+  for (const [number, name] of pairs) names[Number(number)] = name;
+  return Array.from(names, (name = '') => name);
+}
+
+// Keras's index of ImageNet gives each class as a pair of an id and a name.
+function nameIn(entry: unknown): string {
+  const name: unknown = Array.isArray(entry) ? entry.at(-1) : entry;
+  if (typeof name === 'string' || typeof name === 'number') return String(name);
+  throw new Error('one of its entries is not text');
+}
+
+function fromJson(json: unknown): string[] {
+  if (Array.isArray(json)) return json.map(nameIn);
+  const { labels, wordLabels, classes, id2label } = json as Record<string, unknown>;
+  const inner = labels ?? wordLabels ?? classes ?? id2label;
+  if (inner) return fromJson(inner);
+  const entries = Object.entries(json as object);
+  const names =
+    byNumber(entries.map(([number, name]) => [number, nameIn(name)])) ??
+    byNumber(entries.map(([name, number]) => [number, name]));
+  if (names) return names;
+  throw new Error('it has neither a list of names nor names by number');
+}
+
+/** The name is in the last column, and the class's number may be in the first. */
+function fromCsv(text: string): string[] {
+  const rows = csvParseRows(text).map((row): [string, string] => [row[0], row.at(-1)!]);
+  const hasHeading = /^(label|class|display_?)?_?(name)?s?$/i.test(rows[0][1]);
+  const body = rows.slice(Number(hasHeading));
+  return byNumber(body) ?? byNumber(rows.slice(1)) ?? body.map(([, name]) => name);
+}
+
+function fromLines(text: string): string[] {
+  const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
+  const numbered = lines.map((line) => /^(\d+)[\s:,]+(.+)/.exec(line));
+  // Names may start with numbers of their own, as "30 km/h" does.
+  const isNumbered = numbered.every(Boolean) && numbered[0]![1] === '0';
+  return (isNumbered && byNumber(numbered.map((match) => [match![1], match![2]]))) || lines;
+}
+
+export async function readLabels(file: File): Promise<Labels> {
+  try {
+    if (file.size > MAX_BYTES) throw new Error('it is larger than 16 MiB');
+    const text = new TextDecoder('utf-8', { fatal: true })
+      .decode(await file.arrayBuffer())
+      .trimEnd();
+    if (!text) throw new Error('it is empty');
+    const parse = /\.csv$/i.test(file.name) ? fromCsv : fromLines;
+    const names = /\.json$/i.test(file.name) ? fromJson(JSON.parse(text)) : parse(text);
+    return { source: file.name, names };
+  } catch (cause) {
+    const reason = (cause as Error).message;
+    throw new Error(`“${file.name}” is not a list of labels in UTF-8: ${reason}`, { cause });
+  }
+}
+
+/** The labels of `count` classes. Models and lists differ in having a background class first. */
+export function fitLabels({ names }: Labels, count: number): readonly string[] | undefined {
+  if (names.length === count) return names;
+  if (names.length === count + 1 && /background|dummy|^\?+$|^$/i.test(names[0]))
+    return names.slice(1);
+  return names.length === 1000 && count === 1001 ? ['background', ...names] : undefined;
+}

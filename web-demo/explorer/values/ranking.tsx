@@ -1,0 +1,78 @@
+// Scores along a value's last axis, highest first.
+
+import { useMemo } from 'preact/hooks';
+
+import { Meter } from '../../shared/controls.js';
+import { FirstFew } from '../../shared/first-few.js';
+import { plural } from '../../shared/format.js';
+import { fitLabels, type Labels } from './labels.js';
+import { Stepper, useIndex } from './stepper.js';
+import { isReal, numberAt, sizeOf, type Value } from './value.js';
+
+const SHOWN_AT_FIRST = 5;
+// Quantized and half-precision probabilities are this far from adding up to one.
+const SUM_TOLERANCE = 0.1;
+
+const classesIn = ({ shape }: Value) => shape.at(-1) ?? 0;
+
+function scoresOf(value: Value, row: number): number[] {
+  const length = classesIn(value);
+  return Array.from({ length }, (_, index) => numberAt(value, row * length + index));
+}
+
+const areFractions = (scores: number[]) => scores.every((score) => score >= 0 && score <= 1);
+
+const addUpToOne = (scores: number[]) =>
+  areFractions(scores) && Math.abs(scores.reduce((sum, score) => sum + score) - 1) < SUM_TOLERANCE;
+
+export const canBeRanked = (value: Value) =>
+  isReal(value.dtype) && classesIn(value) > 1 && sizeOf(value.shape) > 0;
+
+export function looksLikeScores(name: string, value: Value, labels?: Labels): boolean {
+  if (!value.dtype.includes('float') && !value.quantization) return false;
+  if (value.shape.slice(1, -1).some((side) => side > 1)) return false;
+  return (
+    (!!labels && !!fitLabels(labels, classesIn(value))) ||
+    /logit|prob/i.test(name) ||
+    addUpToOne(scoresOf(value, 0))
+  );
+}
+
+export function Ranking({ name, value, labels }: { name: string; value: Value; labels?: Labels }) {
+  const classes = classesIn(value);
+  const rows = sizeOf(value.shape) / classes;
+  const [row, setRow] = useIndex(rows);
+  const { scores, order, areShares, low, high } = useMemo(() => {
+    const scores = scoresOf(value, row);
+    const rank = (index: number) => (Number.isNaN(scores[index]) ? -Infinity : scores[index]);
+    const order = [...scores.keys()].sort((a, b) => rank(b) - rank(a) || 0);
+    const ends = [Math.min(0, scores[order.at(-1)!]), scores[order[0]]];
+    const [low, high] = areFractions(scores) ? [0, 1] : ends;
+    return { scores, order, areShares: addUpToOne(scores), low, high };
+  }, [value, row]);
+  const names = labels && fitLabels(labels, classes);
+
+  const renderClass = (index: number) => (
+    <div class="entry" role="listitem" title={`Class ${index}: ${scores[index]}`}>
+      <bdi>{names?.[index] || `Class ${index}`}</bdi>
+      <small>
+        {areShares ? `${(100 * scores[index]).toFixed(1)}%` : Number(scores[index].toPrecision(5))}
+      </small>
+      <Meter share={(scores[index] - low) / (high - low)} />
+    </div>
+  );
+  return (
+    <>
+      <div class="ranking" role="list" aria-label={`Ranking of ${name}`}>
+        <FirstFew items={order} count={SHOWN_AT_FIRST} noun="classes" render={renderClass} />
+      </div>
+      <Stepper text="Row" owner={name} value={row} count={rows} onChange={setRow} />
+      {labels && !names && (
+        <p class="hint">
+          “{labels.source}” has {plural(labels.names.length, 'label')}, but there are{' '}
+          {plural(classes, 'score')}.
+        </p>
+      )}
+    </>
+  );
+}
