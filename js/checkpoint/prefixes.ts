@@ -1,6 +1,7 @@
 // The prefixes that the files of checkpoints share.
 
 import { hasFile, type Folder, type Place } from '../files/folder.js';
+import { isLitter } from '../files/litter.js';
 
 /** The prefix of a checkpoint that is saved into a folder, or as a `Map`. */
 export const DEFAULT_PREFIX = 'ckpt';
@@ -22,7 +23,7 @@ export function checkpointFilesAmong(names: readonly string[]): string[] {
 export async function prefixesIn(folder: Folder): Promise<string[]> {
   const prefixes: string[] = [];
   for (const name of await folder.list('')) {
-    if (name.endsWith(INDEX) && (await hasFile(folder, name)))
+    if (name.endsWith(INDEX) && !isLitter(name) && (await hasFile(folder, name)))
       prefixes.push(name.slice(0, -INDEX.length));
   }
   return prefixes.sort();

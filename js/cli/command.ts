@@ -3,7 +3,7 @@
 import { parseArgs } from 'node:util';
 
 import { dispose, init, loadModel } from '../index.js';
-import type { Model, ModelInputs, RunOptions, Tensor } from '../index.js';
+import type { LoadModelOptions, Model, ModelInputs, RunOptions, Tensor } from '../index.js';
 import { enableWebGPU } from '../webgpu/index.js';
 import { section, table } from './terminal.js';
 
@@ -102,6 +102,7 @@ export async function runToCpu(
 export async function openModel(
   source: string,
   values: { tags?: string; threads?: string; device?: string },
+  options?: LoadModelOptions,
 ): Promise<Model> {
   const { device = 'cpu' } = values;
   if (device !== 'cpu' && device !== 'webgpu' && device !== 'auto') {
@@ -110,5 +111,5 @@ export async function openModel(
   await init({ threads: parseCount('threads', values.threads) });
   if (device === 'webgpu') await enableWebGPU();
   if (device === 'auto') await enableWebGPU().catch(() => undefined);
-  return loadModel(source, { device, tags: values.tags?.split(',') });
+  return loadModel(source, { ...options, device, tags: values.tags?.split(',') });
 }

@@ -23,6 +23,7 @@ function obstacleTo({ loaded }: Model, signature: string): string | null {
     checked(loaded.session.native.prepare()).delete();
     return null;
   } catch (error) {
+    if (error === loaded.missing?.error) return 'The weights are missing';
     if (error instanceof OpError) return error.message;
     throw error;
   }
@@ -39,6 +40,8 @@ function summarize(model: Model) {
     ([name, signature]) => [name, { ...signature, error: obstacleTo(model, name) }] as const,
   );
   return {
+    // Its own message goes on to name the option that was used here.
+    missingWeights: (model.missingWeights?.cause as Error | undefined)?.message ?? null,
     numNodes: nodes.length,
     numFunctions: functions.length,
     signatures: Object.fromEntries(signatures),
@@ -53,7 +56,8 @@ function tensorCells({ name, dtype, shape }: SignatureTensor): string[] {
 }
 
 function summaryLines(summary: ReturnType<typeof summarize>): string[] {
-  const { numNodes, numFunctions, signatures, variables, ops, unsupportedOps } = summary;
+  const { missingWeights, numNodes, numFunctions, signatures, variables, ops, unsupportedOps } =
+    summary;
   const portRows = (side: string, ports: Record<string, SignatureTensor>) =>
     Object.entries(ports).map(([key, { name, dtype, shape, quantization }]) => [
       side,
@@ -73,6 +77,7 @@ function summaryLines(summary: ReturnType<typeof summarize>): string[] {
   return [
     `${countOf(numNodes, 'node')}, ${countOf(numFunctions, 'function')}, ` +
       countOf(variables.length, 'variable'),
+    ...(missingWeights ? [`The weights are missing: ${missingWeights}`] : []),
     ...Object.entries(signatures).flatMap(([name, { inputs, outputs, error }]) =>
       section(`Signature ${name}`, [
         ...table([...portRows('input', inputs), ...portRows('output', outputs)]),
@@ -125,7 +130,7 @@ export const inspect: Command<typeof OPTIONS> = {
   options: OPTIONS,
   examples: ['tensorloom inspect saved_model', 'tensorloom inspect frozen.pb --node conv1/Conv2D'],
   async execute(source, values) {
-    using model = await openModel(source, values);
+    using model = await openModel(source, values, { requireWeights: false });
     if (values.node === undefined) {
       const summary = summarize(model);
       return values.json ? printJson(summary) : print(summaryLines(summary));

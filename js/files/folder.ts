@@ -36,6 +36,8 @@ export interface Folder {
   open(name: string, requests?: Requests): Promise<OpenFile>;
   /** What is directly in a subfolder, given as `''` or `'a/b/'`. Folders' names end in `/`. */
   list(subfolder: string): Promise<string[]>;
+  /** A subfolder that `list('')` gave, as a folder of the same kind. */
+  enter?(subfolder: string): Promise<Folder>;
 }
 
 export interface WritableFolder extends Folder {

@@ -56,6 +56,10 @@ export class HandleFolder implements Folder {
     return [...names].filter((name) => !name.endsWith(SWAP) && !name.endsWith(DRAFT));
   }
 
+  async enter(subfolder: string): Promise<Folder> {
+    return new HandleFolder((await this.resolve(subfolder))[0]);
+  }
+
   /** The folder that a file is directly in, and its name there. */
   protected async resolve(
     name: string,

@@ -1,29 +1,53 @@
-// Files that the caller holds: bytes, blobs, or the files of a dropped folder.
+// Files that the caller holds: bytes, blobs, or the files of a dropped folder or an archive.
 
 import { chunksOf, noSuchFile, type Folder, type OpenFile } from './folder.js';
+import { isLitter } from './litter.js';
 
 export type FileContents = Uint8Array | Blob;
 
+type Entries = readonly (readonly [string, FileContents])[];
+
+const below = (root: string, entries: Entries): Entries =>
+  entries.flatMap(([name, file]) =>
+    name.startsWith(root) ? [[name.slice(root.length), file]] : [],
+  );
+
+// Made out here so that it does not keep the parent's files alive.
+const describingBelow = (subfolder: string, describe: Folder['describe']) => (name: string) =>
+  describe(subfolder + name);
+
+const describeGiven = (name: string) => (name ? `'${name}'` : 'the given files');
+
 export class MemoryFolder implements Folder {
-  #files: ReadonlyMap<string, FileContents>;
+  readonly describe: (name: string) => string;
+  readonly #files: ReadonlyMap<string, FileContents>;
+
+  constructor(files: Iterable<Entries[number]>, describe = describeGiven) {
+    this.#files = new Map(files);
+    this.describe = describe;
+  }
 
   /** Leading folders that all the names share are left out, as a dropped folder's own is. */
-  constructor(files: Iterable<readonly [string, FileContents]>) {
-    const entries = [...files];
-    let root = entries[0]?.[0].replace(/[^/]*$/, '') ?? '';
-    while (!entries.every(([name]) => name.startsWith(root))) root = root.replace(/[^/]*\/$/, '');
-    this.#files = new Map(entries.map(([name, file]) => [name.slice(root.length), file]));
+  static ofDropped(entries: Entries): MemoryFolder {
+    const names = entries.map(([name]) => name).filter((name) => !isLitter(name));
+    let root = names[0]?.replace(/[^/]*$/, '') ?? '';
+    while (!names.every((name) => name.startsWith(root))) root = root.replace(/[^/]*\/$/, '');
+    return new MemoryFolder(below(root, entries));
   }
 
   /** A folder with the rest of the files. */
   without(isLeftOut: (name: string) => boolean): MemoryFolder {
-    const rest = new MemoryFolder([]);
-    rest.#files = new Map([...this.#files].filter(([name]) => !isLeftOut(name)));
-    return rest;
+    return new MemoryFolder(
+      [...this.#files].filter(([name]) => !isLeftOut(name)),
+      this.describe,
+    );
   }
 
-  describe(name: string): string {
-    return name ? `'${name}'` : 'the given files';
+  async enter(subfolder: string): Promise<Folder> {
+    return new MemoryFolder(
+      below(subfolder, [...this.#files]),
+      describingBelow(subfolder, this.describe),
+    );
   }
 
   async open(name: string): Promise<OpenFile> {

@@ -1,6 +1,6 @@
 // Recognises what came in a file's place: a pointer to it, a page, or a server's error message.
 
-import { invalidArgument, type ErrorCode } from '../base/errors.js';
+import { invalidArgument, OpError, type ErrorCode } from '../base/errors.js';
 import { StandInError } from './absence.js';
 import type { OpenFile, Place } from './folder.js';
 
@@ -15,6 +15,9 @@ const USUAL_TAG = /^<(a|base|div|h1|link|main|meta|noscript|p|pre|script|style|t
 // Names that are only tried, and how a model in text starts.
 const GUESSED_PROTO = /(^|\/)(saved_model\.pb(txt)?|variables\.index)$/;
 const TEXT_PROTO = /^\s*(#|(saved_model_schema_version|meta_graphs|node|versions|library)\b)/;
+
+/** A file that is not on a server is a page. */
+export class PageError extends OpError {}
 
 type Arrival = Required<Place> & Pick<OpenFile, 'isServedAsPage'>;
 
@@ -44,7 +47,9 @@ function isJsonError(text: string): boolean {
 
 function refuse({ folder, name }: Arrival, what: string, code: ErrorCode): never {
   const message = `${folder.describe(name)} is ${what}, not the file itself. Check the address, and use the raw file's URL`;
-  throw folder.isRemote ? new StandInError(code, message) : invalidArgument(message);
+  throw folder.isRemote
+    ? new StandInError(code, message)
+    : new PageError('INVALID_ARGUMENT', message);
 }
 
 /** Throws if a file's first bytes are not its own. `code` is for what a server sent instead. */

@@ -4,7 +4,8 @@ import { OpError } from '../base/errors.js';
 import { describeUrl, download } from './download.js';
 import type { Folder, OpenFile, Place, Requests } from './folder.js';
 
-const FILE_EXTENSION = /\.(pb|pbtxt|txtpb|json|index|meta|h5|hdf5|keras|tflite|onnx|zip|gz|tgz)$/i;
+const FILE_EXTENSION =
+  /\.(pb|pbtxt|txtpb|json|index|meta|h5|hdf5|keras|tflite|onnx|zip|gz|tgz|tar)$/i;
 
 export function decodeName(segment: string): string {
   try {

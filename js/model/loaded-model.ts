@@ -32,8 +32,23 @@ export interface VariableNode {
 
 export const isVariableNode = ({ type }: Operation) => opDoes(type, 'opens', 'variable');
 
+/** The values that a model which was loaded without its weights lacks. */
+export interface MissingValues {
+  /** What loading would have thrown. */
+  readonly error: OpError;
+  /** Whether running just these nodes needs one. */
+  areNeededBy(nodes: Iterable<Operation>): boolean;
+  includes(variable: Variable): boolean;
+}
+
 /** Gives the graph that a `Model` runs. That of a model made of layers changes when they do. */
 export abstract class ModelSource {
+  readonly missing: MissingValues | undefined;
+
+  constructor(missing?: MissingValues) {
+    this.missing = missing;
+  }
+
   abstract get current(): LoadedModel;
   abstract dispose(): void;
 }
@@ -55,8 +70,12 @@ export abstract class LoadedModel extends ModelSource {
   readonly #unprepared = new Map<string, OpError>();
 
   /** Takes the file's graph over. */
-  constructor(file: GraphSource, options: SessionOptions & { signal?: AbortSignal }) {
-    super();
+  constructor(
+    file: GraphSource,
+    options: SessionOptions & { signal?: AbortSignal },
+    missing?: MissingValues,
+  ) {
+    super(missing);
     this.#loadSignal = options.signal;
     this.file = file;
     this.graph = file.graph;
@@ -89,6 +108,12 @@ export abstract class LoadedModel extends ModelSource {
 
   get variables(): readonly Variable[] {
     return (this.#variables ??= Object.freeze(tidy(() => this.findVariables())));
+  }
+
+  /** `variables`, less those whose values are missing. */
+  get usableVariables(): readonly Variable[] {
+    const { missing, variables } = this;
+    return missing ? variables.filter((each) => !missing.includes(each)) : variables;
   }
 
   /** The nodes that the file has. */
@@ -132,11 +157,13 @@ export abstract class LoadedModel extends ModelSource {
     }
   }
 
-  /** Throws if computing `outputs` from `fed` would use state that could not be set up. */
+  /** Throws if computing `outputs` from `fed` would use state that is missing or could not be set up. */
   requirePrepared(outputs: readonly Tensor[], fed: readonly Tensor[]): void {
-    if (this.#unprepared.size === 0) return;
+    if (this.#unprepared.size === 0 && !this.missing) return;
     const roots = outputs.map(({ op }) => op);
-    for (const node of ancestorsOf(roots, (tensor) => fed.includes(tensor))) {
+    const needed = ancestorsOf(roots, (tensor) => fed.includes(tensor));
+    if (this.missing?.areNeededBy(needed)) throw this.missing.error;
+    for (const node of needed) {
       const cause = this.#unprepared.get(node.name);
       if (!cause) continue;
       throw new OpError(

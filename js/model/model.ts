@@ -64,6 +64,14 @@ export class Model extends StatefulModel {
   }
 
   /**
+   * For a model that loaded only because of `requireWeights: false`, the `NOT_FOUND` that loading
+   * would have thrown. Whatever needs a missing value throws it.
+   */
+  get missingWeights(): OpError | undefined {
+    return this.#source?.missing?.error;
+  }
+
+  /**
    * Computes a signature's outputs, or `options.outputs`, and returns them by those names. A plain
    * value takes the dtype of its input. Any tensor of the graph may be fed by name. A tape sees inside
    * the run, and under `trace` the model's nodes join the traced graph.
@@ -138,11 +146,15 @@ export class Model extends StatefulModel {
     return MutableTable.allOf(this.loaded);
   }
 
+  get #usableVariables(): readonly Variable[] {
+    return this.missingWeights ? this.loaded.usableVariables : this.variables;
+  }
+
   #compute(call: ModelCall, values: readonly Tensor[], options: RunOptions): Tensor[] {
     const { session, fed, fetched } = call;
     const spec = { feeds: fed, fetches: fetched, targets: [] };
     const replayed =
-      isObserved() && replayIfWatched(session, spec, values, this.variables, options);
+      isObserved() && replayIfWatched(session, spec, values, this.#usableVariables, options);
     const results =
       replayed ||
       session.run(fetched, new Map(fed.map((feed, i) => [feed, values[i]])), limitsOf(options));

@@ -49,6 +49,8 @@ export class MutableTable implements Table {
   }
 
   #handle(): Tensor {
+    const { missing } = this.#model;
+    if (missing?.areNeededBy([this.#node])) throw missing.error;
     return this.#model.session.run(this.#node.outputs[0]);
   }
 }

@@ -119,6 +119,10 @@ class DiskFolder implements WritableFolder {
     return names;
   }
 
+  async enter(subfolder: string): Promise<Folder> {
+    return new DiskFolder(resolve(this.#root, subfolder));
+  }
+
   write(name: string, chunks: Chunks): Promise<void> {
     return replaceFile(this.describe(name), (draft) => writeDurably(draft, chunks));
   }

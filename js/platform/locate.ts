@@ -71,7 +71,7 @@ export async function locateSource(source: unknown): Promise<Place[]> {
     return [{ folder: new MemoryFolder([[name, contents]]), name }];
   }
   if (typeof (source as Iterable<unknown> | null)?.[Symbol.iterator] === 'function') {
-    return [{ folder: new MemoryFolder(Array.from(source as Iterable<unknown>, namedFile)) }];
+    return [{ folder: MemoryFolder.ofDropped(Array.from(source as Iterable<unknown>, namedFile)) }];
   }
   throw invalidArgument(
     `Expected a path, a URL, bytes, Files or a Map of files, but got ${describeValue(source)}`,

@@ -2,6 +2,7 @@
 
 import { invalidArgument, OpError } from '../../base/errors.js';
 import { isSurelyMissing, mayBeMissing } from '../../files/absence.js';
+import { unzip } from '../../files/archives/zip.js';
 import { confinedName } from '../../files/folder.js';
 import { inFile } from '../../files/file-errors.js';
 import type { Transfer } from '../../files/transfer.js';
@@ -9,7 +10,6 @@ import type { MainFile } from '../../model/load/main-file.js';
 import { listed } from './assemble.js';
 import { Hdf5Group } from './hdf5.js';
 import { parseJson } from './stored-json.js';
-import { unzip } from './zip.js';
 
 const CONFIG = 'config.json';
 const WEIGHTS = 'model.weights.h5';
@@ -28,23 +28,15 @@ export interface Members {
 
 export const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 
-/** An archive that was made again by hand may have a folder at the top, and macOS's own files. */
 export function membersOfZip(archive: Uint8Array): Members {
-  const isWanted = (name: string) => !/(^|\/)(__MACOSX\/|\._|$)/.test(name);
-  const files = new Map(
-    [...unzip(archive, isWanted)].map(([name, bytes]) => [name.replaceAll('\\', '/'), bytes]),
-  );
-  const names = [...files.keys()];
-  const [config] = names
-    .filter((name) => `/${name}`.endsWith(`/${CONFIG}`))
-    .sort((a, b) => a.length - b.length);
+  const files = unzip(archive);
+  const config = files.get(CONFIG);
   if (!config) {
-    const held = names.length > 0 ? `, only ${listed(names)}` : '';
-    throw invalidArgument(`The archive has no ${CONFIG}, which describes the model${held}`);
+    const held = listed([...files.keys()]);
+    throw invalidArgument(`The archive has no ${CONFIG}, which describes the model, only ${held}`);
   }
-  const top = config.slice(0, -CONFIG.length);
-  const read = async (name: string) => files.get(top + name);
-  return { config: textOf(files.get(config)!), areCopies: true, doubts: new Map(), read };
+  const read = async (name: string) => files.get(name);
+  return { config: textOf(config), areCopies: true, doubts: new Map(), read };
 }
 
 export function membersBeside({ folder, bytes }: MainFile, transfer: Transfer): Members {

@@ -2,7 +2,7 @@
 
 import { File, type DataObjects, type ElementType } from 'jsfive';
 import { OpError } from '../../base/errors.js';
-import { requireModestGrowth } from './size-limit.js';
+import { requireModestGrowth } from '../../files/size-limit.js';
 
 const MAGIC = '\x89HDF\r\n\x1a\n';
 

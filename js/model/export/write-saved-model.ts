@@ -14,6 +14,7 @@ import {
 import { locateDestination } from '../../platform/destination.js';
 import type { FileDestination } from '../../platform/locate.js';
 import { fileError } from '../../files/file-errors.js';
+import { isLitter } from '../../files/litter.js';
 import { inTurn, writingTo, type Files } from '../../files/write.js';
 import { encodeMessage } from '../../proto/codec.js';
 import type { SavedModel } from '../../generated/messages.js';
@@ -45,11 +46,12 @@ type Contents = Map<string, () => Promise<Chunks> | Chunks>;
 // The system's own, in the root of a drive.
 const SYSTEM_FOLDERS = /^(System Volume Information|\$RECYCLE\.BIN|lost\+found)\/$/i;
 
-/** A listing, less hidden files and other models. */
+/** A listing, less hidden files, litter and other models. */
 function ownNames(names: string[], subfolder: string): string[] {
   if (subfolder !== '' && (names.includes(MAIN_FILE) || names.includes(STAGE))) return [];
   return names.filter(
-    (name) => !name.startsWith('.') && name !== STAGE && !SYSTEM_FOLDERS.test(name),
+    (name) =>
+      !name.startsWith('.') && !isLitter(name) && name !== STAGE && !SYSTEM_FOLDERS.test(name),
   );
 }
 

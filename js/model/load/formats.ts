@@ -7,12 +7,11 @@ import { fieldNumbersOf } from '../../proto/schema.js';
 import { fieldsOf } from '../../proto/wire-fields.js';
 import type { Loader } from './loader.js';
 import { latin1, type MainFile } from './main-file.js';
+import { isHdf5, isKerasArchive, isPyTorch, isTflite } from './marks.js';
 
 export type Format = {
   /** It follows "This is". */
   readonly what: string;
-  /** The names that its main file has in a folder. */
-  readonly usualNames?: readonly string[];
   recognises(file: MainFile): boolean;
 } & (
   | {
@@ -26,14 +25,17 @@ export type Format = {
     }
 );
 
-const ZIP_MAGIC = 'PK\x03\x04';
 const TABLE_MAGIC = '\x57\xfb\x80\x8b\x24\x75\x47\xdb';
 
 /** An ONNX model starts with a number, as a SavedModel does, but has its graph in field 7. */
 function isOnnx({ bytes, name }: MainFile): boolean {
   if (/\.onnx$/i.test(name)) return true;
   if (bytes[0] !== 0x08 || bytes[1] < 3) return false;
-  for (const { number } of fieldsOf(bytes)) if (number === 7 || number === 8) return true;
+  try {
+    for (const { number } of fieldsOf(bytes)) if (number === 7 || number === 8) return true;
+  } catch {
+    // It is no message at all, or a SavedModel whose loader will say what is wrong.
+  }
   return false;
 }
 
@@ -47,7 +49,7 @@ function isSavedModel({ bytes, name, isText, text }: MainFile): boolean {
   // A GraphDef cannot start with that number, but may with its library.
   return (
     startsWith(savedModelSchemaVersion, WireType.Varint) ||
-    (startsWith(metaGraphs, WireType.LengthDelimited) && name.endsWith(MAIN_FILE))
+    (startsWith(metaGraphs, WireType.LengthDelimited) && name.toLowerCase().endsWith(MAIN_FILE))
   );
 }
 
@@ -63,18 +65,11 @@ function isLayersModel(file: MainFile): boolean {
   return isKerasJson(file) && hasTfjsKeys(file) && !/"node"\s*:\s*\[/.test(file.text);
 }
 
-/** A zip archive names its first member at its start, and all of them at its end. */
-function isKerasArchive({ start, name, bytes }: MainFile): boolean {
-  if (!start.startsWith(ZIP_MAGIC)) return false;
-  if (/\.keras$/i.test(name) || /^.{30}(metadata|config)\.json/s.test(start)) return true;
-  return /model\.weights\.(h5|json)/.test(start + latin1(bytes.subarray(-8192)));
-}
-
-/** The first that recognises a file is its format. */
+/** The first that recognises a file is its format. Archives have been unpacked by then. */
 export const FORMATS: readonly Format[] = [
   {
     what: 'a Keras .h5 (HDF5) file',
-    recognises: ({ start }) => start.startsWith('\x89HDF\r\n'),
+    recognises: isHdf5,
     needsExtraPart: true,
     importLoader: () => import('../../keras/files/load-h5.js'),
   },
@@ -86,20 +81,19 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: 'a PyTorch file',
-    recognises: ({ start }) => start.startsWith(ZIP_MAGIC) && start.includes('data.pkl'),
+    recognises: isPyTorch,
     advice: 'Convert it to a SavedModel first',
   },
   {
-    what: 'a zip, gzip or tar archive',
-    recognises: ({ start }) =>
-      start.startsWith(ZIP_MAGIC) || start.startsWith('\x1f\x8b') || start.startsWith('ustar', 257),
-    advice: 'Unpack it, and load what it holds',
-  },
-  {
     what: 'a TFLite model',
-    recognises: ({ start }) => start.startsWith('TFL3', 4),
+    recognises: isTflite,
     needsExtraPart: true,
     importLoader: () => import('../../tflite/load.js'),
+  },
+  {
+    what: 'part of a SavedModel, which has no graph',
+    recognises: ({ name }) => /^(keras_metadata|fingerprint)\.pb$/.test(name),
+    advice: "Load the model's folder",
   },
   {
     what: 'an ONNX model',
@@ -130,7 +124,6 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: 'a SavedModel',
-    usualNames: [MAIN_FILE, 'saved_model.pbtxt'],
     recognises: isSavedModel,
     importLoader: () => import('./saved-model.js'),
   },
@@ -154,7 +147,6 @@ export const FORMATS: readonly Format[] = [
   },
   {
     what: 'a TensorFlow.js graph model',
-    usualNames: ['model.json'],
     recognises: isJson,
     importLoader: () => import('./tfjs-model.js'),
   },

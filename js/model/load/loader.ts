@@ -11,6 +11,7 @@ export interface LoadContext {
   readonly transfer: Transfer;
   readonly options: SessionOptions;
   readonly tags: readonly string[] | undefined;
+  readonly requireWeights: boolean;
   readonly customObjects: Readonly<Record<string, unknown>>;
 }
 

@@ -2,7 +2,13 @@
 
 import type { Folder } from '../../files/folder.js';
 import { inFile } from '../../files/file-errors.js';
+import { MAIN_FILE } from '../../files/staged-model.js';
 import type { MessageName } from '../../proto/schema.js';
+
+/** The names that a main file has in a folder, in the order in which they are tried. */
+export const USUAL_NAMES = [MAIN_FILE, 'saved_model.pbtxt', 'model.json'];
+/** That of an unzipped Keras model. */
+export const KERAS_CONFIG = 'config.json';
 
 export const latin1 = (bytes: Uint8Array) => String.fromCharCode(...bytes);
 

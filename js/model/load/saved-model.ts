@@ -14,8 +14,6 @@ import type { Files } from '../../files/write.js';
 import { MemoryFolder } from '../../files/memory-folder.js';
 import { isSurelyMissing, mayBeMissing } from '../../files/absence.js';
 import type { Transfer } from '../../files/transfer.js';
-import { functionBodies } from '../../values/function-body.js';
-import type { Graph } from '../../values/graph.js';
 import { tidy } from '../../values/lifetime.js';
 import type { Operation } from '../../values/operation.js';
 import type { SessionOptions } from '../../run/session.js';
@@ -25,12 +23,21 @@ import { Variable } from '../../variables/variable.js';
 import { GraphFile } from '../graph-file.js';
 import { isVariableNode, LoadedModel } from '../loaded-model.js';
 import { fetchCodeFor } from './code-for-ops.js';
+import { importCode } from './import-code.js';
 import { setUp, type LoadContext } from './loader.js';
 import type { MainFile } from './main-file.js';
+import type { MissingState } from './missing-state.js';
+import { nodesWithin } from './nodes-within.js';
 import { INIT_SIGNATURE, SavedModelFile } from './saved-model-file.js';
 import { isRewritten } from '../../files/staged-model.js';
 import { addSavedGradients, type SavedObjects } from './saved-gradients.js';
-import { checkpointKeysOf, labelFromCollections, labelFromObjects } from './saved-variables.js';
+import {
+  checkpointKeysOf,
+  copyingsInto,
+  labelFromCollections,
+  labelFromNames,
+  labelFromObjects,
+} from './saved-variables.js';
 import { saving } from '../saving.js';
 import { signatureFromProto, sortedEntries } from '../signature.js';
 
@@ -47,28 +54,24 @@ interface UsedTensor {
 
 /** Whether one of the nodes writes such state, itself or in a function that it calls. */
 function fills(nodes: Iterable<Operation>, isWanted: (state: string) => boolean): boolean {
-  const bodies = new Map<string, Graph>();
-  const reached = new Set(nodes);
-  try {
-    for (const node of reached) {
-      const { state, writes } = effectsOf(node.type);
-      if (writes && isWanted(state)) return true;
-      for (const { name, graph } of functionBodies(node)) {
-        if (bodies.has(name)) {
-          graph.dispose();
-          continue;
-        }
-        bodies.set(name, graph);
-        for (const inner of graph.operations) reached.add(inner);
-      }
-    }
-    return false;
-  } finally {
-    for (const graph of bodies.values()) graph.dispose();
+  for (const node of nodesWithin(nodes)) {
+    const { state, writes } = effectsOf(node.type);
+    if (writes && isWanted(state)) return true;
   }
+  return false;
+}
+
+/** A file with values of the model does not exist. */
+class MissingWeightsError extends OpError {}
+
+/** `cause` is the failure to read such a file, and `context` goes before its message. */
+function asMissingWeights(cause: OpError, context = ''): OpError {
+  const message = `${context}${cause.message}. The option requireWeights: false loads only the graph`;
+  return new MissingWeightsError(cause.code, message, { cause });
 }
 
 class LoadedSavedModel extends LoadedModel {
+  declare readonly missing: MissingState | undefined;
   readonly source: SavedModelFile;
   /** Where the files that loading does not need are. */
   readonly folder: Folder;
@@ -81,8 +84,14 @@ class LoadedSavedModel extends LoadedModel {
   readonly #idleCopies: Operation[] = [];
   readonly #assetFeeds = new Map<string, string>();
 
-  constructor(source: SavedModelFile, file: GraphFile, folder: Folder, options: SessionOptions) {
-    super(file, options);
+  constructor(
+    source: SavedModelFile,
+    file: GraphFile,
+    folder: Folder,
+    options: SessionOptions,
+    missing?: MissingState,
+  ) {
+    super(file, options, missing);
     this.source = source;
     this.initializer = source.initializer?.replace(/:\d+$/, '');
     // The caller's copy of the weights must not be kept alive.
@@ -97,18 +106,16 @@ class LoadedSavedModel extends LoadedModel {
     );
     await this.#readAssets(folder, transfer);
     const absence = await this.#restore(folder, transfer);
-    try {
-      if (this.initializer)
-        await this.prepare(this.graph.operation(this.initializer), this.#assetFeeds);
-    } catch (error) {
-      throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
-    }
-    if (absence && this.#lacksValues(isSurelyMissing(absence.cause))) throw absence;
+    if (this.missing) {
+      if (absence) this.missing.addStateOf(this.#restoreOp());
+      await this.missing.initialize(this, this.#assetFeeds);
+    } else await this.#initialize(absence);
     addSavedGradients(this.graph, () => this.#savedObjects());
   }
 
   /** The file as it was, with the checkpoint that its own save op gives. */
   override save(destination: FileDestination | undefined): Promise<Files | undefined> {
+    if (this.missing) throw this.missing.error;
     const { BundleWriter, usePublicOps, writeSavedModel } = saving.get();
     const message = this.source.toMessage();
     const graphDef = (message.metaGraphs[this.source.index].graphDef = this.file.toMessage());
@@ -150,7 +157,9 @@ class LoadedSavedModel extends LoadedModel {
     const label =
       objects && stored
         ? labelFromObjects(objects, stored, this.#checkpointKeys)
-        : labelFromCollections(this.source.meta);
+        : objects && this.missing
+          ? labelFromNames(objects)
+          : labelFromCollections(this.source.meta);
     const all = this.variableNodes().map((variable) => ({ ...variable, found: label(variable) }));
     const outputs = Object.values(this.signatures).flatMap((each) => Object.values(each.outputs));
     const results = new Set(outputs.map(({ name }) => name.replace(/:\d+$/, '')));
@@ -159,7 +168,7 @@ class LoadedSavedModel extends LoadedModel {
     return all.flatMap(({ node, handle, found }) => {
       // Keras 3 saves an idle copy of each weight, which a search by name must not find.
       if (found && (used.has(node) || !usedNames.has(found.name)))
-        return Variable.fromHandle(handle, found);
+        return this.missing?.variableFor(node, handle, found) ?? Variable.fromHandle(handle, found);
       if (found) this.#idleCopies.push(node);
       handle.dispose();
       return [];
@@ -183,13 +192,38 @@ class LoadedSavedModel extends LoadedModel {
     return objects && { objects, variableNode: (id) => nodesByKey.get(keys[id]?.[0] ?? '') };
   }
 
+  /** `absence` is that of the checkpoint, which not every model needs. */
+  async #initialize(absence: OpError | undefined): Promise<void> {
+    try {
+      if (this.initializer)
+        await this.prepare(this.graph.operation(this.initializer), this.#assetFeeds);
+    } catch (error) {
+      throw absence && hasCode(error, 'FAILED_PRECONDITION') ? absence : error;
+    }
+    if (absence && this.#lacksValues(isSurelyMissing(absence.cause))) throw absence;
+  }
+
+  /** Gives the error, if it is of a missing file that this model goes without. */
+  #excuse(cause: unknown): OpError {
+    if (!hasCode(cause, 'NOT_FOUND')) throw cause;
+    if (this.missing) return cause;
+    throw asMissingWeights(cause);
+  }
+
   async #readAssets(folder: Folder, transfer: Transfer): Promise<void> {
     for (const { tensorInfo, filename } of this.source.assets) {
       const name = `assets/${confinedName(filename)}`;
-      if (tensorInfo?.encoding.case === 'name')
-        this.#assetFeeds.set(tensorInfo.encoding.value, name);
+      const path = tensorInfo?.encoding.case === 'name' ? tensorInfo.encoding.value : undefined;
+      if (path !== undefined) this.#assetFeeds.set(path, name);
       if (this.assets.has(name)) continue;
-      const contents = new Uint8Array(await transfer.read(folder, name));
+      let contents;
+      try {
+        contents = new Uint8Array(await transfer.read(folder, name));
+      } catch (error) {
+        this.#excuse(error);
+        if (path !== undefined) this.missing!.addAsset(path);
+        continue;
+      }
       this.assets.set(name, contents);
       request().text(name).bytes(contents);
       checked(core().addFile(this.session.native));
@@ -205,18 +239,19 @@ class LoadedSavedModel extends LoadedModel {
       index = await transfer.read(folder, `${VARIABLES_PREFIX}.index`);
     } catch (cause) {
       if (!mayBeMissing(cause, folder)) throw cause;
-      return new OpError(
-        cause.code,
-        `The checkpoint with the model's variables and tables is missing. ${cause.message}`,
-        {
-          cause,
-        },
-      );
+      const context = "The checkpoint with the model's variables and tables is missing. ";
+      if (cause.code === 'NOT_FOUND') return asMissingWeights(cause, context);
+      return new OpError(cause.code, context + cause.message, { cause });
     }
     using reader = new BundleReader(folder, VARIABLES_PREFIX, index);
-    const stored = (this.unrestored = await reader.read(transfer));
+    let stored;
+    try {
+      stored = this.unrestored = await reader.read(transfer);
+    } catch (error) {
+      return this.#excuse(error);
+    }
     this.#openCheckpoint(stored);
-    await this.prepare(this.graph.operation(saver.restoreOpName), this.#saverFeeds());
+    await this.prepare(this.#restoreOp(), this.#saverFeeds());
     for (const { key, value, variable } of this.#closeCheckpoint()) {
       value.dispose();
       if (key === OBJECT_GRAPH_KEY) continue;
@@ -231,11 +266,7 @@ class LoadedSavedModel extends LoadedModel {
   /** They are the ones that tf.saved_model.load computes with. Each is initialized from its weight. */
   #refreshIdleCopies(): void {
     if (this.variables.length === 0) return;
-    const isCopying = ({ type, inputs }: Operation) =>
-      type === 'AssignVariableOp' && inputs[1].op.type === 'ReadVariableOp';
-    this.session.run(
-      this.#idleCopies.flatMap(({ outputs }) => outputs[0].consumers().filter(isCopying)),
-    );
+    this.session.run(this.#idleCopies.flatMap(copyingsInto));
   }
 
   #runSaveOp(): StoredTensors {
@@ -272,9 +303,13 @@ class LoadedSavedModel extends LoadedModel {
     // An empty table cannot be told from one that was never restored. And initial values are no
     // substitute for a checkpoint that may only be out of reach.
     return fills(
-      ancestorsOf([this.graph.operation(this.source.meta.saverDef!.restoreOpName)]),
+      ancestorsOf([this.#restoreOp()]),
       (state) => state === 'table' || (state === 'variable' && !isCheckpointAbsent),
     );
+  }
+
+  #restoreOp(): Operation {
+    return this.graph.operation(this.source.meta.saverDef!.restoreOpName);
   }
 
   #saverFeeds(): Map<string, string> {
@@ -298,12 +333,22 @@ class LoadedSavedModel extends LoadedModel {
 }
 
 export async function load(file: MainFile, context: LoadContext): Promise<LoadedModel> {
-  const { transfer, options, tags } = context;
+  const { transfer, options, tags, requireWeights } = context;
   const bytes = await file.asBinary('SavedModel');
   const [source, graphDef] = file.within(() => SavedModelFile.split(bytes, tags));
   await fetchCodeFor(graphDef, transfer);
-  const model = file.within(
-    () => new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options),
-  );
-  return setUp(model, transfer, () => model.load(file.folder, transfer));
+  const open = (missing?: MissingState) => {
+    const model = file.within(
+      () => new LoadedSavedModel(source, GraphFile.import(graphDef), file.folder, options, missing),
+    );
+    return setUp(model, transfer, () => model.load(file.folder, transfer));
+  };
+  try {
+    return await open();
+  } catch (error) {
+    if (requireWeights || !(error instanceof MissingWeightsError)) throw error;
+    const code = await importCode('goes without weights', () => import('./missing-state.js'));
+    // Afresh, since the first attempt may have given variables their initial values.
+    return open(new code.MissingState(error));
+  }
 }

@@ -2,6 +2,7 @@
 
 import { decodeMessage } from '../../proto/codec.js';
 import type { MetaGraphDef, SavedObjectGraph } from '../../generated/messages.js';
+import type { Operation } from '../../values/operation.js';
 import type { VariableNode } from '../loaded-model.js';
 
 export interface VariableLabel {
@@ -21,6 +22,32 @@ export function labelFromCollections({ collectionDef }: MetaGraphDef): Labeller 
     ),
   );
   return ({ node }) => ({ name: node.name, trainable: trainable.has(node.name) });
+}
+
+/** The nodes that give a variable the value of another. */
+export const copyingsInto = ({ outputs }: Operation) =>
+  outputs[0]
+    .consumers()
+    .filter(
+      ({ type, inputs }) => type === 'AssignVariableOp' && inputs[1].op.type === 'ReadVariableOp',
+    );
+
+/** For TensorFlow 2 without its checkpoint. The graph tells namesakes apart with a number. */
+export function labelFromNames(objects: SavedObjectGraph): Labeller {
+  const labels = new Map<string, VariableLabel>();
+  for (const { kind } of objects.nodes) {
+    if (kind.case !== 'variable') continue;
+    const { name, trainable } = kind.value;
+    labels.set(name, { name, trainable });
+  }
+  return ({ node }) => {
+    // Keras 3 saves an idle copy of each weight.
+    if (copyingsInto(node).length > 0) return undefined;
+    const label = labels.get(node.name) ?? labels.get(node.name.replace(/_\d+$/, ''));
+    // The others hold the paths of assets.
+    if (label || node.attr('dtype') === 'string') return label;
+    return { name: node.name, trainable: false };
+  };
 }
 
 /** The keys of each object of a checkpoint's object graph, by the object's id. */

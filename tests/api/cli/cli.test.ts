@@ -62,6 +62,22 @@ describe('usage', () => {
 });
 
 describe('inspect', () => {
+  test('a saved_model.pb without its weights', () => {
+    const whole = cliJson(['inspect', fixturePath('models/linear')]);
+    const lone = scratchFile('lone.pb', readFileSync(fixturePath('models/linear/saved_model.pb')));
+    expect(whole.missingWeights).toBeNull();
+    expect(cliJson(['inspect', lone])).toMatchObject({
+      missingWeights: expect.stringContaining('variables.index'),
+      ops: whole.ops,
+      variables: whole.variables,
+      signatures: {
+        distance: { error: null },
+        serving_default: { error: 'The weights are missing' },
+      },
+    });
+    expect(cli(['inspect', lone]).stdout).toMatch(/^The weights are missing: .*variables\.index/m);
+  });
+
   test('gives the signature and the op counts of a frozen graph', () => {
     const summary = cliJson(['inspect', CLASSIFIER]);
     expect(summary.signatures.serving_default).toEqual({

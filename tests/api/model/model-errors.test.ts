@@ -1,5 +1,6 @@
 // What loadModel and model.run say when something is wrong.
 
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 
 import * as tl from 'tensorloom';
@@ -31,7 +32,6 @@ describe('a file of another kind is named, with the next step', () => {
     ['model.onnx', latin1('\x08\x08\x12\x07pytorch\x3a\x02\x12\0'), /ONNX.*onnx2tf/],
     ['model.pb', POINTER, /Git LFS pointer.*git lfs pull/],
     ['model.pb', PAGE, /HTML page.*raw file/],
-    ['model.tar.gz', latin1('\x1f\x8b\x08\0'), /archive\. Unpack/],
     ['model.pbtxt', Buffer.from('\ufeffnode {}', 'utf16le'), /UTF-16.*UTF-8/],
     ['model.pb', new Uint8Array(), /empty/],
     ['variables.index', filesOf('linear').get('variables/variables.index')!, /checkpoint.*folder/],
@@ -47,6 +47,47 @@ describe('a file of another kind is named, with the next step', () => {
     await rejection(files.set(name, POINTER)).toEqual(invalid(`${name}' is a Git LFS pointer`));
     const { url } = await serveFiles(files.set(name, PAGE));
     await rejection(url).toEqual(refusal('NOT_FOUND', `${encodeURI(name)} is an HTML page`));
+  });
+});
+
+describe('a file that is no model is called that', () => {
+  const FORMATS = /not a model.*opens a SavedModel.*\.tflite.*archive of one/;
+  const noise = (seed: number) =>
+    createHash('shake256', { outputLength: 999 }).update(`${seed}`).digest();
+
+  test.each([
+    ['cat.jpg', '\xff\xd8\xff\xe0\0\x10JFIF\0', 'but a JPEG picture'],
+    ['paper.pdf', '%PDF-1.4\n1 0 obj\n', 'but a PDF document'],
+    ['notes.txt', 'node is a runtime\n', 'but text'],
+    ['table.csv', 'a,b\n1,2\n', 'but text'],
+    ['compose.yml', 'version: 3\n', 'but text'],
+    ['page.html', '<!doctype html><p>Hello', 'an HTML page'],
+    ['model.json', '{"name": "x"}', 'but other JSON'],
+    ['labels.json', '["cat", "dog"]', 'but other JSON'],
+    ['label.json', '{"class_name": "cat"}', 'but other JSON'],
+    ['label_map.pbtxt', 'item { id: 1 }', 'line 1, column 1'],
+  ])('%s', async (name, text, detail) => {
+    const files = new Map([[name, latin1(text)]]);
+    for (const source of [files, join(writeFiles(files), name)]) {
+      await rejection(source).toEqual(invalid(FORMATS));
+      await rejection(source).toEqual(invalid(detail));
+      await rejection(source).toEqual(invalid(name));
+    }
+  });
+
+  test('noise, whatever its first byte', async () => {
+    for (let first = 0; first < 256; first++)
+      await rejection(noise(first).fill(first, 0, 1)).toEqual(invalid(FORMATS));
+  });
+
+  test.each([
+    ['a text graph with a mistake', bytesOf('nod { name: "x" op: "NoOp" }'), 'line 1, column 1'],
+    ['a cut-off graph', filesOf('v1_frozen_speller').get('frozen.pb')!.subarray(0, 999), 'cut off'],
+    ['a cut-off SavedModel', filesOf('linear').get('saved_model.pb')!.subarray(0, 999), 'cut off'],
+    ['a cut-off model.json', tfjsDense().get('model.json')!.subarray(0, 40), 'Cannot parse JSON'],
+  ])('but not %s', async (_, bytes, message) => {
+    await rejection(bytes).toEqual(invalid(message));
+    await rejection(bytes).not.toEqual(invalid('not a model'));
   });
 });
 
@@ -128,14 +169,16 @@ describe('files that are wrong', () => {
     await rejection(files).toEqual(invalid(message));
   });
 
-  test('a folder with no model lists what it has', async () => {
+  test('a folder with several models lists them', async () => {
     const folder = writeFiles(
       new Map([
         ['1/saved_model.pb', PAGE],
         ['2/saved_model.pb', PAGE],
       ]),
     );
-    await rejection(folder).toEqual(refusal('NOT_FOUND', 'only 1/, 2/'));
+    await rejection(folder).toEqual(
+      refusal('NOT_FOUND', /several models.*: 1\/saved_model.pb, 2\/saved_model.pb/),
+    );
     await rejection(join(folder, 'absent')).toEqual(refusal('NOT_FOUND', 'absent'));
   });
 

@@ -1,6 +1,6 @@
 // How far a compressed file may grow.
 
-import { OpError } from '../../base/errors.js';
+import { OpError } from '../base/errors.js';
 
 const ALWAYS_ALLOWED = 256 * 2 ** 20;
 const MAX_RATIO = 20;

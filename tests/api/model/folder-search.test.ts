@@ -1,0 +1,110 @@
+// How loadModel finds the model in a folder that holds more.
+
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+import * as tl from 'tensorloom';
+import { beforeAll, describe, expect, test } from 'vitest';
+
+import { invalid, refusal } from '../support/errors.js';
+import { littered, renamed, SAMPLES, texts, together, under } from '../support/layouts.js';
+import { writeFiles, type Files } from '../support/model-server.js';
+
+beforeAll(() => tl.init());
+
+const { savedModel, frozen, graphModel, layersModel, tflite } = SAMPLES;
+const rejection = (source: tl.FileSource) => expect(tl.loadModel(source)).rejects;
+
+const OTHERS = texts({
+  'README.md': '# A model',
+  'labels.txt': 'cat\ndog\n',
+  'labels.json': '[{"class_name": "cat"}]',
+  'package.json': '{"name": "model"}',
+  'label_map.pbtxt': 'item { id: 1 }',
+  'keras_metadata.pb': '\n\x06\x1a\x04root',
+  'fingerprint.pb': '\x08\x01\x10\x02',
+});
+
+describe.each(Object.entries(SAMPLES))('%s', (_, { files, expectFrom }) => {
+  test.each<[string, Files]>([
+    ['among litter', littered(files)],
+    ['in a dropped folder, among litter', littered(under('dropped/', files))],
+    ['beside other files', together(OTHERS, files)],
+    ['in a subfolder', together(OTHERS, under('export/1/', together(OTHERS, files)))],
+  ])('%s', async (_, layout) => {
+    await expectFrom(layout);
+    await expectFrom(writeFiles(layout));
+  });
+});
+
+test.each(['web_model.json', 'MODEL.JSON', 'graph'])('a model.json named %s', async (name) => {
+  const more = texts({ 'metadata.json': '{"labels": []}', 'config.json': '{"size": 224}' });
+  for (const { files, expectFrom } of [graphModel, layersModel])
+    await expectFrom(
+      together(
+        OTHERS,
+        more,
+        renamed(files, (each) => each.replace('model.json', name)),
+      ),
+    );
+});
+
+test('SAVED_MODEL.PB', () =>
+  savedModel.expectFrom(
+    writeFiles(
+      together(
+        OTHERS,
+        renamed(savedModel.files, (name) => name.replace('saved_model.pb', 'SAVED_MODEL.PB')),
+      ),
+    ),
+  ));
+
+test('a model directly in the folder comes before those below it', () =>
+  tflite.expectFrom(together(tflite.files, under('old/', savedModel.files))));
+
+test("a model in a subfolder does not take another folder's weights", async () => {
+  const files = renamed(graphModel.files, (name) => (name === 'model.json' ? `a/${name}` : name));
+  await rejection(files).toEqual(refusal('NOT_FOUND', "'a/shard 1.bin'"));
+});
+
+test('a model from a subfolder is saved without litter, or what lies around that', async () => {
+  using model = await tl.loadModel(
+    writeFiles(together(OTHERS, under('1/', littered(savedModel.files)))),
+  );
+  const saved = writeFiles(new Map());
+  await model.save(saved);
+  expect(readdirSync(saved).sort()).toEqual(['assets', 'saved_model.pb', 'variables']);
+  await savedModel.expectFrom(saved);
+});
+
+test('litter is no second checkpoint', async () => {
+  const checkpoint = renamed(savedModel.files, (name) => name.replace('variables/', ''));
+  expect(await tl.listCheckpoint(writeFiles(littered(checkpoint)))).toEqual(
+    await tl.listCheckpoint(savedModel.files),
+  );
+});
+
+describe('is refused', () => {
+  test('with several models', () =>
+    rejection(together(under('a/', frozen.files), under('b/', graphModel.files))).toEqual(
+      refusal('NOT_FOUND', 'several models in the given files: a/frozen.pb, b/model.json.'),
+    ));
+
+  test('with none', () =>
+    rejection(littered(texts({ 'a.txt': 'a', 'b/c.json': '{}' }))).toEqual(
+      refusal('NOT_FOUND', 'Found no model in the given files, only a.txt, b/.'),
+    ));
+
+  test("with only a file that is named like one, for that file's reason", async () => {
+    const folder = writeFiles(together(OTHERS, texts({ 'b/net.tflite': 'x' })));
+    await rejection(texts({ 'a.txt': 'a', 'b/net.tflite': 'x' })).toEqual(
+      invalid('named like a TFLite'),
+    );
+    await rejection(join(folder, 'fingerprint.pb')).toEqual(invalid('part of a SavedModel'));
+  });
+
+  test('with too many folders', () => {
+    const files = new Map(Array.from({ length: 2001 }, (_, i) => [`${i}/a`, Uint8Array.of(1)]));
+    return rejection(files).toEqual(refusal('RESOURCE_EXHAUSTED', 'limit of 2000'));
+  });
+});
