@@ -25,6 +25,28 @@ const OTHERS = texts({
   'fingerprint.pb': '\x08\x01\x10\x02',
 });
 
+/** As much of a browser's directory handle as reading uses. */
+function handleOf(files: Files, path = ''): unknown {
+  const inside = [...files.keys()].filter((name) => name.startsWith(path));
+  const names = new Set(inside.map((name) => name.slice(path.length).replace(/\/.*/, '/')));
+  const requireName = (name: string) => {
+    if (!names.has(name)) throw new DOMException(name, 'NotFoundError');
+    return path + name;
+  };
+  return {
+    name: path,
+    getDirectoryHandle: async (name: string) => handleOf(files, requireName(`${name}/`)),
+    async getFileHandle(name: string) {
+      const bytes = new Uint8Array(files.get(requireName(name))!);
+      return { getFile: async () => new Blob([bytes]) };
+    },
+    async *[Symbol.asyncIterator]() {
+      for (const name of names)
+        yield [name.replace('/', ''), { kind: name.endsWith('/') ? 'directory' : 'file' }];
+    },
+  };
+}
+
 describe.each(Object.entries(SAMPLES))('%s', (_, { files, expectFrom }) => {
   test.each<[string, Files]>([
     ['among litter', littered(files)],
@@ -34,6 +56,7 @@ describe.each(Object.entries(SAMPLES))('%s', (_, { files, expectFrom }) => {
   ])('%s', async (_, layout) => {
     await expectFrom(layout);
     await expectFrom(writeFiles(layout));
+    await expectFrom(handleOf(layout) as FileSystemDirectoryHandle);
   });
 });
 
