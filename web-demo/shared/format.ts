@@ -22,10 +22,19 @@ export function formatShape(shape: Readonly<Shape>): string {
   return shape.map((size) => size ?? '?').join('×') || 'scalar';
 }
 
+// As in `shape=(2, 3)` and `TensorShape([2, 3])`.
+const BEFORE_SIZES = /^\s*(shape\s*[=:]\s*)?([\w.]*(Shape|Size))?[\s([]*/;
+const AFTER_SIZES = /[\s,)\]]*$/;
+
 export function parseShape(text: string): number[] {
-  const sizes = text.split(/[\s,×x[\]]+/).filter(Boolean);
+  const list = text.normalize('NFKC').replace(BEFORE_SIZES, '').replace(AFTER_SIZES, '');
+  const sizes = list ? list.split(/\s*[,×xX]\s*|\s+/) : [];
   if (sizes.every((size) => /^\d+$/.test(size))) return sizes.map(Number);
-  throw new Error(`“${text}” is not a shape. Write whole numbers, such as 2, 3.`);
+  const unknown = sizes.find((size) => /^(None|null|\?|[-−]1)$/.test(size));
+  const advice = unknown
+    ? `Write a size in place of ${unknown}`
+    : 'Write whole numbers, such as 2, 3';
+  throw new Error(`“${text}” is not a shape. ${advice}.`);
 }
 
 export function parseJson<T>(text: string, what: string): T {

@@ -75,12 +75,12 @@ function Picture({ answer: { shape, result } }: { answer: Answer }) {
   );
 }
 
-function GatherShape({ answer: { query, shape, result } }: { answer: Answer }) {
-  const axis = (Number(query.axis) + shape.length) % shape.length;
-  const end = result.shape.length - (shape.length - axis - 1);
+function GatherShape({ answer: { shape, result }, axis }: { answer: Answer; axis: number }) {
+  const start = (axis + shape.length) % shape.length;
+  const end = result.shape.length - (shape.length - start - 1);
   const parts = {
-    'x, before the axis': result.shape.slice(0, axis),
-    'the indices': result.shape.slice(axis, end),
+    'x, before the axis': result.shape.slice(0, start),
+    'the indices': result.shape.slice(start, end),
     'x, after the axis': result.shape.slice(end),
   };
   return (
@@ -100,21 +100,22 @@ function GatherShape({ answer: { query, shape, result } }: { answer: Answer }) {
 function Explanation({ answer }: { answer: Answer }) {
   const {
     query,
+    call,
     shape,
     spec,
     result: { op },
   } = answer;
   return (
     <div class="explanation">
-      {spec ? (
+      {call.op === 'slice' ? (
         <Card title="Compiles to" note="StridedSlice">
-          <Masks slice={query.slice} spec={spec} />
+          <Masks slice={call.slice} spec={spec!} />
         </Card>
       ) : (
-        <GatherShape answer={answer} />
+        <GatherShape answer={answer} axis={call.axis} />
       )}
       <Card title="Code">
-        <Code label="JavaScript" text={codeFor(query, shape)} />
+        <Code label="JavaScript" text={codeFor(query, call, shape)} />
       </Card>
       <Card title="y.op" note={`${query.mode} mode`}>
         {'node' in op ? (

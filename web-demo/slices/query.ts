@@ -2,6 +2,10 @@
 
 import type { Device } from 'tensorloom';
 
+import { expressionIn, readInteger } from './python.js';
+import { readIndices, type Indices } from './read-indices.js';
+import { readSlice } from './read-slice.js';
+
 export interface Query {
   op: 'slice' | 'gather';
   shape: string;
@@ -11,6 +15,10 @@ export interface Query {
   device: Device;
   mode: 'eager' | 'graph';
 }
+
+/** The op of a query, with its arguments as the library takes them. */
+export type Call =
+  { op: 'slice'; slice: string } | { op: 'gather'; indices: Indices; axis: number };
 
 export const FIRST_QUERY: Query = {
   op: 'slice',
@@ -23,9 +31,11 @@ export const FIRST_QUERY: Query = {
 };
 
 export const EXAMPLES: Record<Query['op'], readonly Partial<Query>[]> = {
-  slice: ['1:, ::-1, 1::2', '..., -1', ':, 1:3, 2:5', '0, ::2, newaxis', '::-1'].map((slice) => ({
-    slice,
-  })),
+  slice: ['1:, ::-1, 1::2', '..., -1', ':, 1:3, 2:5', '0, ::2, np.newaxis', '::-1'].map(
+    (slice) => ({
+      slice,
+    }),
+  ),
   gather: [
     { indices: '[3, 0, 3]', axis: '1' },
     { indices: '[2, 0]', axis: '0' },
@@ -34,27 +44,32 @@ export const EXAMPLES: Record<Query['op'], readonly Partial<Query>[]> = {
   ],
 };
 
-export function codeFor(
-  { op, slice, indices, axis, device, mode }: Query,
-  shape: readonly number[],
-): string {
+export function readCall({ op, slice, indices, axis }: Query): Call {
+  if (op === 'slice') return { op, slice: readSlice(slice) };
+  return { op, indices: readIndices(indices), axis: readInteger(expressionIn(axis), 'The axis') };
+}
+
+function codeForCall(call: Call): string {
+  if (call.op === 'slice') return `x.slice('${call.slice}')`;
+  const indices = JSON.stringify(call.indices).replaceAll(',', ', ');
+  return `tl.gather(x, ${indices}, { axis: ${call.axis} })`;
+}
+
+export function codeFor({ device, mode }: Query, call: Call, shape: readonly number[]): string {
   const isGpu = device === 'webgpu';
   const size = shape.reduce((product, side) => product * side, 1);
   const sides = `[${shape.join(', ')}]`;
   const values = `tl.reshape(tl.range(${size}, { dtype: 'float32' }), ${sides})`;
-  // Only a slice or indices that the op accepted get here, so there is nothing to escape.
-  const call =
-    op === 'slice' ? `x.slice('${slice}')` : `tl.gather(x, ${indices}, { axis: ${Number(axis)} })`;
   const eager = [
     `const x = ${values}${isGpu ? ".to('webgpu')" : ''};`,
-    `const y = ${call};`,
+    `const y = ${codeForCall(call)};`,
     'console.log(await y.read());',
   ];
   const graph = [
     'const graph = new tl.Graph();',
     'const y = graph.asDefault(() => {',
     `  const x = tl.placeholder('float32', { shape: ${sides}, name: 'x' });`,
-    `  return ${call};`,
+    `  return ${codeForCall(call)};`,
     '});',
     `const x = ${values};`,
     `const session = new tl.Session(graph${isGpu ? ", { device: 'webgpu' }" : ''});`,

@@ -5,8 +5,8 @@ import { expose } from 'comlink';
 import * as tl from 'tensorloom';
 import { enableWebGPU } from 'tensorloom/webgpu';
 
-import { parseJson, parseShape } from '../shared/format.js';
-import type { Query } from './query.js';
+import { parseShape } from '../shared/format.js';
+import { readCall, type Call, type Query } from './query.js';
 
 interface Computed {
   shape: number[];
@@ -19,6 +19,7 @@ interface Computed {
 
 export interface Answer {
   query: Query;
+  call: Call;
   shape: number[];
   result: Computed;
   spec?: tl.SliceSpec;
@@ -30,10 +31,9 @@ const MAX_CELLS = 1024;
 
 const sizeOf = (shape: readonly number[]) => shape.reduce((size, side) => size * side, 1);
 
-function apply({ op, slice, indices, axis }: Query, x: tl.Tensor): tl.Tensor {
-  if (op === 'slice') return x.slice(slice);
-  if (!/^\s*-?\d+\s*$/.test(axis)) throw new Error('The axis must be a whole number.');
-  return tl.gather(x, parseJson<tl.Operand>(indices, 'The indices'), { axis: Number(axis) });
+function apply(call: Call, x: tl.Tensor): tl.Tensor {
+  if (call.op === 'slice') return x.slice(call.slice);
+  return tl.gather(x, call.indices, { axis: call.axis });
 }
 
 function opOf(y: tl.Tensor): Computed['op'] {
@@ -51,17 +51,17 @@ async function read(result: tl.Tensor) {
   return { shape, values: Array.from((await result.read()) as Float32Array) };
 }
 
-async function computeEagerly(query: Query, x: tl.Tensor): Promise<Computed> {
-  using y = tl.tidy(() => apply(query, x.to(query.device)));
+async function computeEagerly(call: Call, device: tl.Device, x: tl.Tensor): Promise<Computed> {
+  using y = tl.tidy(() => apply(call, x.to(device)));
   return { ...(await read(y)), device: y.device, op: opOf(y) };
 }
 
-async function computeInGraph(query: Query, x: tl.Tensor): Promise<Computed> {
+async function computeInGraph(call: Call, device: tl.Device, x: tl.Tensor): Promise<Computed> {
   using graph = new tl.Graph();
   const y = graph.asDefault(() =>
-    apply(query, tl.placeholder('float32', { shape: x.shape, name: 'x' })),
+    apply(call, tl.placeholder('float32', { shape: x.shape, name: 'x' })),
   );
-  using session = new tl.Session(graph, { device: query.device });
+  using session = new tl.Session(graph, { device });
   using result = await session.runAsync(y, { x });
   const placed = session.placement.nodes.find(({ name }) => name === y.op.name);
   return { ...(await read(result)), device: placed?.device ?? result.device, op: opOf(y) };
@@ -74,16 +74,14 @@ async function answer(query: Query): Promise<Answer> {
       `Only ${MAX_RANK} dimensions of up to ${MAX_SIDE}, and ${MAX_CELLS} cells, can be drawn.`,
     );
   }
+  const call = readCall(query);
   await tl.init({ threads: 1 });
   if (query.device === 'webgpu') await enableWebGPU();
   using x = tl.tidy(() => tl.reshape(tl.range(sizeOf(shape), { dtype: 'float32' }), shape));
-  const result = await (query.mode === 'eager' ? computeEagerly : computeInGraph)(query, x);
-  return {
-    query,
-    shape,
-    result,
-    spec: query.op === 'slice' ? tl.parseSlice(query.slice) : undefined,
-  };
+  const compute = query.mode === 'eager' ? computeEagerly : computeInGraph;
+  const result = await compute(call, query.device, x);
+  const spec = call.op === 'slice' ? tl.parseSlice(call.slice) : undefined;
+  return { query, call, shape, result, spec };
 }
 
 const api = { answer };
