@@ -1,10 +1,10 @@
 // The live pictures of training: loss, speed, and the rows that a step touches.
 
-import { useState } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
 
 import { Card, Meter } from '../shared/controls.js';
 import { formatCount, plural } from '../shared/format.js';
-import type { Plan, Progress } from './worker.js';
+import type { Plan, Progress } from './lesson.js';
 
 export interface ChartProps {
   plan: Plan;
@@ -16,6 +16,8 @@ const TICKS = 4;
 // Of the row map: its width over its height, and how many earlier steps fade out in it.
 const ASPECT = 2.4;
 const TRAIL = 4;
+// Keeps the squares of a small vocabulary small.
+const MIN_COLUMNS = 16;
 
 /** Averages the stretches that fall together, so that a slow machine gets no noisier a curve. */
 function lossCurve({ plan, history }: ChartProps): { share: number; loss: number }[] {
@@ -87,7 +89,8 @@ export function Speed({ history }: ChartProps) {
 
 export function RowMap({ plan: { words }, history }: ChartProps) {
   const [pointed, setPointed] = useState<number>();
-  const columns = Math.ceil(Math.sqrt(words.length * ASPECT));
+  const pattern = useId();
+  const columns = Math.max(MIN_COLUMNS, Math.ceil(Math.sqrt(words.length * ASPECT)));
   const lines = Math.ceil(words.length / columns);
   const squares = (rows: number[]) =>
     rows.map((row) => `M${row % columns} ${Math.floor(row / columns)}h.8v.8h-.8z`).join('');
@@ -109,11 +112,11 @@ export function RowMap({ plan: { words }, history }: ChartProps) {
         onPointerMove={point}
         onPointerLeave={() => setPointed(undefined)}
       >
-        <pattern id="row" width={1} height={1} patternUnits="userSpaceOnUse">
+        <pattern id={pattern} width={1} height={1} patternUnits="userSpaceOnUse">
           <rect width={0.8} height={0.8} />
         </pattern>
         <path
-          fill="url(#row)"
+          fill={`url(#${pattern})`}
           d={`M0 0H${columns}V${lines - 1}H${words.length - (lines - 1) * columns}v1H0z`}
         />
         {history

@@ -12,11 +12,12 @@ export interface Neighbour {
 }
 
 const DIMENSIONS = 64;
-const NEGATIVES = 16;
+const MAX_NEGATIVES = 16;
 const NEIGHBOURS = 8;
 
 export class WordVectors {
   readonly #corpus: Corpus;
+  readonly #negatives: number;
   readonly #tables: [vectors: tl.Variable, contexts: tl.Variable, biases: tl.Variable];
   readonly #optimizer = new tl.optimizers.Adagrad({ learningRate: 0.15 });
   // Each becomes one graph, which runs in one call. Both make the same change to the tables.
@@ -25,10 +26,12 @@ export class WordVectors {
   constructor(corpus: Corpus) {
     const rows = corpus.words.length;
     this.#corpus = corpus;
+    // They are drawn without repeats, so a small vocabulary has room for few.
+    this.#negatives = Math.min(MAX_NEGATIVES, Math.floor(rows / 2));
     this.#tables = [
       tl.variable(() => tl.initializers.randomUniform()([rows, DIMENSIONS])),
       tl.variable(() => tl.zeros([rows, DIMENSIONS])),
-      tl.variable(() => tl.fill([rows], -Math.log(NEGATIVES))),
+      tl.variable(() => tl.fill([rows], -Math.log(this.#negatives))),
     ];
   }
 
@@ -46,7 +49,7 @@ export class WordVectors {
     return tl.tidy(() => {
       const units = this.#unitVectors();
       const cosines = tl.matmul(tl.gather(units, ids), units, { transposeB: true });
-      const { values, indices } = tl.topK(cosines, NEIGHBOURS + 1);
+      const { values, indices } = tl.topK(cosines, Math.min(NEIGHBOURS + 1, words.length));
       const best = values.array() as number[][];
       // The nearest is the word itself.
       return (indices.array() as number[][]).map((row, i) =>
@@ -84,7 +87,7 @@ export class WordVectors {
       const [vectors, contextVectors, biases] = this.#tables;
       const negatives = tl.random.fixedUnigramCandidateSampler(
         contexts,
-        NEGATIVES,
+        this.#negatives,
         this.#corpus.counts,
         { distortion: 0.75 },
       );
