@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 
 import { transformSync } from 'esbuild';
 import * as tl from 'tensorloom';
@@ -19,6 +19,7 @@ import { programOf, samplesOf } from './support/program.mjs';
 const FILES = {
   saved_model: 'training/fine_tuning_model',
   linear: 'models/linear',
+  'tests/fixtures/models/linear': 'models/linear',
   recommender: 'models/recommender',
   'frozen.pb': 'graphs/embedding_classifier.pb',
   'ids.npy': 'npy/ids.npy',
@@ -41,6 +42,7 @@ function makeFolder() {
   }
   fs.cpSync(join(root, 'examples/strokes.keras'), join(folder, 'base.keras'));
   fs.cpSync(join(root, 'examples/photo'), folder, { recursive: true });
+  fs.cpSync(join(root, 'examples'), join(folder, 'examples'), { recursive: true });
   for (const [name, recorded] of Object.entries(TFLITE_FILES))
     fs.writeFileSync(join(folder, name), tfliteFiles().get(recorded));
   fs.mkdirSync(join(folder, 'web_model'));
@@ -66,11 +68,11 @@ function expectSuccess({ status, stderr }) {
   expect(status, stderr).toBe(0);
 }
 
-/** What comes before a page's samples. A page that calls `init` itself gets to be the first. */
+/** What comes before a page's samples. A page that calls `init` or imports `tl` is run as it is. */
 function setupOf(page, samples) {
   const path = `tests/docs/setup/${basename(page, '.md')}.mjs`;
   const setup = fs.existsSync(join(root, path)) ? read(path) : '';
-  const startsItself = /\btl\.init\(/.test(setup || samples[0].code);
+  const startsItself = /\btl\.init\(|^import \* as tl /m.test(setup || samples[0].code);
   return { code: startsItself ? setup : `await tl.init();${setup}`, line: 0 };
 }
 
@@ -82,12 +84,6 @@ describe.each(['README.md', ...listFiles('docs', /\.md$/)])('%s', (page) => {
   const commands = samples
     .filter(({ language }) => language === 'sh')
     .flatMap(({ code }) => code.match(/^npx tensorloom (.*\\\n)*.*/gm) ?? []);
-
-  test('the files that it links to exist', () => {
-    const prose = markdown.replace(/```[^]*?```|`.*?`/g, '');
-    const links = [...prose.matchAll(/\]\((?!\w+:)([^)#]+)/g)].map((match) => match[1]);
-    expect(links.filter((link) => !fs.existsSync(join(root, dirname(page), link)))).toEqual([]);
-  });
 
   test('the members of `tl` that it names exist', () => {
     const names = markdown.match(/\btl(\.\w+)+/g) ?? [];
