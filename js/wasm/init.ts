@@ -124,8 +124,8 @@ async function load(options: InitOptions): Promise<void> {
 }
 
 /**
- * Loads the runtime. Await it before anything else. Later calls share the first one's result,
- * unless that failed.
+ * Loads the runtime. Await it before making a tensor. `loadModel` calls it too, so options must be given
+ * before that: later calls share the first one's result, unless that failed.
  *
  * @example
  * await tl.init();

@@ -26,6 +26,7 @@ const ENTRIES = {
 // web-demo/explorer/samples.ts offers them.
 const SAMPLES = [
   'web-demo/samples/digits.keras',
+  'web-demo/samples/README.md',
   'tests/fixtures/graphs/collatz_v1.pb',
   'tests/fixtures/graphs/collatz_v2.pb',
   'tests/fixtures/graphs/embedding_classifier.pb',

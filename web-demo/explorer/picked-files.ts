@@ -1,34 +1,28 @@
 // Turns what was dropped or picked into a model's source.
 
 import type { Source } from './samples.js';
-import { isNamedLikeLabels, readLabels, type Labels } from './values/labels.js';
+import { labelsAmong } from './values/label-files.js';
 
 const MODEL_FILE = /\.(pb|pbtxt|txtpb|keras|h5|hdf5|tflite|onnx|zip|tar|t?gz)$|(^|\/)model\.json$/i;
 
-const isHidden = (path: string) => /(^|\/)(\.|__MACOSX\/)/.test(path);
+const COMPANION = /(fingerprint|keras_metadata)\.pb$/;
 
-/** Those that came with the model. Teachable Machine writes them in `metadata.json`. */
-async function labelsAmong(files: [string, File][]): Promise<Labels | undefined> {
-  const [, file] =
-    files.find(([path]) => isNamedLikeLabels(path)) ??
-    files.find(([, { name }]) => name === 'metadata.json') ??
-    [];
-  // The visitor did not say that it holds labels.
-  return file && readLabels(file).catch(() => undefined);
-}
+const isHidden = (path: string) => /(^|\/)(\.|__MACOSX\/)/.test(path);
 
 async function sourceOf(files: [string, File][]): Promise<Source> {
   const shown = files.filter(([path]) => !isHidden(path));
   if (shown.length === 0)
     throw new Error('There are no files in that. Drop a model’s file or folder.');
-  const [main] = shown.find(([path]) => MODEL_FILE.test(path)) ?? shown[0];
-  const [name] = main.split('/');
-  const isWhole = shown.every(([path]) => path.split('/')[0] === name);
+  const topsOf = (some: typeof files) => [...new Set(some.map(([path]) => path.split('/')[0]))];
+  const models = topsOf(shown.filter(([path]) => MODEL_FILE.test(path) && !COMPANION.test(path)));
+  const candidates = models.length > 0 ? models : topsOf(shown);
+  const [name] = candidates;
+  const path = candidates.length === 1 ? name : '.';
   return {
     name,
-    path: isWhole ? name : '.',
+    path,
     from: new Map(files),
-    labels: await labelsAmong(shown),
+    labels: await labelsAmong(shown.map(([, file]) => file)),
   };
 }
 

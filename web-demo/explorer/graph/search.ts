@@ -29,7 +29,7 @@ export function search(query: string, nodes: readonly Node[], tree: ScopeTree) {
     const text = [name, type, ...aliases].join(' ');
     if (!words.every((word) => text.includes(word))) continue;
     const isNamed = [name === whole, aliases.includes(whole), false, name.endsWith(`/${whole}`)];
-    const rank = [...isNamed, type === whole, !node.host, true].indexOf(true);
+    const rank = [...isNamed, words.includes(type), !node.host, true].indexOf(true);
     const describe = () => {
       const ref = refer(node, tree);
       return { ...ref, node: ref };

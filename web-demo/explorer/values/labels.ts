@@ -8,7 +8,7 @@ export interface Labels {
   names: readonly string[];
 }
 
-const MAX_BYTES = 16 * 2 ** 20;
+export const MAX_LABEL_BYTES = 16 * 2 ** 20;
 
 export const isNamedLikeLabels = (name: string) =>
   /(label|class|synset|categor)[^/]*\.(txt|csv|json)$/i.test(name);
@@ -59,7 +59,7 @@ function fromLines(text: string): string[] {
 
 export async function readLabels(file: File): Promise<Labels> {
   try {
-    if (file.size > MAX_BYTES) throw new Error('it is larger than 16 MiB');
+    if (file.size > MAX_LABEL_BYTES) throw new Error('it is larger than 16 MiB');
     const text = new TextDecoder('utf-8', { fatal: true })
       .decode(await file.arrayBuffer())
       .trimEnd();
