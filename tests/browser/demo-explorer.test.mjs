@@ -127,13 +127,16 @@ describe.skipIf(!chromiumPath)("the explorer's graph", () => {
     expect(await region(page, 'Value').textContent()).toContain('of 4');
   });
 
-  test('steps through a branch in a loop in a loop', async () => {
+  test.each([
+    [2, 'while_1/body/while/body/cond/else_branch/mul'],
+    [1, 'while_1/while/cond/mul'],
+  ])('steps through a branch in a loop in a loop of TensorFlow %i', async (version, tripled) => {
     const page = await open('');
-    await pickSample(page, 'Collatz loops, TensorFlow 2');
+    await pickSample(page, `Collatz loops, TensorFlow ${version}`);
+    await settled(page);
     await type(page, 'start:0', '3');
     await run(page);
     // From 3 the sequence triples 3 and 5. From 1 and 2 it triples nothing.
-    const tripled = 'while_1/body/while/body/cond/else_branch/mul';
     await find(page, tripled);
     expect(await valueOf(page, `${tripled}:0`)).toBe(9);
     await page.getByLabel(`Pass of ${tripled}`).fill('2');

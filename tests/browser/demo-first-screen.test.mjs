@@ -147,6 +147,7 @@ describe.skipIf(!chromiumPath)('the first screen', () => {
     const page = await open('', { viewport: { width: 360, height: 740 }, hasTouch: true });
     await settled(page);
     expect(await isInSight(page.getByLabel('Drawing pad of picture'))).toBe(true);
+    expect(await isInSight(page.getByRole('listitem').first())).toBe(true);
     const input = page.locator('.box', { hasText: 'Placeholder' });
     await input.tap();
     const title = page.getByRole('heading', { name: 'picture', exact: true });

@@ -151,7 +151,7 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     const page = await open('');
     await openModel(page, fixture('models/recommender'));
     const suggested = JSON.parse(await page.getByLabel('tf.Example of examples').inputValue());
-    expect(suggested).toEqual({ user: '', age: 0, seen: '' });
+    expect(suggested).toEqual({ user: '', age: 1, seen: '' });
 
     // The model reads `age` as a float, though it is written as a whole number.
     const records = [

@@ -55,8 +55,8 @@ export function Explorer() {
   return (
     <div class={isOver ? 'view explorer target' : 'view explorer'} {...handlers}>
       <Intro
-        title="What is in this model, and does it work?"
-        lead="Drop a SavedModel, a Keras, TFLite or TensorFlow.js model, a frozen graph, or a zip of one."
+        title="Look inside a model, and run it"
+        lead="Drop a SavedModel, a frozen graph, or a Keras, TFLite or TF.js model, zipped or not."
       >
         <select
           aria-label="Sample"

@@ -12,8 +12,8 @@ export interface Source {
   /** Values to start from, by input. A model that has them is run at once. */
   feeds?: Record<string, Partial<Feed>>;
   labels?: Labels;
-  /** What it does, and whom it is owed to. */
-  about?: string;
+  hint?: string;
+  credit?: string;
 }
 
 const typed = (values: string) => ({ fill: 'values', values }) as const;
@@ -33,9 +33,10 @@ export const SAMPLES: readonly Source[] = [
       },
     },
     labels: { source: 'digits', names: [...'0123456789'] },
-    about:
-      'Draw a digit, or give a picture of one. Tensorloom trained this model on MNIST, by Yann ' +
-      'LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0).',
+    hint: 'Draw a digit, or give a picture of one.',
+    credit:
+      'Tensorloom trained this model on MNIST, by Yann LeCun, Corinna Cortes and Christopher J. C. ' +
+      'Burges (CC BY-SA 3.0).',
   },
   { name: 'Image and text encoder, untrained', feeds: { 'captions:0': { fill: 'random' } } },
   { name: 'Recurrent SavedModel', from: 'samples/recurrent/', feeds: { ids: typed('[1, 4, 2]') } },

@@ -9,6 +9,7 @@ import { ScopeTree } from './graph/scopes.js';
 import type { Feed, Port } from './inputs/feed.js';
 import { Inputs } from './inputs/prepare.js';
 import { portOf, suggestFeed } from './inputs/suggest.js';
+import { TAP } from './run/loop-tap.js';
 import type { Source } from './samples.js';
 
 export interface Focus {
@@ -59,7 +60,11 @@ export class ShownModel {
     const ends = [...Object.entries(inputs), ...Object.entries(outputs)];
     const tensors = ends.map(([, { name }]) => graph.tensor(name));
     const isWhole = focus.everything || Object.keys(outputs).length === 0;
-    const outline = new Outline(isWhole ? graph.operations : nodesNeededFor(tensors, graph));
+    const outline = new Outline(
+      isWhole
+        ? graph.operations.filter(({ type }) => type !== TAP)
+        : nodesNeededFor(tensors, graph),
+    );
     const { nodes } = outline;
     const nodeOf = ({ name }: tl.SignatureTensor) => outline.sourceOf(graph.tensor(name)).node;
     for (const [key, end] of ends) nodeOf(end).aliases.push(key);

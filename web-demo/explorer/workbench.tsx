@@ -94,7 +94,7 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
         />
         <Problem error={shown.error} />
         <div class="stack" hidden={panel !== 'run'}>
-          {model.source.about && <p class="hint">{model.source.about}</p>}
+          {model.source.hint && <p class="hint">{model.source.hint}</p>}
           {summary.lacksWeights && (
             <p class="notice" role="status">
               The graph is here, but not its weights. To run it, open the model’s whole folder.
@@ -114,6 +114,7 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
             onLabels={setLabelsFile}
             onPick={reveal}
           />
+          {model.source.credit && <small>{model.source.credit}</small>}
         </div>
         {panel === 'layers' && <LayerList {...summary} onPick={inspect} />}
         {panel === 'node' && !selected && (

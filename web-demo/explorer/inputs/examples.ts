@@ -53,7 +53,7 @@ export function featuresOf(input: Node): Features | undefined {
 
 export function suggestExample(features: Features = new Map()): string {
   const lines = Array.from(features, ([key, { dtype, length }]) => {
-    const value = dtype === 'string' ? '""' : dtype === 'int64' ? '0' : '0.0';
+    const value = dtype === 'string' ? '""' : dtype === 'int64' ? '1' : '1.0';
     const values = length === 1 ? value : `[${Array(length).fill(value).join(', ')}]`;
     return `  ${JSON.stringify(key)}: ${values}`;
   });

@@ -5,6 +5,7 @@ import * as tl from 'tensorloom';
 import type { Frame, Node, Outline } from '../graph/outline.js';
 import { readValue } from '../values/tensors.js';
 import type { Value } from '../values/value.js';
+import { loopInputsOf, tap } from './loop-tap.js';
 
 export interface InnerValue {
   /** Absent if the run does not reach the node that often. */
@@ -47,19 +48,42 @@ export class InnerValues {
   ) {}
 
   async valueOf(node: Node, index: number, pass: number): Promise<InnerValue> {
+    const entering = node.frame ? [] : loopInputsOf(node.op.outputs[index]);
+    if (entering.length > 0) return this.#tapped(node, index, pass, entering);
     let [value, passes]: [Value | undefined, number] = [undefined, 0];
     for await (const fetch of this.#passesThrough(node.frame)) {
       if (passes === MAX_PASSES) return { value, passes, hasMore: true };
       if (passes++ !== pass) continue;
-      using result = (await fetch([node.op.outputs[index]]))[0];
-      using contents = this.#contentsOf(node, result);
-      value = await readValue(contents ?? result);
+      value = await this.#read(node, (await fetch([node.op.outputs[index]]))[0]);
     }
     return { value, passes, hasMore: false };
   }
 
   [Symbol.dispose](): void {
     for (const session of this.#sessions.values()) session.dispose();
+  }
+
+  async #tapped(node: Node, index: number, pass: number, entering: tl.Tensor[]) {
+    const values = await this.#fetchFromModel(entering);
+    let [wanted, passes]: [tl.Tensor | undefined, number] = [undefined, 0];
+    try {
+      const feeds = new Map(entering.map((tensor, at) => [tensor, values[at]]));
+      await tap(node.op.outputs[index], feeds, (seen) => {
+        if (passes === pass) wanted = tl.keep(tl.identity(seen));
+        return ++passes <= MAX_PASSES;
+      });
+    } finally {
+      tl.dispose(values);
+    }
+    const value = wanted && (await this.#read(node, wanted));
+    return { value, passes: Math.min(passes, MAX_PASSES), hasMore: passes > MAX_PASSES };
+  }
+
+  /** Disposes the tensor. */
+  async #read(node: Node, tensor: tl.Tensor): Promise<Value> {
+    using result = tensor;
+    using contents = this.#contentsOf(node, result);
+    return await readValue(contents ?? result);
   }
 
   /** A variable's handle stands for its value. */

@@ -34,7 +34,7 @@ function Times({ timing: { steps, isWarm, milliseconds: total }, device, onPick 
     device === 'webgpu'
       ? 'Waiting for the GPU'
       : isWarm
-        ? 'Between nodes'
+        ? 'Outside the nodes'
         : 'Planning, and the rest';
   const remainder = (name: string, milliseconds: number) => (
     <div class="entry timed rest">
