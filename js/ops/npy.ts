@@ -120,7 +120,7 @@ function convert(value: Tensor, dtype = value.dtype): Tensor {
 
 /**
  * The array of a `.npy` file, as `numpy.save` writes it. NumPy's defaults are 64 bits wide, so `dtype`
- * asks for another; a value that it cannot hold is an error.
+ * asks for another. A float type rounds, and a value that an integer type cannot hold is an error.
  *
  * @example
  * const file = await tl.io.encodeNpy(tl.tensor([1, 2], { dtype: 'int64' }));

@@ -11,7 +11,8 @@ export const isTar = ({ start }: Start) =>
   ['ustar\0', 'ustar '].includes(start.slice(257, 263)) && start.includes('\0');
 /** The second mark is that of an empty one. */
 export const isZip = ({ start }: Start) => ['PK\x03\x04', 'PK\x05\x06'].includes(start.slice(0, 4));
-export const isPyTorch = (file: Start) => isZip(file) && file.start.includes('data.pkl');
+/** By the name of its first member. */
+export const isPyTorch = (file: Start) => isZip(file) && /^.{30}[^/]*\/data\.pkl/s.test(file.start);
 
 /** A zip, gzip or tar file, which may hold a model. */
 export const isArchive = (file: Start) =>

@@ -65,6 +65,17 @@ test('a zip that starts as a .keras file does, and is none', async () => {
   await keras.expectFrom(zip(together(metadata, keras.files), 0));
 });
 
+test("a zip that starts with a pickle, and is not PyTorch's", () =>
+  savedModel.expectFrom(zip(together(texts({ 'metadata.pkl': '' }), savedModel.files))));
+
+test('a tar in which a file of the model is a hard link', async () => {
+  const entries = [...savedModel.files].flatMap(([name, body], index) => [
+    { header: { name: `blobs/${index}`, size: body.length }, body },
+    { header: { name, size: 0, type: 'link' as const, linkname: `blobs/${index}` } },
+  ]);
+  await savedModel.expectFrom(await packTar(entries));
+});
+
 test('names in UTF-8 that the zip does not mark as such', async () => {
   const bytes = Buffer.from(zip(texts({ 'modèle.txt': 'x' })));
   bytes.writeUInt16LE(0, bytes.lastIndexOf('PK\x01\x02') + 8);

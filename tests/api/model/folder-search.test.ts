@@ -7,6 +7,7 @@ import * as tl from 'tensorloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 import { invalid, refusal } from '../support/errors.js';
+import { kerasFile } from '../support/keras-files.js';
 import { littered, renamed, SAMPLES, texts, together, under } from '../support/layouts.js';
 import { writeFiles, type Files } from '../support/model-server.js';
 
@@ -84,6 +85,31 @@ test('SAVED_MODEL.PB', () =>
 
 test('a model directly in the folder comes before those below it', () =>
   tflite.expectFrom(together(tflite.files, under('old/', savedModel.files))));
+
+test.each(['model.h5', 'model.keras', 'model.tflite', 'model.pb'])(
+  'a broken %s is not replaced by another model',
+  async (name) => {
+    const broken = texts({ [name]: 'version 1 of a pointer to a large file' });
+    await rejection(together(broken, under('old/', tflite.files))).toEqual(invalid(`'${name}'`));
+  },
+);
+
+test('a .keras file that is named .h5 comes before a backup', () =>
+  SAMPLES.keras.expectFrom(
+    together(
+      renamed(SAMPLES.keras.files, () => 'model.h5'),
+      under('backup/', tflite.files),
+    ),
+  ));
+
+test.each(['keras2_weights', 'keras3_weights'])(
+  'a file of %s is no second model',
+  async (writer) => {
+    const weights = new Map([['best.h5', kerasFile(`perceptron (${writer})`)]]);
+    await SAMPLES.h5.expectFrom(together(weights, SAMPLES.h5.files));
+    await savedModel.expectFrom(together(weights, under('export/', savedModel.files)));
+  },
+);
 
 test("a model in a subfolder does not take another folder's weights", async () => {
   const files = renamed(graphModel.files, (name) => (name === 'model.json' ? `a/${name}` : name));

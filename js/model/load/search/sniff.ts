@@ -2,13 +2,15 @@
 
 import { collect, type Place } from '../../../files/folder.js';
 import { MainFile } from '../main-file.js';
-import { isArchive, isHdf5, isTflite, isZip } from '../marks.js';
+import { isArchive, isHdf5, isTflite } from '../marks.js';
 
 // Enough to get past the metadata with which a model's JSON may start.
 const START_BYTES = 1 << 20;
 
 /** A line that starts a message of a GraphDef or a SavedModel. */
 export const MODEL_TEXT = /^[ \t]*(node|library|versions|meta_graphs)[ \t]*(:[ \t]*)?[{<]/m;
+
+const MODEL_NAME = /\.(pb|h5|hdf5|keras|tflite)$/i;
 
 // A schema version, and then a MetaGraph.
 const SAVED_MODEL_START = '\x08\x01\x12';
@@ -24,6 +26,10 @@ function isModelJson({ text, bytes }: MainFile): boolean {
   return bytes.length >= START_BYTES && /"weightsManifest"\s*:\s*\[/.test(text);
 }
 
+/** Keras writes a whole model's settings, and the group for its weights, before those. */
+const holdsOnlyWeights = ({ bytes }: MainFile) =>
+  !/(?<!top_level_)model_(config|weights)/.test(new TextDecoder().decode(bytes));
+
 async function* upTo(size: number, { folder, name }: Required<Place>) {
   for await (const chunk of (await folder.open(name)).chunks) {
     yield chunk.subarray(0, size);
@@ -35,14 +41,15 @@ async function* upTo(size: number, { folder, name }: Required<Place>) {
 export async function sniff(place: Required<Place>): Promise<'model' | 'archive' | undefined> {
   const bytes = await collect(upTo(START_BYTES, place)).catch(() => new Uint8Array());
   const file = new MainFile({ ...place, bytes });
-  if (isZip(file) && /\.keras$/i.test(file.name)) return 'model';
+  if (isHdf5(file)) return holdsOnlyWeights(file) ? undefined : 'model';
+  // If it is broken, its loader must say so: another model would be taken in its place.
+  if (MODEL_NAME.test(file.name)) return 'model';
   if (isArchive(file)) return 'archive';
   if (/^\s*\{/.test(file.text)) return isModelJson(file) ? 'model' : undefined;
   const isModel =
-    isHdf5(file) ||
     isTflite(file) ||
     startsWithNode(file) ||
     file.start.startsWith(SAVED_MODEL_START) ||
-    (/\.(pb|pbtxt|txtpb)$/i.test(file.name) && MODEL_TEXT.test(file.text));
+    (/\.(pbtxt|txtpb)$/i.test(file.name) && MODEL_TEXT.test(file.text));
   return isModel ? 'model' : undefined;
 }
