@@ -158,6 +158,7 @@ describe.skipIf(!chromiumPath)('the slice playground', () => {
     await expectProblem('Slice', 'x[:, (0, 2)]', 'a list such as “(0, 2)”');
     await expectProblem('Slice', 'x[:] = 3', 'must be a whole number, but is “x[:] = 3”');
     await expectProblem('Slice', 'x[0][1:]', 'slices twice');
+    await expectProblem('Slice', 'x.T[1]', '“x.T” may not be the tensor itself');
     await expectProblem('Slice', 'x[1:', 'lacks a “]”');
     await expectProblem('Slice', ':n-1', 'must be a whole number, but is “n-1”');
     await choose(page, 'Gather');

@@ -40,6 +40,8 @@ function subscriptIn(expression: string): string {
   if (/\]\s*\[/.test(expression)) {
     throw new Error(`“${expression}” slices twice. Write one slice, such as 0, 1: for x[0][1:].`);
   }
+  const attribute = /^[\w.]+\.(?!s_\b|index_exp\b)[a-z]\w*(?=\s*\[)/i.exec(expression);
+  if (attribute) throw new Error(`“${attribute[0]}” may not be the tensor itself. Slice x.`);
   const subscript = bracketed(expression, '[');
   // With no name before them, brackets around plain numbers are a list.
   const isList = !subscript?.name && /^\[[\d\s,+-]*\]$/.test(expression);
