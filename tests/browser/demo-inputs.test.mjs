@@ -79,6 +79,39 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     }
   });
 
+  test('that declare no shape are suggested in the one that their nodes ask for', async () => {
+    const constant = (name, dtype, shape, values) => {
+      const dims = shape.map((size) => `dim { size: ${size} }`).join(' ');
+      const tensor = `dtype: ${dtype} tensor_shape { ${dims} } ${values}`;
+      const attrs = `attr { key: "dtype" value { type: ${dtype} } } attr { key: "value" value { tensor { ${tensor} } } }`;
+      return node(name, 'Const', [], null, attrs);
+    };
+    const twos = (name, shape) => constant(name, 'DT_FLOAT', shape, 'float_val: 2');
+    const window = `attr { key: "strides" value { list { i: [1, 1, 1, 1] } } } attr { key: "padding" value { s: "SAME" } }`;
+    const page = await open('');
+    const nodes = [
+      placeholder('x') + twos('two', []) + node('doubled', 'Mul', ['x', 'two']),
+      twos('filter', [1, 1, 1, 1]) + node('y', 'Conv2D', ['doubled', 'filter'], 'float32', window),
+      placeholder('row') + twos('kernel', [5, 2]) + node('product', 'MatMul', ['row', 'kernel']),
+      placeholder('flat') + constant('sizes', 'DT_INT32', [3], 'int_val: [-1, 2, 3]'),
+      node('folded', 'Reshape', ['flat', 'sizes']),
+      placeholder('training', 'bool') + node('flag', 'Identity', 'training', 'bool'),
+    ];
+    await openGraph(page, nodes.join(''));
+    await run(page);
+    const shapes = ['x', 'row', 'flat'].map((key) => page.getByLabel(`Shape of ${key}:0`));
+    expect(await Promise.all(shapes.map((each) => each.inputValue()))).toEqual([
+      '1, 224, 224, 1',
+      '1, 5',
+      '1, 2, 3',
+    ]);
+    expect(await valueOf(page, 'flag:0')).toBe(false);
+
+    const grey = range(16).flatMap(() => [51, 51, 51, 255]);
+    await give(page, 'x:0', 'grey.png', await explorer.pictureFile(page, 4, grey));
+    await soon(() => numbersIn(page, 'y:0')).toEqual(near(Array(16).fill(0.8)));
+  });
+
   test('take .npy, JSON, CSV and raw files', async () => {
     const page = await open('');
     await openGraph(page, echo('float32', [null, 3]));

@@ -138,6 +138,28 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
     );
   });
 
+  test("name scores with the model's own classes, unless those differ by row", async () => {
+    const page = await open('');
+    const classes = placeholder('c', 'string') + node('classes', 'Identity', 'c', 'string');
+    await openGraph(page, classes + echo('float32'));
+    const rankingFor = async (names, scores) => {
+      await type(page, 'c:0', JSON.stringify(names));
+      await type(page, 'x:0', JSON.stringify(names.map(() => scores)));
+      await run(page);
+      return (await rankingOf(page, 'y:0')).join();
+    };
+    const names = ['ham', 'spam'];
+    expect(await rankingFor([names, names], [0.25, 0.75])).toBe('spam,75.0%,ham,25.0%');
+    expect(await rankingFor([names, names.toReversed()], [0.25, 0.75])).toBe(
+      'Class 1,75.0%,Class 0,25.0%',
+    );
+
+    // Numbers that only come near to adding up are no scores.
+    await type(page, 'x:0', '[0.25, 0.7]');
+    await run(page);
+    expect(await explorer.textOf(page, 'y:0')).toBe('[0.25, 0.7]');
+  });
+
   test('name a photo with the labels that came with the model, and give code that does too', async () => {
     const page = await open('');
     const files = { 'ground.keras': photo('ground.keras'), 'photo.jpg': photo('photo.jpg') };

@@ -34,6 +34,9 @@ export interface Summary {
   lacksWeights: boolean;
 }
 
+// TensorFlow 1's loops keep these for one run only.
+const SCRATCH = /^(TensorArray|Stack)/;
+
 /** Whether computing those nodes changes no state. A function that is called may do so anywhere. */
 function leavesState(results: Node[], { nodes }: Outline): boolean {
   const needed = new Set(results);
@@ -42,7 +45,10 @@ function leavesState(results: Node[], { nodes }: Outline): boolean {
   const isCalled = ({ frame }: Pick<Node, 'frame'>): boolean =>
     !!frame && (calls.has(frame.call) || isCalled({ frame: frame.parent }));
   return !nodes.some(
-    (node) => tl.opEffects(node.type).writes && (needed.has(node) || isCalled(node)),
+    (node) =>
+      tl.opEffects(node.type).writes &&
+      !SCRATCH.test(node.type) &&
+      (needed.has(node) || isCalled(node)),
   );
 }
 

@@ -43,7 +43,7 @@ function show(focus: Focus) {
 /** Throws what is wrong with a feed. */
 async function check(key: string, feed: Feed) {
   const { tensor, notes, preview } = await shown.inputs.prepare(key, feed);
-  return { shape: tensor.shape, notes, preview };
+  return { shape: tensor.shape as number[], notes, preview };
 }
 
 async function run(feeds: Feed[], device: tl.Device): Promise<RunReport> {

@@ -4,7 +4,7 @@ import { useId } from 'preact/hooks';
 
 import { Select, TextInput } from '../../shared/controls.js';
 import { FileButton, useFileDrop } from '../../shared/files.js';
-import { describeTensor, formatShape } from '../../shared/format.js';
+import { describeTensor, formatCount, formatShape } from '../../shared/format.js';
 import { useTask } from '../../shared/use-task.js';
 import type { OpenModel } from '../open-model.js';
 import { droppedData } from '../picked-files.js';
@@ -12,6 +12,9 @@ import { FILLS, fillsOf, READINGS, readingsOf, withFile, type Feed, type Port } 
 import { PictureEditor } from './picture-editor.js';
 
 const MAX_ROWS = 8;
+
+const wordShape = (shape: number[]) =>
+  ['a scalar', `a list of ${formatCount(shape[0])}`][shape.length] ?? formatShape(shape);
 
 interface FeedEditorProps {
   model: OpenModel;
@@ -120,7 +123,7 @@ export function FeedEditor({ model, port, feed, suggested, onChange }: FeedEdito
         {error?.message ??
           (checked &&
             !isFilled &&
-            [`Fed as ${formatShape(checked.shape)}.`, ...checked.notes].join(' '))}
+            [`Fed as ${wordShape(checked.shape)}.`, ...checked.notes].join(' '))}
       </small>
     </div>
   );

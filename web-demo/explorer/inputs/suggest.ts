@@ -7,6 +7,7 @@ import type { Node } from '../graph/outline.js';
 import { isReal, sizeOf } from '../values/value.js';
 import { featuresOf, suggestExample } from './examples.js';
 import { scalingsOf, type Feed, type Fill, type PictureForm, type Port } from './feed.js';
+import { likelyShape } from './likely-shape.js';
 
 const PICTURE_SIDE = 224;
 const SEQUENCE_LENGTH = 16;
@@ -19,9 +20,7 @@ const MAX_SUGGESTED_STRINGS = 4096;
 const SCALING_DEPTH = 4;
 const PIXEL_MAGNITUDE = 50;
 
-function pictureFormOf({ dtype, shape: declared }: tl.SignatureTensor): PictureForm | undefined {
-  if (!isReal(dtype)) return undefined;
-  const shape = declared ?? [1, null, null, 3];
+function pictureFormOf(shape: NonNullable<tl.Shape>): PictureForm | undefined {
   const side = Math.sqrt(shape[1] ?? 0);
   if (shape.length === 2 && (shape[0] ?? 1) === 1 && Number.isInteger(side))
     return side < MIN_FLAT_SIDE
@@ -42,7 +41,10 @@ function pictureFormOf({ dtype, shape: declared }: tl.SignatureTensor): PictureF
 export function portOf(key: string, input: tl.SignatureTensor, node: Node): Port {
   const { dtype, shape } = input;
   const features = dtype === 'string' ? featuresOf(node) : undefined;
-  return { key, dtype, shape, picture: pictureFormOf(input), features };
+  const picture = isReal(dtype)
+    ? pictureFormOf(shape ?? likelyShape(node) ?? [1, null, null, 3])
+    : undefined;
+  return { key, dtype, shape, picture, features };
 }
 
 function firstConstant({ op, type, inputs }: Node): number | undefined {
@@ -63,30 +65,33 @@ function scalesPixels(node: Node, depth = SCALING_DEPTH): boolean {
   });
 }
 
-function suggestShape({ shape, picture }: Port): number[] {
-  const isPicture = picture && shape?.length === 4;
+/** An input of which nothing is known is most often a setting, such as a rate of dropout. */
+function suggestShape({ shape: declared, picture }: Port, node: Node): number[] {
+  const shape = declared ?? likelyShape(node) ?? [];
+  const isPicture = picture && shape.length === 4;
   const open = (axis: number) => {
     const kind = isPicture ? picture.layout[axis] : axis === 0 ? 'N' : undefined;
     return { N: 1, C: 3, H: PICTURE_SIDE, W: PICTURE_SIDE }[kind!] ?? SEQUENCE_LENGTH;
   };
-  return shape?.map((side, axis) => side ?? open(axis)) ?? [1];
+  return shape.map((side, axis) => side ?? open(axis));
 }
 
 const nested = (shape: number[], element: string) =>
   shape.reduceRight((inner, side) => `[${Array(side).fill(inner).join(', ')}]`, element);
 
-function suggestFill({ key, dtype, features }: Port, node: Node): Fill {
+function suggestFill({ key, dtype, shape, features }: Port, node: Node): Fill {
   if (features) return 'example';
   if (dtype === 'string')
     return node.consumers.some(({ type }) => /^Decode(?!CSV|Base64)/.test(type)) ? 'file' : 'text';
-  if (key.endsWith('/indices')) return 'zeros';
+  // A single flag most often asks for training.
+  if (key.endsWith('/indices') || (dtype === 'bool' && !shape?.length)) return 'zeros';
   return dtype.includes('float') ? 'random' : 'ones';
 }
 
 export function suggestFeed(port: Port, node: Node): Feed {
   const { key, dtype } = port;
   const isText = dtype === 'string';
-  const shape = isText ? (port.shape?.map((side) => side ?? 1) ?? [1]) : suggestShape(port);
+  const shape = isText ? (port.shape?.map((side) => side ?? 1) ?? [1]) : suggestShape(port, node);
   const element = isText ? '"hello world"' : dtype === 'bool' ? 'true' : '1';
   const size = sizeOf(shape);
   // The second part of a ragged tensor says where its rows start and end.

@@ -1,5 +1,6 @@
 // What a run gave: its outputs, where the time went, and the code that repeats it.
 
+import { useMemo } from 'preact/hooks';
 import type { Device } from 'tensorloom';
 
 import { Code, Meter } from '../../shared/controls.js';
@@ -9,7 +10,7 @@ import { abridge, formatTime, plural } from '../../shared/format.js';
 import type { NodeRef } from '../graph/describe.js';
 import type { OpenModel } from '../open-model.js';
 import { droppedData } from '../picked-files.js';
-import type { Labels } from '../values/labels.js';
+import { labelsBeside, type Labels } from '../values/labels.js';
 import { ValueView } from '../values/value-view.js';
 import type { RunReport } from '../worker.js';
 import type { Timing } from './timing.js';
@@ -92,8 +93,16 @@ interface ResultsProps {
   onPick(node: NodeRef): void;
 }
 
-export function Results({ runs, onPick, ...shared }: ResultsProps) {
+export function Results({ runs, labels, onPick, ...shared }: ResultsProps) {
   const { report, timing, isStale } = runs;
+  const outputs = useMemo(() => {
+    const given = report?.outputs ?? [];
+    return given.map(([name, value]) => ({
+      name,
+      value,
+      labels: labels ?? labelsBeside(value, given),
+    }));
+  }, [report, labels]);
   const { handlers } = useFileDrop((dropped) => {
     const file = droppedData(dropped);
     const isLabels = !!file && /\.(txt|csv|json)$/i.test(file.name);
@@ -106,16 +115,16 @@ export function Results({ runs, onPick, ...shared }: ResultsProps) {
     <div class={isStale ? 'stack results outdated' : 'stack results'}>
       <section class="stack" aria-label="Outputs" {...handlers}>
         <div class="row spread">
-          <h3>{report.outputs.length === 1 ? 'Output' : 'Outputs'}</h3>
+          <h3>{outputs.length === 1 ? 'Output' : 'Outputs'}</h3>
           <span class={isStale ? 'tag' : 'tag warm'} role="status">
             {isStale ? 'Stale: from an earlier run' : status}
           </span>
         </div>
         <FirstFew
-          items={report.outputs}
+          items={outputs}
           count={OUTPUTS_AT_FIRST}
           noun="outputs"
-          render={([key, value]) => <ValueView key={key} name={key} value={value} {...shared} />}
+          render={(output) => <ValueView key={output.name} {...output} {...shared} />}
         />
       </section>
       {timing && <Times timing={timing} device={report.request.device} onPick={onPick} />}

@@ -24,7 +24,7 @@ export interface Timing extends Omit<Measurement, 'nodes'> {
 // Long enough for a clock that a browser has blurred.
 const BATCH_MILLISECONDS = 15;
 const MAX_BATCHES = 4;
-const ENOUGH_MILLISECONDS = 150;
+const ENOUGH_MILLISECONDS = 300;
 const MAX_REPEATED_MILLISECONDS = 2000;
 
 async function timeBatch(run: () => Promise<unknown>) {
@@ -38,11 +38,20 @@ async function timeBatch(run: () => Promise<unknown>) {
 }
 
 /** The batch that other work disturbed least. */
-async function quickest<T extends { milliseconds: number }>(batch: () => Promise<T>): Promise<T> {
+const quickest = <T extends { milliseconds: number }>(batches: T[]) =>
+  batches.reduce((best, each) => (each.milliseconds < best.milliseconds ? each : best));
+
+/** In turns, since the engine goes on making the code faster. */
+async function timeBothWays(run: () => Promise<unknown>) {
   const deadline = performance.now() + ENOUGH_MILLISECONDS;
-  const batches = [await batch()];
-  while (batches.length < MAX_BATCHES && performance.now() < deadline) batches.push(await batch());
-  return batches.reduce((best, each) => (each.milliseconds < best.milliseconds ? each : best));
+  const profiled = [];
+  const plain = [];
+  do {
+    const { nodes, result } = await tl.profile(() => timeBatch(run));
+    profiled.push({ nodes, ...result });
+    plain.push(await timeBatch(run));
+  } while (plain.length < MAX_BATCHES && performance.now() < deadline);
+  return { ...quickest(profiled), milliseconds: quickest(plain).milliseconds };
 }
 
 /**
@@ -56,11 +65,7 @@ export async function measureAgain(
   if (first.milliseconds > MAX_REPEATED_MILLISECONDS) return first;
   // The second run packs weights.
   await run();
-  const { milliseconds } = await quickest(() => timeBatch(run));
-  const { nodes, runs } = await quickest(async () => {
-    const { nodes, result } = await tl.profile(() => timeBatch(run));
-    return { nodes, ...result };
-  });
+  const { milliseconds, nodes, runs } = await timeBothWays(run);
   const inNodes = nodes.reduce((sum, node) => sum + node.milliseconds, 0);
   const scale = Math.min(1 / runs, milliseconds / inNodes);
   const perRun = nodes.map((node) => ({

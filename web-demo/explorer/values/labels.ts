@@ -1,9 +1,12 @@
-// The names of classes, from the files that models come with.
+// The names of classes, from the files that models come with, or from their own outputs.
 
 import { csvParseRows } from 'd3-dsv';
 
+import { textOf } from './print.js';
+import type { Value } from './value.js';
+
 export interface Labels {
-  /** The file's name. */
+  /** The name of the file or the output. */
   source: string;
   names: readonly string[];
 }
@@ -71,6 +74,20 @@ export async function readLabels(file: File): Promise<Labels> {
     const reason = (cause as Error).message;
     throw new Error(`“${file.name}” is not a list of labels in UTF-8: ${reason}`, { cause });
   }
+}
+
+/** An Estimator gives `classes` beside `scores`. They are labels if they are the same in every row. */
+export function labelsBeside(scores: Value, outputs: [string, Value][]): Labels | undefined {
+  const isAlike = ({ dtype, shape }: Value) =>
+    dtype === 'string' && String(shape) === String(scores.shape);
+  const found = outputs.find(([key, value]) => /class|label/i.test(key) && isAlike(value));
+  if (!found || scores.dtype === 'string') return undefined;
+  const [source, { data, shape }] = found;
+  const texts = (data as Uint8Array[]).map((bytes) => textOf(bytes) ?? '');
+  const names = texts.slice(0, shape.at(-1));
+  return texts.every((text, at) => text === names[at % names.length])
+    ? { source, names }
+    : undefined;
 }
 
 /** The labels of `count` classes. Models and lists differ in having a background class first. */

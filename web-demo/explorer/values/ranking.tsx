@@ -10,8 +10,6 @@ import { Stepper, useIndex } from './stepper.js';
 import { isReal, numberAt, sizeOf, type Value } from './value.js';
 
 const SHOWN_AT_FIRST = 5;
-// Quantized and half-precision probabilities are this far from adding up to one.
-const SUM_TOLERANCE = 0.1;
 
 const classesIn = ({ shape }: Value) => shape.at(-1) ?? 0;
 
@@ -22,8 +20,12 @@ function scoresOf(value: Value, row: number): number[] {
 
 const areFractions = (scores: number[]) => scores.every((score) => score >= 0 && score <= 1);
 
-const addUpToOne = (scores: number[]) =>
-  areFractions(scores) && Math.abs(scores.reduce((sum, score) => sum + score) - 1) < SUM_TOLERANCE;
+/** Each quantized score may be half a level off, which over many classes is most of the sum. */
+function addUpToOne(scores: number[], { dtype, quantization }: Value): boolean {
+  const rounding = ((quantization?.scale ?? 0) * scores.length) / 2;
+  const tolerance = rounding + (dtype.endsWith('16') ? 0.02 : 0.001);
+  return areFractions(scores) && Math.abs(scores.reduce((sum, each) => sum + each) - 1) < tolerance;
+}
 
 export const canBeRanked = (value: Value) =>
   isReal(value.dtype) && classesIn(value) > 1 && sizeOf(value.shape) > 0;
@@ -34,7 +36,7 @@ export function looksLikeScores(name: string, value: Value, labels?: Labels): bo
   return (
     (!!labels && !!fitLabels(labels, classesIn(value))) ||
     /logit|prob/i.test(name) ||
-    addUpToOne(scoresOf(value, 0))
+    addUpToOne(scoresOf(value, 0), value)
   );
 }
 
@@ -48,7 +50,7 @@ export function Ranking({ name, value, labels }: { name: string; value: Value; l
     const order = [...scores.keys()].sort((a, b) => rank(b) - rank(a) || 0);
     const ends = [Math.min(0, scores[order.at(-1)!]), scores[order[0]]];
     const [low, high] = areFractions(scores) ? [0, 1] : ends;
-    return { scores, order, areShares: addUpToOne(scores), low, high };
+    return { scores, order, areShares: addUpToOne(scores, value), low, high };
   }, [value, row]);
   const names = labels && fitLabels(labels, classes);
 
