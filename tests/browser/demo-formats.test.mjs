@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
 
+import { bytesOf, casesOf } from '../api/support/keras-cases.ts';
 import { kerasFiles, recordingOf } from '../api/support/keras-files.ts';
 import { littered, renamed, texts, together, under } from '../api/support/layouts.ts';
 import { filesOf } from '../api/support/models.ts';
@@ -76,6 +77,27 @@ describe.skipIf(!chromiumPath)('the explorer', () => {
       expect(JSON.parse(await textOf(page, 'Layer dense_3'))).toMatchObject({ units: 2 });
       const result = `${await page.locator('.node-title h2').textContent()}:0`;
       expect(await numbersIn(page, result)).toEqual(near(y.slice(0, 2)));
+    },
+  );
+
+  test.each([
+    ['sequences', 'initial_states (keras3)', '?×2, ?×2, ?×2'],
+    ['unsavable_tf_functions', 'direct (keras2_h5)', '?×4×4×3'],
+  ])(
+    'opens %s %s, whose layers give several results or have no settings',
+    async (family, name, shape) => {
+      const recorded = casesOf(family).find((each) => each.name === name);
+      const page = await open('');
+      await openModel(page, fileOf(`model.${recorded.extension}`, bytesOf(recorded)));
+      const keys = await page.locator('.feed .name').allTextContents();
+      for (const [at, { data }] of recorded.inputs.entries())
+        await explorer.give(page, keys[at], 'input.bin', Buffer.from(data, 'base64'));
+      await explorer.settled(page);
+      const first = await region(page, 'Outputs').locator('.name').first().textContent();
+      const expected = new Uint8Array(Buffer.from(recorded.outputs[0].data, 'base64'));
+      expect(await numbersIn(page, first)).toEqual(near([...new Float32Array(expected.buffer)]));
+      await page.getByRole('radio', { name: 'Layers' }).check();
+      expect(await region(page, 'Layers').locator('small').allTextContents()).toContain(shape);
     },
   );
 

@@ -159,7 +159,8 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     const wav = explorer.wavFile([0, 16384, -32768, 8192], 8000);
     const samples = [0, 0.5, -1, 0.25];
     const page = await open('');
-    await openGraph(page, placeholder('x', 'string', []) + node('y', 'DecodeWav', 'x', null));
+    const passed = placeholder('x', 'string', []) + node('passed', 'Identity', 'x', 'string');
+    await openGraph(page, passed + node('y', 'DecodeWav', 'passed', null));
     await soon(() => messageAt(page, 'x:0')).toBe('Choose a file, or drop one here.');
     await drop(explorer.region(page, 'Graph'), 'beep.wav', wav);
     expect([await numbersIn(page, 'y:0'), await valueOf(page, 'y:1')]).toEqual([samples, 8000]);

@@ -25,15 +25,21 @@ type Layer = tl.keras.Layer | tl.keras.KerasModel;
 
 const isModel = (layer: unknown) => layer instanceof tl.keras.KerasModel;
 
-/** A layer that is used twice, or gives several results, has no one shape. */
-function outputShapeOf(layer: Layer): string {
+/** A layer that Keras 3 lacks has no settings to give, and one that was never applied no output. */
+function unlessRefused(read: () => string): string {
   try {
-    return formatShape(layer.output.shape);
+    return read();
   } catch (error) {
     if (error instanceof tl.OpError) return '';
     throw error;
   }
 }
+
+/** Several outputs come in arrays or objects. */
+const shapesIn = (output: unknown): string[] =>
+  output instanceof tl.keras.KerasTensor
+    ? [formatShape(output.shape)]
+    : Object.values(typeof output === 'object' ? (output ?? {}) : {}).flatMap(shapesIn);
 
 const settingsOf = (layer: Layer) =>
   isModel(layer) ? '' : abridge(JSON.stringify(layer.getConfig(), printable, 2));
@@ -51,9 +57,9 @@ export function listLayers(model: unknown, prefix = '', depth = 0): LayerSummary
       path,
       depth,
       className: isModel(layer) ? 'Model' : layer.className,
-      shape: outputShapeOf(layer),
+      shape: unlessRefused(() => shapesIn(layer.output).join(', ')),
       parameters: layer.weights.reduce((sum, { size }) => sum + size!, 0),
-      settings: settingsOf(layer),
+      settings: unlessRefused(() => settingsOf(layer)),
     };
     return [summary, ...listLayers(layer, `${path}/`, depth + 1)];
   });

@@ -79,10 +79,19 @@ function suggestShape({ shape: declared, picture }: Port, node: Node): number[] 
 const nested = (shape: number[], element: string) =>
   shape.reduceRight((inner, side) => `[${Array(side).fill(inner).join(', ')}]`, element);
 
+/** Whether the model goes on to decode a file, perhaps in a loop over the batch. */
+function isDecoded(input: Node): boolean {
+  const reached = new Set([input]);
+  for (const { type, consumers } of reached) {
+    if (/^Decode(?!CSV|Base64)/.test(type)) return true;
+    for (const user of consumers) reached.add(user);
+  }
+  return false;
+}
+
 function suggestFill({ key, dtype, shape, features }: Port, node: Node): Fill {
   if (features) return 'example';
-  if (dtype === 'string')
-    return node.consumers.some(({ type }) => /^Decode(?!CSV|Base64)/.test(type)) ? 'file' : 'text';
+  if (dtype === 'string') return isDecoded(node) ? 'file' : 'text';
   // A single flag most often asks for training.
   if (key.endsWith('/indices') || (dtype === 'bool' && !shape?.length)) return 'zeros';
   return dtype.includes('float') ? 'random' : 'ones';
