@@ -149,6 +149,29 @@ describe.skipIf(!chromiumPath)("the explorer's graph", () => {
     await page.getByText('the run does not reach this node').waitFor();
   });
 
+  test("shows what TensorFlow 1's loops hand on, and which branch they leave out", async () => {
+    const page = await open('');
+    await pickSample(page, 'Collatz loops, TensorFlow 1');
+    await settled(page);
+    // The sequence goes from 27 to 82.
+    await find(page, 'while/NextIteration');
+    expect(await valueOf(page, 'while/NextIteration:0')).toBe(82);
+
+    const switched = node('switch', 'Switch', ['x', 'flag']) + node('taken', 'Neg', 'switch:0');
+    const merged = node(
+      'y',
+      'Merge',
+      ['taken', 'left'],
+      'float32',
+      'attr { key: "N" value { i: 2 } }',
+    );
+    const inputs = placeholder('x') + placeholder('flag', 'bool');
+    await openGraph(page, inputs + switched + node('left', 'Abs', 'switch:1') + merged);
+    await run(page);
+    await find(page, 'left');
+    await page.getByText('the run does not reach this node').waitFor();
+  });
+
   test('changes signature, and runs a model with state only when asked', async () => {
     const page = await open('');
     await openModel(page, fixture('saved/tensorflow/recurrent'));

@@ -9,7 +9,7 @@ import { draw } from './graph/layout.js';
 import { search } from './graph/search.js';
 import type { Feed } from './inputs/feed.js';
 import { codeOf } from './run/code.js';
-import { InnerValues } from './run/inner-values.js';
+import { InnerValues, type InnerValue } from './run/inner-values.js';
 import { Runner, type Answer } from './run/runner.js';
 import { shareOut } from './run/timing.js';
 import type { Source } from './samples.js';
@@ -22,6 +22,8 @@ export interface RunReport extends Answer {
   /** Those that the code reads, and the visitor does not have. */
   files: File[];
 }
+
+const NOT_REACHED: InnerValue = { passes: 0, hasMore: false };
 
 let source: Source;
 let runner: Runner;
@@ -69,6 +71,7 @@ async function valueOf(feeds: Feed[], node: number, output: number, pass: number
   const { tensors, failures } = await inputs.prepareAll(feeds);
   using values = new InnerValues(runner.model, outline, tensors, summary.signature);
   return await values.valueOf(outline.nodes[node], output, pass).catch((error: Error) => {
+    if (/branch that was not taken/.test(error.message)) return NOT_REACHED;
     throw (/needs a value/.test(error.message) && failures[0]) || error;
   });
 }

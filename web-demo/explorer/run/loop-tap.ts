@@ -51,10 +51,12 @@ export async function tap(
   listen: (value: tl.Tensor) => boolean,
 ): Promise<void> {
   const { graph } = tensor.op;
-  graph.asDefault(() => (addTap ??= registerTap())({ value: tensor }));
+  // Only a `Merge` may follow it, and it hands its input on.
+  const value = tensor.op.type.endsWith('NextIteration') ? tensor.op.inputs[0] : tensor;
+  graph.asDefault(() => (addTap ??= registerTap())({ value }));
   const enough = new AbortController();
-  listener = (value) => {
-    if (!enough.signal.aborted && !listen(value)) enough.abort();
+  listener = (seen) => {
+    if (!enough.signal.aborted && !listen(seen)) enough.abort();
   };
   using session = new tl.Session(graph);
   await session
