@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 
 import { chromiumPath } from './support/chromium.mjs';
 import { soon, useDemo } from './support/demo.mjs';
+import * as explorer from './support/explorer.mjs';
 
 const ANIMALS = 'zebra cat dog fox owl hen cow pig bee ant elk yak ram emu eel bat'.split(' ');
 const COLOURS = 'violet red tan blue pink grey teal gold jade ruby lime plum rust sage'.split(' ');
@@ -115,11 +116,10 @@ describe.skipIf(!chromiumPath)('sparse training', () => {
     expect(cosine.toFixed(2)).toBe(await nearest.locator('small').first().textContent());
 
     await page.getByRole('link', { name: 'Model explorer' }).click();
-    await page
-      .locator('input[type=file]')
-      .first()
-      .setInputFiles({ name: 'words.zip', mimeType: 'application/zip', buffer });
-    await page.getByLabel('Value of words').waitFor();
+    await explorer.openModel(page, explorer.fileOf('words.zip', buffer));
+    await explorer.type(page, 'words', 'cat', 'Text');
+    await explorer.run(page);
+    expect(await explorer.numbersIn(page, 'vectors')).toEqual(explorer.near(cat, 5));
   });
 
   test('finds the words of a text in any script, however they are typed', async () => {

@@ -114,7 +114,9 @@ export async function drop(target, name, contents) {
 /** `files` are Playwright's, or the path of a folder. */
 export async function choose(page, files) {
   const isFolder = typeof files === 'string';
-  const input = isFolder ? 'input[webkitdirectory]' : '.intro input:not([webkitdirectory])';
+  const input = isFolder
+    ? 'input[webkitdirectory]'
+    : '.intro input[type=file]:not([webkitdirectory])';
   await page.locator(input).setInputFiles(files);
 }
 
