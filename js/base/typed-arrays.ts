@@ -89,6 +89,9 @@ export function viewBytes(value: unknown): Uint8Array | undefined {
   return isBuffer ? new Uint8Array(value as ArrayBuffer) : undefined;
 }
 
+export const dataViewOf = (bytes: Uint8Array) =>
+  new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
 /** Whether JavaScript has to read and write the dtype through float32. */
 export function isHalf(dtype: DType): boolean {
   return dtype === 'float16' || dtype === 'bfloat16';

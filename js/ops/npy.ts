@@ -4,7 +4,7 @@ import type { DType } from '../base/dtype.js';
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { checkOptions } from '../base/options.js';
 import { countElements } from '../base/shape.js';
-import { viewBytes } from '../base/typed-arrays.js';
+import { dataViewOf, viewBytes } from '../base/typed-arrays.js';
 import { concatBytes } from '../proto/wire-fields.js';
 import { tidy } from '../values/lifetime.js';
 import { withDefaultGraph } from '../values/mode.js';
@@ -39,7 +39,6 @@ const DTYPES = new Map<string, DType>(
 
 const corrupt = (reason: string) => new OpError('DATA_LOSS', `Not a valid .npy file: ${reason}`);
 
-const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 const latin1 = (text: string) => Uint8Array.from(text, (character) => character.charCodeAt(0));
 
 /** The header is a Python dictionary with three keys. */
@@ -48,7 +47,7 @@ function splitFile(file: Uint8Array) {
   const lengthAt = MAGIC.length + VERSION_BYTES;
   const isShort = file[MAGIC.length] === 1;
   const start = lengthAt + (isShort ? 2 : 4);
-  const readLength = () => viewOf(file)[isShort ? 'getUint16' : 'getUint32'](lengthAt, true);
+  const readLength = () => dataViewOf(file)[isShort ? 'getUint16' : 'getUint32'](lengthAt, true);
   const end = file.length < start ? Infinity : start + readLength();
   if (end > file.length) throw corrupt('its header is cut short');
   const header = new TextDecoder().decode(file.subarray(start, end));
@@ -79,7 +78,7 @@ function swapWords(data: Uint8Array, wordBytes: number): Uint8Array {
 }
 
 function utf32ToUtf8(item: Uint8Array): Uint8Array {
-  const view = viewOf(item);
+  const view = dataViewOf(item);
   let text = '';
   for (let at = 0; at < item.length; at += 4) {
     const codePoint = view.getUint32(at, true);
@@ -171,6 +170,6 @@ export async function encodeNpy(value: Tensor): Promise<Uint8Array> {
   const prefix = latin1(`${MAGIC}\x01\x00\x00\x00`);
   const blocks = Math.ceil((prefix.length + dictionary.length + 1) / HEADER_ALIGNMENT);
   const header = `${dictionary.padEnd(blocks * HEADER_ALIGNMENT - prefix.length - 1)}\n`;
-  viewOf(prefix).setUint16(MAGIC.length + VERSION_BYTES, header.length, true);
+  dataViewOf(prefix).setUint16(MAGIC.length + VERSION_BYTES, header.length, true);
   return concatBytes([prefix, latin1(header), data]);
 }

@@ -1,6 +1,7 @@
 // Unpacks a gzip file, within a limit, and checks what comes out.
 
 import { Gunzip } from 'fflate';
+import { dataViewOf } from '../../base/typed-arrays.js';
 import { requireModestGrowth } from '../size-limit.js';
 import { checksumOf, cutOffOrDamaged, requireFewMembers } from './checks.js';
 
@@ -56,7 +57,7 @@ const sizeOf = (pieces: readonly Uint8Array[]) => pieces.reduce((sum, p) => sum 
 
 /** fflate does not look at the trailer. */
 function matchesTrailer(file: Uint8Array, { pieces, end }: Member): boolean {
-  const view = new DataView(file.buffer, file.byteOffset, file.length);
+  const view = dataViewOf(file);
   const [checksum, size] = [checksumOf(pieces), sizeOf(pieces)];
   // The trailer of nothing is all zeros.
   if (size === 0)

@@ -2,6 +2,7 @@
 
 import { strFromU8, unzipSync, type UnzipFileInfo } from 'fflate';
 import { OpError } from '../../base/errors.js';
+import { dataViewOf } from '../../base/typed-arrays.js';
 import { requireModestGrowth } from '../size-limit.js';
 import { checksumOf, cutOffOrDamaged, requireFewMembers } from './checks.js';
 import { byPlainNames, isWanted } from './member-names.js';
@@ -19,11 +20,9 @@ function filenameDecoder(bytes: Uint8Array): string {
   return name.includes('\ufffd') ? strFromU8(bytes, true) : name;
 }
 
-const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-
 /** In an archive that is cut off, the last end record may be that of an archive inside it. */
 function hasOwnEnd(archive: Uint8Array): boolean {
-  const view = viewOf(archive);
+  const view = dataViewOf(archive);
   let at = archive.length - END_RECORD.size;
   const earliest = Math.max(at - MAX_COMMENT_BYTES, 0);
   while (at >= earliest && view.getUint32(at, true) !== END_RECORD.signature) at--;
@@ -56,7 +55,7 @@ function listMembers(archive: Uint8Array, outerSize: number): UnzipFileInfo[] {
 
 /** fflate does not give them. They are in the last `count` entries of the archive's directory. */
 function recordedChecksums(archive: Uint8Array, count: number): number[] {
-  const view = viewOf(archive);
+  const view = dataViewOf(archive);
   const { signature, size, checksumAt } = DIRECTORY_ENTRY;
   const checksums: number[] = [];
   for (let at = archive.length - size; at >= 0 && checksums.length < count; at--) {

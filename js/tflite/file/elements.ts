@@ -1,7 +1,7 @@
 // Makes an eager tensor of the elements that a file holds.
 
 import { countElements } from '../../base/shape.js';
-import { layoutOf } from '../../base/typed-arrays.js';
+import { dataViewOf, layoutOf } from '../../base/typed-arrays.js';
 import { Tensor } from '../../values/tensor.js';
 import type { Allowance } from './allowance.js';
 import { damaged } from './flatbuffer.js';
@@ -11,7 +11,7 @@ import { densify } from './sparse.js';
 /** A count, where each string starts and the last one ends, and then their bytes. */
 function splitStrings({ data, name }: FileTensor): Uint8Array[] {
   if (data.length === 0) return [];
-  const view = new DataView(data.buffer, data.byteOffset, data.length);
+  const view = dataViewOf(data);
   const numberAt = (index: number, least: number, most: number) => {
     const value = 4 * index + 4 <= data.length ? view.getInt32(4 * index, true) : NaN;
     if (value >= least && value <= most) return value;
