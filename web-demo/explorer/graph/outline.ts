@@ -53,6 +53,17 @@ export function nodesNeededFor(outputs: readonly tl.Tensor[], graph: tl.Graph): 
   return graph.operations.filter((op) => needed.has(op));
 }
 
+/** The nodes that take a value as their first input, straight away or from those that pass it on. */
+export function* usersOf(source: Node, passesOn: (user: Node) => boolean): Generator<Node> {
+  const carriers = new Set([source]);
+  for (const carrier of carriers) {
+    for (const user of carrier.consumers.filter(({ inputs }) => inputs[0].from === carrier)) {
+      if (passesOn(user)) carriers.add(user);
+      else yield user;
+    }
+  }
+}
+
 function isStored({ type, op, inputs }: Node, stored: ReadonlySet<Node>): boolean {
   if (type === 'Placeholder') return op.outputs[0].dtype === 'resource';
   return STORED.test(type) || (READS.test(type) && stored.has(inputs[0]?.from));

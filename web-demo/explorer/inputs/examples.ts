@@ -4,7 +4,7 @@ import { parse } from 'lossless-json';
 import * as tl from 'tensorloom';
 
 import { elementsFromJson } from '../../../js/base/json-elements.js';
-import type { Node } from '../graph/outline.js';
+import { usersOf, type Node } from '../graph/outline.js';
 import { sizeOf } from '../values/value.js';
 import type { Features, Port } from './feed.js';
 import { literal, Recipe } from './recipe.js';
@@ -39,14 +39,8 @@ function featuresOfParser({ op, type, inputs }: Node): Features {
 
 /** `undefined` unless the model parses that input as records. */
 export function featuresOf(input: Node): Features | undefined {
-  const carriers = new Set([input]);
-  const parsers = [];
-  for (const carrier of carriers) {
-    for (const user of carrier.consumers.filter(({ inputs }) => inputs[0].from === carrier)) {
-      if (PASSES_RECORDS.test(user.type)) carriers.add(user);
-      else if (PARSES_RECORDS.test(user.type)) parsers.push(user);
-    }
-  }
+  const users = usersOf(input, ({ type }) => PASSES_RECORDS.test(type));
+  const parsers = [...users].filter(({ type }) => PARSES_RECORDS.test(type));
   if (parsers.length === 0) return undefined;
   return new Map(parsers.flatMap((parser) => [...featuresOfParser(parser)]));
 }

@@ -2,7 +2,7 @@
 
 import type * as tl from 'tensorloom';
 
-import type { Node } from '../graph/outline.js';
+import { usersOf, type Node } from '../graph/outline.js';
 
 const KEEPS_CHANNELS = /^(Identity|Cast|BiasAdd|(Mirror)?Pad|Resize\w+|FusedBatchNorm\w*)$/;
 const ARITHMETIC = /^(Mul|(Real)?Div|Sub|Add(V2)?)$/;
@@ -20,16 +20,14 @@ function shapeAskedBy({ op, type, inputs }: Node): tl.Shape {
   return type === 'Reshape' && inputs[1].from.type === 'Const' ? op.outputs[0].shape : null;
 }
 
+/** In arithmetic beside anything but a constant, the input may be a mere factor. */
+const keepsChannels = ({ type, inputs }: Node) =>
+  KEEPS_CHANNELS.test(type) || (ARITHMETIC.test(type) && !!inputs[1].from.host);
+
 export function likelyShape(input: Node): tl.Shape {
-  const carriers = new Set([input]);
-  for (const carrier of carriers) {
-    for (const user of carrier.consumers.filter(({ inputs }) => inputs[0].from === carrier)) {
-      const shape = shapeAskedBy(user);
-      if (shape) return shape;
-      // Beside anything but a constant, the input may be a mere factor.
-      const scales = ARITHMETIC.test(user.type) && !!user.inputs[1].from.host;
-      if (scales || KEEPS_CHANNELS.test(user.type)) carriers.add(user);
-    }
+  for (const user of usersOf(input, keepsChannels)) {
+    const shape = shapeAskedBy(user);
+    if (shape) return shape;
   }
   return null;
 }
