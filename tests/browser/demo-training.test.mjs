@@ -1,6 +1,4 @@
 // The demo's sparse training.
-import { readFileSync } from 'node:fs';
-
 import { unzipSync } from 'fflate';
 import * as tl from 'tensorloom';
 import { describe, expect, test } from 'vitest';
@@ -27,8 +25,10 @@ const SENTENCES = [
   ['Café cafe\u0301 İstanbul', 3, 'café istanbul'],
 ];
 
-const region = (page, name) => page.getByRole('region', { name, exact: true });
-const button = (page, name) => page.getByRole('button', { name });
+const { button, downloaded, region } = explorer;
+
+const DOWNLOAD = 'Download word_vectors.zip';
+
 const noteOf = (page, name) => region(page, name).locator('header span').textContent();
 
 async function trainOn(page, text) {
@@ -49,13 +49,7 @@ async function lookUp(page, typed, word = typed) {
   return region(page, word).locator('.hint, button > :first-child').allTextContents();
 }
 
-async function download(page) {
-  const [file] = await Promise.all([
-    page.waitForEvent('download'),
-    button(page, 'Download').click(),
-  ]);
-  return readFileSync(await file.path());
-}
+const download = (page) => downloaded(page, DOWNLOAD);
 
 async function downloadVocabulary(page) {
   const files = unzipSync(await download(page));
@@ -163,7 +157,7 @@ describe.skipIf(!chromiumPath)('sparse training', () => {
     const page = await open('#training');
     await trainOn(page, 'Echo, echo!');
     expect(await page.getByRole('alert').textContent()).toContain('2 different words, but has 1');
-    expect(await button(page, 'Download').count()).toBe(0);
+    expect(await button(page, DOWNLOAD).count()).toBe(0);
 
     await trainOn(page, 'one two three');
     await button(page, 'Train again').waitFor();
@@ -208,7 +202,7 @@ describe.skipIf(!chromiumPath)('sparse training', () => {
   test('saves at the second try if the first fails', async () => {
     const page = await open('#training');
     await trainOn(page, 'red green blue');
-    await button(page, 'Download').waitFor();
+    await button(page, DOWNLOAD).waitFor();
     // Saving fetches nothing, so the failure has to come from the page.
     await page.context().route('**', (route) => route.abort());
     await page.evaluate(() => {
@@ -218,7 +212,7 @@ describe.skipIf(!chromiumPath)('sparse training', () => {
         throw new Error('No room for the file.');
       };
     });
-    await button(page, 'Download').click();
+    await button(page, DOWNLOAD).click();
     expect(await page.getByRole('alert').textContent()).toBe('No room for the file.');
     expect(await downloadVocabulary(page)).toEqual(['red', 'green', 'blue']);
     expect(await page.getByRole('alert').count()).toBe(0);
@@ -252,7 +246,7 @@ describe.skipIf(!chromiumPath)('sparse training', () => {
     const before = await headings();
     const neighbours = await columns.last().locator('button > :first-child').allTextContents();
     const word = neighbours.find((word) => !before.includes(word));
-    await columns.last().getByRole('button', { name: word }).press('Enter');
+    await columns.last().getByRole('button').nth(neighbours.indexOf(word)).press('Enter');
     await soon(headings).toEqual([word, ...before.slice(1)]);
     expect(await columns.last().locator(':focus > :first-child').textContent()).toBe(word);
 

@@ -3,6 +3,7 @@
 import { useState } from 'preact/hooks';
 
 import { Card, Code, Problem } from '../shared/controls.js';
+import { download } from '../shared/files.js';
 import { trainer } from './link.js';
 import type { Source } from './worker.js';
 
@@ -12,17 +13,14 @@ const pythonFor = (word: string) => `model = tf.saved_model.load("${FOLDER}")
 look_up = model.signatures["serving_default"]
 look_up(words=tf.constant([${JSON.stringify(word)}]))["vectors"]`;
 
-async function download(source: Source): Promise<void> {
-  const url = URL.createObjectURL(await trainer.call((api) => api.saveAsZip(source, FOLDER)));
-  Object.assign(document.createElement('a'), { href: url, download: `${FOLDER}.zip` }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
-}
-
 export function Download({ source, word }: { source: Source; word: string }) {
   const [error, setError] = useState<Error>();
   const save = () => {
     setError(undefined);
-    download(source).catch(setError);
+    trainer
+      .call((api) => api.saveAsZip(source, FOLDER))
+      .then(download)
+      .catch(setError);
   };
   return (
     <Card title="Take it to TensorFlow" note="SavedModel">

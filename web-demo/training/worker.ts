@@ -43,13 +43,13 @@ async function start(source: Source, text?: string): Promise<Plan> {
   return replaceLesson(source, loaded);
 }
 
-async function saveAsZip(source: Source, folder: string): Promise<Blob> {
+async function saveAsZip(source: Source, folder: string): Promise<File> {
   const files = Array.from(await lessonOf(source).model.save(), ([name, bytes]) => [
     `${folder}/${name}`,
     bytes,
   ]);
   const zip = zipSync(Object.fromEntries(files)) as Uint8Array<ArrayBuffer>;
-  return new Blob([zip], { type: 'application/zip' });
+  return new File([zip], `${folder}.zip`, { type: 'application/zip' });
 }
 
 const api = {
