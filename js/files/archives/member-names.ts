@@ -24,6 +24,6 @@ function plainName(name: string): string {
 }
 
 /** Throws if a name could lead out of the archive. */
-export function byPlainNames(members: [string, Uint8Array][]): Map<string, Uint8Array> {
-  return new Map(members.map(([name, bytes]) => [plainName(name), bytes]));
+export function byPlainNames<T>(members: [string, T][]): Map<string, T> {
+  return new Map(members.map(([name, member]) => [plainName(name), member]));
 }

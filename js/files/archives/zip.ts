@@ -5,10 +5,13 @@ import { OpError } from '../../base/errors.js';
 import { dataViewOf } from '../../base/typed-arrays.js';
 import { requireModestGrowth } from '../size-limit.js';
 import { checksumOf, cutOffOrDamaged, requireFewMembers } from './checks.js';
+import { withLinks } from './links.js';
 import { byPlainNames, isWanted } from './member-names.js';
 
 const [STORED, DEFLATED] = [0, 8];
-const DIRECTORY_ENTRY = { signature: 0x02014b50, size: 46, checksumAt: 16 };
+const DIRECTORY_ENTRY = { signature: 0x02014b50, size: 46, checksumAt: 16, unixModeAt: 40 };
+const UNIX_MODE = { kind: 0o170000, symbolicLink: 0o120000 };
+const MAX_LINK_BYTES = 4096;
 const END_RECORD = { signature: 0x06054b50, size: 22, directorySizeAt: 12, directoryStartAt: 16 };
 const MAX_COMMENT_BYTES = 0xffff;
 // In the end record, it stands for a number that zip64 keeps elsewhere.
@@ -53,16 +56,19 @@ function listMembers(archive: Uint8Array, outerSize: number): UnzipFileInfo[] {
   }
 }
 
-/** fflate does not give them. They are in the last `count` entries of the archive's directory. */
-function recordedChecksums(archive: Uint8Array, count: number): number[] {
+/** What fflate does not give of the last `count` entries of the archive's directory. */
+function directoryEntries(archive: Uint8Array, count: number) {
   const view = dataViewOf(archive);
-  const { signature, size, checksumAt } = DIRECTORY_ENTRY;
-  const checksums: number[] = [];
-  for (let at = archive.length - size; at >= 0 && checksums.length < count; at--) {
-    if (view.getUint32(at, true) === signature)
-      checksums.push(view.getInt32(at + checksumAt, true));
+  const { signature, size, checksumAt, unixModeAt } = DIRECTORY_ENTRY;
+  const entries: { checksum: number; isLink: boolean }[] = [];
+  for (let at = archive.length - size; at >= 0 && entries.length < count; at--) {
+    if (view.getUint32(at, true) !== signature) continue;
+    entries.push({
+      checksum: view.getInt32(at + checksumAt, true),
+      isLink: (view.getUint16(at + unixModeAt, true) & UNIX_MODE.kind) === UNIX_MODE.symbolicLink,
+    });
   }
-  return checksums.reverse();
+  return entries.reverse();
 }
 
 const damaged = (name: string, cause?: unknown) =>
@@ -91,16 +97,22 @@ export function unzip(archive: Uint8Array, outerSize = archive.length): Map<stri
     if (size > 1.25 * originalSize + 1024) throw damaged(name);
     return true;
   };
-  let files: [string, Uint8Array][];
+  let unpacked: [string, Uint8Array][];
   try {
-    files = Object.entries(unzipSync(archive, { filter, filenameDecoder }));
+    unpacked = Object.entries(unzipSync(archive, { filter, filenameDecoder }));
   } catch (cause) {
     throw cause instanceof OpError ? cause : damaged(current, cause);
   }
-  const checksums = recordedChecksums(archive, members.length);
-  const expected = new Map(members.map(({ name }, index) => [name, checksums[index]]));
-  for (const [name, bytes] of files) {
-    if (checksumOf([bytes]) !== expected.get(name)) throw damaged(name);
+  const entries = directoryEntries(archive, members.length);
+  const recorded = new Map(members.map(({ name }, index) => [name, entries[index]]));
+  const files: [string, Uint8Array][] = [];
+  const links: [string, string][] = [];
+  for (const [name, bytes] of unpacked) {
+    const entry = recorded.get(name);
+    if (checksumOf([bytes]) !== entry?.checksum) throw damaged(name);
+    // A link's bytes are the path that it leads to.
+    if (!entry.isLink) files.push([name, bytes]);
+    else if (bytes.length <= MAX_LINK_BYTES) links.push([name, filenameDecoder(bytes)]);
   }
-  return byPlainNames(files);
+  return withLinks(byPlainNames(files), byPlainNames(links));
 }

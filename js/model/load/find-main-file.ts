@@ -6,7 +6,7 @@ import { MAIN_FILE, stagedIn, wholeModelIn } from '../../files/staged-model.js';
 import type { Transfer } from '../../files/transfer.js';
 import { locateSource } from '../../platform/locate.js';
 import { importCode } from './import-code.js';
-import { KERAS_CONFIG, MainFile, USUAL_NAMES } from './main-file.js';
+import { KERAS_CONFIG, MainFile, SAVED_MODEL_NAMES, USUAL_NAMES } from './main-file.js';
 import { isArchive, isKerasArchive } from './marks.js';
 
 const mayBeStaged = ({ name }: Place) => name === undefined || name === MAIN_FILE;
@@ -16,7 +16,7 @@ async function candidatesAt(place: Place, transfer: Transfer): Promise<Required<
   if (place.name !== undefined) return [{ folder, name: place.name }];
   if (folder.isRemote) return USUAL_NAMES.map((name) => ({ folder, name }));
   // Reading a file that cannot be opened will say why.
-  for (const name of USUAL_NAMES)
+  for (const name of SAVED_MODEL_NAMES)
     if (await hasFile(folder, name).catch(() => true)) return [{ folder, name }];
   const search = await importCode('searches a folder', () => import('./search/find-model.js'));
   return [await search.findInFolder(folder, transfer)];

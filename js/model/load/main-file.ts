@@ -5,8 +5,10 @@ import { inFile } from '../../files/file-errors.js';
 import { MAIN_FILE } from '../../files/staged-model.js';
 import type { MessageName } from '../../proto/schema.js';
 
+export const SAVED_MODEL_NAMES = [MAIN_FILE, 'saved_model.pbtxt'];
+export const TFJS_JSON = 'model.json';
 /** The names that a main file has in a folder, in the order in which they are tried. */
-export const USUAL_NAMES = [MAIN_FILE, 'saved_model.pbtxt', 'model.json'];
+export const USUAL_NAMES = [...SAVED_MODEL_NAMES, TFJS_JSON];
 /** That of an unzipped Keras model. */
 export const KERAS_CONFIG = 'config.json';
 

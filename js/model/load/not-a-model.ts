@@ -3,7 +3,7 @@
 import { invalidArgument, type OpError } from '../../base/errors.js';
 import type { MainFile } from './main-file.js';
 import { isHdf5, isTflite, isZip } from './marks.js';
-import { MODEL_TEXT } from './search/sniff.js';
+import { isJson, MODEL_KEYS, MODEL_TEXT } from './search/sniff.js';
 
 const OPENED =
   'Tensorloom opens a SavedModel, a frozen graph (.pb or .pbtxt), a TensorFlow.js model, a .tflite, ' +
@@ -19,10 +19,11 @@ const OTHER_KINDS = [
   ['Rar!', 'a RAR archive'],
   ['\xfd7zXZ', 'an xz archive'],
   ['BZh', 'a bzip2 archive'],
+  ['(\xb5/\xfd', 'a Zstandard archive'],
+  ['PK\x07\x08', 'one part of a split zip archive'],
 ];
 
 const PROTO_NAME = /\.(pb|pbtxt|txtpb)$/i;
-const MODEL_KEYS = /"(modelTopology|weightsManifest)"\s*:|"(graph|layers)-model"/;
 
 // By the tag of a first field, those that may come after its length or number.
 const FOLLOWING_TAGS: Partial<Record<number, number[]>> = {
@@ -31,14 +32,6 @@ const FOLLOWING_TAGS: Partial<Record<number, number[]>> = {
   0x12: [0x0a, 0x12], // A library or a MetaGraph, and its first part.
   0x22: [0x08], // Versions, and the producer's.
 };
-
-function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) === 'object';
-  } catch {
-    return false;
-  }
-}
 
 const startsAnObject = (text: string) => /^\s*\{/.test(text);
 

@@ -76,6 +76,59 @@ test('a tar in which a file of the model is a hard link', async () => {
   await savedModel.expectFrom(await packTar(entries));
 });
 
+type Links = Record<string, string>;
+
+function zipWithLinks(files: Files, links: Links): Uint8Array {
+  const marked = [...texts(links)].map(([name, path]) => [
+    name,
+    [path, { os: 3, attrs: 0o120777 << 16 }],
+  ]);
+  return zipSync(Object.fromEntries([...files, ...marked]));
+}
+
+const tarWithLinks = (files: Files, links: Links) =>
+  packTar([
+    ...Object.entries(links).map(([name, linkname]) => ({
+      header: { name, size: 0, type: 'symlink' as const, linkname },
+    })),
+    ...[...files].map(([name, body]) => ({ header: { name, size: body.length }, body })),
+  ]);
+
+describe.each([
+  ['zip', zipWithLinks],
+  ['tar', tarWithLinks],
+])('symbolic links in a %s', (_, pack) => {
+  const asset = [...savedModel.files.keys()].find((name) => name.startsWith('assets/'))!;
+  const withAssetAt = (name: string) =>
+    renamed(savedModel.files, (each) => (each === asset ? name : each));
+
+  test('are followed, as in a cache that keeps files by their hashes', async () => {
+    const names = [...savedModel.files.keys()];
+    const links = names.map((name, index) => [
+      `snapshots/main/${name}`,
+      `${'../'.repeat(name.split('/').length + 1)}blobs/${index}`,
+    ]);
+    const blobs = renamed(savedModel.files, (name) => `blobs/${names.indexOf(name)}`);
+    await savedModel.expectFrom(await pack(blobs, Object.fromEntries(links)));
+  });
+
+  test('are followed through one another', async () =>
+    savedModel.expectFrom(await pack(withAssetAt('words'), { [asset]: '../new', new: './words' })));
+
+  test.each(['/words', '../../words', 'absent', asset.slice('assets/'.length)])(
+    'that lead to %s are missing files',
+    async (target) =>
+      rejection(await pack(withAssetAt('words'), { [asset]: target })).toEqual(
+        refusal('NOT_FOUND', `'${asset}'`),
+      ),
+  );
+
+  test('make no second model', async () => {
+    await savedModel.expectFrom(await pack(under('3/', savedModel.files), { latest: '3' }));
+    await tflite.expectFrom(await pack(tflite.files, { 'latest.tflite': 'net.tflite' }));
+  });
+});
+
 test('names in UTF-8 that the zip does not mark as such', async () => {
   const bytes = Buffer.from(zip(texts({ 'modèle.txt': 'x' })));
   bytes.writeUInt16LE(0, bytes.lastIndexOf('PK\x01\x02') + 8);

@@ -73,6 +73,39 @@ test.each(['web_model.json', 'MODEL.JSON', 'graph'])('a model.json named %s', as
     );
 });
 
+describe('a model.json that is no model', () => {
+  const notes = texts({ 'model.json': '{"name": "pets", "labels": ["cat", "dog"]}' });
+
+  test.each(Object.entries(SAMPLES))('does not hide a %s', async (_, { files, expectFrom }) => {
+    await expectFrom(writeFiles(together(notes, under('export/', files))));
+    if (!files.has('model.json')) await expectFrom(together(notes, files));
+  });
+
+  test("does not hide the whole model if it is Keras's description of that", () => {
+    const described = SAMPLES.kerasFolder.files.get('config.json')!;
+    return SAMPLES.h5.expectFrom(together(new Map([['model.json', described]]), SAMPLES.h5.files));
+  });
+
+  test('is called that where there is nothing else', () =>
+    rejection(together(OTHERS, notes)).toEqual(invalid("'model.json': This is not a model")));
+});
+
+test("a Keras configuration that is named model.json, beside Keras's weights", () =>
+  SAMPLES.kerasFolder.expectFrom(
+    renamed(SAMPLES.kerasFolder.files, (name) => name.replace('config.json', 'model.json')),
+  ));
+
+test('a model.json that is cut off is not replaced by another model', () => {
+  const cut = new Map([['model.json', graphModel.files.get('model.json')!.subarray(0, 9)]]);
+  return rejection(together(cut, tflite.files)).toEqual(invalid("'model.json': Cannot parse JSON"));
+});
+
+test('copies of one file are one model', async () => {
+  const again = (files: Files) => renamed(files, (name) => name.replace('.', ' (1).'));
+  await frozen.expectFrom(writeFiles(together(frozen.files, again(frozen.files))));
+  await tflite.expectFrom(together(under('a/', tflite.files), under('b/', tflite.files)));
+});
+
 test('SAVED_MODEL.PB', () =>
   savedModel.expectFrom(
     writeFiles(
@@ -138,6 +171,18 @@ describe('is refused', () => {
     rejection(together(under('a/', frozen.files), under('b/', graphModel.files))).toEqual(
       refusal('NOT_FOUND', 'several models in the given files: a/frozen.pb, b/model.json.'),
     ));
+
+  test('with two that may differ only in their weights', async () => {
+    for (const { files } of [savedModel, graphModel])
+      await rejection(together(under('1/', files), under('2/', files))).toEqual(
+        refusal('NOT_FOUND', 'several models'),
+      );
+    const retrained = Uint8Array.from(tflite.files.get('net.tflite')!);
+    retrained[retrained.length >> 1] ^= 1;
+    await rejection(together(tflite.files, new Map([['new.tflite', retrained]]))).toEqual(
+      refusal('NOT_FOUND', 'several models'),
+    );
+  });
 
   test('with none', () =>
     rejection(littered(texts({ 'a.txt': 'a', 'b/c.json': '{}' }))).toEqual(

@@ -2,12 +2,12 @@
 
 import { OpError, type ErrorCode } from '../../../base/errors.js';
 import { fileError } from '../../../files/file-errors.js';
-import { hasFile, type Folder, type Place } from '../../../files/folder.js';
+import { hasBytes, hasFile, type Folder, type Place } from '../../../files/folder.js';
 import { isLitter } from '../../../files/litter.js';
 import { STAGE, wholeModelIn } from '../../../files/staged-model.js';
 import type { Transfer } from '../../../files/transfer.js';
-import { KERAS_CONFIG, USUAL_NAMES } from '../main-file.js';
-import { sniff } from './sniff.js';
+import { KERAS_CONFIG, SAVED_MODEL_NAMES, TFJS_JSON, USUAL_NAMES } from '../main-file.js';
+import { isOtherJson, sniff } from './sniff.js';
 
 /** A file, with its path from where the search started. */
 type Found = Required<Place> & { readonly path: string };
@@ -40,13 +40,25 @@ async function namesIn(folder: Folder): Promise<string[]> {
 
 /** The main file of a folder that is itself a model. */
 async function mainFileAmong(names: string[], folder: Folder): Promise<string | undefined> {
+  const hasKerasWeights = names.some((name) => KERAS_WEIGHTS.test(name));
   for (const usual of USUAL_NAMES) {
     const name = names.includes(usual) ? usual : names.find((each) => each.toLowerCase() === usual);
-    if (name && (await hasFile(folder, name))) return name;
+    if (!name || !(await hasFile(folder, name))) continue;
+    // People give this name to their own notes on a model too.
+    if (usual !== TFJS_JSON || !(await isOtherJson({ folder, name }))) return name;
   }
-  // Many folders have a file of this name. It is a model's only beside Keras's weights.
-  const isKeras = names.includes(KERAS_CONFIG) && names.some((name) => KERAS_WEIGHTS.test(name));
-  return isKeras ? KERAS_CONFIG : undefined;
+  // Many folders have files of these names. They are a model's only beside Keras's weights.
+  return [KERAS_CONFIG, TFJS_JSON].find((name) => hasKerasWeights && names.includes(name));
+}
+
+/** Whether they are one file under several names, as a link or a second download gives. */
+async function areCopies([first, ...others]: Found[]): Promise<boolean> {
+  for (const { folder, name } of others) {
+    // In another folder, it may have other weights beside it.
+    if (folder !== first.folder && !WHOLE_MODELS.test(name)) return false;
+    if (!(await hasBytes(folder, name, (await first.folder.open(first.name)).chunks))) return false;
+  }
+  return true;
 }
 
 function subfoldersAmong(names: string[]): string[] {
@@ -79,7 +91,9 @@ class Search {
     const main = await mainFileAmong(names, folder);
     if (main) this.folderModels.push({ folder, name: main, path: path + main });
     else {
-      for (const name of names.filter((each) => !isFolder(each) && !USUAL_NAMES.includes(each)))
+      for (const name of names.filter(
+        (each) => !isFolder(each) && !SAVED_MODEL_NAMES.includes(each),
+      ))
         this.files.push({ folder, name, path: path + name });
       for (const name of subfoldersAmong(names)) this.#unvisited.push([folder, name, path + name]);
     }
@@ -122,6 +136,7 @@ class Search {
     const json = named(/\.json$/, files);
     const isKeras = String(json.map(({ name }) => name)) === `${KERAS_CONFIG},metadata.json`;
     const suspects = [
+      json.filter(({ name }) => name === TFJS_JSON),
       named(GRAPHS, files),
       named(WHOLE_MODELS, files),
       // Weights alone.
@@ -131,8 +146,8 @@ class Search {
     return suspects?.length === 1 ? suspects[0] : undefined;
   }
 
-  only(models: Found[], code: ErrorCode, advice: string): Found | undefined {
-    if (models.length <= 1) return models[0];
+  async only(models: Found[], code: ErrorCode, advice: string): Promise<Found | undefined> {
+    if (models.length <= 1 || (await areCopies(models).catch(() => false))) return models[0];
     throw new OpError(
       code,
       `There are several models in ${this.#root.describe('')}: ` +
@@ -162,7 +177,7 @@ export async function findInFolder(folder: Folder, transfer: Transfer): Promise<
     if (models.length === 0) models = await search.those('model', named(kind, search.files));
   if (models.length === 0) models = await search.everywhere();
   const onlyFile = names.length === 1 && !isFolder(names[0]) ? search.files[0] : undefined;
-  const found = search.only(models, 'NOT_FOUND', advice) ?? search.suspect() ?? onlyFile;
+  const found = (await search.only(models, 'NOT_FOUND', advice)) ?? search.suspect() ?? onlyFile;
   if (found) return found;
   const held = names.length > 0 ? `, only ${listed(names)}` : '';
   throw new OpError('NOT_FOUND', `Found no model in ${folder.describe('')}${held}. ${advice}`);
@@ -174,7 +189,8 @@ export async function findInArchive(members: Folder, transfer: Transfer): Promis
   const names = await search.visit(members, '');
   const models = await search.everywhere();
   const found =
-    search.only(models, 'INVALID_ARGUMENT', 'Unpack it, and load one of them') ?? search.suspect();
+    (await search.only(models, 'INVALID_ARGUMENT', 'Unpack it, and load one of them')) ??
+    search.suspect();
   if (found) return found;
   const paths = search.files.length > 0 ? search.files.map(({ path }) => path).sort() : names;
   const held = paths.length > 0 ? `only ${listed(paths)}` : 'nor anything else';

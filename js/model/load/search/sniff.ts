@@ -10,6 +10,9 @@ const START_BYTES = 1 << 20;
 /** A line that starts a message of a GraphDef or a SavedModel. */
 export const MODEL_TEXT = /^[ \t]*(node|library|versions|meta_graphs)[ \t]*(:[ \t]*)?[{<]/m;
 
+/** What only the JSON of a TensorFlow.js model has. */
+export const MODEL_KEYS = /"(modelTopology|weightsManifest)"\s*:|"(graph|layers)-model"/;
+
 const MODEL_NAME = /\.(pb|h5|hdf5|keras|tflite)$/i;
 
 // A schema version, and then a MetaGraph.
@@ -19,6 +22,14 @@ const SAVED_MODEL_START = '\x08\x01\x12';
 function startsWithNode({ start }: MainFile): boolean {
   const name = /^\n[\x80-\xff]{0,4}[^\x80-\xff]\n([\x80-\xff]?[^\x80-\xff])([\w./>-]+)/.exec(start);
   return !!name && start[name[0].length] === '\x12';
+}
+
+export function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
 }
 
 function isModelJson({ text, bytes }: MainFile): boolean {
@@ -37,10 +48,20 @@ async function* upTo(size: number, { folder, name }: Required<Place>) {
   }
 }
 
+async function startOf(place: Required<Place>): Promise<MainFile> {
+  const bytes = await collect(upTo(START_BYTES, place)).catch(() => new Uint8Array());
+  return new MainFile({ ...place, bytes });
+}
+
+/** Whether it is whole JSON that is not TensorFlow.js's. One that is broken may be a model. */
+export async function isOtherJson(place: Required<Place>): Promise<boolean> {
+  const { text } = await startOf(place);
+  return !MODEL_KEYS.test(text) && isJson(text);
+}
+
 /** A file that cannot be read is neither. */
 export async function sniff(place: Required<Place>): Promise<'model' | 'archive' | undefined> {
-  const bytes = await collect(upTo(START_BYTES, place)).catch(() => new Uint8Array());
-  const file = new MainFile({ ...place, bytes });
+  const file = await startOf(place);
   if (isHdf5(file)) return holdsOnlyWeights(file) ? undefined : 'model';
   // If it is broken, its loader must say so: another model would be taken in its place.
   if (MODEL_NAME.test(file.name)) return 'model';
