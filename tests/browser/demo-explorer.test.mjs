@@ -172,6 +172,18 @@ describe.skipIf(!chromiumPath)("the explorer's graph", () => {
     await page.getByText('the run does not reach this node').waitFor();
   });
 
+  test.each([
+    ['v1_partitioned_embedding', 'HashTable'],
+    ['v1_frozen_speller', 'hash_table'],
+  ])('calls the table of %s a handle', async (model, table) => {
+    const page = await open('');
+    await openModel(page, fixture(`models/${model}`));
+    await find(page, table);
+    await soon(() => heading(page)).toBe(table);
+    await button(page, 'Compute its value').click();
+    await region(page, 'Value').getByText('It is a handle').waitFor();
+  });
+
   test('changes signature, and runs a model with state only when asked', async () => {
     const page = await open('');
     await openModel(page, fixture('saved/tensorflow/recurrent'));

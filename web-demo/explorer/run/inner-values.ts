@@ -17,6 +17,10 @@ export interface InnerValue {
 }
 
 const MAX_PASSES = 1000;
+const HANDLE: Value = { dtype: 'resource', shape: [], data: [] };
+
+/** TensorFlow 1 declares such a handle as a string, which cannot be fetched. */
+const isOldTable = ({ type }: Node) => /^(Mutable(Dense)?)?HashTable(OfTensors)?$/.test(type);
 
 /** Computes tensors of one graph, at one pass through it. The caller owns the results. */
 type Fetch = (tensors: readonly tl.Tensor[]) => Promise<tl.Tensor[]>;
@@ -48,6 +52,7 @@ export class InnerValues {
   ) {}
 
   async valueOf(node: Node, index: number, pass: number): Promise<InnerValue> {
+    if (isOldTable(node)) return { value: HANDLE, passes: 1, hasMore: false };
     const entering = node.frame ? [] : loopInputsOf(node.op.outputs[index]);
     if (entering.length > 0) return this.#tapped(node, index, pass, entering);
     let [value, passes]: [Value | undefined, number] = [undefined, 0];
