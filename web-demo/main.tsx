@@ -4,6 +4,7 @@ import { render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
 import { Explorer } from './explorer/explorer.js';
+import { refuseStrayDrops } from './shared/files.js';
 import { keepFocus } from './shared/keep-focus.js';
 import { Playground } from './slices/playground.js';
 import { Training } from './training/training.js';
@@ -53,4 +54,5 @@ function App() {
 }
 
 keepFocus(document.body);
+refuseStrayDrops();
 render(<App />, document.body);

@@ -1,8 +1,10 @@
 // Models as people hold them, in the demo's explorer.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 
 import { zipSync } from 'fflate';
+import { packTar } from 'modern-tar';
 import { describe, expect, test } from 'vitest';
 
 import { bytesOf, casesOf } from '../api/support/keras-cases.ts';
@@ -109,13 +111,39 @@ describe.skipIf(!chromiumPath)('the explorer', () => {
     labels.writeUInt32LE(model.length, directoryAt + 42);
     labels.writeUInt32LE(model.length + directoryAt, labels.length - 6);
     const page = await open('');
-    await openModel(page, fileOf('counter.tflite', Buffer.concat([model, labels])));
+    await openModel(page, [
+      fileOf('counter.tflite', Buffer.concat([model, labels])),
+      fileOf('README.md', '# A counter'),
+    ]);
     await type(page, 'amount', '[3, 4]');
     await run(page);
     expect(await explorer.rankingOf(page, 'total')).toEqual([
       ['second', '6'],
       ['first', '4'],
     ]);
+  });
+
+  test('takes the labels in a tar.gz', async () => {
+    const files = under('./', together(linear, texts({ 'labels.txt': 'low\nmiddle\nhigh' })));
+    const entries = Array.from(files, ([name, body]) => ({
+      header: { name, size: body.length },
+      body,
+    }));
+    const page = await open('');
+    await openModel(page, fileOf('linear.tar.gz', gzipSync(await packTar(entries))));
+    await type(page, 'x', '[[1, 2]]');
+    await run(page);
+    expect((await explorer.rankingOf(page, 'y'))[0]).toEqual(['high', '12']);
+  });
+
+  test('says which of two models it opened', async () => {
+    const page = await open('');
+    await choose(page, [
+      fileOf('counter.tflite', tfliteFiles().get('signatures')),
+      fileOf('frozen.pb', filesOf('v1_frozen_speller').get('frozen.pb')),
+    ]);
+    await page.getByText('Of your files, this is “frozen.pb”.').waitFor();
+    await soon(() => explorer.trail(page)).toEqual(['frozen.pb']);
   });
 
   test('draws a lone saved_model.pb, and says why it cannot run', async () => {
@@ -126,7 +154,22 @@ describe.skipIf(!chromiumPath)('the explorer', () => {
     expect(await textOf(page, 'NodeDef')).toContain('op: "MatMul"');
     await page.getByRole('radio', { name: 'Run' }).check();
     await button(page, 'Run').click();
-    expect(await page.getByRole('alert').textContent()).toContain('variables/variables.index');
+    expect(await page.getByRole('alert').textContent()).toBe(
+      "The weights are missing. The file 'variables/variables.index' does not exist.",
+    );
+  });
+
+  test('does not let the browser leave for a file that is dropped beside it', async () => {
+    const page = await open('');
+    const isLeftToBrowser = await page.getByRole('banner').evaluate((masthead) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File(['x'], 'model.pb'));
+      const options = { dataTransfer, bubbles: true, cancelable: true };
+      return ['dragover', 'drop'].map((name) =>
+        masthead.dispatchEvent(new DragEvent(name, options)),
+      );
+    });
+    expect(isLeftToBrowser).toEqual([false, false]);
   });
 
   test('says what is wrong with a file, and goes on with the model that it had', async () => {
@@ -137,6 +180,7 @@ describe.skipIf(!chromiumPath)('the explorer', () => {
       ['cut.zip', zipOf(linear).subarray(0, 2000), "'cut.zip': The archive is cut off"],
       ['photo.jpg', photo, "'photo.jpg': This is not a model, but a JPEG picture"],
       ['notes.txt', 'Buy milk', "'notes.txt': This is not a model"],
+      ['model.json', tfjsDense().get('model.json'), 'Choose the model’s files together'],
       ['broken.pbtxt', 'node { name: ', 'broken.pbtxt'],
     ]) {
       await drop(region(page, 'Graph'), name, contents);
@@ -144,6 +188,8 @@ describe.skipIf(!chromiumPath)('the explorer', () => {
         expect.stringContaining(message),
       ]);
     }
+    await button(page, 'Dismiss').click();
+    await page.getByRole('alert').waitFor({ state: 'detached' });
     await type(page, 'x', '[[1, 2]]');
     await run(page);
     expect(await valueOf(page, 'y')).toEqual([[6.5, 8.5, 12]]);

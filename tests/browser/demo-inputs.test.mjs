@@ -27,6 +27,13 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
       '1\t2\n',
       '(1., +2,)',
       'array([[1., 2.]], dtype=float32)',
+      'np.array([1, 2], dtype="float32")',
+      'tf.Tensor(\n[[1. 2.]], shape=(1, 2), dtype=float32)',
+      '[np.float32(1.0), np.float32(2.0)]',
+      '1;2',
+      '\t1, 2,\n',
+      'width,height\n"1","2"',
+      '{"instances": [{"x": [1, 2]}]}',
     ]) {
       await type(page, 'x', text);
       await run(page);
@@ -36,6 +43,12 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
       ['[[1, 2, 3]]', 'This has the shape 1×3, but the model takes float32 ?×2.'],
       ['1, two', '“two” is not a number.'],
       ['1,,2', 'A value is missing before a comma.'],
+      ['1\t\t2\n3\t4\t', 'A value is missing before a tab.'],
+      ['\t1\t2\n3\t4\t', 'A value is missing before a tab.'],
+      ['1,5\t2,5', '“1,5” is not a number. Write a decimal point'],
+      ['1,000 2,500', '“000 2” is not a number. Write a decimal point'],
+      ['[1, 2, 3]\n[4, 5, 6]', 'This has the shape 2×3'],
+      ['[1, 2]], [[3, 4]', 'The brackets do not match.'],
       ['[[1, 2]', 'The brackets do not match.'],
       ['', 'Type the values'],
     ]) {
@@ -138,7 +151,9 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     }
     for (const [name, contents, message] of [
       ['cut.npy', npy('float32').subarray(0, -1), 'Not a valid .npy file'],
-      ['odd.bin', new Uint8Array(7), '7'],
+      ['odd.bin', new Uint8Array(7), 'has 7 bytes, but each float32 element takes 4'],
+      ['song.mp3', new Uint8Array(12), 'is compressed sound'],
+      ['arrays.npz', new Uint8Array(12), 'is not bare elements'],
       ['other.json', '{"z": [1, 2, 3]}', 'has no “x:0”'],
     ]) {
       await give(page, 'x:0', name, contents);
@@ -169,6 +184,44 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     await give(page, 'x:0', 'beep.wav', wav);
     expect(await valueOf(page, 'y:0')).toEqual([samples]);
     expect(await messageAt(page, 'x:0')).toContain('8,000 Hz');
+  });
+
+  test('cut or pad a recording to the clip that the model takes', async () => {
+    const levels = range(300).map((at) => 64 * (at + 1));
+    const samples = levels.map((level) => level / 32768);
+    const page = await open('');
+    await openGraph(page, echo('float32', [null, 256, 1]));
+    expect(await page.getByLabel('Fill of x:0').textContent()).not.toContain('Drawing');
+    await give(page, 'x:0', 'long.wav', explorer.wavFile(levels, 44100));
+    expect(await numbersIn(page, 'y:0')).toEqual(near(samples.slice(0, 256), 7));
+    await soon(() => messageAt(page, 'x:0')).toContain('Without its last 44 samples.');
+    await give(page, 'x:0', 'short.wav', explorer.wavFile(levels.slice(0, 200), 44100));
+    const padded = [...samples.slice(0, 200), ...Array(56).fill(0)];
+    await soon(() => numbersIn(page, 'y:0')).toEqual(near(padded, 7));
+    await soon(() => messageAt(page, 'x:0')).toContain('With 56 samples of silence.');
+  });
+
+  test('take the files that are meant for them', async () => {
+    const page = await open('');
+    const inputs = ['a', 'b'].map((name) => placeholder(name, 'float32', [null, 3]));
+    await openGraph(page, inputs.join('') + node('y', 'Sub', ['b', 'a']));
+    await type(page, 'a:0', '[[1, 1, 1]]');
+    await drop(explorer.region(page, 'Graph'), 'b.npy', npy('float32'));
+    expect(await numbersIn(page, 'y:0')).toEqual([-1, 0, 1, 2, 3, 4]);
+
+    await drop(field(page, 'a:0'), 'labels.txt', 'cat\ndog\nfox');
+    expect((await explorer.rankingOf(page, 'y:0'))[0]).toEqual(['fox', '1']);
+    expect(await page.getByLabel('Values of a:0').inputValue()).toBe('[[1, 1, 1]]');
+  });
+
+  test("take strings as Python's list, or as the lines of a file", async () => {
+    const page = await open('');
+    await openGraph(page, echo('string', [null]));
+    await type(page, 'x:0', String.raw`['say "1: a"', "it's, ]", b'don\'t',]`);
+    await run(page);
+    expect(await stringsIn(page, 'y:0')).toEqual(['say "1: a"', "it's, ]", "don't"]);
+    await give(page, 'x:0', 'reviews.txt', '\ufeffgood\r\nbad\r\n');
+    await soon(() => stringsIn(page, 'y:0')).toEqual(['good', 'bad']);
   });
 
   test('take text, a line for each string', async () => {
@@ -274,6 +327,23 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     await page.getByLabel('Fill of x').selectOption('Values');
     expect(await page.getByLabel('Values of x').inputValue()).toBe('[[1, 2]]');
     expect(await valueOf(page, 'y')).toEqual([[6.5, 8.5, 12]]);
+  });
+
+  test("can be run again once a node's endless value is stopped from the form", async () => {
+    const page = await open('');
+    await explorer.pickSample(page, 'Collatz loops, TensorFlow 2');
+    await settled(page);
+    await type(page, 'start:0', '0');
+    await explorer.find(page, 'steps');
+    await button(page, 'Compute its value').click();
+    await page.getByRole('radio', { name: 'Run' }).check();
+    const notice = page.getByText('A node’s value is still being computed.');
+    await notice.waitFor();
+    await button(page, 'Stop').click();
+    await notice.waitFor({ state: 'detached' });
+    await type(page, 'start:0', '7');
+    await run(page);
+    expect(await valueOf(page, 'steps:0')).toBe(16);
   });
 
   test('survive Stop, and choosing another model ends an endless run', async () => {

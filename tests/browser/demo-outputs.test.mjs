@@ -118,6 +118,16 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
         ['cod', 'eel', 'ray'],
       ],
       ['indices.json', '{"oak": 2, "ash": 0, "elm": 1}', ['ash', 'elm', 'oak']],
+      ['ids.csv', 'name,id\nfox,2\ncat,0\ndog,1\n', ['cat', 'dog', 'fox']],
+      ['counts.csv', 'red,900\ntan,40\nblue,7\n', ['red', 'tan', 'blue']],
+      ['row.csv', 'up, down, level\n', ['up', 'down', 'level']],
+      ['years.csv', '1990\n2000\n2010\n', ['1990', '2000', '2010']],
+      [
+        'dict.txt',
+        `{0: 'koi, carp',\n 1: "jack-o'-lantern",\n 2: 'ox'}`,
+        ['koi, carp', "jack-o'-lantern", 'ox'],
+      ],
+      ['coco.names', 'bus\ncar\nvan\n', ['bus', 'car', 'van']],
       [
         'map.csv',
         'index,mid,display_name\n0,/m/1,Hum\n1,/m/2,"Bark, loud"\n2,/m/3,Bell\n',
@@ -136,6 +146,18 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
     expect(await page.getByRole('alert').textContent()).toContain(
       '“broken.json” is not a list of labels',
     );
+  });
+
+  test('rank whole numbers by all their digits', async () => {
+    const page = await open('');
+    await openGraph(page, echo('int64'));
+    await type(page, 'x:0', '[9007199254740992, 9007199254740993]');
+    await run(page);
+    await page.getByRole('radio', { name: 'Ranked' }).check();
+    expect(await rankingOf(page, 'y:0')).toEqual([
+      ['Class 1', '9007199254740993'],
+      ['Class 0', '9007199254740992'],
+    ]);
   });
 
   test("name scores with the model's own classes, unless those differ by row", async () => {
@@ -201,6 +223,26 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
     greys.forEach((grey, at) =>
       expect(Math.abs(grey - (255 * (mask[at] - black)) / (white - black))).toBeLessThan(1),
     );
+  });
+
+  test('show a picture that strays a little outside its range within that', async () => {
+    const page = await open('');
+    await openGraph(page, echo('float32', [1, 8, 8, 1]));
+    const stripes = range(62).map((at) => at % 2);
+    await type(page, 'x:0', [-0.1, 1.2, ...stripes].join(' '));
+    await run(page);
+    expect(await coloursOf(page, 'Picture of y:0')).toEqual(
+      [0, 1, ...stripes].flatMap((level) => Array(3).fill(255 * level)),
+    );
+    await type(
+      page,
+      'x:0',
+      range(64)
+        .map((at) => 1.25 * (at % 2))
+        .join(' '),
+    );
+    await run(page);
+    await page.getByText('Black is 0 and white is 1.25').waitFor();
   });
 
   test("come with code that gives TensorFlow's answer", async () => {

@@ -44,6 +44,7 @@ export function Explorer() {
   const opener = useRef(new Opener()).current;
   const [request, setRequest] = useState<Request>({ source: SAMPLES[0] });
   const { value: opened, error, pending } = useTask(() => opener.open(request), [request]);
+  const [dismissed, setDismissed] = useState<Error>();
   const choose = (source: Request['source']) => setRequest({ source });
   const pick = (files: File[]) => choose(pickedSource(files));
   const { isOver, handlers } = useFileDrop((dropped) => {
@@ -73,7 +74,17 @@ export function Explorer() {
         <FileButton text="Open files" takes="files" onPick={pick} />
         <FileButton text="Open folder" takes="folder" onPick={pick} />
       </Intro>
-      <Problem error={pending ? undefined : error} />
+      {error && !pending && error !== dismissed && (
+        <div class="row refusal">
+          <Problem error={error} />
+          <button class="small" onClick={() => setDismissed(error)}>
+            Dismiss
+          </button>
+          {opened && error.message.includes('This is not a model') && (
+            <small>An input goes on its field, and labels go on the outputs.</small>
+          )}
+        </div>
+      )}
       <div class="stage" aria-busy={pending}>
         {opened && <Workbench key={opened.key} model={opened.model} first={opened.summary} />}
         {pending && (

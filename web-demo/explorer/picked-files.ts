@@ -5,25 +5,39 @@ import { labelsAmong } from './values/label-files.js';
 
 const MODEL_FILE = /\.(pb|pbtxt|txtpb|keras|h5|hdf5|tflite|onnx|zip|tar|t?gz)$|(^|\/)model\.json$/i;
 
-const COMPANION = /(fingerprint|keras_metadata)\.pb$/;
+const COMPANION = /(fingerprint|keras_metadata)\.pb$|\.weights\.h5$|label[^/]*\.pbtxt$/;
 
+const topOf = (path: string) => path.split('/')[0];
 const isHidden = (path: string) => /(^|\/)(\.|__MACOSX\/)/.test(path);
 
 async function sourceOf(files: [string, File][]): Promise<Source> {
   const shown = files.filter(([path]) => !isHidden(path));
   if (shown.length === 0)
     throw new Error('There are no files in that. Drop a model’s file or folder.');
-  const topsOf = (some: typeof files) => [...new Set(some.map(([path]) => path.split('/')[0]))];
-  const models = topsOf(shown.filter(([path]) => MODEL_FILE.test(path) && !COMPANION.test(path)));
-  const candidates = models.length > 0 ? models : topsOf(shown);
-  const [name] = candidates;
-  const path = candidates.length === 1 ? name : '.';
+  const models = shown.filter(([path]) => MODEL_FILE.test(path) && !COMPANION.test(path));
+  const tops = new Set((models.length > 0 ? models : shown).map(([path]) => topOf(path)));
+  const [name] = tops;
   return {
     name,
-    path,
+    path: tops.size === 1 ? name : '.',
     from: new Map(files),
-    labels: await labelsAmong(shown.map(([, file]) => file)),
+    candidates: models.map(([path]) => path),
+    labels: await labelsAmong(
+      shown.map(([, file]) => file),
+      models.length === 1 ? models[0][1] : undefined,
+    ),
   };
+}
+
+/** Among several files that may be models, it is named after the one that loading began with. */
+export function asOpened(source: Source, firstRead: string | undefined): Source {
+  const { candidates = [] } = source;
+  const [opened] = candidates
+    .filter((path) => path.split('/').at(-1) === firstRead)
+    .sort((a, b) => a.length - b.length);
+  if (candidates.length < 2 || !opened) return source;
+  const hint = `Of your files, this is “${opened}”. To see another model, open it by itself.`;
+  return { ...source, name: topOf(opened), hint };
 }
 
 export function pickedSource(files: Iterable<File>): Promise<Source> {

@@ -9,6 +9,8 @@ export interface Source {
   from?: string | Map<string, File>;
   /** What a program beside the visitor's files would load. */
   path?: string;
+  /** The paths of those among the files that are named like models. */
+  candidates?: string[];
   /** Values to start from, by input. A model that has them is run at once. */
   feeds?: Record<string, Partial<Feed>>;
   labels?: Labels;

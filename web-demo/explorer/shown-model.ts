@@ -32,6 +32,7 @@ export interface Summary {
   isRepeatable: boolean;
   /** The model can be looked at, but perhaps not run. */
   lacksWeights: boolean;
+  hint?: string;
 }
 
 // TensorFlow 1's loops keep these for one run only.
@@ -103,6 +104,7 @@ export class ShownModel {
       layers,
       isRepeatable: leavesState(Object.values(outputs).map(nodeOf), outline),
       lacksWeights: !!model.missingWeights,
+      hint: source.hint,
     };
   }
 

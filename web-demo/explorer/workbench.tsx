@@ -9,7 +9,7 @@ import type { NodeRef } from './graph/describe.js';
 import { GraphCard } from './graph/graph-card.js';
 import { Inspector } from './graph/inspector.js';
 import { LayerList } from './graph/layer-list.js';
-import { isMeantFor, withFile } from './inputs/feed.js';
+import { inputFor, withFile } from './inputs/feed.js';
 import type { OpenModel } from './open-model.js';
 import { droppedData } from './picked-files.js';
 import { NodeValue } from './run/node-value.js';
@@ -74,7 +74,10 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
   const { handlers } = useFileDrop((dropped) => {
     const file = droppedData(dropped);
     if (!file) return false;
-    const index = summary.inputs.findIndex(({ port }) => isMeantFor(file, port));
+    const index = inputFor(
+      file,
+      summary.inputs.map(({ port }) => port),
+    );
     if (index >= 0) runs.edit(index, withFile(file, summary.inputs[index].port), true);
     else if (isNamedLikeLabels(file.name)) setLabelsFile(file);
     else return false;
@@ -94,7 +97,7 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
         />
         <Problem error={shown.error} />
         <div class="stack" hidden={panel !== 'run'}>
-          {model.source.hint && <p class="hint">{model.source.hint}</p>}
+          {summary.hint && <p class="hint">{summary.hint}</p>}
           {summary.lacksWeights && (
             <p class="notice" role="status">
               The graph is here, but not its weights. To run it, open the model’s whole folder.
@@ -132,8 +135,8 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
               key={selected.id}
               model={model}
               node={selected}
-              feeds={runs.feeds}
-              isSafe={summary.isRepeatable && !!runs.report && !runs.isStale}
+              runs={runs}
+              isRepeatable={summary.isRepeatable}
               labels={labels}
             />
           </Inspector>

@@ -8,6 +8,7 @@ import { describe, refer } from './graph/describe.js';
 import { draw } from './graph/layout.js';
 import { search } from './graph/search.js';
 import type { Feed } from './inputs/feed.js';
+import { asOpened } from './picked-files.js';
 import { codeOf } from './run/code.js';
 import { InnerValues, type InnerValue } from './run/inner-values.js';
 import { Runner, type Answer } from './run/runner.js';
@@ -31,9 +32,23 @@ let shown: ShownModel;
 
 async function open(given: Source): Promise<void> {
   await tl.init();
-  source = given;
-  const from = source.from ?? twoTowers();
-  runner = new Runner(await tl.loadModel(from, { requireWeights: false }), from);
+  const from = given.from ?? twoTowers();
+  let firstRead: string | undefined;
+  const onProgress = ({ file }: tl.LoadProgress) => void (firstRead ??= file);
+  const loading = tl.loadModel(from, { requireWeights: false, onProgress });
+  const model = await loading.catch((error: tl.OpError) => {
+    if (error.code === 'NOT_FOUND' && /\.json$/i.test(given.name))
+      error.message += '. Choose the model’s files together, or open its folder.';
+    throw error;
+  });
+  source = asOpened(given, firstRead);
+  runner = new Runner(model, from);
+}
+
+/** The library's advice on missing weights is for programmers. */
+function forVisitors(error: Error): Error {
+  if (error !== runner.model.missingWeights) return error;
+  return new Error(`The weights are missing. ${(error.cause as Error).message}.`);
 }
 
 function show(focus: Focus) {
@@ -52,7 +67,11 @@ async function run(feeds: Feed[], device: tl.Device): Promise<RunReport> {
   const { signature, signatures, isRepeatable } = shown.summary;
   const { recipes, tensors, failures } = await shown.inputs.prepareAll(feeds);
   if (failures.length > 0) throw failures[0];
-  const answer = await runner.run(tensors, { signature, device, isRepeatable });
+  const answer = await runner
+    .run(tensors, { signature, device, isRepeatable })
+    .catch((error: Error) => {
+      throw forVisitors(error);
+    });
   const made = runner.source instanceof File ? runner.source : undefined;
   const path = source.path ?? made?.name ?? new URL(source.from as string, location.href).href;
   const code = codeOf({ path, device, recipes, ...(signatures.length > 1 && { signature }) });
@@ -72,7 +91,7 @@ async function valueOf(feeds: Feed[], node: number, output: number, pass: number
   using values = new InnerValues(runner.model, outline, tensors, summary.signature);
   return await values.valueOf(outline.nodes[node], output, pass).catch((error: Error) => {
     if (/branch that was not taken/.test(error.message)) return NOT_REACHED;
-    throw (/needs a value/.test(error.message) && failures[0]) || error;
+    throw (/needs a value/.test(error.message) && failures[0]) || forVisitors(error);
   });
 }
 

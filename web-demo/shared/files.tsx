@@ -62,6 +62,17 @@ export function useFileDrop(take: (dropped: DataTransfer) => boolean) {
   return { isOver, handlers };
 }
 
+/** Elsewhere the browser would open the file in the page's place, and a trained model would be lost. */
+export function refuseStrayDrops(): void {
+  const refuse = (event: DragEvent) => {
+    if (!hasFiles(event) || event.defaultPrevented) return;
+    event.preventDefault();
+    event.dataTransfer!.dropEffect = 'none';
+  };
+  addEventListener('dragover', refuse);
+  addEventListener('drop', refuse);
+}
+
 // A browser may not have begun to read a download's URL when the click returns.
 const URL_LIFETIME_MILLISECONDS = 60_000;
 

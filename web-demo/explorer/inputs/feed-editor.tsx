@@ -8,6 +8,7 @@ import { describeTensor, formatCount, formatShape } from '../../shared/format.js
 import { useTask } from '../../shared/use-task.js';
 import type { OpenModel } from '../open-model.js';
 import { droppedData } from '../picked-files.js';
+import { isListOfLabels } from '../values/labels.js';
 import { FILLS, fillsOf, READINGS, readingsOf, withFile, type Feed, type Port } from './feed.js';
 import { PictureEditor } from './picture-editor.js';
 
@@ -35,8 +36,10 @@ export function FeedEditor({ model, port, feed, suggested, onChange }: FeedEdito
   const give = (given: File) => onChange(withFile(given, port), true);
   const { isOver, handlers } = useFileDrop((dropped) => {
     const data = droppedData(dropped);
-    if (data) give(data);
-    return !!data;
+    // The names of classes are no numbers, and must not take the input's place.
+    if (!data || (port.dtype !== 'string' && isListOfLabels(data.name))) return false;
+    give(data);
+    return true;
   });
   const messageId = useId();
   const validity = { 'aria-invalid': !!error, 'aria-describedby': messageId };

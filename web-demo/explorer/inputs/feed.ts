@@ -19,6 +19,7 @@ export type Fill = keyof typeof FILLS;
 export const READINGS = {
   npy: 'NumPy array',
   values: 'JSON or numbers',
+  text: 'Text',
   picture: 'Picture',
   wav: 'WAV samples',
   bytes: 'Raw bytes',
@@ -91,7 +92,11 @@ export function fillsOf({ dtype, picture }: Port): Fill[] {
 }
 
 export function readingsOf({ dtype, picture }: Port): Reading[] {
-  const isOffered = { picture: !!picture, wav: dtype === 'float32' } as Record<string, boolean>;
+  const isOffered: Partial<Record<Reading, boolean>> = {
+    text: dtype === 'string',
+    picture: !!picture,
+    wav: dtype === 'float32',
+  };
   return (Object.keys(READINGS) as Reading[]).filter((reading) => isOffered[reading] ?? true);
 }
 
@@ -110,8 +115,8 @@ export const isPictureFile = ({ name, type }: File) =>
 export function readingOf(file: File, { dtype }: Port): Reading {
   if (/\.npy$/i.test(file.name)) return 'npy';
   if (/\.json$/i.test(file.name)) return 'values';
+  if (/\.(csv|tsv|txt)$/i.test(file.name)) return dtype === 'string' ? 'text' : 'values';
   if (!isReal(dtype) && dtype !== 'bool') return 'bytes';
-  if (/\.(csv|tsv|txt)$/i.test(file.name)) return 'values';
   if (isPictureFile(file)) return 'picture';
   return /\.wav$/i.test(file.name) ? 'wav' : 'bytes';
 }
@@ -123,8 +128,15 @@ export const withFile = (file: File, port: Port): Partial<Feed> => ({
 });
 
 /** Whether a file that was dropped beside the input's field can only be meant as an input like it. */
-export function isMeantFor(file: File, { dtype, picture }: Port): boolean {
+function isMeantFor(file: File, { dtype, picture }: Port): boolean {
   if (isPictureFile(file)) return !!picture || dtype === 'string';
   if (/\.wav$/i.test(file.name)) return dtype === 'string' || dtype === 'float32';
   return /\.npy$/i.test(file.name);
+}
+
+/** The index of the input for such a file: the one that it is named after, or else the first. */
+export function inputFor(file: File, ports: readonly Port[]): number {
+  const stem = file.name.replace(/\.\w+$/, '');
+  const fitting = ports.filter((port) => isMeantFor(file, port));
+  return ports.indexOf(fitting.find(({ key }) => key.replace(/:0$/, '') === stem) ?? fitting[0]);
 }

@@ -66,9 +66,8 @@ function targetSize({ height, width }: PictureForm, asked: number[], own: number
     (height && height / own[0]) ||
     (width && width / own[1]) ||
     Math.min(1, MAX_OWN_SIDE / Math.max(...own));
-  return [height, width].map(
-    (side, axis) => side ?? asked[axis] ?? Math.max(1, Math.round(own[axis] * scale)),
-  );
+  const scaled = own.map((side) => Math.min(Math.max(1, Math.round(side * scale)), MAX_SIDE));
+  return [height, width].map((side, axis) => side ?? asked[axis] ?? scaled[axis]);
 }
 
 /** Cuts or pads the picture about its centre, to the proportions of `size`. */

@@ -4,11 +4,12 @@ import * as tl from 'tensorloom';
 
 import { elementsFromJson } from '../../../js/base/json-elements.js';
 import { formatCount, parseShape } from '../../shared/format.js';
-import { textOf } from '../values/print.js';
+import { textOfFile } from '../values/print.js';
 import { sizeOf } from '../values/value.js';
 import { exampleRecipe } from './examples.js';
 import type { Feed, Port } from './feed.js';
 import { pictureRecipe } from './pictures.js';
+import { rawRecipe, wavRecipe } from './raw-files.js';
 import { literal, readCode, Recipe } from './recipe.js';
 import { parseValues } from './typed-values.js';
 
@@ -22,7 +23,9 @@ const tensorRecipe = (elements: tl.PlainValue, dtype: tl.DType, code = literal(e
 
 /** An object may have the values under the input's name, or as a request to TensorFlow Serving does. */
 function unwrap(json: unknown, key: string): unknown {
-  if (json?.constructor !== Object) return json;
+  const isObject = (value: unknown) => value?.constructor === Object;
+  if (Array.isArray(json)) return isObject(json[0]) ? json.map((row) => unwrap(row, key)) : json;
+  if (!isObject(json)) return json;
   const object = json as Record<string, unknown>;
   if ('re' in object || 'b64' in object) return json;
   const names = [key, key.replace(/:0$/, ''), 'inputs', 'instances'];
@@ -32,15 +35,17 @@ function unwrap(json: unknown, key: string): unknown {
 }
 
 function valuesRecipe(text: string, { key, dtype }: Port, file?: File): Recipe {
-  const { json, isJson } = parseValues(text, dtype !== 'string');
+  const { json, isJson, hasHeadings } = parseValues(text, dtype !== 'string');
   const isPlainFile = file && isJson && !text.includes('"') && !dtype.includes('int64');
   const code = isPlainFile ? `JSON.parse(new TextDecoder().decode(${readCode(file)}))` : undefined;
-  return tensorRecipe(elementsFromJson(unwrap(json, key), dtype), dtype, code);
+  const recipe = tensorRecipe(elementsFromJson(unwrap(json, key), dtype), dtype, code);
+  if (hasHeadings) recipe.notes.push('The first line is taken for headings.');
+  return recipe;
 }
 
 /** Each line is a string, unless the input takes only one. */
 function textRecipe(text: string, { shape }: Port): Recipe {
-  const lines = text.replace(/\n$/, '').split('\n');
+  const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   return tensorRecipe(shape?.every((side) => side === 1) ? text : lines, 'string');
 }
 
@@ -64,42 +69,21 @@ function filledRecipe(fill: 'random' | 'ones' | 'zeros', text: string, port: Por
   return dtype === 'float32' ? recipe : recipe.apply('cast', tl.cast, dtype);
 }
 
-function bytesRecipe(file: File, bytes: Uint8Array, dtype: tl.DType): Recipe {
-  const isString = dtype === 'string';
-  const contents = isString ? `[${readCode(file)}]` : readCode(file);
-  const options = isString ? { dtype, shape: [] } : { dtype };
-  return new Recipe(
-    `tl.Tensor.fromBytes(${contents}, ${literal(options)})`,
-    tl.Tensor.fromBytes(isString ? [bytes] : bytes, options),
-  );
-}
-
-/** The mean of its channels, from −1 to 1, at the file's own rate. */
-function wavRecipe(file: File, bytes: Uint8Array): Recipe {
-  const recipe = bytesRecipe(file, bytes, 'string');
-  const decode = (contents: tl.Tensor) => {
-    const { audio, sample_rate: rate } = tl.rawOps.DecodeWav({ contents });
-    recipe.notes.push(`At the file’s ${formatCount(rate.item())} Hz.`);
-    return audio;
-  };
-  recipe.step((x) => `tl.rawOps.DecodeWav({ contents: ${x} }).audio`, decode);
-  return recipe.apply('reduceMean', tl.reduceMean, { axis: 1 });
-}
-
 async function fileRecipe({ file, reading, picture }: Feed, port: Port): Promise<Recipe> {
   const { dtype } = port;
   if (!file) throw new Error('Choose a file, or drop one here.');
   if (file.size > MAX_FILE_BYTES) throw new Error(`“${file.name}” is larger than 512 MiB.`);
   if (reading === 'picture') return pictureRecipe(file, picture, port);
   const bytes = new Uint8Array(await file.arrayBuffer());
-  if (reading === 'bytes') return bytesRecipe(file, bytes, dtype);
-  if (reading === 'wav') return wavRecipe(file, bytes);
+  if (reading === 'bytes') return rawRecipe(file, bytes, dtype);
+  if (reading === 'wav') return wavRecipe(file, bytes, port);
   if (reading === 'npy') {
     const code = `tl.io.decodeNpy(${readCode(file)}, ${literal({ dtype })})`;
     return new Recipe(code, tl.io.decodeNpy(bytes, { dtype }));
   }
-  const text = textOf(bytes)?.trim();
+  const text = textOfFile(bytes);
   if (text === undefined) throw new Error(`“${file.name}” is not text in UTF-8.`);
+  if (reading === 'text') return textRecipe(text, port);
   const hasRecords = port.features && /^[[\s]*\{\s*"(?!b64")/.test(text);
   return hasRecords ? exampleRecipe(text, port) : valuesRecipe(text, port, file);
 }

@@ -30,6 +30,8 @@ function pictureFormOf(shape: NonNullable<tl.Shape>): PictureForm | undefined {
   if (!layout) return undefined;
   const [height, width, channels] = [...'HWC'].map((axis) => shape[layout.indexOf(axis)]);
   if ([height, width].some((each) => each !== null && each < MIN_PICTURE_SIDE)) return undefined;
+  // It is a batch of sequences, such as sound.
+  if (layout === 'HWC' && height === null && width !== null) return undefined;
   return {
     height,
     width,

@@ -1,6 +1,16 @@
 // Values as people type and paste them: JSON, Python's lists, NumPy's print, or rows of numbers.
 
+import { dsvFormat } from 'd3-dsv';
+
 import { parseExactJson } from '../../../js/base/exact-json.js';
+import { pythonAsJson } from '../values/python-literal.js';
+
+export interface TypedValues {
+  json: unknown;
+  /** Whether it was written as that. */
+  isJson: boolean;
+  hasHeadings?: boolean;
+}
 
 const WORDS = new Map([
   ['true', 'true'],
@@ -12,52 +22,99 @@ const WORDS = new Map([
   ['-infinity', '"-Infinity"'],
 ]);
 const MAX_QUOTED = 30;
+// As NumPy, TensorFlow and PyTorch print an array, with any settings after its elements.
+const ARRAY_CALL = /^(?:\w+\.)?(?:array|tensor|constant)\(([^=]*?)(?:,\s*\w+=[^]*)?\)$/i;
+const SCALAR_CALL = /\b(?:np|numpy)\.(?:u?int|float)\d+\(([^()]*)\)/g;
 
-function asJson(token: string): string {
+function spell(token: string): string | undefined {
   if (/^[+-]?\d+$/.test(token)) return String(BigInt(token));
   if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(token) && Number.isFinite(Number(token)))
     return String(Number(token));
-  const word = WORDS.get(token.toLowerCase());
-  if (word) return word;
-  throw new Error(`“${token.slice(0, MAX_QUOTED)}” is not a number.`);
+  return WORDS.get(token.toLowerCase());
+}
+
+function asJson(token: string): string {
+  const spelled = spell(token);
+  if (spelled) return spelled;
+  const advice = /^-?[\d.]*\d[, ][\d, .]+$/.test(token)
+    ? ' Write a decimal point, and nothing between thousands.'
+    : '';
+  throw new Error(`“${token.slice(0, MAX_QUOTED)}” is not a number.${advice}`);
+}
+
+const missingValue = (before: string) => new Error(`A value is missing before a ${before}.`);
+
+/** One separator holds for the whole table, or a decimal comma would make two numbers of one. */
+function cellsOf(table: string): string[][] {
+  const lines = table.split(/\r\n?|\n/).flatMap((line) => line.trimEnd() || []);
+  const separators = [
+    ['tab', '\t', /[^\s,] *\t/],
+    ['semicolon', ';', /;/],
+    ['comma', ',', /,/],
+  ] as const;
+  const found = separators.find(([, , mark]) => lines.some((line) => mark.test(line)));
+  if (!found) return lines.map((line) => line.trim().split(/\s+/));
+  const [name, separator] = found;
+  const rows = dsvFormat(separator).parseRows(lines.join('\n'));
+  return rows.map((row) => {
+    const cells = (row.at(-1) === '' ? row.slice(0, -1) : row).map((cell) => cell.trim());
+    if (cells.includes('')) throw missingValue(name);
+    return cells;
+  });
 }
 
 /** Lines are rows, unless there is only one of them or each has one number. */
-function bracketRows(text: string): string {
-  const lines = text.split(/\s*[\r\n]\s*/);
-  const isTable = lines.length > 1 && lines.some((line) => /[^\s,][\s,]+[^\s,]/.test(line));
-  return isTable ? `[[${lines.join('] [')}]]` : `[${text}]`;
+function parseTable(table: string): TypedValues {
+  const all = cellsOf(table);
+  const hasHeadings = all.length > 1 && all[0].every((cell) => /^\D/.test(cell) && !spell(cell));
+  const rows = all.slice(Number(hasHeadings)).map((row) => row.map(asJson).join());
+  const isFlat = all.length === 1 || all.every((row) => row.length === 1);
+  const json = parseExactJson(isFlat ? `[${rows.join()}]` : `[[${rows.join('],[')}]]`);
+  return { json, isJson: false, hasHeadings };
 }
 
-function parseNumbers(text: string): unknown {
-  const plain = text
-    .replace(/^(?:\w+\.)?array\(([^]*?)(?:,\s*dtype=[\w.]+)?\)$/, '$1')
-    .replaceAll('−', '-')
-    .replaceAll('(', '[')
-    .replaceAll(')', ']');
-  const bracketed = plain.includes('[') ? plain : bracketRows(plain);
-  if (/[[,]\s*,/.test(bracketed)) throw new Error('A value is missing before a comma.');
-  const tokens = bracketed.match(/[[\]]|[^\s,[\]]+/g)!;
+/** Several lists, one after another, are rows. */
+function parseLists(text: string): unknown {
+  if (/[[,]\s*,/.test(text)) throw missingValue('comma');
+  const tokens = text.match(/[[\]]|[^\s,[\]]+/g)!;
+  let depth = 0;
   const spelled = tokens.map((token, at) => {
     const comma = at > 0 && token !== ']' && tokens[at - 1] !== '[' ? ',' : '';
-    return comma + (token === '[' || token === ']' ? token : asJson(token));
+    if (token !== '[' && token !== ']') return comma + asJson(token);
+    if ((depth += token === '[' ? 1 : -1) < 0) throw new Error('The brackets do not match.');
+    return comma + token;
   });
+  if (depth > 0) throw new Error('The brackets do not match.');
+  const lists = parseExactJson(`[${spelled.join('')}]`) as unknown[];
+  return lists.length === 1 ? lists[0] : lists;
+}
+
+/** `undefined` for what can only be meant as JSON. */
+function parseNumbers(typed: string): TypedValues | undefined {
+  const plain = (ARRAY_CALL.exec(typed.trim())?.[1] ?? typed)
+    .replace(SCALAR_CALL, '$1')
+    .replaceAll('−', '-');
+  if (!/^\s*[[({]/.test(plain)) return parseTable(plain);
+  if (/["{]/.test(plain)) return undefined;
+  return { json: parseLists(plain.replaceAll('(', '[').replaceAll(')', ']')), isJson: false };
+}
+
+function parseStrings(typed: string): TypedValues | undefined {
   try {
-    return parseExactJson(spelled.join(''));
-  } catch (cause) {
-    throw new Error('The brackets do not match.', { cause });
+    return { json: JSON.parse(pythonAsJson(typed)), isJson: false };
+  } catch {
+    return undefined;
   }
 }
 
-/** As parsed JSON, and whether it was written as that. Only numbers may be written otherwise. */
-export function parseValues(typed: string, areNumbers: boolean) {
-  const text = typed.trim();
+export function parseValues(typed: string, areNumbers: boolean): TypedValues {
   const example = areNumbers ? '[[1, 2], [3, 4]]' : '["one", "two"]';
-  if (!text) throw new Error(`Type the values, such as ${example}.`);
+  if (!typed.trim()) throw new Error(`Type the values, such as ${example}.`);
   try {
-    return { json: parseExactJson(text), isJson: true };
+    return { json: parseExactJson(typed.trim()), isJson: true };
   } catch (cause) {
-    if (areNumbers && !/["{]/.test(text)) return { json: parseNumbers(text), isJson: false };
+    const values = areNumbers ? parseNumbers(typed) : parseStrings(typed);
+    if (values) return values;
     throw new Error(`This is not JSON, such as ${example}. ${(cause as Error).message}`, { cause });
   }
 }

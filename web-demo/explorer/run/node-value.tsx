@@ -5,33 +5,34 @@ import { useState } from 'preact/hooks';
 import { Problem } from '../../shared/controls.js';
 import { useTask } from '../../shared/use-task.js';
 import type { NodeRef } from '../graph/describe.js';
-import type { Feed } from '../inputs/feed.js';
 import type { OpenModel } from '../open-model.js';
 import type { Labels } from '../values/labels.js';
 import { Stepper } from '../values/stepper.js';
 import { ValueView } from '../values/value-view.js';
+import type { Runs } from './use-runs.js';
 
 interface NodeValueProps {
   model: OpenModel;
   node: NodeRef;
-  feeds: Feed[];
-  /** Whether the model is known to end on these inputs, and to change nothing. */
-  isSafe: boolean;
+  runs: Runs;
+  isRepeatable: boolean;
   labels?: Labels;
 }
 
-export function NodeValue({ model, node, feeds, isSafe, labels }: NodeValueProps) {
+export function NodeValue({ model, node, runs, isRepeatable, labels }: NodeValueProps) {
   const [output, setOutput] = useState(0);
   const [pass, setPass] = useState(0);
   const [numAsks, setNumAsks] = useState(0);
+  // The model is known to end on these inputs, and to change nothing.
+  const isSafe = isRepeatable && !!runs.report && !runs.isStale;
   const isWanted = node.outputs > 0 && (isSafe || numAsks > 0);
   const {
     value: found,
     error,
     pending,
   } = useTask(
-    () => (isWanted ? model.run((api) => api.nodeValue(feeds, node.id, output, pass)) : undefined),
-    [numAsks, feeds, output, pass],
+    () => (isWanted ? runs.nodeValue(node.id, output, pass) : undefined),
+    [numAsks, runs.feeds, output, pass],
   );
   const isComputing = isWanted && pending;
   if (node.outputs === 0) return null;
@@ -60,6 +61,9 @@ export function NodeValue({ model, node, feeds, isSafe, labels }: NodeValueProps
           </button>
         )}
       </div>
+      {!isRepeatable && (
+        <p class="hint">Computing it may change the model’s variables or tables, as a run does.</p>
+      )}
       <Problem error={isComputing ? undefined : error} />
       {!error && found?.value && (
         <ValueView

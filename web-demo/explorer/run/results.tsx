@@ -105,7 +105,7 @@ export function Results({ runs, labels, onPick, ...shared }: ResultsProps) {
   }, [report, labels]);
   const { handlers } = useFileDrop((dropped) => {
     const file = droppedData(dropped);
-    const isLabels = !!file && /\.(txt|csv|json)$/i.test(file.name);
+    const isLabels = !!file && /\.(txt|csv|json|names)$/i.test(file.name);
     if (isLabels) shared.onLabels(file);
     return isLabels;
   });

@@ -53,11 +53,21 @@ export function RunForm({ model, summary, runs, onSignature }: RunFormProps) {
         <button class="primary grow" aria-disabled={runs.isRunning}>
           {runs.isRunning ? 'Running…' : 'Run'}
         </button>
-        <button type="button" aria-disabled={!runs.isRunning} onClick={() => model.stop()}>
+        <button
+          type="button"
+          aria-disabled={!runs.isRunning && !runs.isComputingNode}
+          onClick={() => model.stop()}
+        >
           Stop
         </button>
         <Choice label="Device" options={DEVICES} value={runs.device} onChange={runs.setDevice} />
       </div>
+      {runs.isComputingNode && <p class="hint">A node’s value is still being computed.</p>}
+      {!summary.isRepeatable && (
+        <p class="hint">
+          A run changes this model’s variables or tables. The CPU and WebGPU each have their own.
+        </p>
+      )}
     </form>
   );
 }

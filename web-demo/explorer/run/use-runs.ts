@@ -41,11 +41,15 @@ export function useRuns(model: OpenModel, summary: Summary) {
     return { report, summary, timing: await model.call((api) => api.time()) };
   }, [report, summary]).value;
 
+  // Such work goes on when its node is no longer shown.
+  const [numNodeRuns, setNumNodeRuns] = useState(0);
+
   return {
     feeds,
     suggested,
     device,
     isRunning,
+    isComputingNode: numNodeRuns > 0,
     report,
     error: isRunning || request?.signature !== signature ? undefined : run.error,
     timing: timed?.report === report && timed?.summary === summary ? timed.timing : undefined,
@@ -56,6 +60,12 @@ export function useRuns(model: OpenModel, summary: Summary) {
         report.request.device !== device ||
         report.request.feeds.some((feed, index) => feed.revision !== feeds[index].revision)),
     start: () => start(),
+    nodeValue(node: number, output: number, pass: number) {
+      setNumNodeRuns((count) => count + 1);
+      return model
+        .run((api) => api.nodeValue(feeds, node, output, pass))
+        .finally(() => setNumNodeRuns((count) => count - 1));
+    },
     edit(index: number, change: Partial<Feed>, runs: boolean) {
       const next = feeds.with(index, { ...feeds[index], ...change, revision: ++revision });
       setEdited(new Map(edited).set(signature, next));

@@ -2,7 +2,8 @@
 
 import { csvParseRows } from 'd3-dsv';
 
-import { textOf } from './print.js';
+import { textOf, textOfFile } from './print.js';
+import { pythonAsJson } from './python-literal.js';
 import type { Value } from './value.js';
 
 export interface Labels {
@@ -14,7 +15,11 @@ export interface Labels {
 export const MAX_LABEL_BYTES = 16 * 2 ** 20;
 
 export const isNamedLikeLabels = (name: string) =>
-  /(label|class|synset|categor)[^/]*\.(txt|csv|json)$/i.test(name);
+  /(label|class|synset|categor)[^/]*\.(txt|csv|json)$|\.names$/i.test(name);
+
+/** A narrower test, for where the file might also be an input, as `class_ids.csv` is. */
+export const isListOfLabels = (name: string) =>
+  /(labels|classes|synset\w*)\.txt$|\.names$/i.test(name);
 
 /** Numbers need not start at 0 or be in order, and may leave gaps. */
 function byNumber(pairs: [unknown, string][]): string[] | undefined {
@@ -44,12 +49,23 @@ function fromJson(json: unknown): string[] {
   throw new Error('it has neither a list of names nor names by number');
 }
 
-/** The name is in the last column, and the class's number may be in the first. */
+/** The name is in the last column, unless that has numbers. The other end may number the classes. */
 function fromCsv(text: string): string[] {
-  const rows = csvParseRows(text).map((row): [string, string] => [row[0], row.at(-1)!]);
-  const hasHeading = /^(label|class|display_?)?_?(name)?s?$/i.test(rows[0][1]);
+  const table = csvParseRows(text).map((row) => row.map((cell) => cell.trim()));
+  if (table.length === 1) return table[0];
+  const isNameFirst = table.slice(1).every((row) => /^\d+$/.test(row.at(-1)!) && /\D/.test(row[0]));
+  const rows = table.map((row): [string, string] => {
+    const [other, name] = isNameFirst ? [row.at(-1)!, row[0]] : [row[0], row.at(-1)!];
+    return [row.length > 1 ? other : '', name];
+  });
+  const isNumbered = /^\d+$/.test(rows[1][0]);
+  const hasHeading = isNumbered
+    ? !/^\d+$/.test(rows[0][0])
+    : /^(label|class|display_?)?_?(name)?s?$/i.test(rows[0][1]);
   const body = rows.slice(Number(hasHeading));
-  return byNumber(body) ?? byNumber(rows.slice(1)) ?? body.map(([, name]) => name);
+  // After a name, numbers that leave gaps count something else, such as examples.
+  const areCounts = isNameFirst && body.some(([number]) => Number(number) > body.length);
+  return (!areCounts && byNumber(body)) || body.map(([, name]) => name);
 }
 
 function fromLines(text: string): string[] {
@@ -60,19 +76,23 @@ function fromLines(text: string): string[] {
   return (isNumbered && byNumber(numbered.map((match) => [match![1], match![2]]))) || lines;
 }
 
+function parseLabels(text: string, fileName: string): string[] {
+  if (/\.json$/i.test(fileName)) return fromJson(JSON.parse(text));
+  if (/\.csv$/i.test(fileName)) return fromCsv(text);
+  const isPython = /^\s*(\[\s*u?['"]|\{\s*(\d+\s*:|['"]))/.test(text);
+  return isPython ? fromJson(JSON.parse(pythonAsJson(text))) : fromLines(text);
+}
+
 export async function readLabels(file: File): Promise<Labels> {
   try {
     if (file.size > MAX_LABEL_BYTES) throw new Error('it is larger than 16 MiB');
-    const text = new TextDecoder('utf-8', { fatal: true })
-      .decode(await file.arrayBuffer())
-      .trimEnd();
+    const text = textOfFile(new Uint8Array(await file.arrayBuffer()))?.trimEnd();
+    if (text === undefined) throw new Error('it is not text in UTF-8');
     if (!text) throw new Error('it is empty');
-    const parse = /\.csv$/i.test(file.name) ? fromCsv : fromLines;
-    const names = /\.json$/i.test(file.name) ? fromJson(JSON.parse(text)) : parse(text);
-    return { source: file.name, names };
+    return { source: file.name, names: parseLabels(text, file.name) };
   } catch (cause) {
     const reason = (cause as Error).message;
-    throw new Error(`“${file.name}” is not a list of labels in UTF-8: ${reason}`, { cause });
+    throw new Error(`“${file.name}” is not a list of labels: ${reason}`, { cause });
   }
 }
 

@@ -17,7 +17,11 @@ const MAX_LIKELY_ASPECT = 4;
 // A canvas holds no more in every browser.
 const MAX_SIDE = 16_384;
 const MAX_PIXELS = 2 ** 24;
+// As shares of a range: how far a model's picture may stray outside it, at most and on average.
+const MAX_OVERSHOOT = 0.4;
+const MAX_MEAN_OVERSHOOT = 0.01;
 const USUAL_RANGES = [
+  [0, 1],
   [-1, 1],
   [0, 255],
 ];
@@ -59,10 +63,17 @@ function rangeOf(levels: Float32Array): number[] {
     high = Math.max(high, level);
   }
   if (low >= 0 && high <= 1) return [0, 1];
-  const usual = USUAL_RANGES.find(
-    ([black, white]) => low >= black && high <= white && high - black > (white - black) / 2,
-  );
-  return usual ?? [Math.min(low, high - 1e-30), high];
+  const usual = USUAL_RANGES.find(([black, white]) => {
+    const outside = (level: number) => Math.max(black - level, level - white, 0) / (white - black);
+    if (high <= (black + white) / 2 || Math.max(outside(low), outside(high)) > MAX_OVERSHOOT)
+      return false;
+    const sum = levels.reduce(
+      (sum, level) => sum + (Number.isFinite(level) ? outside(level) : 0),
+      0,
+    );
+    return sum / levels.length <= MAX_MEAN_OVERSHOOT;
+  });
+  return usual ?? [low, low < high ? high : low + Math.abs(low)];
 }
 
 /** One picture of the batch. If its channels are no colours, one of them in grey. */

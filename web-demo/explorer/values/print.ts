@@ -13,6 +13,9 @@ export function textOf(bytes: Uint8Array): string | undefined {
   }
 }
 
+/** Without the byte order mark that Windows writes. */
+export const textOfFile = (bytes: Uint8Array) => textOf(bytes)?.replace(/^\ufeff/, '');
+
 function printString(bytes: Uint8Array): string {
   const toBase64 = () => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
   return JSON.stringify(textOf(bytes) ?? { b64: toBase64() });

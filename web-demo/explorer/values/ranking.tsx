@@ -44,22 +44,30 @@ export function Ranking({ name, value, labels }: { name: string; value: Value; l
   const classes = classesIn(value);
   const rows = sizeOf(value.shape) / classes;
   const [row, setRow] = useIndex(rows);
+  const isWhole = value.dtype.includes('int') && !value.quantization;
+  const exact = (index: number) =>
+    isWhole
+      ? (value.data[row * classes + index] as number | bigint)
+      : numberAt(value, row * classes + index);
   const { scores, order, areShares, low, high } = useMemo(() => {
     const scores = scoresOf(value, row);
-    const rank = (index: number) => (Number.isNaN(scores[index]) ? -Infinity : scores[index]);
-    const order = [...scores.keys()].sort((a, b) => rank(b) - rank(a) || 0);
+    const rank = (index: number) => (Number.isNaN(scores[index]) ? -Infinity : exact(index));
+    const order = [...scores.keys()].sort((a, b) => +(rank(b) > rank(a)) - +(rank(b) < rank(a)));
     const ends = [Math.min(0, scores[order.at(-1)!]), scores[order[0]]];
     const [low, high] = areFractions(scores) ? [0, 1] : ends;
     return { scores, order, areShares: addUpToOne(scores, value), low, high };
   }, [value, row]);
   const names = labels && fitLabels(labels, classes);
 
+  const printScore = (index: number) => {
+    if (isWhole) return String(exact(index));
+    const score = scores[index];
+    return areShares ? `${(100 * score).toFixed(1)}%` : Number(score.toPrecision(5));
+  };
   const renderClass = (index: number) => (
-    <div class="entry" role="listitem" title={`Class ${index}: ${scores[index]}`}>
+    <div class="entry" role="listitem" title={`Class ${index}: ${exact(index)}`}>
       <bdi>{names?.[index] || `Class ${index}`}</bdi>
-      <small>
-        {areShares ? `${(100 * scores[index]).toFixed(1)}%` : Number(scores[index].toPrecision(5))}
-      </small>
+      <small>{printScore(index)}</small>
       <Meter share={(scores[index] - low) / (high - low)} />
     </div>
   );
