@@ -126,6 +126,14 @@ describe.each([
   test('make no second model', async () => {
     await savedModel.expectFrom(await pack(under('3/', savedModel.files), { latest: '3' }));
     await tflite.expectFrom(await pack(tflite.files, { 'latest.tflite': 'net.tflite' }));
+    await frozen.expectFrom(await pack(under('1/', frozen.files), { 'latest.pb': '1/frozen.pb' }));
+  });
+
+  test("may stand for a SavedModel's folders", async () => {
+    const links = ['saved_model.pb', 'variables', 'assets'].map((name) => [name, `1/${name}`]);
+    await savedModel.expectFrom(
+      await pack(under('1/', savedModel.files), Object.fromEntries(links)),
+    );
   });
 });
 

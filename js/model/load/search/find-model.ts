@@ -51,11 +51,19 @@ async function mainFileAmong(names: string[], folder: Folder): Promise<string | 
   return [KERAS_CONFIG, TFJS_JSON].find((name) => hasKerasWeights && names.includes(name));
 }
 
+async function mayHaveWeightsBeside({ folder, name }: Required<Place>): Promise<boolean> {
+  if (!GRAPHS.test(name)) return !WHOLE_MODELS.test(name);
+  return (await folder.list('')).some((each) => /^(variables|assets\/)/.test(each));
+}
+
 /** Whether they are one file under several names, as a link or a second download gives. */
 async function areCopies([first, ...others]: Found[]): Promise<boolean> {
   for (const { folder, name } of others) {
-    // In another folder, it may have other weights beside it.
-    if (folder !== first.folder && !WHOLE_MODELS.test(name)) return false;
+    if (
+      folder !== first.folder &&
+      ((await mayHaveWeightsBeside({ folder, name })) || (await mayHaveWeightsBeside(first)))
+    )
+      return false;
     if (!(await hasBytes(folder, name, (await first.folder.open(first.name)).chunks))) return false;
   }
   return true;
