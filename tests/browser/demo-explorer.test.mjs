@@ -1,6 +1,7 @@
 // The graph in the demo's model explorer: drawing, search, times and nodes' values.
 import { readFileSync } from 'node:fs';
 
+import * as tl from 'tensorloom';
 import { describe, expect, test } from 'vitest';
 
 import { chromiumPath } from './support/chromium.mjs';
@@ -92,6 +93,38 @@ describe.skipIf(!chromiumPath)("the explorer's graph", () => {
       await page.getByRole('combobox', { name: 'Find a node' }).fill(label);
       await soon(() => page.getByRole('listbox').textContent()).toContain(label);
     }
+  });
+
+  test("finds fused ops and layers with no node, and keeps the list's place", async () => {
+    await tl.init();
+    const { input, layers, model, sequential } = tl.keras;
+    const x = input({ shape: [4], name: 'inner_input' });
+    const dense = layers.dense(4, { activation: 'relu', name: 'fused' });
+    const tail = Array.from({ length: 40 }, () => layers.dropout(0.5));
+    const inner = model({ inputs: x, outputs: dense.apply(x) });
+    using nested = sequential([input({ shape: [4] }), inner, ...tail, layers.dense(1)]);
+    const page = await open('');
+    await openModel(page, explorer.fileOf('nested.keras', await nested.save({ format: 'keras' })));
+    await run(page);
+    const title = await region(page, 'Time by node')
+      .getByTitle(/\+Relu/)
+      .getAttribute('title');
+    const [, name, op] = /(.*): (\S+),/.exec(title);
+    for (const [query, found] of [
+      [op, name],
+      ['inner_input', 'InputLayer, with no node'],
+    ]) {
+      await page.getByRole('combobox', { name: 'Find a node' }).fill(query);
+      await soon(() => page.getByRole('listbox').textContent()).toContain(found);
+    }
+
+    await page.getByRole('radio', { name: 'Layers' }).check();
+    const last = region(page, 'Layers').getByRole('button').last();
+    await last.click();
+    await page.getByRole('radio', { name: 'Layers' }).check();
+    await soon(() => last.evaluate((row) => row.getBoundingClientRect().top < innerHeight)).toBe(
+      true,
+    );
   });
 
   test('shows the value of a node, a variable, and each pass through a loop', async () => {

@@ -30,6 +30,9 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
       'np.array([1, 2], dtype="float32")',
       'tf.Tensor(\n[[1. 2.]], shape=(1, 2), dtype=float32)',
       '[np.float32(1.0), np.float32(2.0)]',
+      '<tf.Tensor: shape=(1, 2), dtype=float32, numpy=array([[1., 2.]], dtype=float32)>',
+      ',0,1\n0,1,2\n',
+      '\t1\t2',
       '1;2',
       '\t1, 2,\n',
       'width,height\n"1","2"',
@@ -48,6 +51,9 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
       ['1,5\t2,5', '“1,5” is not a number. Write a decimal point'],
       ['1,000 2,500', '“000 2” is not a number. Write a decimal point'],
       ['[1, 2, 3]\n[4, 5, 6]', 'This has the shape 2×3'],
+      ['tf.Tensor([1. 2. 3.], shape=(3,), dtype=float32)\n'.repeat(4), 'This has the shape 4×3'],
+      ['np.array([1, 2], dtype=np.float32) / np.float32(255)', '“/” is not a number.'],
+      ['tf.constant(1.0, shape=(1, 2), dtype=tf.float32)', 'tf.constant(1.0” is not a number.'],
       ['[1, 2]], [[3, 4]', 'The brackets do not match.'],
       ['[[1, 2]', 'The brackets do not match.'],
       ['', 'Type the values'],
@@ -199,6 +205,8 @@ describe.skipIf(!chromiumPath)("the explorer's inputs", () => {
     const padded = [...samples.slice(0, 200), ...Array(56).fill(0)];
     await soon(() => numbersIn(page, 'y:0')).toEqual(near(padded, 7));
     await soon(() => messageAt(page, 'x:0')).toContain('With 56 samples of silence.');
+    await give(page, 'x:0', 'two.wav', explorer.wavFile(range(512), 44100));
+    await soon(() => messageAt(page, 'x:0')).toContain('Fed as 2×256×1.');
   });
 
   test('take the files that are meant for them', async () => {

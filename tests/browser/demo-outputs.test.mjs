@@ -120,6 +120,12 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
       ['indices.json', '{"oak": 2, "ash": 0, "elm": 1}', ['ash', 'elm', 'oak']],
       ['ids.csv', 'name,id\nfox,2\ncat,0\ndog,1\n', ['cat', 'dog', 'fox']],
       ['counts.csv', 'red,900\ntan,40\nblue,7\n', ['red', 'tan', 'blue']],
+      [
+        'wide.csv',
+        'id,name,group,count\n0,ant,bug,9\n\n1,bee,bug,8\n2,elk,deer,4',
+        ['ant', 'bee', 'elk'],
+      ],
+      ['class_indices.json', '{"1": 0, "10": 1, "2": 2}', ['1', '10', '2']],
       ['row.csv', 'up, down, level\n', ['up', 'down', 'level']],
       ['years.csv', '1990\n2000\n2010\n', ['1990', '2000', '2010']],
       [
@@ -243,6 +249,24 @@ describe.skipIf(!chromiumPath)("the explorer's outputs", () => {
     );
     await run(page);
     await page.getByText('Black is 0 and white is 1.25').waitFor();
+    await type(page, 'x:0', [-0.01, ...Array(63).fill(0.4)].join(' '));
+    await run(page);
+    await page.getByText('Black is 0 and white is 1', { exact: true }).waitFor();
+  });
+
+  test('come with code that tells apart files of one name, and names the model among others', async () => {
+    const graph = placeholder('a') + placeholder('b') + node('y', 'Sub', ['a', 'b']);
+    const page = await open('');
+    await openModel(page, [fileOf('graph.pbtxt', graph), fileOf('other.tflite', 'x')]);
+    await give(page, 'a:0', '0.json', '[5, 5]');
+    await give(page, 'b:0', '0.json', '[1, 2]');
+    await soon(() => explorer.valueOf(page, 'y:0')).toEqual([4, 3]);
+    const files = {
+      'graph.pbtxt': Buffer.from(graph),
+      '0.json': Buffer.from('[5, 5]'),
+      'stray.pb': Buffer.from('x'),
+    };
+    expect(await runCode(page, files)).toEqual({ 'y:0': [4, 3] });
   });
 
   test("come with code that gives TensorFlow's answer", async () => {

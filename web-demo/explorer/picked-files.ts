@@ -29,15 +29,16 @@ async function sourceOf(files: [string, File][]): Promise<Source> {
   };
 }
 
-/** Among several files that may be models, it is named after the one that loading began with. */
+/** Says which file loading began with, where others may be models too. */
 export function asOpened(source: Source, firstRead: string | undefined): Source {
-  const { candidates = [] } = source;
-  const [opened] = candidates
-    .filter((path) => path.split('/').at(-1) === firstRead)
+  const { from, candidates = [] } = source;
+  const [path] = (from instanceof Map ? [...from.keys()] : [])
+    .filter((each) => each.split('/').at(-1) === firstRead && !isHidden(each))
     .sort((a, b) => a.length - b.length);
-  if (candidates.length < 2 || !opened) return source;
-  const hint = `Of your files, this is “${opened}”. To see another model, open it by itself.`;
-  return { ...source, name: topOf(opened), hint };
+  if (!path) return source;
+  if (candidates.length < 2) return source.path === '.' ? { ...source, path } : source;
+  const hint = `Of your files, this is “${path}”. To see another model, open it by itself.`;
+  return { ...source, name: topOf(path), path, hint };
 }
 
 export function pickedSource(files: Iterable<File>): Promise<Source> {

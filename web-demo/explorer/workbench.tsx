@@ -119,7 +119,7 @@ export function Workbench({ model, first }: { model: OpenModel; first: Summary }
           />
           {model.source.credit && <small>{model.source.credit}</small>}
         </div>
-        {panel === 'layers' && <LayerList {...summary} onPick={inspect} />}
+        {panel === 'layers' && <LayerList {...summary} selected={selected} onPick={inspect} />}
         {panel === 'node' && !selected && (
           <p class="empty">Pick a node to see its value, its shapes, its NodeDef and its OpDef.</p>
         )}

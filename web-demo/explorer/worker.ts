@@ -9,7 +9,7 @@ import { draw } from './graph/layout.js';
 import { search } from './graph/search.js';
 import type { Feed } from './inputs/feed.js';
 import { asOpened } from './picked-files.js';
-import { codeOf } from './run/code.js';
+import { codeOf, withDistinctFiles } from './run/code.js';
 import { InnerValues, type InnerValue } from './run/inner-values.js';
 import { Runner, type Answer } from './run/runner.js';
 import { shareOut } from './run/timing.js';
@@ -63,7 +63,8 @@ async function check(key: string, feed: Feed) {
   return { shape: tensor.shape as number[], notes, preview };
 }
 
-async function run(feeds: Feed[], device: tl.Device): Promise<RunReport> {
+async function run(given: Feed[], device: tl.Device): Promise<RunReport> {
+  const feeds = withDistinctFiles(given);
   const { signature, signatures, isRepeatable } = shown.summary;
   const { recipes, tensors, failures } = await shown.inputs.prepareAll(feeds);
   if (failures.length > 0) throw failures[0];
@@ -75,7 +76,8 @@ async function run(feeds: Feed[], device: tl.Device): Promise<RunReport> {
   const made = runner.source instanceof File ? runner.source : undefined;
   const path = source.path ?? made?.name ?? new URL(source.from as string, location.href).href;
   const code = codeOf({ path, device, recipes, ...(signatures.length > 1 && { signature }) });
-  const files = [made, ...Array.from(recipes.values(), ({ madeFile }) => madeFile)];
+  const copies = feeds.filter((feed) => !given.includes(feed)).map(({ file }) => file);
+  const files = [made, ...copies, ...Array.from(recipes.values(), ({ madeFile }) => madeFile)];
   return { ...answer, code, files: files.filter((file) => !!file) };
 }
 
@@ -107,7 +109,7 @@ const api = {
   draw: (scope: number) => draw(shown.tree.scopes[scope]),
   describe: (node: number) => describe(shown.outline.nodes[node], shown.tree, shown.summary.layers),
   locate: (node: number) => refer(shown.outline.nodes[node], shown.tree),
-  search: (query: string) => search(query, shown.outline.nodes, shown.tree),
+  search: (query: string) => search(query, shown.outline.nodes, shown.tree, shown.summary.layers),
 };
 
 export type ExplorerApi = typeof api;

@@ -35,17 +35,17 @@ function unwrap(json: unknown, key: string): unknown {
 }
 
 function valuesRecipe(text: string, { key, dtype }: Port, file?: File): Recipe {
-  const { json, isJson, hasHeadings } = parseValues(text, dtype !== 'string');
+  const { json, isJson, notes = [] } = parseValues(text, dtype !== 'string');
   const isPlainFile = file && isJson && !text.includes('"') && !dtype.includes('int64');
   const code = isPlainFile ? `JSON.parse(new TextDecoder().decode(${readCode(file)}))` : undefined;
   const recipe = tensorRecipe(elementsFromJson(unwrap(json, key), dtype), dtype, code);
-  if (hasHeadings) recipe.notes.push('The first line is taken for headings.');
+  recipe.notes.push(...notes);
   return recipe;
 }
 
 /** Each line is a string, unless the input takes only one. */
 function textRecipe(text: string, { shape }: Port): Recipe {
-  const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
+  const lines = text.replace(/\n$/, '').split(/\r?\n/);
   return tensorRecipe(shape?.every((side) => side === 1) ? text : lines, 'string');
 }
 
@@ -83,7 +83,7 @@ async function fileRecipe({ file, reading, picture }: Feed, port: Port): Promise
   }
   const text = textOfFile(bytes);
   if (text === undefined) throw new Error(`“${file.name}” is not text in UTF-8.`);
-  if (reading === 'text') return textRecipe(text, port);
+  if (reading === 'text') return textRecipe(text.replace(/\r?\n$/, ''), port);
   const hasRecords = port.features && /^[[\s]*\{\s*"(?!b64")/.test(text);
   return hasRecords ? exampleRecipe(text, port) : valuesRecipe(text, port, file);
 }
@@ -107,7 +107,7 @@ function recipeOf(feed: Feed, port: Port): Recipe | Promise<Recipe> {
 
 /** Keeps each input's latest tensor, as a picture or a large file is slow to read. */
 export class Inputs {
-  readonly #prepared = new Map<string, { revision: number; recipe: Recipe }>();
+  readonly #prepared = new Map<string, { feed: Feed; recipe: Recipe }>();
   readonly #ports: ReadonlyMap<string, Port>;
 
   constructor(ports: readonly Port[]) {
@@ -118,10 +118,11 @@ export class Inputs {
   async prepare(key: string, feed: Feed): Promise<Recipe> {
     const port = this.#ports.get(key)!;
     const known = this.#prepared.get(key);
-    if (known?.revision === feed.revision) return known.recipe;
+    if (known?.feed.revision === feed.revision && known.feed.file?.name === feed.file?.name)
+      return known.recipe;
     const recipe = (await recipeOf(feed, port)).fitTo(port);
     known?.recipe.tensor.dispose();
-    this.#prepared.set(key, { revision: feed.revision, recipe });
+    this.#prepared.set(key, { feed, recipe });
     return recipe;
   }
 

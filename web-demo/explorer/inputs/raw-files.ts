@@ -36,7 +36,8 @@ function fitClip(recipe: Recipe, { shape }: Port): Recipe {
   const [wanted, ...others] = shape?.filter((side) => side !== null && side > 1) ?? [];
   if (!wanted || wanted < MIN_CLIP_SAMPLES || others.length > 0) return recipe;
   const excess = recipe.tensor.size! - wanted;
-  if (excess === 0) return recipe;
+  const isBatch = shape!.includes(null) && excess > 0 && excess % wanted === 0;
+  if (excess === 0 || isBatch) return recipe;
   const samples = plural(Math.abs(excess), 'sample');
   recipe.notes.push(excess > 0 ? `Without its last ${samples}.` : `With ${samples} of silence.`);
   if (excess < 0) return recipe.apply('pad', tl.pad, [[0, -excess]]);

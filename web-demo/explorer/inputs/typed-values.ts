@@ -9,7 +9,8 @@ export interface TypedValues {
   json: unknown;
   /** Whether it was written as that. */
   isJson: boolean;
-  hasHeadings?: boolean;
+  /** What was left out. */
+  notes?: string[];
 }
 
 const WORDS = new Map([
@@ -22,9 +23,13 @@ const WORDS = new Map([
   ['-infinity', '"-Infinity"'],
 ]);
 const MAX_QUOTED = 30;
-// As NumPy, TensorFlow and PyTorch print an array, with any settings after its elements.
-const ARRAY_CALL = /^(?:\w+\.)?(?:array|tensor|constant)\(([^=]*?)(?:,\s*\w+=[^]*)?\)$/i;
-const SCALAR_CALL = /\b(?:np|numpy)\.(?:u?int|float)\d+\(([^()]*)\)/g;
+// What NumPy, TensorFlow and PyTorch print around the elements, which are the group of each.
+const WRAPPERS = [
+  /\b(?:np|numpy)\.(?:u?int|float)\d+\(([^()]*)\)/g,
+  /<tf\.Tensor:[^<>]*? numpy=([^<>]*)>/g,
+  /\btf\.Tensor\(([^()=]*), shape=\([\d, ]*\), dtype=\w+\)/g,
+  /\b(?:\w+\.)?(?:array|tensor|constant)\(((?:[^()=]|\([^()=]*\))*?)(?:,\s*dtype=["'\w.]+)?\)/g,
+];
 
 function spell(token: string): string | undefined {
   if (/^[+-]?\d+$/.test(token)) return String(BigInt(token));
@@ -36,7 +41,7 @@ function spell(token: string): string | undefined {
 function asJson(token: string): string {
   const spelled = spell(token);
   if (spelled) return spelled;
-  const advice = /^-?[\d.]*\d[, ][\d, .]+$/.test(token)
+  const advice = /\d,\d|\d{3} \d|\d \d{3}/.test(token)
     ? ' Write a decimal point, and nothing between thousands.'
     : '';
   throw new Error(`“${token.slice(0, MAX_QUOTED)}” is not a number.${advice}`);
@@ -45,7 +50,7 @@ function asJson(token: string): string {
 const missingValue = (before: string) => new Error(`A value is missing before a ${before}.`);
 
 /** One separator holds for the whole table, or a decimal comma would make two numbers of one. */
-function cellsOf(table: string): string[][] {
+function cellsOf(table: string): { cells: string[][]; hasIndex?: boolean } {
   const lines = table.split(/\r\n?|\n/).flatMap((line) => line.trimEnd() || []);
   const separators = [
     ['tab', '\t', /[^\s,] *\t/],
@@ -53,24 +58,34 @@ function cellsOf(table: string): string[][] {
     ['comma', ',', /,/],
   ] as const;
   const found = separators.find(([, , mark]) => lines.some((line) => mark.test(line)));
-  if (!found) return lines.map((line) => line.trim().split(/\s+/));
+  if (!found) return { cells: lines.map((line) => line.trim().split(/\s+/)) };
   const [name, separator] = found;
-  const rows = dsvFormat(separator).parseRows(lines.join('\n'));
-  return rows.map((row) => {
-    const cells = (row.at(-1) === '' ? row.slice(0, -1) : row).map((cell) => cell.trim());
-    if (cells.includes('')) throw missingValue(name);
-    return cells;
-  });
+  const rows = dsvFormat(separator).parseRows(lines.join('\n'), (row) =>
+    (row.at(-1) === '' ? row.slice(0, -1) : row).map((cell) => cell.trim()),
+  );
+  const isIndented = separator === '\t' && rows.every(([first]) => first === '');
+  // pandas numbers the rows, in a column that has no heading.
+  const hasIndex =
+    rows.length > 1 && rows.every(([first], at) => first === (at ? `${at - 1}` : ''));
+  const cells = rows
+    .slice(Number(hasIndex))
+    .map((row) => row.slice(Number(isIndented || hasIndex)));
+  if (cells.some((row) => row.includes(''))) throw missingValue(name);
+  return { cells, hasIndex };
 }
 
 /** Lines are rows, unless there is only one of them or each has one number. */
 function parseTable(table: string): TypedValues {
-  const all = cellsOf(table);
-  const hasHeadings = all.length > 1 && all[0].every((cell) => /^\D/.test(cell) && !spell(cell));
-  const rows = all.slice(Number(hasHeadings)).map((row) => row.map(asJson).join());
-  const isFlat = all.length === 1 || all.every((row) => row.length === 1);
+  const { cells, hasIndex } = cellsOf(table);
+  const hasHeadings =
+    cells.length > 1 && cells[0].every((cell) => /^\D/.test(cell) && !spell(cell));
+  const rows = cells.slice(Number(hasHeadings)).map((row) => row.map(asJson).join());
+  const isFlat = cells.length === 1 || cells.every((row) => row.length === 1);
   const json = parseExactJson(isFlat ? `[${rows.join()}]` : `[[${rows.join('],[')}]]`);
-  return { json, isJson: false, hasHeadings };
+  const notes = [];
+  if (hasHeadings || hasIndex) notes.push('The first line is taken for headings.');
+  if (hasIndex) notes.push('The first column only numbers the rows.');
+  return { json, isJson: false, notes };
 }
 
 /** Several lists, one after another, are rows. */
@@ -91,9 +106,10 @@ function parseLists(text: string): unknown {
 
 /** `undefined` for what can only be meant as JSON. */
 function parseNumbers(typed: string): TypedValues | undefined {
-  const plain = (ARRAY_CALL.exec(typed.trim())?.[1] ?? typed)
-    .replace(SCALAR_CALL, '$1')
-    .replaceAll('−', '-');
+  const plain = WRAPPERS.reduce((text, wrapper) => text.replace(wrapper, '$1'), typed).replaceAll(
+    '−',
+    '-',
+  );
   if (!/^\s*[[({]/.test(plain)) return parseTable(plain);
   if (/["{]/.test(plain)) return undefined;
   return { json: parseLists(plain.replaceAll('(', '[').replaceAll(')', ']')), isJson: false };

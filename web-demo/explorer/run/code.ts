@@ -2,6 +2,7 @@
 
 import type { Device } from 'tensorloom';
 
+import type { Feed } from '../inputs/feed.js';
 import { keyLiteral, literal, type Recipe } from '../inputs/recipe.js';
 
 interface Run {
@@ -11,6 +12,19 @@ interface Run {
   /** Unless it is the only one. */
   signature?: string;
   recipes: ReadonlyMap<string, Recipe>;
+}
+
+/** Two inputs' files may have one name, and one folder cannot hold both. Later ones become copies. */
+export function withDistinctFiles(feeds: readonly Feed[]): Feed[] {
+  const names = new Set<string>();
+  return feeds.map((feed, index) => {
+    if (feed.fill !== 'file' || !feed.file) return feed;
+    const { name, type } = feed.file;
+    const isTaken = names.has(name);
+    names.add(name);
+    if (!isTaken) return feed;
+    return { ...feed, file: new File([feed.file], `input${index + 1}-${name}`, { type }) };
+  });
 }
 
 export function codeOf({ path, device, signature, recipes }: Run): string {

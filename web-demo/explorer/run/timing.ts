@@ -86,6 +86,8 @@ export function shareOut(measured: Measurement, nodes: readonly Node[], tree: Sc
   const steps = measured.nodes.map((step) => {
     const node = find(step.name);
     if (!node) return step;
+    // The list of times shows a fused step's op, so a search must find that.
+    if (step.op !== node.type && !node.aliases.includes(step.op)) node.aliases.push(step.op);
     const add = (times: Map<number, number>, id: number) =>
       times.set(id, (times.get(id) ?? 0) + step.milliseconds);
     add(byBox.node, (node.host ?? node).id);

@@ -42,30 +42,39 @@ function fromJson(json: unknown): string[] {
   const inner = labels ?? wordLabels ?? classes ?? id2label;
   if (inner) return fromJson(inner);
   const entries = Object.entries(json as object);
+  // Keras's `class_indices` has numbers by name, and the names may be numbers too.
+  const hasIndices = entries.every(
+    ([, index]) => typeof index === 'number' && index < entries.length,
+  );
   const names =
-    byNumber(entries.map(([number, name]) => [number, nameIn(name)])) ??
+    (hasIndices ? undefined : byNumber(entries.map(([number, name]) => [number, nameIn(name)]))) ??
     byNumber(entries.map(([name, number]) => [number, name]));
   if (names) return names;
   throw new Error('it has neither a list of names nor names by number');
 }
 
-/** The name is in the last column, unless that has numbers. The other end may number the classes. */
+const NAME_HEADING = /^(label|class|display|category)?_?(name)?s?$/i;
+const isWhole = (cell: string | undefined) => /^\d+$/.test(cell ?? '');
+
+/** The names are under their heading, or in the last column of text. Another may number them. */
 function fromCsv(text: string): string[] {
-  const table = csvParseRows(text).map((row) => row.map((cell) => cell.trim()));
-  if (table.length === 1) return table[0];
-  const isNameFirst = table.slice(1).every((row) => /^\d+$/.test(row.at(-1)!) && /\D/.test(row[0]));
-  const rows = table.map((row): [string, string] => {
-    const [other, name] = isNameFirst ? [row.at(-1)!, row[0]] : [row[0], row.at(-1)!];
-    return [row.length > 1 ? other : '', name];
-  });
-  const isNumbered = /^\d+$/.test(rows[1][0]);
-  const hasHeading = isNumbered
-    ? !/^\d+$/.test(rows[0][0])
-    : /^(label|class|display_?)?_?(name)?s?$/i.test(rows[0][1]);
-  const body = rows.slice(Number(hasHeading));
+  const table = csvParseRows(text)
+    .map((row) => row.map((cell) => cell.trim()))
+    .filter((row) => row.some(Boolean));
+  const [first = [], ...rest] = table;
+  if (rest.length === 0) return first;
+  const columns = [...first.keys()];
+  const texts = columns.filter((at) => rest.some((row) => Number.isNaN(Number(row[at]))));
+  const isHeading = (at: number) => !!first[at] && NAME_HEADING.test(first[at]);
+  const nameAt = texts.findLast(isHeading) ?? texts.at(-1) ?? first.length - 1;
+  const numberAt = columns.find((at) => at !== nameAt && rest.every((row) => isWhole(row[at])));
+  const hasHeading = numberAt === undefined ? isHeading(nameAt) : !isWhole(first[numberAt]);
+  const rows = hasHeading ? rest : table;
+  const names = rows.map((row) => row[nameAt] ?? '');
+  if (numberAt === undefined) return names;
   // After a name, numbers that leave gaps count something else, such as examples.
-  const areCounts = isNameFirst && body.some(([number]) => Number(number) > body.length);
-  return (!areCounts && byNumber(body)) || body.map(([, name]) => name);
+  if (numberAt > nameAt && rows.some((row) => Number(row[numberAt]) > rows.length)) return names;
+  return byNumber(rows.map((row, at) => [row[numberAt], names[at]])) ?? names;
 }
 
 function fromLines(text: string): string[] {

@@ -20,6 +20,8 @@ const MAX_PIXELS = 2 ** 24;
 // As shares of a range: how far a model's picture may stray outside it, at most and on average.
 const MAX_OVERSHOOT = 0.4;
 const MAX_MEAN_OVERSHOOT = 0.01;
+// Of a dark picture, as a share of its brightest value.
+const MAX_UNDERSHOOT = 0.05;
 const USUAL_RANGES = [
   [0, 1],
   [-1, 1],
@@ -62,7 +64,7 @@ function rangeOf(levels: Float32Array): number[] {
     low = Math.min(low, level);
     high = Math.max(high, level);
   }
-  if (low >= 0 && high <= 1) return [0, 1];
+  if (low >= -MAX_UNDERSHOOT * Math.max(high, 0) && high <= 1) return [0, 1];
   const usual = USUAL_RANGES.find(([black, white]) => {
     const outside = (level: number) => Math.max(black - level, level - white, 0) / (white - black);
     if (high <= (black + white) / 2 || Math.max(outside(low), outside(high)) > MAX_OVERSHOOT)
