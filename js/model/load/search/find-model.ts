@@ -51,19 +51,20 @@ async function mainFileAmong(names: string[], folder: Folder): Promise<string | 
   return [KERAS_CONFIG, TFJS_JSON].find((name) => hasKerasWeights && names.includes(name));
 }
 
-async function mayHaveWeightsBeside({ folder, name }: Required<Place>): Promise<boolean> {
-  if (!GRAPHS.test(name)) return !WHOLE_MODELS.test(name);
-  return (await folder.list('')).some((each) => /^(variables|assets\/)/.test(each));
+/** Whether the file is all of its model, with no other that goes with it. */
+async function standsAlone({ folder, name }: Found): Promise<boolean> {
+  if (!GRAPHS.test(name)) return WHOLE_MODELS.test(name);
+  const names = await folder.list('');
+  return !names.some((each) => /^(saved_model\.|variables|assets\/)/i.test(each));
 }
 
 /** Whether they are one file under several names, as a link or a second download gives. */
 async function areCopies([first, ...others]: Found[]): Promise<boolean> {
-  for (const { folder, name } of others) {
-    if (
-      folder !== first.folder &&
-      ((await mayHaveWeightsBeside({ folder, name })) || (await mayHaveWeightsBeside(first)))
-    )
-      return false;
+  for (const other of others) {
+    const { folder, name } = other;
+    const isAlike =
+      folder === first.folder || ((await standsAlone(first)) && (await standsAlone(other)));
+    if (!isAlike) return false;
     if (!(await hasBytes(folder, name, (await first.folder.open(first.name)).chunks))) return false;
   }
   return true;
