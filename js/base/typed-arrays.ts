@@ -70,6 +70,11 @@ export function layoutOf(dtype: DType): Layout {
   throw invalidArgument(`The elements of a ${dtype} tensor cannot be read or written directly`);
 }
 
+export function bytesPerElement(dtype: DType): number {
+  const { ArrayType, parts } = layoutOf(dtype);
+  return ArrayType.BYTES_PER_ELEMENT * parts;
+}
+
 /** The dtype of a typed array's items, or `undefined` for any other value. */
 export function dtypeOfArray(value: unknown): DType | undefined {
   if (!ArrayBuffer.isView(value)) return undefined;

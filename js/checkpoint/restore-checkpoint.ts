@@ -11,7 +11,7 @@ import { checkOptions } from '../base/options.js';
 import { formatShape, type Tensor } from '../values/tensor.js';
 import type { Variable } from '../variables/variable.js';
 import { countElements } from '../base/shape.js';
-import { isHalf, layoutOf } from '../base/typed-arrays.js';
+import { bytesPerElement, isHalf } from '../base/typed-arrays.js';
 import { disposeStored, type CheckpointEntry, type StoredTensors } from './bundle-reader.js';
 import { isMark, requireSameNumbers } from './namesakes.js';
 import {
@@ -129,8 +129,7 @@ function hasRoomFor(entries: readonly CheckpointEntry[]): boolean {
   for (const { dtype, shape } of entries) {
     // Strings are never staged.
     if (dtype === 'string') continue;
-    const { ArrayType, parts } = layoutOf(dtype);
-    needed += countElements(shape) * parts * ArrayType.BYTES_PER_ELEMENT;
+    needed += countElements(shape) * bytesPerElement(dtype);
   }
   return core().HEAPU8.length + 2 * needed <= ROOMY_BYTES;
 }

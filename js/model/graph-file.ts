@@ -13,7 +13,7 @@ import { fieldNumbersOf } from '../proto/schema.js';
 import { fieldsOf, payloadsOf, replacePayloads } from '../proto/wire-fields.js';
 import { countElements } from '../base/shape.js';
 import { Tensor } from '../values/tensor.js';
-import { layoutOf } from '../base/typed-arrays.js';
+import { bytesPerElement } from '../base/typed-arrays.js';
 import { storeElements } from './node-defs.js';
 
 // Smaller nodes are not worth taking apart.
@@ -36,8 +36,7 @@ function withoutElements(tensor: Uint8Array, take: (elements: Tensor) => void): 
   const dims = payloadsOf(tensor, fields.tensorShape)
     .flatMap((shape) => payloadsOf(shape, fieldNumbersOf('TensorShapeProto').dim))
     .map((dim) => integerOf(dim, fieldNumbersOf('TensorShapeProto.Dim').size));
-  const { ArrayType, parts } = layoutOf(dtype);
-  const size = countElements(dims) * ArrayType.BYTES_PER_ELEMENT * parts;
+  const size = countElements(dims) * bytesPerElement(dtype);
   const isListed = dtype === 'float32' && payloadsOf(tensor, fields.tensorContent).length === 0;
   const field = isListed ? fields.floatVal : fields.tensorContent;
   const stored = payloadsOf(tensor, field);

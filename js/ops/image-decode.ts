@@ -2,7 +2,7 @@
 
 import { describeValue, invalidArgument, OpError } from '../base/errors.js';
 import { checkOptions } from '../base/options.js';
-import { layoutOf, viewBytes } from '../base/typed-arrays.js';
+import { bytesPerElement, viewBytes } from '../base/typed-arrays.js';
 import { tensorFromBytes } from '../values/tensor-encode.js';
 import type { Tensor } from '../values/tensor.js';
 import { decodePicture, REQUEST_BYTES } from '../wasm/image-decoder.js';
@@ -65,7 +65,7 @@ export async function decode(
 
   const settings = new ArrayBuffer(REQUEST_BYTES);
   const task = orientation === 'none' ? PIXELS_AS_STORED : PIXELS_UPRIGHT;
-  const sampleBytes = layoutOf(dtype).ArrayType.BYTES_PER_ELEMENT;
+  const sampleBytes = bytesPerElement(dtype);
   const isAccurate = Number(dctMethod === 'INTEGER_ACCURATE');
   const [ratio, fancyUpscaling, recovers, acceptableFraction] = [1, 1, 0, 1];
   const integers = [task, channels, sampleBytes, isAccurate, ratio, fancyUpscaling, recovers];

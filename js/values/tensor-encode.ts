@@ -9,6 +9,7 @@ import { requireDepth } from '../base/plain-value.js';
 import { checkShape, countElements } from '../base/shape.js';
 import type { Tensor } from './tensor.js';
 import {
+  bytesPerElement,
   dtypeOfArray,
   isHalf,
   isTypedArray,
@@ -121,8 +122,7 @@ export function tensorFromBytes(source: unknown, dtype: DType, shape: unknown): 
   }
   const bytes = viewBytes(source);
   if (!bytes) throw invalidArgument(`bytes must be a Uint8Array, but is ${describeValue(source)}`);
-  const { ArrayType, parts } = layoutOf(dtype);
-  const width = ArrayType.BYTES_PER_ELEMENT * parts;
+  const width = bytesPerElement(dtype);
   const dims = givenDims ?? [Math.ceil(bytes.length / width)];
   if (bytes.length !== countElements(dims) * width) {
     throw invalidArgument(

@@ -1,7 +1,7 @@
 // Makes an eager tensor of the elements that a file holds.
 
 import { countElements } from '../../base/shape.js';
-import { dataViewOf, layoutOf } from '../../base/typed-arrays.js';
+import { bytesPerElement, dataViewOf } from '../../base/typed-arrays.js';
 import { Tensor } from '../../values/tensor.js';
 import type { Allowance } from './allowance.js';
 import { damaged } from './flatbuffer.js';
@@ -38,8 +38,7 @@ export function sizeInBytes({ dtype, dims, data, name }: FileTensor): number {
   if (dtype === 'string') return data.length + 8 * countElements(dims);
   if (dtype === 'resource' || dtype === 'variant')
     throw unsupported(`A stored ${dtype}, as '${name}' is,`);
-  const { ArrayType, parts } = layoutOf(dtype);
-  return countElements(dims) * ArrayType.BYTES_PER_ELEMENT * parts;
+  return countElements(dims) * bytesPerElement(dtype);
 }
 
 export function readElements(tensor: FileTensor, memory: Allowance): Tensor {

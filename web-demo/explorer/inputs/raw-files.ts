@@ -2,6 +2,7 @@
 
 import * as tl from 'tensorloom';
 
+import { bytesPerElement } from '../../../js/base/typed-arrays.js';
 import { formatCount, plural } from '../../shared/format.js';
 import type { Port } from './feed.js';
 import { literal, readCode, Recipe } from './recipe.js';
@@ -26,7 +27,7 @@ export function rawRecipe(file: File, bytes: Uint8Array, dtype: tl.DType): Recip
   if (OTHER_SOUND.test(file.name)) throw refuse('is compressed sound. Convert it to a .wav file.');
   if (OTHER_FORMATS.test(file.name))
     throw refuse('is not bare elements. Save its array as a .npy, .json or .csv file.');
-  const width = Number(/\d+/.exec(dtype) ?? 8) / 8;
+  const width = bytesPerElement(dtype);
   if (bytes.length % width === 0) return bytesRecipe(file, bytes, dtype);
   throw refuse(`has ${plural(bytes.length, 'byte')}, but each ${dtype} element takes ${width}.`);
 }
