@@ -7,7 +7,7 @@ import { FirstFew } from '../../shared/first-few.js';
 import { plural } from '../../shared/format.js';
 import { fitLabels, type Labels } from './labels.js';
 import { Stepper, useIndex } from './stepper.js';
-import { isReal, numberAt, sizeOf, type Value } from './value.js';
+import { isReal, numberAt, sizeOf, type Numbers, type Value } from './value.js';
 
 const SHOWN_AT_FIRST = 5;
 
@@ -45,27 +45,25 @@ export function Ranking({ name, value, labels }: { name: string; value: Value; l
   const rows = sizeOf(value.shape) / classes;
   const [row, setRow] = useIndex(rows);
   const isWhole = value.dtype.includes('int') && !value.quantization;
-  const exact = (index: number) =>
-    isWhole
-      ? (value.data[row * classes + index] as number | bigint)
-      : numberAt(value, row * classes + index);
-  const { scores, order, areShares, low, high } = useMemo(() => {
+  const { scores, exact, order, areShares, low, high } = useMemo(() => {
     const scores = scoresOf(value, row);
-    const rank = (index: number) => (Number.isNaN(scores[index]) ? -Infinity : exact(index));
+    // A number would round an int64.
+    const exact = isWhole ? (value.data as Numbers).subarray(row * classes) : scores;
+    const rank = (index: number) => (Number.isNaN(scores[index]) ? -Infinity : exact[index]);
     const order = [...scores.keys()].sort((a, b) => +(rank(b) > rank(a)) - +(rank(b) < rank(a)));
     const ends = [Math.min(0, scores[order.at(-1)!]), scores[order[0]]];
     const [low, high] = areFractions(scores) ? [0, 1] : ends;
-    return { scores, order, areShares: addUpToOne(scores, value), low, high };
+    return { scores, exact, order, areShares: addUpToOne(scores, value), low, high };
   }, [value, row]);
   const names = labels && fitLabels(labels, classes);
 
   const printScore = (index: number) => {
-    if (isWhole) return String(exact(index));
+    if (isWhole) return String(exact[index]);
     const score = scores[index];
     return areShares ? `${(100 * score).toFixed(1)}%` : Number(score.toPrecision(5));
   };
   const renderClass = (index: number) => (
-    <div class="entry" role="listitem" title={`Class ${index}: ${exact(index)}`}>
+    <div class="entry" role="listitem" title={`Class ${index}: ${exact[index]}`}>
       <bdi>{names?.[index] || `Class ${index}`}</bdi>
       <small>{printScore(index)}</small>
       <Meter share={(scores[index] - low) / (high - low)} />
